@@ -1,0 +1,1 @@
+"""Readers, networks and state models. Plain Python: nothing here imports Django."""

@@ -1,0 +1,72 @@
+"""Training state on disk, so that stopped work resumes and finished work is not done again."""
+
+import hashlib
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+from torch import nn
+
+METHOD = 1
+"""Raise this when a change alters how networks train, so that older state is not reused."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A place for one training's state, named after everything that determines its result."""
+
+    folder: Path
+    key: str = str(METHOD)
+
+    def given(self, *causes: object) -> Self:
+        """The checkpoint of a training that also depends on `causes`."""
+        digest = hashlib.sha256(repr((self.key, causes)).encode())
+        return type(self)(self.folder, digest.hexdigest())
+
+    @property
+    def path(self) -> Path:
+        return self.folder / f"{self.key}.safetensors"
+
+    def save(
+        self, network: nn.Module, optimiser: torch.optim.Optimizer | None, *, epochs: int
+    ) -> None:
+        """Keep the state after an epoch. A finished training needs no optimiser."""
+        tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
+        for number, state in (optimiser.state_dict()["state"] if optimiser else {}).items():
+            tensors |= {f"{number}/{name}": value for name, value in state.items()}
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            unfinished = Path(scratch, self.path.name)
+            packed = {name: tensor.contiguous() for name, tensor in tensors.items()}
+            save_file(packed, unfinished, metadata={"epochs": str(epochs)})
+            unfinished.replace(self.path)
+
+    def restore(self, network: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+        """Load what was kept, if anything, and return the number of epochs already done."""
+        if not self.path.exists():
+            return 0
+        owners: dict[str, dict[str, torch.Tensor]] = {}
+        with safe_open(self.path, framework="pt") as file:
+            epochs = int(file.metadata()["epochs"])
+            for key in file.offset_keys():
+                owner, name = key.split("/", 1)
+                owners.setdefault(owner, {})[name] = file.get_tensor(key)
+        network.load_state_dict(owners.pop("network"))
+        parameters = optimiser.param_groups[0]["params"]
+        state = {
+            int(number): {
+                name: _laid_out_like(parameters[int(number)], value) for name, value in kept.items()
+            }
+            for number, kept in owners.items()
+        }
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+        return epochs
+
+
+def _laid_out_like(parameter: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
+    # A fused optimiser walks a parameter and its state through memory side by side.
+    return torch.empty_like(parameter).copy_(value) if value.shape == parameter.shape else value

@@ -1,0 +1,54 @@
+"""Where networks run, and in what precision."""
+
+import ctypes
+import platform
+from dataclasses import dataclass
+from functools import cache
+from typing import Self, TypeVar
+
+import torch
+from torch import nn
+
+Network = TypeVar("Network", bound=nn.Module)
+
+
+@dataclass(frozen=True)
+class Compute:
+    """A device, and whether it has bfloat16 in hardware. Emulated, it is slower than float32."""
+
+    device: torch.device
+    bfloat16: bool
+
+    @classmethod
+    @cache
+    def detect(cls) -> Self:
+        """CUDA where present, else the CPU."""
+        if torch.cuda.is_available():
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+            return cls(torch.device("cuda"), bfloat16=native)
+        _keep_freed_memory()
+        return cls(torch.device("cpu"), bfloat16=torch.cpu._is_avx512_bf16_supported())
+
+    def __str__(self) -> str:
+        name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "CPU"
+        return f"{name}, {'bfloat16' if self.bfloat16 else 'float32'}"
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+
+    def place(self, network: Network) -> Network:
+        """Move a network to the device, laid out as `pixels` lays out its input."""
+        return network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+
+    def pixels(self, images: object) -> torch.Tensor:
+        """Turn uint8 (n, height, width, 3) into float (n, 3, height, width) from 0 to 1."""
+        return torch.tensor(images, device=self.device).permute(0, 3, 1, 2).float().div_(255)
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc returning each large activation to the kernel, only to fault it in again."""
+    if platform.libc_ver()[0] == "glibc":
+        m_trim_threshold, m_mmap_max = -1, -4
+        libc = ctypes.CDLL(None)
+        libc.mallopt(m_mmap_max, 0)
+        libc.mallopt(m_trim_threshold, 2**30)

@@ -1,0 +1,35 @@
+"""Scores of predictions against labels."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Z_95 = 1.959964
+
+
+def proportion(hits: int, total: int) -> dict[str, Any]:
+    """A share with its 95% Wilson interval. With nothing to count, all three are None."""
+    if not total:
+        return {"hits": 0, "total": 0, "value": None, "low": None, "high": None}
+    share, spread = hits / total, Z_95**2 / total
+    centre = (share + spread / 2) / (1 + spread)
+    half = (spread * share * (1 - share) + spread**2 / 4) ** 0.5 / (1 + spread)
+    low, high = max(centre - half, 0.0), min(centre + half, 1.0)
+    return {"hits": hits, "total": total, "value": share, "low": low, "high": high}
+
+
+def confusion(labels: ArrayLike, predictions: ArrayLike, *, classes: int) -> dict[str, Any]:
+    """A matrix with a row for each label and a column for each prediction, and its scores."""
+    matrix = np.zeros((classes, classes), dtype=int)
+    np.add.at(matrix, (np.asarray(labels, int), np.asarray(predictions, int)), 1)
+    right = matrix.diagonal().tolist()
+    recall = list(map(proportion, right, matrix.sum(axis=1).tolist()))
+    recalled = [each["value"] for each in recall if each["total"]]
+    return {
+        "matrix": matrix.tolist(),
+        "accuracy": proportion(sum(right), int(matrix.sum())),
+        "balanced_accuracy": sum(recalled) / len(recalled) if recalled else None,
+        "recall": recall,
+        "precision": list(map(proportion, right, matrix.sum(axis=0).tolist())),
+    }

@@ -1,0 +1,41 @@
+"""How long work tells its caller where it stands, and hears that it should stop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Progress:
+    """One report. `fraction` runs from 0 to 1; `loss` is set while a network trains."""
+
+    stage: str
+    fraction: float
+    loss: float | None = None
+
+
+Report = Callable[[Progress], None]
+"""Receives each report. To cancel the work, raise from it."""
+
+
+def silent(_: Progress) -> None:
+    """Ignore a report."""
+
+
+def within(report: Report, start: float, end: float) -> Report:
+    """Map a step's own 0 to 1 onto the stretch of the whole work that it takes up."""
+
+    def scaled(progress: Progress) -> None:
+        report(replace(progress, fraction=start + (end - start) * min(progress.fraction, 1.0)))
+
+    return scaled
+
+
+def divide(report: Report, weights: list[float]) -> list[Report]:
+    """Give consecutive steps a report each, in proportion to the work expected of them."""
+    total = sum(weights) or 1.0
+    done = 0.0
+    parts = []
+    for weight in weights:
+        parts.append(within(report, done / total, (done + weight) / total))
+        done += weight
+    return parts

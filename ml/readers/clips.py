@@ -1,0 +1,50 @@
+"""Writing H.264 that any browser plays: a span of a recording, or a folder of stills."""
+
+import io
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import chain, takewhile
+from pathlib import Path
+from typing import BinaryIO
+
+import av
+from PIL import Image
+
+from ml.readers.video import Video
+
+CLIP_WIDTH = 640
+MILLISECOND = Fraction(1, 1000)
+
+
+def clip(video: Video, start_s: float, length_s: float) -> bytes:
+    """An MP4 of one short span, whatever the recording's codec."""
+    frames = video.frames_from(start_s)
+    first = next(frames)
+    shrink = min(CLIP_WIDTH / first.size[0], 1)
+    size = round(first.size[0] * shrink), round(first.size[1] * shrink)
+    span = chain([first], takewhile(lambda frame: frame.offset_s < start_s + length_s, frames))
+    output = io.BytesIO()
+    timed = ((frame.offset_s - first.offset_s, Image.fromarray(frame.rgb(size))) for frame in span)
+    write_video(timed, output, quality=23)
+    return output.getvalue()
+
+
+def write_video(
+    pictures: Iterable[tuple[float, Image.Image]], target: Path | BinaryIO, *, quality: int
+) -> None:
+    """Encode pictures at their offsets, in the size of the first. A lower `quality` is better."""
+    remaining: Iterator[tuple[float, Image.Image]] = iter(pictures)
+    first = next(remaining)
+    with av.open(str(target) if isinstance(target, Path) else target, "w", "mp4") as container:
+        options = {"preset": "ultrafast", "crf": str(quality)}
+        stream = container.add_stream("libx264", options=options, time_base=MILLISECOND)
+        assert isinstance(stream, av.VideoStream)
+        stream.width, stream.height = (max(side - side % 2, 2) for side in first[1].size)
+        stream.codec_context.time_base = MILLISECOND
+        written = -1
+        for offset_s, picture in chain([first], remaining):
+            frame = av.VideoFrame.from_image(picture)  # type: ignore[no-untyped-call]
+            written = max(round(offset_s * 1000), written + 1)
+            frame.pts, frame.time_base = written, MILLISECOND
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())

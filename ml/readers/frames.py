@@ -1,0 +1,70 @@
+"""A decoded frame, and the clock that times it."""
+
+import math
+from dataclasses import dataclass
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+from PIL import Image
+
+ROUNDING_S = 1e-3
+"""Containers round their time stamps: a frame meant for 2.0 s may say 1.9996 s."""
+LONGEST_GAP_S = 6 * 3600
+"""A longer leap in the time stamps is a clock that was set, not time that passed."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    offset_s: float
+    """From the video's first frame."""
+    picture: av.VideoFrame
+    scaler: VideoReformatter
+
+    @property
+    def second(self) -> int:
+        return math.floor(self.offset_s + ROUNDING_S)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height, as displayed."""
+        width, height = self.picture.width, self.picture.height
+        return (height, width) if self._quarter_turns % 2 else (width, height)
+
+    def rgb(self, size: tuple[int, int] | None = None) -> NDArray[np.uint8]:
+        """The upright picture as (height, width, 3), scaled to `size` (width, height)."""
+        width, height = size or self.size
+        if self._quarter_turns % 2:
+            width, height = height, width
+        scaled = self.scaler.reformat(
+            self.picture, width, height, "rgb24", interpolation="AREA", threads=1
+        )
+        return np.rot90(np.asarray(scaled.to_ndarray(), np.uint8), self._quarter_turns)
+
+    def image(self) -> Image.Image:
+        return Image.fromarray(self.rgb())
+
+    @property
+    def _quarter_turns(self) -> int:
+        return round(self.picture.rotation / 90)
+
+
+class Clock:
+    """Turns time stamps into offsets that start at zero and never go back."""
+
+    def __init__(self, step_s: float) -> None:
+        self._step_s = step_s
+        self._origin_s = math.nan
+        self._offset_s = -step_s
+
+    def offset_of(self, stamp_s: float | None) -> float:
+        following_s = self._offset_s + self._step_s
+        if stamp_s is None:
+            self._offset_s = following_s
+        else:
+            if not -1 < stamp_s - self._origin_s - self._offset_s < LONGEST_GAP_S:
+                self._origin_s = stamp_s - following_s
+            # AVI stamps frames in decoding order, so with B-frames they step back a little.
+            self._offset_s = max(stamp_s - self._origin_s, self._offset_s)
+        return self._offset_s

@@ -1,0 +1,53 @@
+"""Still images, known by their content and returned upright in 8-bit RGB."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+from pillow_heif import register_heif_opener
+
+from ml.errors import InputError
+from ml.readers.limits import limits
+
+register_heif_opener()
+Image.MAX_IMAGE_PIXELS = None  # `read_image` applies the product's own limit
+FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "HEIF")
+
+
+def is_image(path: Path) -> bool:
+    try:
+        with Image.open(path, formats=FORMATS):
+            return True
+    except (OSError, ValueError):
+        return False
+
+
+def read_image(path: Path, *, at_least: int | None = None) -> Image.Image:
+    """Decode an image. Given `at_least`, a JPEG may come back reduced to no less than that."""
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            limits().check_pixels(*image.size)
+            if at_least:
+                image.draft(None, (at_least, at_least))
+            return _to_rgb(ImageOps.exif_transpose(image))
+    except UnidentifiedImageError as error:
+        raise InputError("This is not an image of a known kind.") from error
+    except FileNotFoundError:
+        raise
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise InputError("This image is damaged or cut off.") from error
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):
+        # Pillow clips 16-bit grey to 255 where it should scale it.
+        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def fingerprint(image: Image.Image) -> int:
+    """A signed 64-bit difference hash. Near-duplicates differ in only a few of its bits."""
+    grey = np.asarray(image.convert("L").resize((9, 8), Image.Resampling.BOX))
+    return int(np.packbits(grey[:, 1:] > grey[:, :-1]).view(">i8")[0])

@@ -1,0 +1,37 @@
+"""The most that the readers will take. Each is set well above real use."""
+
+import os
+from dataclasses import dataclass, fields
+
+from ml.errors import InputError
+
+GB = 10**9
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each field can be set in the environment: FLAMEWEB_MAX_PIXELS for `pixels`, and so on."""
+
+    upload_bytes: int = 100 * GB
+    unpacked_bytes: int = 200 * GB
+    files: int = 1_000_000
+    pixels: int = 250_000_000
+    rows: int = 50_000_000
+
+    def check(self, field: str, found: int, what: str) -> None:
+        """Refuse `found` if it passes the limit. `what` is its unit, in words."""
+        if found > (most := getattr(self, field)):
+            raise InputError(
+                f"{found:,} {what} is over the limit of {most:,}. An administrator can raise "
+                f"FLAMEWEB_MAX_{field.upper()}."
+            )
+
+    def check_pixels(self, width: int, height: int) -> None:
+        self.check("pixels", width * height, "pixels")
+
+
+def limits() -> Limits:
+    names = {field.name: f"FLAMEWEB_MAX_{field.name.upper()}" for field in fields(Limits)}
+    return Limits(
+        **{key: int(os.environ[name]) for key, name in names.items() if name in os.environ}
+    )

@@ -1,0 +1,1 @@
+"""Historian exports. `reading.Log` is the way in."""

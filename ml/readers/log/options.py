@@ -1,0 +1,45 @@
+"""What a person may have to tell us about a log, because the file itself cannot."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from zoneinfo import ZoneInfo
+
+from ml.errors import InputError
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day_first"
+    MONTH_FIRST = "month_first"
+
+
+class DecimalMark(StrEnum):
+    POINT = "."
+    COMMA = ","
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogOptions:
+    time_zone: str = "UTC"
+    """The zone of time stamps that do not state their own."""
+    date_order: str = ""
+    decimal_mark: str = ""
+    valid_low: float = -1e6
+    valid_high: float = 1e6
+    bad_codes: str = ""
+    """Quality codes that mean a bad value, separated by commas or spaces."""
+    hold_s: float | None = None
+    """The longest that a value stands for. By default, 10 minutes or three usual intervals."""
+
+    def __post_init__(self) -> None:
+        zone_named(self.time_zone)
+        if not self.valid_low < self.valid_high:
+            raise InputError("The valid range must run from a lower value to a higher one.")
+
+
+def zone_named(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError) as error:
+        raise InputError(
+            f'"{name}" is not a time zone. Use a name such as Europe/Berlin or UTC.'
+        ) from error

@@ -1,0 +1,58 @@
+"""A folder of time-stamped or numbered stills, as a recording."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from itertools import pairwise
+from pathlib import Path
+
+from PIL import Image
+
+from ml.progress import Progress, Report
+from ml.readers.clips import write_video
+from ml.readers.frames import LONGEST_GAP_S
+from ml.readers.images import read_image
+from ml.readers.sources import Source, natural_order
+from ml.readers.start_time import start_in_name
+
+ASSUMED_RATE = 1.0
+"""Stills a second, when their names hold only numbers."""
+
+
+@dataclass(frozen=True)
+class Reel:
+    """Stills in order, each with its offset from the first."""
+
+    stills: list[tuple[float, Source]]
+    start: datetime | None
+
+    def write(self, target: Path, progress: Report) -> None:
+        def pictures() -> Iterator[tuple[float, Image.Image]]:
+            for done, (offset_s, still) in enumerate(self.stills):
+                progress(Progress("Joining stills into a recording", done / len(self.stills)))
+                yield offset_s, read_image(still.path)
+
+        write_video(pictures(), target, quality=12)
+
+
+def reels(stills: Sequence[Source], zone: tzinfo) -> list[Reel]:
+    """Order one folder's stills. A pause of many hours begins a new recording."""
+    ordered = sorted(stills, key=lambda still: natural_order(still.name))
+    times = [time for still in ordered if (time := start_in_name(still.name, zone))]
+    if len(times) < len(ordered) or len(set(times)) == 1:
+        return [Reel([(n / ASSUMED_RATE, still) for n, still in enumerate(ordered)], None)]
+    # Stills that share a time are spread over its second, in the order of their names.
+    sharing, passed = Counter(times), Counter[datetime]()
+    timed = []
+    for time, still in sorted(zip(times, ordered, strict=True), key=lambda pair: pair[0]):
+        timed.append((time.timestamp() + passed[time] / sharing[time], still))
+        passed[time] += 1
+    cuts = [n for n, (a, b) in enumerate(pairwise(timed), 1) if b[0] - a[0] >= LONGEST_GAP_S]
+    return [
+        Reel(
+            [(time_s - timed[begin][0], still) for time_s, still in timed[begin:end]],
+            datetime.fromtimestamp(timed[begin][0], zone),
+        )
+        for begin, end in pairwise([0, *cuts, len(timed)])
+    ]

@@ -1,0 +1,66 @@
+"""A CSV, TSV or workbook as rows of text, whatever its encoding and separator."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from charset_normalizer import from_path
+from python_calamine import CalamineError, CalamineWorkbook
+
+from ml.errors import InputError
+from ml.readers.kinds import is_workbook
+
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030", "cp1251", "cp1250"]
+SEPARATORS = "\t;|,"
+"""In order of preference: where two fit as well, the commas are decimal commas."""
+SAMPLE_LINES = 200
+
+Row = list[str]
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    """Every row in order, blank ones too, so that a row's number is its line's."""
+    return _workbook_rows(path) if is_workbook(path) else _text_rows(path)
+
+
+def _workbook_rows(path: Path) -> Iterator[Row]:
+    """The sheet with the most rows: the others are covers and notes."""
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+            sheets = (
+                book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+            )
+            sheet = max(sheets, key=lambda each: each.height)
+    except CalamineError as error:
+        raise InputError("This workbook is damaged, or protected by a password.") from error
+    for row in sheet.to_python(skip_empty_area=False):
+        yield [
+            str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row
+        ]
+
+
+def _text_rows(path: Path) -> Iterator[Row]:
+    match = from_path(path, cp_isolation=ENCODINGS).best()
+    if match is None:
+        raise InputError("This is not text in a known encoding. Save it as CSV UTF-8.")
+    encoding = match.encoding
+    del match  # it holds the whole file
+    with path.open(encoding=encoding, newline="") as file:
+        sample = [file.readline().removeprefix("\ufeff"), *islice(file, SAMPLE_LINES)]
+        try:
+            separator = max(SEPARATORS, key=lambda candidate: _fit(sample, candidate))
+            yield from csv.reader(chain(sample, file), delimiter=separator, skipinitialspace=True)
+        except csv.Error as error:
+            raise InputError(
+                "This is not a readable table: a quotation mark never closes."
+            ) from error
+
+
+def _fit(lines: list[str], separator: str) -> int:
+    """How many lines this separator cuts into one same number of cells."""
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(widths.values(), default=0)

@@ -1,0 +1,178 @@
+"""Video, streamed frame by frame and timed by its own time stamps, never by its header."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from ml.errors import InputError
+from ml.readers.frames import ROUNDING_S, Clock, Frame
+from ml.readers.limits import limits
+
+# Playlist formats are left out: they would make the decoder open other files, or URLs.
+CONTAINERS = "mov,avi,matroska,mpeg,mpegts,dhav,asf,flv,h264,hevc,mpegvideo,m4v"
+UNTIMED_FORMATS = ("h264", "hevc")
+ASSUMED_RATE = 25.0
+"""Frames a second, for a stream that carries neither time stamps nor a rate."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class VideoInfo:
+    frames: int
+    duration_s: float
+    width: int
+    height: int
+    created: datetime | None = None
+    """The start according to the file's metadata."""
+    assumed_rate: float | None = None
+    """The frames a second that stood in for time stamps, where there are none."""
+    damaged: bool = False
+
+
+@dataclass(frozen=True)
+class Video:
+    path: Path
+    stretch: float = 1.0
+    """Multiplies every offset. It corrects an assumed frame rate."""
+
+    def can_be_read(self) -> bool:
+        with suppress(InputError), self._open():
+            return True
+        return False
+
+    def frames(self, faults: list[Exception] | None = None) -> Iterator[Frame]:
+        """Every frame that can be decoded. What is wrong with the others is added to `faults`."""
+        with self._open() as container:
+            clock = Clock(1 / _rate(container))
+            scaler = VideoReformatter()
+            for picture in _decode(container, [] if faults is None else faults):
+                yield Frame(clock.offset_of(picture.time) * self.stretch, picture, scaler)
+
+    def samples(self) -> Iterator[Frame]:
+        """The first frame of each second."""
+        latest = -1
+        for frame in self.frames():
+            if frame.second > latest:
+                latest = frame.second
+                yield frame
+
+    def describe(self, tick: Callable[[], None] = lambda: None) -> VideoInfo:
+        """Measure by decoding, since headers misstate both length and rate. `tick` may raise."""
+        faults: list[Exception] = []
+        count, size, last_s, step_s = 0, (0, 0), 0.0, 1 / ASSUMED_RATE
+        for count, frame in enumerate(self.frames(faults), 1):
+            if count == 1:
+                size = frame.size
+            elif frame.offset_s > last_s:
+                step_s = min(frame.offset_s - last_s, 1.0)
+            last_s = frame.offset_s
+            if count % 100 == 0:
+                tick()
+        if not count:
+            raise InputError("No picture in this video can be decoded. Export it again.")
+        with self._open() as container:
+            return VideoInfo(
+                frames=count,
+                duration_s=round(last_s + step_s, 3),
+                width=size[0],
+                height=size[1],
+                created=_creation_time(container.metadata.get("creation_time", "")),
+                assumed_rate=_rate(container) if container.format.name in UNTIMED_FORMATS else None,
+                damaged=bool(faults) or _promised_s(container) > last_s + step_s + 1,
+            )
+
+    def frames_from(self, offset_s: float) -> Iterator[Frame]:
+        """The frames from `offset_s` on. If the video ends sooner, its last one."""
+        first = next(self.frames())
+        last = first
+        for frame in self._from_a_little_before(first, offset_s):
+            last = frame
+            if frame.offset_s + ROUNDING_S >= offset_s:
+                yield frame
+        if last.offset_s + ROUNDING_S < offset_s:
+            yield last
+
+    def _from_a_little_before(self, first: Frame, offset_s: float) -> Iterator[Frame]:
+        origin_s = first.picture.time
+        # Program and transport streams seek only roughly, and may land past the target.
+        for lead_s in () if origin_s is None else (0, 2, 15):
+            with self._open() as container:
+                try:
+                    container.seek(
+                        int((origin_s + offset_s / self.stretch - lead_s) * av.time_base)
+                    )
+                except av.FFmpegError:
+                    break
+                frames = (
+                    Frame((picture.time - origin_s) * self.stretch, picture, first.scaler)
+                    for picture in _decode(container, [])
+                    if picture.time is not None
+                )
+                landed = next(frames, None)
+                if landed and 0 <= landed.offset_s <= offset_s + ROUNDING_S:
+                    yield from chain([landed], frames)
+                    return
+        yield from self.frames()
+
+    @contextmanager
+    def _open(self) -> Iterator[InputContainer]:
+        try:
+            container = av.open(
+                str(self.path.resolve(strict=True)),
+                container_options={"format_whitelist": CONTAINERS},
+                metadata_errors="replace",
+            )
+        except av.FFmpegError as error:
+            raise InputError(
+                "This is not a video that can be read. If it was cut off while being copied or "
+                "recorded, export it again."
+            ) from error
+        with container:
+            if not container.streams.video or container.streams.video[0].codec_context is None:
+                raise InputError("This file holds no video.")
+            yield container
+
+
+def _decode(container: InputContainer, faults: list[Exception]) -> Iterator[av.VideoFrame]:
+    stream = container.streams.video[0]
+    limits().check_pixels(stream.width, stream.height)
+    stream.thread_type = "AUTO"
+    try:
+        for packet in container.demux(stream):
+            try:
+                yield from stream.decode(packet)
+            except av.InvalidDataError as fault:
+                faults.append(fault)
+    except av.FFmpegError as fault:
+        faults.append(fault)
+        with suppress(av.FFmpegError):
+            yield from stream.decode(None)
+
+
+def _rate(container: InputContainer) -> float:
+    return float(container.streams.video[0].guessed_rate or ASSUMED_RATE)
+
+
+def _promised_s(container: InputContainer) -> float:
+    """The length in the header, in the two formats that state it before the picture data."""
+    stream = container.streams.video[0]
+    if "mp4" in container.format.name and stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    if "matroska" in container.format.name and len(container.streams) == 1:
+        return ((container.duration or 0) - (container.start_time or 0)) / av.time_base
+    return 0.0
+
+
+def _creation_time(text: str) -> datetime | None:
+    try:
+        created = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    # A camera whose clock was never set writes its epoch: 1904 or 1970.
+    return created if created.year > 1990 else None

@@ -1,0 +1,17 @@
+"""A network's weights as the plain arrays that a bundle holds."""
+
+import torch
+from torch import nn
+
+from ml.bundle import Arrays
+from ml.device import Compute, Network
+
+
+def export_weights(network: nn.Module) -> Arrays:
+    return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+
+
+def restore_weights(network: Network, arrays: Arrays) -> Network:
+    """The network with these weights, on the device and ready to predict."""
+    network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+    return Compute.detect().place(network).eval()

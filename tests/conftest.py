@@ -1,0 +1,62 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from ml.burner.scene import Scene
+from ml.burner.simulation import Campaign
+from ml.errors import InputError
+from ml.pretrained import DINOV2_SMALL, RESNET34
+from tests import samples
+from tests.installation import Installation, lacking
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not (folder := os.environ.get("FLAMEWEB_TEST_DATA")):
+        pytest.skip("FLAMEWEB_TEST_DATA does not name the folder of real samples")
+    return Path(folder).resolve(strict=True)
+
+
+@pytest.fixture(scope="session")
+def pretrained():
+    try:
+        RESNET34.load()
+        DINOV2_SMALL.load()
+    except InputError as error:
+        lacking(str(error))
+
+
+@pytest.fixture(scope="session")
+def campaign():
+    """Stable to 30 s, semi-stable to 55 s, out to 80 s, then back: all 3 s after the log."""
+    feed = ((0, 63), (28, 63), (32, 42), (53, 40), (57, 0), (78, 0), (81, 40), (98, 42), (102, 63))
+    return Campaign(feed=(*feed, (130, 63)), lag_s=3, scene=Scene(size=(96, 64)), frame_rate=8)
+
+
+@pytest.fixture(scope="session")
+def campaign_files(campaign, tmp_path_factory):
+    """The campaign's video and its log."""
+    return campaign.render(tmp_path_factory.mktemp("campaign"))
+
+
+@pytest.fixture(scope="session")
+def image_zip(tmp_path_factory):
+    """Drawn scenes in train and test folders: 12 and 4 of each class."""
+    return samples.image_zip(tmp_path_factory.mktemp("images") / "scenes.zip", train=12, test=4)
+
+
+@pytest.fixture
+def installation(tmp_path):
+    return Installation(tmp_path / "data")

@@ -1,0 +1,107 @@
+"""FlameWeb as its users meet it: a command in a process of its own, and a running server."""
+
+import csv
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+
+def lacking(what):
+    """A developer's machine may lack a browser or the network. CI must not."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
+def eventually(condition, timeout_s=90):
+    deadline = time.monotonic() + timeout_s
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.1)
+    return outcome
+
+
+def read_csv(path):
+    with Path(path).open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+class Installation:
+    def __init__(self, folder, program=(sys.executable, "-P", "-m", "flameweb"), **environment):
+        self.folder, self._program = folder, program
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        self.environment = (
+            os.environ | {"FLAMEWEB_DATA_DIR": str(folder), "TZ": "UTC"} | environment
+        )
+
+    def start(self, *arguments, **pipes):
+        command = [*self._program, *map(str, arguments)]
+        return subprocess.Popen(
+            command, env=self.environment, cwd=self.folder.parent, text=True, **pipes
+        )
+
+    def attempt(self, *arguments):
+        with self.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            out, err = process.communicate()
+        return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+    def run(self, *arguments):
+        result = self.attempt(*arguments)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    @contextmanager
+    def serving(self, port=0):
+        with self.start("serve", "--port", port, stdout=subprocess.PIPE) as process:
+            try:
+                yield Server(self, process)
+            finally:
+                process.send_signal(signal.SIGINT)
+
+
+class Server:
+    def __init__(self, installation, process):
+        self.installation, self.process = installation, process
+        self.address = re.search(r"http://[^/]+", process.stdout.readline())[0]
+        self._token = None
+
+    def setup_link(self):
+        self.process.stdout.readline()
+        return self.process.stdout.readline().strip()
+
+    def api(self, path, data=None):
+        self._token = self._token or self.installation.run(
+            "token", "create", "tests", "--role", "engineer"
+        )
+        request = urllib.request.Request(
+            f"{self.address}/api/v1/{path}",
+            data=None if data is None else json.dumps(data).encode(),
+            headers={
+                "Authorization": f"Bearer {self._token.strip()}",
+                "Content-Type": "application/json",
+            },
+        )
+        with urllib.request.urlopen(request) as response:
+            return json.load(response)
+
+    def descendants(self):
+        """The process id and command line of each process that this server started."""
+        listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="], text=True)
+        rows = [line.split(None, 2) for line in listing.splitlines()]
+        found, parents = {}, {self.process.pid}
+        while children := {int(row[0]): row[-1] for row in rows if int(row[1]) in parents}:
+            found |= children
+            parents = set(children)
+        return found
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return state.stdout.strip()[:1] not in ("", "Z")

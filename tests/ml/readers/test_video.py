@@ -1,0 +1,163 @@
+import io
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import av
+import numpy as np
+import pytest
+
+from ml.errors import InputError
+from ml.readers.clips import clip
+from ml.readers.kinds import Kind, kind_of
+from ml.readers.start_time import start_in_name
+from ml.readers.video import Video
+from tests.samples import grey_frames, write_video
+
+FORMS = [
+    ("mp4", "libx264"),
+    ("mov", "libx264"),
+    ("avi", "mpeg4"),
+    ("avi", "libx264"),
+    ("matroska", "libx264"),
+    ("mpeg", "mpeg2video"),
+    ("mpegts", "libx264"),
+    ("h264", "libx264"),
+    ("hevc", "libx265"),
+]
+
+
+def level(frame):
+    return round(frame.rgb().mean() / 3)
+
+
+@pytest.mark.parametrize(("container", "codec"), FORMS)
+def test_every_container_gives_the_same_video_whatever_its_name(tmp_path, container, codec):
+    path = write_video(
+        tmp_path / "export.bin", grey_frames(75), rate=25, container=container, codec=codec
+    )
+
+    info = Video(path).describe()
+
+    assert kind_of(path, path.name) is Kind.VIDEO
+    assert (info.frames, info.width, info.height, info.damaged) == (75, 64, 48, False)
+    assert info.duration_s == pytest.approx(3, abs=0.1)
+    assert level(next(Video(path).frames_from(2))) == pytest.approx(50, abs=2)
+    assert info.assumed_rate == (25 if container in ("h264", "hevc") else None)
+
+
+def test_frames_are_timed_by_their_stamps_from_the_first(tmp_path):
+    times_s = [100, 100.1, 100.2, 101.5, 104]
+    path = write_video(tmp_path / "v.mkv", grey_frames(5), times_s=times_s)
+
+    assert [frame.offset_s for frame in Video(path).frames()] == pytest.approx(
+        [0, 0.1, 0.2, 1.5, 4]
+    )
+
+
+def test_joined_streams_may_restart_their_clock_and_change_their_size(tmp_path):
+    parts = [
+        write_video(tmp_path / f"{n}.ts", grey_frames(20, size)).read_bytes()
+        for n, size in enumerate([(64, 48), (128, 96)])
+    ]
+    (path := tmp_path / "joined.ts").write_bytes(b"".join(parts))
+
+    frames = [
+        (frame.offset_s, frame.size, frame.rgb((32, 32)).shape) for frame in Video(path).frames()
+    ]
+
+    assert [offset_s for offset_s, _, _ in frames] == pytest.approx(np.arange(40) / 10)
+    assert {size for _, size, _ in frames} == {(64, 48), (128, 96)}
+    assert {shape for _, _, shape in frames} == {(32, 32, 3)}
+
+
+def test_a_phones_rotation_is_applied(tmp_path):
+    picture = np.zeros((48, 64, 3), np.uint8)
+    picture[:, :16] = 255
+    with av.open(str(path := tmp_path / "phone.mp4"), "w") as output:
+        stream = output.add_stream("libx264", 10)
+        stream.width, stream.height = 64, 48
+        stream.set_display_rotation(-90)  # a quarter turn clockwise
+        output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        output.mux(stream.encode())
+
+    upright = next(Video(path).frames()).rgb()
+
+    assert upright.shape == (64, 48, 3)
+    assert upright[:12].mean() > 240 > 15 > upright[20:].mean()
+
+
+def test_interlaced_video_gives_one_picture_for_each_pair_of_fields(tmp_path):
+    path = write_video(tmp_path / "i.ts", grey_frames(50), rate=25, flags="+ildct+ilme")
+
+    assert next(Video(path).frames()).picture.interlaced_frame
+    assert (Video(path).describe().frames, Video(path).describe().duration_s) == (50, 2)
+
+
+@pytest.mark.parametrize(("name", "muxer"), [("v.mp4", {"movflags": "faststart"}), ("v.mkv", {})])
+def test_a_cut_off_file_keeps_its_good_part_and_says_so(tmp_path, name, muxer):
+    noise = np.random.default_rng(0).integers(256, size=(100, 48, 64, 3), dtype=np.uint8)
+    path = write_video(tmp_path / name, list(noise), muxer=muxer)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+    info = Video(path).describe()
+
+    assert 30 < info.frames < 60
+    assert info.damaged
+
+
+@pytest.mark.parametrize(
+    "playlist",
+    [
+        "ffconcat version 1.0\nfile secret.ts\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:1,\nsecret.ts\n#EXT-X-ENDLIST\n",
+    ],
+)
+def test_a_playlist_cannot_make_the_decoder_open_another_file(tmp_path, playlist):
+    write_video(tmp_path / "secret.ts", grey_frames(10))
+    (path := tmp_path / "upload.m3u8").write_text(playlist)
+    with av.open(str(path)) as unguarded:
+        assert next(unguarded.decode(video=0))
+
+    with pytest.raises(InputError, match="not a video"):
+        Video(path).describe()
+
+
+def test_any_span_becomes_h264_for_the_browser(tmp_path):
+    path = write_video(tmp_path / "v.avi", grey_frames(80), codec="mpeg4")
+
+    with av.open(io.BytesIO(clip(Video(path), start_s=3, length_s=2))) as played:
+        codec = played.streams.video[0].codec_context.name
+        levels = [frame.to_ndarray(format="rgb24").mean() / 3 for frame in played.decode(video=0)]
+
+    assert codec == "h264"
+    assert levels == pytest.approx(range(30, 50), abs=1.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("NVR_ch1_main_20230131000000_20230131010000.dav", "2023-01-31 00:00:00"),
+        ("ch01_20190306074318.mp4", "2019-03-06 07:43:18"),
+        ("192.168.1.64_01_20200417143253423.mp4", "2020-04-17 14:32:53.423"),
+        ("2018-05-19/001/dav/10/10.36.45-10.45.00[R][0@0][0].dav", "2018-05-19 10:36:45"),
+        ("VID_20240229_235959.mp4", "2024-02-29 23:59:59"),
+        ("burner 2025-03-17 14-05-09.mkv", "2025-03-17 14:05:09"),
+        ("00000001541000000.mp4", None),
+        ("ch01_20191306074318.mp4", None),
+    ],
+)
+def test_the_start_is_read_from_a_recorders_file_name(name, start):
+    zone = ZoneInfo("Asia/Shanghai")
+
+    assert start_in_name(name, zone) == (
+        start and datetime.fromisoformat(start).replace(tzinfo=zone)
+    )
+
+
+def test_the_start_may_come_from_the_metadata(tmp_path):
+    with av.open(str(path := tmp_path / "v.mp4"), "w") as output:
+        output.metadata["creation_time"] = "2025-03-17T06:00:00Z"
+        stream = output.add_stream("libx264", 10)
+        output.mux(stream.encode(av.VideoFrame(64, 48, "yuv420p")) + stream.encode())
+
+    assert Video(path).describe().created == datetime(2025, 3, 17, 6, tzinfo=UTC)
