@@ -1,0 +1,1 @@
+"""From furnace video to a timeline of burner states."""

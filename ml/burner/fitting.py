@@ -1,0 +1,125 @@
+"""From a campaign's seconds to a burner model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.burner.autoencoder import Encoder
+from ml.burner.autoencoder_training import train_autoencoder
+from ml.burner.familiarity import Familiarity
+from ml.burner.features import Measure
+from ml.burner.lag import estimate_lag
+from ml.burner.model import BurnerModel
+from ml.burner.naming import are_distinct
+from ml.burner.portrait import portray
+from ml.burner.recipe import BurnerMethod, BurnerRecipe
+from ml.burner.state_models import StateLearner, StateModel, measures_of
+from ml.burner.states import FLAME_STATES, UNLABELLED, State
+from ml.burner.training_set import Footage, TrainingSet
+from ml.checkpoint import Checkpoint
+from ml.errors import InputError
+from ml.progress import Progress, Report, divide, silent
+
+
+def fit(
+    footage: Sequence[Footage],
+    recipe: BurnerRecipe,
+    *,
+    checkpoint: Checkpoint | None = None,
+    progress: Report = silent,
+) -> BurnerModel:
+    """Train the auto-encoder, unless the method has none, and then the state model."""
+    data = TrainingSet(footage, recipe.window_s)
+    if recipe.method is BurnerMethod.HANDCRAFTED:
+        return fit_states(data, None, recipe, progress)
+    training, rest = divide(progress, [3 * recipe.schedule.epochs_for(len(data)), 1.3])
+    return fit_states(data, fit_encoder(data, recipe, checkpoint, training), recipe, rest)
+
+
+def fit_encoder(
+    data: TrainingSet,
+    recipe: BurnerRecipe,
+    checkpoint: Checkpoint | None,
+    progress: Report = silent,
+) -> Encoder:
+    network = train_autoencoder(
+        data,
+        latent_size=recipe.latent_size,
+        schedule=recipe.schedule,
+        seed=recipe.seed,
+        progress=progress,
+        checkpoint=checkpoint,
+    )
+    return network.encoder
+
+
+def fit_states(
+    data: TrainingSet, encoder: Encoder | None, recipe: BurnerRecipe, progress: Report = silent
+) -> BurnerModel:
+    """Everything after the auto-encoder. Methods that share `data` must share `encoder` too."""
+    measures = measures_of(recipe.method)
+    measuring, fitting = divide(progress, [3, 1])
+    for measure in measures:
+        report = measuring if measure is measures[0] else silent
+        data.measure(measure, encoder, report)
+    alive = int((data.measurements[measures[0]].std(axis=0) > 1e-6).sum())
+    if alive < 2:
+        raise InputError("The auto-encoder collapsed: it sees every frame alike. Try another seed.")
+
+    fitting(Progress("Fitting the states", 0))
+    learner = StateLearner(data, recipe)
+    lag_s = recipe.lag_s
+    if lag_s is None:
+        lag_s = estimate_lag(learner.overview(data.measurements), data.coal_rate)
+    labels, notices = _labels(data, lag_s or 0)
+    states = learner.learn(labels)
+    portrait = portray(states, learner, data, recipe.window_s) | {
+        "named_by": "labels" if (labels != UNLABELLED).any() else "looks",
+        "live_units": alive if Measure.LATENT in measures else None,
+        "notices": notices + _doubts(states, learner, data, recipe),
+    }
+    return BurnerModel(
+        recipe=recipe,
+        encoder=encoder if Measure.LATENT in measures else None,
+        states=states,
+        levels=data.levels,
+        familiarity=Familiarity.learn(data.thumbnails),
+        lag_s=lag_s,
+        portrait=portrait,
+    )
+
+
+def _labels(data: TrainingSet, lag_s: int) -> tuple[NDArray[np.int8], list[str]]:
+    """A log cannot show a flame lost while coal flows. That must not be learnt as stable."""
+    labels = data.labels(lag_s)
+    alight = np.isin(labels, (State.STABLE, State.SEMI_STABLE))
+    lost = alight & data.levels.flameless(data.readings)
+    labels[lost] = State.UNSTABLE
+    if lost.sum() < 3:
+        return labels, []
+    return labels, [
+        f"In {lost.sum()} observations the labels say that the flame burns, but the picture shows "
+        "none. They were learnt as unstable."
+    ]
+
+
+def _doubts(
+    model: StateModel, learner: StateLearner, data: TrainingSet, recipe: BurnerRecipe
+) -> list[str]:
+    doubts = []
+    if len(model.names) < len(FLAME_STATES):
+        seen = " and ".join(name.label.lower() for name in sorted(model.names))
+        doubts.append(
+            f"The video shows only {'one state' if len(model.names) == 1 else 'two states'}: "
+            f"{seen}. A lost flame is still reported as unstable. To tell all three apart, train "
+            "on a campaign that turns the burner down and out."
+        )
+    elif recipe.method.is_papers and not are_distinct(data, learner.decode(model), 3):
+        doubts.append(
+            "Two of this model's three states look alike, so it may raise alarms on a steady "
+            "flame. The paper's methods always make three; the default method does not."
+        )
+    if not model.fit.converged:
+        doubts.append("The state model had not settled when its iterations ran out.")
+    return doubts

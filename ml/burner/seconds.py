@@ -1,0 +1,113 @@
+"""Video reduced to one record a second: its mean frame, and the flicker that the mean hides."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.burner.view import SIDE, View
+from ml.readers.frames import Frame
+
+FLICKER_SIDE = 32
+FLAME_QUANTILE = 0.96
+"""High enough to lie in a small flame, and low enough to pass over a burnt-in clock."""
+GREY = np.full(3, 1 / 3, dtype=np.float32)
+SECOND = np.dtype(
+    [
+        ("frames", "u2"),  # 0 where the video has a gap; every other field is then 0 too
+        ("brightness", "f4"),  # of the mean frame's bright part, in levels from 0 to 255
+        ("flicker", "f4"),  # the deviation within the second of the liveliest part, in levels
+        ("frequency_hz", "f4"),  # the strongest frequency of that variation
+        ("moving", "f4"),  # the share of pixels that changed at all
+        ("mean", "u1", (SIDE, SIDE, 3)),
+        ("deviation", "f2", (FLICKER_SIDE, FLICKER_SIDE, 3)),
+    ]
+)
+Seconds = NDArray[np.void]
+"""Consecutive seconds of one recording, of type SECOND."""
+
+CODEC_NOISE = 3
+"""Levels by which a frozen picture still changes, as the encoder refines it."""
+FEWEST_FRAMES = 6
+"""Flicker needs this many frames. A second with fewer borrows from those just before it."""
+
+
+def reduce_to_seconds(frames: Iterable[Frame], view: View) -> Iterator[Seconds]:
+    """Yield each second as an array of one record, as soon as it is complete."""
+    following = 0
+    recent: list[NDArray[np.uint8]] = []
+    for second, group in groupby(frames, key=lambda frame: frame.second):
+        for _ in range(following, second):
+            yield np.zeros(1, SECOND)
+        own = [view.apply(frame.rgb(view.scaled_size)) for frame in group]
+        recent = (recent + own)[-max(len(own), FEWEST_FRAMES) :]
+        yield _summarise(np.stack(recent), own=len(own))
+        following = second + 1
+
+
+def _summarise(pictures: NDArray[np.uint8], *, own: int) -> Seconds:
+    levels = pictures.astype(np.float32)
+    mean = levels[-own:].mean(axis=0)
+    levels -= mean if own == len(pictures) else levels.mean(axis=0)
+    deviation = np.sqrt(np.einsum("thwc,thwc->hwc", levels, levels) / len(levels))
+    record = np.zeros(1, SECOND)
+    record["frames"] = own
+    record["brightness"] = np.quantile(mean @ GREY, FLAME_QUANTILE)
+    record["flicker"] = np.quantile(deviation @ GREY, FLAME_QUANTILE)
+    record["frequency_hz"] = _dominant_frequency(levels) if own == len(pictures) else 0
+    record["moving"] = _moving_share(pictures)
+    record["mean"] = mean.round()
+    record["deviation"] = _shrink(deviation, FLICKER_SIDE)
+    return record
+
+
+def _dominant_frequency(swings: NDArray[np.float32]) -> float:
+    """The peak of power times frequency: plain power peaks at the lowest, as turbulence does."""
+    patches = np.stack([_shrink(swing, 8) for swing in swings]).reshape(len(swings), -1)
+    power = (np.abs(np.fft.rfft(patches, axis=0)) ** 2).sum(axis=1)
+    # The frames span one second, so bin k lies at k Hz.
+    return float((power * np.arange(len(power))).argmax())
+
+
+def _moving_share(pictures: NDArray[np.uint8]) -> float:
+    """In the stiller half of the frames, since a feed seldom freezes on the second."""
+    if len(pictures) == 1:
+        return 1.0
+    halves = np.array_split(pictures, 2)
+    dimmer, brighter = sorted(half.mean() for half in halves)
+    # When the flame goes out within the second, the still half is only a dark furnace.
+    if len(pictures) < 2 * FEWEST_FRAMES or dimmer < 0.85 * brighter:
+        halves = [pictures]
+    return min(float((np.ptp(half, axis=0) > CODEC_NOISE).any(axis=2).mean()) for half in halves)
+
+
+def _shrink(picture: NDArray[Any], side: int) -> NDArray[Any]:
+    return cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)
+
+
+def in_windows(seconds: Seconds, window_s: int) -> Seconds:
+    """One record for each `window_s` seconds."""
+    if window_s == 1:
+        return seconds
+    starts = range(0, len(seconds), window_s)
+    return np.concatenate([_average(seconds[start : start + window_s]) for start in starts])
+
+
+def _average(window: Seconds) -> Seconds:
+    seen = window[window["frames"] > 0]
+    if len(seen) <= 1:
+        return seen if len(seen) else window[:1]
+    record = np.zeros(1, SECOND)
+    for field in ("brightness", "flicker", "frequency_hz", "moving", "deviation"):
+        record[field] = seen[field].mean(axis=0, dtype=np.float32)
+    record["frames"] = seen["frames"].sum()
+    record["mean"] = seen["mean"].mean(axis=0).round()
+    return record
+
+
+def thumbnails(seconds: Seconds, side: int) -> NDArray[np.float32]:
+    """The mean frames, shrunk: (n, side, side, 3)."""
+    return np.stack([_shrink(mean, side) for mean in seconds["mean"]]).astype(np.float32)

@@ -1,0 +1,123 @@
+"""A campaign's usable seconds, measured once and shared by every method that learns from them."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from numpy.lib.recfunctions import repack_fields
+from numpy.typing import NDArray
+
+from ml.burner import familiarity
+from ml.burner.autoencoder import Encoder
+from ml.burner.episodes import episodes
+from ml.burner.features import Measure, Measured
+from ml.burner.levels import Levels
+from ml.burner.seconds import Seconds, in_windows, thumbnails
+from ml.burner.truth import Truth
+from ml.errors import InputError
+from ml.progress import Progress, Report, silent
+
+FEWEST_OBSERVATIONS = 20
+CHUNK = 64
+
+T = TypeVar("T", bound=np.generic)
+
+
+@dataclass(frozen=True)
+class Footage:
+    """One recording, and whatever is known of its states."""
+
+    seconds: Seconds
+    truth: Truth = field(default_factory=Truth)
+
+
+class TrainingSet:
+    """Observations are numbered through all recordings, less gaps and frozen pictures."""
+
+    def __init__(self, footage: Sequence[Footage], window_s: int = 1) -> None:
+        self._footage, self._window_s = footage, window_s
+        self.recordings = [in_windows(each.seconds, window_s) for each in footage]
+        fields = ["frames", "brightness", "flicker", "moving"]
+        readings = [repack_fields(seconds[fields]) for seconds in self.recordings]
+        everything = np.concatenate(readings)
+        self.levels = Levels.learn(everything[everything["frames"] > 0])
+        self._usable = [(each["frames"] > 0) & ~self.levels.frozen(each) for each in readings]
+        self.readings = everything[np.concatenate(self._usable)]
+        if len(self) < FEWEST_OBSERVATIONS:
+            raise InputError(
+                f"Training needs at least {FEWEST_OBSERVATIONS * window_s} seconds of moving "
+                f"picture, and some minutes to be of use. This video has {len(self) * window_s}."
+            )
+        self.measurements: Measured = {}
+
+    def __len__(self) -> int:
+        return len(self.readings)
+
+    @cached_property
+    def lengths(self) -> list[int]:
+        """Of the unbroken stretches, each of which is a sequence of its own."""
+        runs = (run for usable in self._usable for run in episodes(usable))
+        return [run.end - run.start for run in runs if run.state]
+
+    @cached_property
+    def places(self) -> NDArray[np.intp]:
+        """(n, 2): each observation's recording, and its number in that recording."""
+        return np.array(
+            [
+                (which, at)
+                for which, usable in enumerate(self._usable)
+                for at in np.flatnonzero(usable)
+            ]
+        )
+
+    @cached_property
+    def thumbnails(self) -> familiarity.Thumbnails:
+        return self._gather(lambda seconds: thumbnails(seconds, familiarity.SIDE), silent)
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies the pictures, whatever files they came in."""
+        return hashlib.sha256(self.thumbnails.data).hexdigest()
+
+    def frames(self, numbers: NDArray[np.intp]) -> NDArray[np.uint8]:
+        """The mean frames of these observations, read from where they lie on disk."""
+        return np.stack([self.recordings[which]["mean"][at] for which, at in self.places[numbers]])
+
+    def some_frames(self, count: int) -> NDArray[np.uint8]:
+        """Up to `count` mean frames, evenly spaced."""
+        return self.frames(np.linspace(0, len(self) - 1, min(count, len(self))).astype(np.intp))
+
+    def measure(self, measure: Measure, encoder: Encoder | None, progress: Report) -> None:
+        if measure not in self.measurements:
+            values = self._gather(lambda seconds: measure.of(seconds, encoder), progress)
+            if not np.isfinite(values).all():
+                raise InputError("Training gave values that are not numbers. Try another seed.")
+            self.measurements[measure] = values
+
+    def coal_rate(self, lag_s: float) -> NDArray[np.float64]:
+        return self._at_observations(lambda truth, count: truth.coal_rate(count, lag_s))
+
+    def labels(self, lag_s: float) -> NDArray[np.int8]:
+        return self._at_observations(lambda truth, count: truth.labels(count, lag_s))
+
+    def _at_observations(self, known: Callable[[Truth, int], NDArray[T]]) -> NDArray[T]:
+        parts = []
+        for each, usable in zip(self._footage, self._usable, strict=True):
+            middles = np.flatnonzero(usable) * self._window_s + self._window_s // 2
+            parts.append(known(each.truth, len(each.seconds)).take(middles, mode="clip"))
+        return np.concatenate(parts)
+
+    def _gather(
+        self, compute: Callable[[Seconds], NDArray[np.float32]], progress: Report
+    ) -> NDArray[np.float32]:
+        parts, done = [], 0
+        for seconds, usable in zip(self.recordings, self._usable, strict=True):
+            numbers = np.flatnonzero(usable)
+            for start in range(0, len(numbers), CHUNK):
+                parts.append(compute(seconds[numbers[start : start + CHUNK]]))
+                done += len(parts[-1])
+                progress(Progress("Measuring each second", done / len(self)))
+        return np.concatenate(parts)

@@ -1,0 +1,17 @@
+"""What a model says of each second."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+VERDICT = np.dtype(
+    [
+        ("state", "i1"),
+        ("reason", "i1"),
+        ("probabilities", "f4", 3),  # of the three flame states; NaN with no signal
+        ("brightness", "f4"),
+        ("flicker", "f4"),
+        ("frequency_hz", "f4"),
+    ]
+)
+Verdicts = NDArray[np.void]
+"""Consecutive seconds of one recording, of type VERDICT."""

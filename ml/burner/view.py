@@ -1,0 +1,82 @@
+"""The part of the camera's picture that a model looks at."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.errors import InputError
+
+SIDE = 128
+"""The width and height of what the auto-encoder sees, in pixels."""
+SMALLEST_REGION = 0.1
+
+
+@dataclass(frozen=True)
+class Box:
+    """A rectangle, in shares of the picture's width and height, from its top left corner."""
+
+    left: float = 0.0
+    top: float = 0.0
+    right: float = 1.0
+    bottom: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.left < self.right <= 1 and 0 <= self.top < self.bottom <= 1):
+            raise InputError("A box is LEFT TOP RIGHT BOTTOM: shares of the picture, from 0 to 1.")
+
+
+@dataclass(frozen=True)
+class View:
+    """A region of interest, and masks over whatever in it is not flame, such as a clock."""
+
+    region: Box = Box()
+    masks: tuple[Box, ...] = ()
+
+    def __post_init__(self) -> None:
+        region = self.region
+        if min(region.right - region.left, region.bottom - region.top) < SMALLEST_REGION:
+            raise InputError("The region must span at least a tenth of the picture each way.")
+        if self.visible.mean() < SMALLEST_REGION:
+            raise InputError("The masks hide nearly all of the region. Make them smaller.")
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        masks = tuple(Box(**mask) for mask in data.get("masks", ()))
+        return cls(Box(**data.get("region", {})), masks)
+
+    @property
+    def is_cropped(self) -> bool:
+        return self.region != Box()
+
+    @cached_property
+    def scaled_size(self) -> tuple[int, int]:
+        """The width and height of a whole picture whose region is SIDE pixels square."""
+        region = self.region
+        return (
+            round(SIDE / (region.right - region.left)),
+            round(SIDE / (region.bottom - region.top)),
+        )
+
+    @cached_property
+    def visible(self) -> NDArray[np.bool_]:
+        """(SIDE, SIDE): false under a mask."""
+        width, height = self.scaled_size
+        whole = np.ones((height, width), dtype=bool)
+        for mask in self.masks:
+            rows = slice(int(mask.top * height), int(np.ceil(mask.bottom * height)))
+            whole[rows, int(mask.left * width) : int(np.ceil(mask.right * width))] = False
+        return self._crop(whole)
+
+    def apply(self, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """Cut a picture of `scaled_size` down to (SIDE, SIDE, 3), black under the masks."""
+        region = self._crop(picture)
+        return region * self.visible[..., None] if self.masks else np.ascontiguousarray(region)
+
+    def _crop(self, whole: NDArray[Any]) -> NDArray[Any]:
+        width, height = self.scaled_size
+        left = min(round(self.region.left * width), width - SIDE)
+        top = min(round(self.region.top * height), height - SIDE)
+        return whole[top : top + SIDE, left : left + SIDE]

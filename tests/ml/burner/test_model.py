@@ -1,0 +1,231 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ml.bundle import Bundle
+from ml.burner.coal_bands import Bands
+from ml.burner.fitting import fit, fit_encoder, fit_states
+from ml.burner.model import BurnerModel
+from ml.burner.recipe import BurnerMethod, BurnerRecipe
+from ml.burner.states import Reason, State
+from ml.burner.studies import latent_trials
+from ml.burner.training_set import Footage, TrainingSet
+from ml.burner.truth import Span, Truth
+from ml.burner.watching import classify
+from ml.checkpoint import Checkpoint
+from ml.errors import InputError
+from ml.readers.log.options import LogOptions
+from ml.readers.log.reading import Log
+from ml.readers.video import Video
+from ml.schedule import Preset
+from tests.samples import write_video
+
+QUICK = BurnerRecipe(preset=Preset.QUICK)
+
+
+@pytest.fixture(scope="module")
+def seconds(campaign_files, seconds_of):
+    return seconds_of(campaign_files[0])
+
+
+@pytest.fixture(scope="module")
+def pictures(campaign_files):
+    """Eight to a second."""
+    return [frame.rgb() for frame in Video(campaign_files[0]).frames()]
+
+
+@pytest.fixture(scope="module")
+def logged(campaign_files):
+    log = Log(campaign_files[1]).series("", LogOptions())
+    return Truth(start_s=log.times_s[0], logs=[log])
+
+
+@pytest.fixture(scope="module")
+def checkpoint(tmp_path_factory):
+    return Checkpoint(tmp_path_factory.mktemp("training"))
+
+
+@pytest.fixture(scope="module")
+def learn(seconds, checkpoint):
+    encoder = fit_encoder(TrainingSet([Footage(seconds)]), QUICK, checkpoint)
+
+    def model(truth=None, footage=seconds, **settings):
+        recipe = replace(QUICK, **settings)
+        data = TrainingSet([Footage(footage, truth or Truth())], recipe.window_s)
+        return fit_states(data, encoder, recipe)
+
+    return model
+
+
+@pytest.fixture(scope="module")
+def model(learn, logged):
+    return learn(logged)
+
+
+@pytest.fixture(scope="module")
+def other_day(campaign, seconds_of, tmp_path_factory):
+    """Its seconds and their true states. The flame is blown off from 10 s to 16 s."""
+    feed = ((0, 64), (30, 62), (33, 41), (50, 41), (52, 0), (70, 0))
+    day = replace(campaign, feed=feed, blow_offs=((10, 16),), seed=1)
+    truth = Bands().label(day.coal_rate(np.arange(70) + 0.5 - day.lag_s))
+    truth[10:16] = State.UNSTABLE
+    return seconds_of(day.render(tmp_path_factory.mktemp("day"))[0]), truth
+
+
+def accuracy(model, day):
+    seconds, truth = day
+    return (classify(model, seconds)["state"] == truth).mean()
+
+
+def test_a_model_guided_by_the_log_finds_its_lag_and_reads_another_day(model, other_day):
+    assert model.lag_s == pytest.approx(3, abs=1)
+    assert accuracy(model, other_day) > 0.93
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_with_no_labels_the_states_are_named_by_their_looks_whatever_the_seed(
+    learn, other_day, seed
+):
+    model = learn(seed=seed)
+
+    assert model.portrait["named_by"] == "looks"
+    assert accuracy(model, other_day) > 0.9
+
+
+@pytest.mark.parametrize("method", [method for method in BurnerMethod if method.is_papers])
+def test_each_of_the_papers_methods_learns_the_states_and_survives_saving(
+    learn, logged, seconds, tmp_path, method
+):
+    model = learn(logged, method=method)
+    model.to_bundle().save(tmp_path / "model")
+
+    verdicts = classify(
+        BurnerModel.from_bundle(Bundle.load(tmp_path / "model", kind="burner")), seconds
+    )
+
+    assert verdicts.tobytes() == classify(model, seconds).tobytes()
+    assert (verdicts["state"] == logged.labels(130, lag_s=3)).mean() > 0.8
+
+
+@pytest.mark.parametrize("settings", [{"mixtures": 2}, {"window_s": 2}], ids=str)
+def test_mixtures_and_longer_windows_work(learn, logged, other_day, settings):
+    assert accuracy(learn(logged, **settings), other_day) > 0.88
+
+
+def test_a_few_labelled_spans_steer_the_model_even_against_the_looks(learn, seconds):
+    spans = [Span(State.SEMI_STABLE, 5, 15), Span(State.STABLE, 38, 48)]
+
+    states = classify(learn(Truth(spans=spans)), seconds)["state"]
+
+    assert [states[at] for at in (120, 92, 70)] == [State.SEMI_STABLE, State.STABLE, State.UNSTABLE]
+
+
+def test_a_flame_lost_while_coal_flows_is_not_learnt_as_stable(learn, seconds):
+    model = learn(Truth(spans=[Span(State.STABLE)]))
+
+    verdicts = classify(model, seconds)[62:80]
+
+    assert (verdicts["state"] == State.UNSTABLE).all()
+    assert (verdicts["reason"] == Reason.NONE).all()
+    assert "the picture shows none" in model.portrait["notices"][0]
+
+
+def test_a_steady_flame_is_one_state_and_its_model_still_reports_a_flame_out(learn, seconds):
+    model = learn(footage=np.concatenate([seconds[:28], seconds[108:]]))
+
+    states = classify(model, seconds)["state"]
+
+    assert "only one state: stable" in model.portrait["notices"][0]
+    assert (states[:28] == State.STABLE).all()
+    assert (states[62:80] == State.UNSTABLE).all()
+
+
+def test_footage_of_two_states_is_not_cut_into_three(learn, seconds):
+    model = learn(footage=np.concatenate([seconds[:28], seconds[62:80], seconds[108:]]))
+
+    assert set(model.states.names) == {State.STABLE, State.UNSTABLE}
+
+
+def test_a_blow_off_at_full_coal_rate_shows_at_once(model, other_day):
+    assert classify(model, other_day[0])["state"][9:12].tolist() == [
+        State.STABLE,
+        State.UNSTABLE,
+        State.UNSTABLE,
+    ]
+
+
+@pytest.mark.parametrize("cut", [1, 33, 58, 97])
+def test_cutting_a_video_short_never_changes_earlier_seconds(model, seconds, cut):
+    whole, part = classify(model, seconds), classify(model, seconds[:cut])
+
+    np.testing.assert_allclose(part["probabilities"], whole["probabilities"][:cut], atol=1e-5)
+
+
+def test_hindsight_agrees_with_the_live_states_away_from_changes(model, seconds):
+    live, later = (classify(model, seconds, hindsight=flag)["state"] for flag in (False, True))
+
+    assert (live == later).mean() > 0.95
+
+
+def test_missing_and_frozen_video_is_no_signal_even_with_a_ticking_clock(
+    model, pictures, seconds_of, tmp_path
+):
+    frozen = [pictures[39].copy() for _ in range(32)]
+    for number, picture in enumerate(frozen):
+        picture[:4, :12] = 255 * (number // 4 % 2)
+    times_s = [n / 8 for n in (*range(96), *range(120, 144))]
+    shown = [*pictures[:40], *frozen, *pictures[72:120]]
+
+    verdicts = classify(model, seconds_of(write_video(tmp_path / "v.mkv", shown, times_s=times_s)))
+
+    assert verdicts["state"].tolist() == [0] * 5 + [3] * 4 + [0] * 3 + [3] * 3 + [0] * 3
+    assert verdicts["reason"][[6, 13]].tolist() == [Reason.FROZEN, Reason.MISSING]
+    assert np.isnan(verdicts["probabilities"][6]).all()
+
+
+def test_darkness_straight_after_flame_is_unstable_and_not_a_frozen_feed(
+    model, pictures, seconds_of, tmp_path
+):
+    shown = pictures[:24] + [np.zeros_like(pictures[0])] * 24
+
+    verdicts = classify(model, seconds_of(write_video(tmp_path / "v.mp4", shown, rate=8)))
+
+    assert verdicts["state"].tolist() == [State.STABLE] * 3 + [State.UNSTABLE] * 3
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda picture: np.roll(picture, 10, axis=0), lambda picture: picture // 2 + 50],
+    ids=["moved camera", "fouled lens"],
+)
+def test_a_picture_unlike_the_training_video_is_uncertain(
+    model, pictures, seconds_of, tmp_path, spoil
+):
+    shown = pictures[:24] + list(map(spoil, pictures[24:48]))
+
+    verdicts = classify(model, seconds_of(write_video(tmp_path / "v.mp4", shown, rate=8)))
+
+    assert [Reason(reason).quality for reason in verdicts["reason"]] == ["good"] * 3 + [
+        "uncertain"
+    ] * 3
+
+
+def test_too_little_video_is_refused_before_any_training(seconds):
+    with pytest.raises(InputError, match="at least 20 seconds"):
+        fit([Footage(seconds[:10])], QUICK)
+
+
+def test_a_collapsed_auto_encoder_is_refused(model, seconds):
+    collapsed = BurnerModel.from_bundle(model.to_bundle()).encoder
+    collapsed.dense[3].bias.data.fill_(-1e4)
+
+    with pytest.raises(InputError, match="collapsed"):
+        fit_states(TrainingSet([Footage(seconds)]), collapsed, QUICK)
+
+
+def test_a_latent_trial_reconstructs_better_than_a_flat_colour(model, seconds, checkpoint):
+    (trial,) = latent_trials(TrainingSet([Footage(seconds)]), QUICK, checkpoint, sizes=[1024])
+
+    assert trial.error < (seconds["mean"] / 255).var(axis=(0, 1, 2)).mean()
+    assert trial.reconstructions.shape == (8, 128, 128, 3)

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+from ml.burner.autoencoder import AutoEncoder
+from ml.burner.handcrafted import fractal_dimension, handcrafted_features
+from ml.burner.seconds import in_windows
+from ml.burner.view import Box, View
+from tests.samples import grey_frames, write_video
+
+
+def test_the_auto_encoder_has_the_parameters_of_table_2():
+    network = AutoEncoder(latent_size=1024)
+
+    assert sum(weights.numel() for weights in network.parameters()) == 25_227_107
+
+
+def test_each_second_is_the_mean_of_its_own_frames_and_a_gap_has_none(tmp_path, seconds_of):
+    times_s = [0, 0.5, 1, 1.1, 1.2, 3.4]
+    pictures = [np.full((48, 64, 3), level, np.uint8) for level in (20, 60, 100, 130, 160, 200)]
+
+    seconds = seconds_of(write_video(tmp_path / "v.mkv", pictures, times_s=times_s))
+
+    assert seconds["frames"].tolist() == [2, 3, 0, 1]
+    assert seconds["mean"].mean(axis=(1, 2, 3)) == pytest.approx([40, 130, 0, 200], abs=2)
+    assert in_windows(seconds, 2)["mean"].mean(axis=(1, 2, 3)) == pytest.approx([85, 200], abs=2)
+
+
+def test_flicker_gives_the_size_and_the_frequency_of_a_pulsation(tmp_path, seconds_of):
+    levels = 120 + 40 * np.sin(2 * np.pi * 7 * np.arange(50) / 25)
+    pictures = [np.full((48, 64, 3), level, np.uint8) for level in levels]
+
+    seconds = seconds_of(write_video(tmp_path / "v.mp4", pictures, rate=25))
+
+    assert seconds["frequency_hz"].tolist() == [7, 7]
+    assert seconds["flicker"] == pytest.approx(40 / np.sqrt(2), abs=1.5)
+
+
+def test_nothing_outside_the_region_or_under_a_mask_is_seen(tmp_path, seconds_of):
+    pictures = grey_frames(10, size=(128, 96))
+    for picture in pictures:
+        picture[40:, 56:] = 200
+    view = View(Box(0.5, 0, 1, 1), masks=(Box(0, 0, 1, 0.5),))
+
+    (second,) = seconds_of(write_video(tmp_path / "v.mp4", pictures, crf="1"), view)
+
+    assert second["mean"][:64].max() == 0
+    assert second["mean"][64:].min() > 195
+    assert second["flicker"] < 0.5
+
+
+def test_the_hand_crafted_features_describe_the_flame_and_not_its_background():
+    frame = np.zeros((128, 128, 3), np.uint8)
+    frame[:, :32] = (255, 102, 0)
+
+    features = handcrafted_features(frame)
+
+    assert len(features) == 18
+    assert features[:6] == pytest.approx([1, 0.4, 0, 0, 0, 0], abs=1e-6)
+    assert features[11] == 0.25
+    assert fractal_dimension(frame[..., 0] > 0) == pytest.approx(1)
