@@ -1,0 +1,1 @@
+"""From an image to fire, not fire, or look again."""

@@ -1,0 +1,55 @@
+"""What each part of DualArchClassNet contributes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ml.checkpoint import Checkpoint
+from ml.fire.cascade import classify
+from ml.fire.examples import Example
+from ml.fire.model import FireModel
+from ml.fire.recipe import Parts
+from ml.fire.scoring import Evaluation
+from ml.fire.three_way import Thresholds
+from ml.fire.trainer import Trainer
+from ml.progress import Report, divide, silent
+
+VARIANTS = {
+    "complete": Parts(),
+    "without CBAM": Parts(cbam=False),
+    "without ECA": Parts(eca=False),
+    "without FRS": Parts(frs=False),
+}
+
+
+def ablate(
+    model: FireModel,
+    training: Sequence[Example],
+    test: Sequence[Example],
+    checkpoint: Checkpoint | None = None,
+    progress: Report = silent,
+) -> list[dict[str, Any]]:
+    """Score each variant on the model's own ResNet34: alone, and under the paper's rule."""
+    trainer, recipe = Trainer(training, model.recipe, checkpoint), model.recipe
+    reports = divide(progress, [0.1, 1, 1, 1])
+    results = []
+    for (name, parts), report in zip(VARIANTS.items(), reports, strict=True):
+        learning, testing = divide(report, [8 * len(training), len(test)])
+        second = (
+            model.second
+            if parts == Parts()
+            else trainer.second_stage(model.first, learning, parts, stage=f"Training {name}")
+        )
+        variant = FireModel(
+            recipe=recipe, first=model.first, second=second, thresholds=Thresholds.at(recipe.alpha)
+        )
+        decisions = classify(variant, test, thorough=True, progress=testing)
+        scores = Evaluation(decisions, [example.is_fire for example in test]).summary()
+        results.append(
+            {
+                "variant": name,
+                "parameters": sum(weights.numel() for weights in second.parameters()),
+                "alone": scores["second_stage"]["accuracy"],
+                "cascade": scores["cascade"]["accuracy"],
+            }
+        )
+    return results

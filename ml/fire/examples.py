@@ -1,0 +1,69 @@
+"""A picture to learn from or to decide on, and where to find it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TypeVar
+
+from PIL import Image
+
+from ml.errors import InputError
+from ml.progress import Progress, Report
+from ml.readers.images import read_image
+
+BATCH = 16
+FEWEST_PER_CLASS = 5
+
+T = TypeVar("T")
+
+
+class Label(StrEnum):
+    FIRE = "fire"
+    NON_FIRE = "non_fire"
+
+    @classmethod
+    def of(cls, is_fire: bool) -> "Label":
+        return cls.FIRE if is_fire else cls.NON_FIRE
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    VALIDATION = "validation"
+    TEST = "test"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    path: Path
+    key: str
+    """Identifies the picture's content."""
+    is_fire: bool = False
+    fingerprint: int = 0
+    split: Split | None = None
+    """The split that the set itself gave it."""
+    video: str = ""
+    """Identifies the video that it is a frame of."""
+
+    def read(self, at_least: int | None = None) -> Image.Image:
+        return read_image(self.path, at_least=at_least)
+
+
+def in_batches(items: Sequence[T], stage: str, progress: Report) -> Iterator[Sequence[T]]:
+    for start in range(0, len(items), BATCH):
+        progress(Progress(stage, start / len(items)))
+        yield items[start : start + BATCH]
+
+
+def require_enough(*, fire: int, non_fire: int) -> None:
+    """Refuse a set that cannot be trained on, given its counts outside any test folder."""
+    if not fire and not non_fire:
+        raise InputError(
+            "There are no labelled images to train on. Sort them into folders named fire and "
+            "non_fire, or label them in the pages. Images in a test folder are not trained on."
+        )
+    if min(fire, non_fire) < FEWEST_PER_CLASS:
+        raise InputError(
+            f"Training needs at least {FEWEST_PER_CLASS} images of each class, and a hundred or "
+            f"more to be of use. This set has {fire} of fire and {non_fire} without."
+        )

@@ -1,0 +1,75 @@
+import pytest
+import torch
+from torch import nn
+
+from ml.fire import blocks
+from ml.fire.dino import Dino
+from ml.fire.dual_arch import DualArchClassNet
+from ml.fire.recipe import FireRecipe, Parts
+from ml.fire.resnet import FirstStage
+from ml.fire.transforms import to_input
+from ml.schedule import Preset
+from tests.samples import scene
+
+
+def count(network, kind):
+    return sum(isinstance(module, kind) for module in network.modules())
+
+
+def test_dualarchclassnet_has_the_parts_that_the_paper_names():
+    network = DualArchClassNet()
+
+    kinds = (blocks.DAB, blocks.ECA, blocks.CBAM, blocks.CoordConv, blocks.FRS)
+    assert [count(network, kind) for kind in kinds] == [2 + 4, 1, 1, 1, 2]
+    assert [tuple(m.weight.shape) for m in network.classifier if isinstance(m, nn.Linear)] == [
+        (14, 28),
+        (1, 14),
+    ]
+
+
+@pytest.mark.parametrize(
+    "parts", [Parts(), Parts(cbam=False), Parts(eca=False), Parts(frs=False)], ids=str
+)
+def test_every_weight_and_resnets_map_bear_on_the_answer(parts):
+    torch.manual_seed(0)
+    network, resnet_map = DualArchClassNet(parts), torch.rand(2, 512, 3, 3, requires_grad=True)
+
+    network(torch.rand(2, 3, 96, 96), resnet_map).sum().backward()
+
+    assert resnet_map.grad.abs().sum() > 0
+    assert [name for name, weights in network.named_parameters() if not weights.grad.any()] == []
+
+
+def test_frozen_layers_keep_their_weights_and_their_statistics():
+    stage = FirstStage()
+    stage.freeze(4)
+    stage.train()
+
+    assert [
+        (layer.training, layer[0].conv1.weight.requires_grad)
+        for layer in (stage.resnet.layer3, stage.resnet.layer4)
+    ] == [
+        (False, False),
+        (True, True),
+    ]
+
+
+def test_the_paper_preset_has_the_papers_optimisers():
+    plan = FireRecipe(preset=Preset.PAPER).plan
+
+    assert (plan.first.optimiser, plan.first.learning_rate, plan.first.epochs) == ("sgd", 0.01, 100)
+    assert (plan.second.optimiser, plan.second.learning_rate, plan.second.epochs) == (
+        "adam",
+        1e-5,
+        50,
+    )
+    assert (plan.frozen_layers, plan.upside_down) == (0, True)
+
+
+@torch.inference_mode()
+def test_dinov2s_weights_tell_like_scenes_from_unlike(pretrained):
+    images = [scene(0, fire=True), scene(1, fire=True), scene(0, fire=True).effect_spread(60)]
+
+    features = nn.functional.normalize(Dino.pretrained()(to_input(images).cpu()))
+
+    assert features[0] @ features[1] > 0.7 > 0.4 > features[0] @ features[2]
