@@ -1,0 +1,55 @@
+"""Who may do what. Unless a view says otherwise, a viewer reads and an engineer changes."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from rest_framework.permissions import SAFE_METHODS
+
+from apps.accounts.models import Role, User
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+class SignedIn(HttpRequest):
+    """The type of a request that has passed the middleware."""
+
+    user: User
+
+
+def changed_by(role: Role) -> Callable[[View], View]:
+    """Name the role that may make changes through a view."""
+
+    def mark(view: View) -> View:
+        view.changed_by = role  # type: ignore[attr-defined]
+        return view
+
+    return mark
+
+
+def may(user: User, method: str | None, view: object) -> bool:
+    return method in SAFE_METHODS or user.has_role(getattr(view, "changed_by", Role.ENGINEER))
+
+
+class AccessMiddleware(LoginRequiredMiddleware):
+    """Guards pages and media. REST views opt out of it, and meet `api.HasRole` in its place."""
+
+    def process_view(
+        self,
+        request: HttpRequest,
+        view_func: Callable[..., HttpResponseBase],
+        view_args: tuple[Any, ...],
+        view_kwargs: dict[str, Any],
+    ) -> HttpResponseBase | None:
+        if not getattr(view_func, "login_required", True):
+            return None
+        if not isinstance(request.user, User):
+            if "HX-Request" in request.headers:
+                # Otherwise the sign-in page would be swapped into a corner of this one.
+                return HttpResponse(status=401, headers={"HX-Refresh": "true"})
+            return self.handle_no_permission(request, view_func)
+        if not may(request.user, request.method, view_func):
+            raise PermissionDenied
+        return None

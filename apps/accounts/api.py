@@ -1,0 +1,67 @@
+"""What every REST view shares: bearer tokens, roles and paging."""
+
+from typing import TYPE_CHECKING, Any
+
+from rest_framework.authentication import TokenAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.pagination import LimitOffsetPagination
+from rest_framework.permissions import BasePermission
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import BaseSerializer
+
+from apps.accounts.access import may
+from apps.accounts.models import User
+from apps.accounts.services import account_of
+
+if TYPE_CHECKING:
+    from rest_framework.views import APIView  # at run time, that module imports this one
+
+
+class BearerAuthentication(TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[User, Any]:
+        if (account := account_of(key)) is None:
+            raise AuthenticationFailed("This token is unknown, or has been revoked.")
+        return account, None
+
+
+class HasRole(BasePermission):
+    message = "Your role does not allow this."
+
+    def has_permission(self, request: Request, view: "APIView") -> bool:
+        return isinstance(request.user, User) and may(request.user, request.method, view)
+
+
+class Pages(LimitOffsetPagination):
+    default_limit = 100
+    max_limit = 10_000
+
+
+def caller(request: Request) -> User:
+    assert isinstance(request.user, User)
+    return request.user
+
+
+def validated(serializer: type[BaseSerializer[Any]], request: Request) -> dict[str, Any]:
+    given = serializer(data=request.data)
+    given.is_valid(raise_exception=True)
+    return dict(given.validated_data)
+
+
+def paged(
+    request: Request, rows: Any, serializer: type[BaseSerializer[Any]] | None = None
+) -> Response:
+    """One page of a list that hangs off a resource."""
+    pages = Pages()
+    page = pages.paginate_queryset(rows, request)
+    return pages.get_paginated_response(serializer(page, many=True).data if serializer else page)
+
+
+class CsvRenderer(JSONRenderer):
+    """Lets a client ask for text/csv. The view streams that itself, so only errors come here."""
+
+    media_type = "text/csv"
+    format = "csv"

@@ -1,0 +1,35 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+
+
+class Role(models.TextChoices):
+    """Each role may do all that those before it may."""
+
+    VIEWER = "viewer"
+    REVIEWER = "reviewer"
+    ENGINEER = "engineer"
+    ADMINISTRATOR = "administrator"
+
+
+class User(AbstractUser):
+    role = models.CharField(max_length=16, choices=Role, default=Role.VIEWER)
+
+    def __str__(self) -> str:
+        return self.get_full_name() or self.username
+
+    def has_role(self, role: str) -> bool:
+        return Role.values.index(self.role) >= Role.values.index(role)
+
+
+class Token(models.Model):
+    """A key to the API. It has an account of its own, so that what it does bears its name."""
+
+    account = models.OneToOneField(User, models.CASCADE, related_name="token")
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return str(self.account)

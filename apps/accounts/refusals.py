@@ -1,0 +1,44 @@
+"""Showing an InputError to the person who caused it, so that views need not catch it."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
+from rest_framework.exceptions import ParseError
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from ml.errors import InputError
+
+
+def cleaned(form: BaseForm) -> dict[str, Any]:
+    """The values of a small form that has no page of its own to show its errors on."""
+    if not form.is_valid():
+        faults = (
+            " ".join([f"{form[name].label}:"] * (name in form.fields) + list(map(str, errors)))
+            for name, errors in form.errors.items()
+        )
+        raise InputError(" ".join(faults))
+    return form.cleaned_data
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if not isinstance(exception, InputError):
+            return None
+        if request.method != "POST" or "HX-Request" in request.headers:
+            return HttpResponse(
+                str(exception), status=400, content_type="text/plain; charset=utf-8"
+            )
+        messages.error(request, str(exception))
+        back = request.headers.get("Referer", "")
+        return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) else "/")
+
+
+def refuse_in_api(exception: Exception, context: dict[str, Any]) -> Response | None:
+    refusal = ParseError(str(exception)) if isinstance(exception, InputError) else exception
+    return exception_handler(refusal, context)

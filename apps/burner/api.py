@@ -1,0 +1,63 @@
+from django.http import StreamingHttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import viewsets
+from rest_framework.decorators import action
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts.api import CsvRenderer, caller, paged, validated
+from apps.burner import results, serializers, services
+from apps.burner.models import Run
+from apps.datasets.spreadsheet import csv_download
+from apps.jobs.api import ACCEPTED, accepted
+from ml.burner.recipe import BurnerRecipe
+
+
+class TrainingViewSet(viewsets.ViewSet):
+    @extend_schema(request=serializers.BurnerTrainingSerializer, responses=ACCEPTED)
+    def create(self, request: Request) -> Response:
+        """Train a burner model on a campaign. The job makes a version, and a run of it."""
+        given = validated(serializers.BurnerTrainingSerializer, request)
+        dataset, name = given.pop("dataset"), given.pop("name")
+        recipe = BurnerRecipe.from_json(given)
+        return accepted(
+            services.start_training(dataset=dataset, name=name, recipe=recipe, user=caller(request))
+        )
+
+
+class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
+    """Timelines of burner states."""
+
+    queryset = Run.objects.all()
+    serializer_class = serializers.BurnerRunSerializer
+    filterset_fields = ["dataset", "version", "dataset__burner"]
+
+    @extend_schema(request=serializers.BurnerClassificationSerializer, responses=ACCEPTED)
+    def create(self, request: Request) -> Response:
+        """Classify a campaign with a saved model."""
+        given = validated(serializers.BurnerClassificationSerializer, request)
+        return accepted(services.start_classification(**given, user=caller(request)))
+
+    @extend_schema(responses=serializers.SecondSerializer(many=True), filters=False)
+    @action(detail=True)
+    def seconds(self, request: Request, pk: str) -> Response:
+        """A row for each second."""
+        return paged(request, results.SecondRows(self.get_object()))
+
+    @extend_schema(responses=serializers.EpisodeSerializer(many=True), filters=False)
+    @action(detail=True)
+    def episodes(self, request: Request, pk: str) -> Response:
+        """A row for each unbroken run of one state."""
+        return paged(
+            request,
+            self.get_object().episodes.select_related("recording"),
+            serializers.EpisodeSerializer,
+        )
+
+    @extend_schema(responses={(200, "text/csv"): str})
+    @action(detail=True, renderer_classes=[JSONRenderer, CsvRenderer])
+    def csv(self, request: Request, pk: str) -> StreamingHttpResponse:
+        """Every second, as `flameweb burner classify` writes them."""
+        run = self.get_object()
+        return csv_download(f"burner-run-{run.pk}.csv", results.as_csv(run))

@@ -1,0 +1,57 @@
+from typing import Any
+
+from django import forms
+
+from apps.burner.models import StudyKind
+from apps.datasets.models import Dataset, DatasetKind
+from apps.registry.forms import TrainingForm, VersionForm
+from apps.registry.models import ModelKind
+from ml.burner.recipe import BurnerMethod, BurnerRecipe
+from ml.burner.states import FLAME_STATES, State
+
+
+class BurnerTrainingForm(TrainingForm):
+    method = forms.ChoiceField(choices=[(method.value, method.label) for method in BurnerMethod])
+    lag_s = forms.IntegerField(
+        label="Lag behind the log (s)", required=False, help_text="Left empty, it is estimated."
+    )
+    window_s = forms.IntegerField(label="Averaging window (s)", initial=BurnerRecipe.window_s)
+    mixtures = forms.IntegerField(label="Gaussians for each state", initial=BurnerRecipe.mixtures)
+    latent_size = forms.IntegerField(initial=BurnerRecipe.latent_size)
+
+
+class ClassificationForm(VersionForm):
+    kind = ModelKind.BURNER
+    hindsight = forms.BooleanField(
+        label="Decide in hindsight, using later seconds too", required=False
+    )
+
+
+class StudyForm(forms.Form):
+    kind = forms.ChoiceField(label="Study", choices=StudyKind.choices)
+    test_dataset = forms.ModelChoiceField(
+        Dataset.objects.filter(kind=DatasetKind.CAMPAIGN),
+        label="Test campaign",
+        required=False,
+        empty_label="None",
+        help_text="For the comparison: another day of the same burner.",
+    )
+    preset = TrainingForm.base_fields["preset"]
+
+
+class LagForm(forms.Form):
+    lag_s = forms.IntegerField(label="Lag behind the log (s)")
+
+
+class NamesForm(forms.Form):
+    """A name for each of a model's hidden states."""
+
+    def __init__(self, names: list[int], data: Any = None) -> None:
+        super().__init__(data)
+        for number, name in enumerate(names):
+            self.fields[f"state_{number}"] = forms.TypedChoiceField(
+                label=f"State {number + 1} is",
+                choices=[(state.value, state.label) for state in FLAME_STATES],
+                coerce=lambda value: State(int(value)),
+                initial=name,
+            )

@@ -1,0 +1,97 @@
+from argparse import ArgumentParser
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from apps.accounts import command
+from apps.burner import results, services
+from apps.burner.models import Run
+from apps.datasets import command_line as files
+from apps.datasets.models import Dataset, DatasetKind
+from apps.jobs.foreground import run_here
+from apps.registry.command_line import add_actions, percent
+from apps.registry.models import ModelKind
+from apps.registry.services import checked_name, find_version
+from ml.burner.recipe import BurnerMethod, BurnerRecipe
+from ml.burner.view import Box, View
+from ml.errors import InputError
+
+BOX: dict[str, Any] = {"nargs": 4, "type": float, "metavar": ("LEFT", "TOP", "RIGHT", "BOTTOM")}
+
+
+class Command(command.Command):
+    help = "Learn a burner's states from its video, or classify video with a saved model."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        train, classify = add_actions(parser, BurnerMethod)
+        for action in (train, classify):
+            action.add_argument("--burner", help="whose bands to use (default: the model's name)")
+            action.add_argument("--log", type=Path, metavar="FILE", help="a coal-rate log")
+            action.add_argument(
+                "--labels", type=Path, metavar="FILE", help="states by file or span"
+            )
+            action.add_argument("--lag", dest="lag_s", type=int, help="seconds behind the log")
+            action.add_argument("--window", dest="window_s", type=int, help="seconds to average")
+            files.add_log_arguments(action)
+        train.add_argument("--mixtures", type=int, help="Gaussians for each state")
+        train.add_argument("--latent-size", type=int)
+        train.add_argument("--region", **BOX, help="look only here; in shares of the picture")
+        train.add_argument("--mask", **BOX, action="append", default=[], help="never look here")
+        classify.add_argument("--hindsight", action="store_true", help="use later seconds too")
+
+    def handle(self, *, action: str, **options: Any) -> str:
+        return self._train(options) if action == "train" else self._classify(options)
+
+    def _train(self, options: dict[str, Any]) -> str:
+        name = checked_name(options["name"])
+        settings = ("method", "preset", "seed", "lag_s", "window_s", "mixtures", "latent_size")
+        view = View(Box(*options["region"] or ()), tuple(Box(*mask) for mask in options["mask"]))
+        recipe = replace(BurnerRecipe.from_json({key: options[key] for key in settings}), view=view)
+        dataset = self._import(options, options["burner"] or name)
+        job = run_here(
+            lambda: services.start_training(dataset=dataset, name=name, recipe=recipe, user=None)
+        )
+        run = Run.objects.get(pk=job.result["run"])
+        for notice in run.version.details["notices"]:
+            self.note(notice)
+        if run.version.details["named_by"] == "looks":
+            self.note(
+                "With no labels, the states were named by their looks. Check them in the pages."
+            )
+        return f"Saved {name}:{run.version.number}.{_scores(run)}"
+
+    def _classify(self, options: dict[str, Any]) -> str:
+        version = find_version(ModelKind.BURNER, options["model"])
+        files.require_writable(options["output"])
+        dataset = self._import(options, options["burner"] or str(version.dataset.burner))
+        settings = {key: options[key] for key in ("hindsight", "window_s", "lag_s")}
+        job = run_here(
+            lambda: services.start_classification(
+                dataset=dataset, version=version, user=None, **settings
+            )
+        )
+        run = Run.objects.get(pk=job.result["run"])
+        files.write_lines(options["output"], results.as_csv(run))
+        return f"Wrote {sum(run.seconds.values()):,} seconds to {options['output']}.{_scores(run)}"
+
+    def _import(self, options: dict[str, Any], burner: str) -> Dataset:
+        tables = {key: options[key] for key in ("log", "labels") if options[key]}
+        for path in tables.values():
+            if not path.is_file():
+                raise InputError(f"{path}: there is no such file.")
+        given = {key: str(path.absolute()) for key, path in tables.items()}
+        given |= {"tag": options["tag"]}
+        chosen = {"named": True, "options": files.log_settings(options), **given}
+        return files.import_paths(
+            options["paths"], DatasetKind.CAMPAIGN, burner=burner, note=self.note, tables=chosen
+        )
+
+
+def _scores(run: Run) -> str:
+    if not run.scores:
+        return ""
+    lag = f", with the log delayed by {run.lag_s} s" if run.dataset.logs.exists() else ""
+    overlap = " The model was trained on this video." if run.trained_on_s else ""
+    return (
+        f" Agreement with the labels: {percent(run.scores['with_lag']['accuracy'])}{lag}.{overlap}"
+    )

@@ -1,0 +1,132 @@
+import io
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from numpy.typing import NDArray
+
+from apps.datasets.models import Dataset, Recording, StoredFile
+from apps.jobs.models import Job
+from apps.registry.models import ModelVersion
+from ml.burner.decoding import Decoding
+from ml.burner.states import State
+
+BLOCK_S = 3600
+REFERENCE = np.dtype([("coal_rate", "f4"), ("from_log", "i1")])
+
+
+class Run(models.Model):
+    """A model's timeline of one campaign."""
+
+    version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="burner_runs")
+    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="burner_runs")
+    job = models.ForeignKey(Job, models.PROTECT, related_name="+")
+    decoding = models.CharField(max_length=10, choices=[(d.value, d.label) for d in Decoding])
+    window_s = models.PositiveSmallIntegerField()
+    seconds = models.JSONField()
+    """How many were spent in each state."""
+    trained_on_s = models.PositiveIntegerField()
+    """How many of its seconds the model was trained on."""
+    lag_s = models.IntegerField()
+    bands = models.JSONField()
+    """As they stood when the run was last scored, with their unit."""
+    scores = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.dataset}, by {self.version}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("burner:run", args=[self.pk])
+
+    @property
+    def recordings(self) -> models.QuerySet[Recording]:
+        """Those that it covers: more may have joined the campaign since."""
+        return Recording.objects.filter(pk__in=self.blocks.values("recording"))
+
+
+class StateBlock(models.Model):
+    """Up to an hour of one recording's seconds, as arrays in NumPy's self-describing format."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="blocks")
+    recording = models.ForeignKey(Recording, models.PROTECT, related_name="+")
+    offset_s = models.PositiveIntegerField()
+    length_s = models.PositiveIntegerField()
+    verdicts = models.BinaryField()
+    reference = models.BinaryField()
+    """The coal rate and the log's label, both delayed by the run's lag."""
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return str(self.run)
+
+
+def pack(array: NDArray[Any]) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def unpack(data: bytes | memoryview) -> NDArray[np.void]:
+    array: NDArray[np.void] = np.load(io.BytesIO(data), allow_pickle=False)
+    return array
+
+
+class Episode(models.Model):
+    """An unbroken run of one state."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="episodes")
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
+    state = models.SmallIntegerField(choices=[(state.value, state.label) for state in State])
+    start_s = models.PositiveIntegerField()
+    end_s = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.get_state_display()} from {self.start_s} s to {self.end_s} s"
+
+
+class NameCheck(models.Model):
+    """A person has looked at a model's typical frames, and agrees with its names."""
+
+    version = models.OneToOneField(ModelVersion, models.CASCADE, related_name="name_check")
+    checked_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
+    checked_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"The names of {self.version}"
+
+
+class StudyKind(models.TextChoices):
+    METHODS = "methods", "Comparison of methods"
+    LATENT_SIZES = "latent_sizes", "Latent-size study"
+
+
+class Study(models.Model):
+    kind = models.CharField(max_length=12, choices=StudyKind)
+    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="studies")
+    test_dataset = models.ForeignKey(Dataset, models.PROTECT, null=True, related_name="+")
+    job = models.ForeignKey(Job, models.PROTECT, related_name="+")
+    recipe = models.JSONField()
+    results = models.JSONField()
+    sheet = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    """For latent sizes: a row of originals, and under it a row of reconstructions for each size."""
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} on {self.dataset}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("burner:study", args=[self.pk])

@@ -1,0 +1,76 @@
+"""Classifying a campaign, and storing its timeline."""
+
+from typing import Any
+
+import numpy as np
+
+from apps.burner.campaigns import Campaign
+from apps.burner.models import Episode, Run, StateBlock
+from apps.burner.scoring import scored_blocks
+from apps.jobs.attempt import Attempt
+from apps.jobs.models import Job
+from apps.registry.models import ModelVersion
+from apps.registry.services import load_bundle
+from ml.burner.decoding import Decoding
+from ml.burner.episodes import episodes
+from ml.burner.model import BurnerModel
+from ml.burner.states import State
+from ml.burner.watching import classify
+from ml.progress import Report, divide
+
+
+def run_classification(attempt: Attempt, *, dataset: int, version: int, **settings: Any) -> None:
+    row = ModelVersion.objects.get(pk=version)
+    model = BurnerModel.from_bundle(load_bundle(row))
+    timeline = Timeline(model, Campaign.whole(dataset), attempt.report, **settings)
+    with attempt.writing():
+        run = timeline.save(row, attempt.job)
+        attempt.succeed(run, run=run.pk)
+
+
+class Timeline:
+    """The long work happens on making one, so that saving it holds the database only briefly."""
+
+    def __init__(
+        self,
+        model: BurnerModel,
+        campaign: Campaign,
+        progress: Report,
+        *,
+        hindsight: bool = False,
+        window_s: int | None = None,
+        lag_s: int | None = None,
+    ) -> None:
+        decoding, classifying = divide(progress, [1, 1])
+        recordings = campaign.seconds(model.recipe.view, decoding)
+        reports = divide(classifying, [len(seconds) for seconds in recordings])
+        self._campaign = campaign
+        self._verdicts = [
+            classify(model, seconds, hindsight=hindsight, window_s=window_s, progress=report)
+            for seconds, report in zip(recordings, reports, strict=True)
+        ]
+        states = np.concatenate([verdicts["state"] for verdicts in self._verdicts])
+        self.run = Run(
+            dataset=campaign.dataset,
+            decoding=Decoding.HINDSIGHT if hindsight else model.live_decoding,
+            window_s=window_s or model.recipe.window_s,
+            seconds={state.slug: int((states == state).sum()) for state in State},
+            lag_s=(model.lag_s or 0) if lag_s is None else lag_s,
+        )
+        self._blocks = scored_blocks(self.run, campaign, self._verdicts)
+
+    def save(self, version: ModelVersion, job: Job) -> Run:
+        run, pairs = self.run, list(zip(self._campaign.recordings, self._verdicts, strict=True))
+        learnt = {recording["sha256"] for recording in version.data["recordings"]}
+        run.version, run.job = version, job
+        run.trained_on_s = sum(
+            len(own) for recording, own in pairs if recording.stored_id in learnt
+        )
+        run.save()
+        StateBlock.objects.bulk_create(self._blocks)
+        Episode.objects.bulk_create(
+            Episode(run=run, recording=recording, state=state, start_s=start, end_s=end)
+            for recording, own in pairs
+            for state, start, end in episodes(own["state"])
+        )
+        return run

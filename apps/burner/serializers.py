@@ -1,0 +1,81 @@
+from datetime import datetime
+from typing import Any
+
+from rest_framework import serializers
+
+from apps.burner.models import Episode, Run
+from apps.burner.results import time_of
+from apps.registry.serializers import ClassificationSerializer, TrainingSerializer
+from ml.burner.recipe import BurnerMethod
+from ml.burner.states import State
+
+
+class BurnerTrainingSerializer(TrainingSerializer):
+    method = serializers.ChoiceField(list(map(str, BurnerMethod)), required=False)
+    lag_s = serializers.IntegerField(required=False, help_text="Left out, it is estimated.")
+    window_s = serializers.IntegerField(required=False)
+    mixtures = serializers.IntegerField(required=False)
+    latent_size = serializers.IntegerField(required=False)
+
+
+class BurnerClassificationSerializer(ClassificationSerializer):
+    hindsight = serializers.BooleanField(default=False)
+    lag_s = serializers.IntegerField(required=False, help_text="Left out, it is the model's.")
+    window_s = serializers.IntegerField(required=False, help_text="Left out, it is the model's.")
+
+
+class BurnerRunSerializer(serializers.ModelSerializer[Run]):
+    class Meta:
+        model = Run
+        fields = [
+            "id",
+            "version",
+            "dataset",
+            "job",
+            "created_at",
+            "decoding",
+            "window_s",
+            "lag_s",
+            "bands",
+            "seconds",
+            "trained_on_s",
+            "scores",
+        ]
+
+
+class SecondSerializer(serializers.Serializer[Any]):
+    """Describes a row of `results.SecondRows`."""
+
+    time = serializers.DateTimeField(allow_null=True)
+    source = serializers.CharField()  # type: ignore[assignment]
+    offset_s = serializers.IntegerField()
+    state = serializers.ChoiceField([state.slug for state in State])
+    p_stable = serializers.FloatField(allow_null=True)
+    p_semi_stable = serializers.FloatField(allow_null=True)
+    p_unstable = serializers.FloatField(allow_null=True)
+    quality = serializers.ChoiceField(["good", "uncertain", "bad"])
+    reason = serializers.CharField(allow_blank=True)
+    flicker = serializers.FloatField(allow_null=True)
+    frequency_hz = serializers.FloatField(allow_null=True)
+    coal_rate = serializers.FloatField(allow_null=True)
+    log_state = serializers.CharField(allow_null=True)
+    decoding = serializers.CharField()
+
+
+class EpisodeSerializer(serializers.ModelSerializer[Episode]):
+    state = serializers.SerializerMethodField()
+    start = serializers.SerializerMethodField()
+    end = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Episode
+        fields = ["state", "start", "end", "recording", "start_s", "end_s"]
+
+    def get_state(self, episode: Episode) -> str:
+        return State(episode.state).slug
+
+    def get_start(self, episode: Episode) -> datetime | None:
+        return time_of(episode.recording, episode.start_s)
+
+    def get_end(self, episode: Episode) -> datetime | None:
+        return time_of(episode.recording, episode.end_s)

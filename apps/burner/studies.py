@@ -1,0 +1,93 @@
+"""The jobs behind the comparison of methods and the latent-size study."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from apps.burner.campaigns import Campaign
+from apps.burner.lanes import Axis, lane
+from apps.burner.models import Study, StudyKind
+from apps.burner.training import footage
+from apps.datasets.storage import store_image
+from apps.jobs.attempt import Attempt
+from apps.registry.checkpoints import checkpoint
+from ml.burner import studies
+from ml.burner.model import BurnerModel
+from ml.burner.recipe import BurnerRecipe
+from ml.burner.scoring import score
+from ml.burner.training_set import TrainingSet
+from ml.burner.watching import classify_with_each
+from ml.progress import Report, divide
+
+
+def run_methods(
+    attempt: Attempt, *, dataset: int, test_dataset: int | None, recipe: dict[str, Any]
+) -> None:
+    settings, training = BurnerRecipe.from_json(recipe), Campaign.whole(dataset)
+    decoding, fitting, on_training, on_test = divide(
+        attempt.report, [1, 18, 1.5, 2 * bool(test_dataset)]
+    )
+    data = TrainingSet(footage(training, settings, decoding), settings.window_s)
+    models = studies.every_method(data, settings, checkpoint(), fitting)
+    lag_s = models[0].lag_s or 0
+    results = {
+        "lag_s": lag_s,
+        "variance_kept": sum(models[0].portrait["explained_variance"]),
+        "training": _trial(models, training, lag_s, on_training),
+    }
+    if test_dataset:
+        test = Campaign.whole(test_dataset)
+        learnt = {recording.stored_id for recording in training.recordings}
+        results["test"] = _trial(models, test, lag_s, on_test)
+        results["overlaps"] = any(recording.stored_id in learnt for recording in test.recordings)
+    _finish(attempt, kind=StudyKind.METHODS, test_dataset_id=test_dataset, results=results)
+
+
+def _trial(
+    models: Sequence[BurnerModel], campaign: Campaign, lag_s: int, progress: Report
+) -> dict[str, Any]:
+    """Every model's scores and lane on one campaign."""
+    decoding, classifying = divide(progress, [1, 1])
+    recordings = campaign.seconds(models[0].recipe.view, decoding)
+    reports = divide(classifying, [len(seconds) for seconds in recordings])
+    by_recording = [
+        classify_with_each(models, seconds, progress=report)
+        for seconds, report in zip(recordings, reports, strict=True)
+    ]
+    axis = Axis(campaign.recordings)
+
+    def drawn(states: Sequence[Any]) -> list[tuple[int, float, float]]:
+        parts = zip(axis.positions.values(), states, strict=True)
+        return [bar for position, own in parts for bar in lane(own, position, axis.bucket_s())]
+
+    labels = [t.labels(len(s), lag_s) for t, s in zip(campaign.truths, recordings, strict=True)]
+    methods = []
+    for model, verdicts in zip(models, zip(*by_recording, strict=True), strict=True):
+        states = [each["state"] for each in verdicts]
+        scores = score(states, campaign.truths, lag_s)
+        methods.append({"method": model.recipe.method, "scores": scores, "lane": drawn(states)})
+    return {"axis": axis.describe(), "labels": drawn(labels), "methods": methods}
+
+
+def run_latent_sizes(
+    attempt: Attempt, *, dataset: int, test_dataset: None, recipe: dict[str, Any]
+) -> None:
+    settings = BurnerRecipe.from_json(recipe)
+    decoding, training = divide(attempt.report, [1, 60])
+    data = TrainingSet(footage(Campaign.whole(dataset), settings, decoding), settings.window_s)
+    trials = list(studies.latent_trials(data, settings, checkpoint(), training))
+    rows = [data.some_frames(studies.SHOWN_FRAMES), *(trial.reconstructions for trial in trials)]
+    sheet = store_image(Image.fromarray(np.vstack([np.hstack(list(row)) for row in rows])))
+    results = [{"size": t.size, "error": t.error, "live_units": t.live_units} for t in trials]
+    _finish(attempt, kind=StudyKind.LATENT_SIZES, sheet=sheet, results={"trials": results})
+
+
+def _finish(attempt: Attempt, **fields: Any) -> None:
+    job = attempt.job
+    with attempt.writing():
+        study = Study.objects.create(
+            dataset_id=job.arguments["dataset"], recipe=job.arguments["recipe"], job=job, **fields
+        )
+        attempt.succeed(study, study=study.pk)

@@ -1,0 +1,76 @@
+"""Training burner models, and storing them as versions."""
+
+from dataclasses import asdict
+from typing import Any
+
+from apps.burner.campaigns import Campaign
+from apps.burner.models import NameCheck, Run
+from apps.burner.runs import Timeline
+from apps.jobs.attempt import Attempt
+from apps.jobs.models import Job
+from apps.registry.checkpoints import checkpoint
+from apps.registry.models import ModelKind, ModelVersion
+from apps.registry.services import add_version, load_bundle, store_bundle
+from ml.burner.fitting import fit
+from ml.burner.model import BurnerModel
+from ml.burner.recipe import BurnerRecipe
+from ml.burner.states import State
+from ml.burner.training_set import Footage
+from ml.device import Compute
+from ml.progress import Report, divide
+
+
+def run_training(attempt: Attempt, *, dataset: int, name: str, recipe: dict[str, Any]) -> None:
+    trained = train(Campaign.whole(dataset), BurnerRecipe.from_json(recipe), attempt.report)
+    with attempt.writing():
+        run = trained.save(name, attempt.job)
+        attempt.succeed(run, version=run.version_id, run=run.pk)
+
+
+def run_renaming(attempt: Attempt, *, version: int, names: list[int]) -> None:
+    parent = ModelVersion.objects.get(pk=version)
+    model = BurnerModel.from_bundle(load_bundle(parent)).renamed(list(map(State, names)))
+    learnt = [recording["id"] for recording in parent.data["recordings"]]
+    campaign = Campaign(parent.dataset, list(parent.dataset.recordings.filter(pk__in=learnt)))
+    renamed = NewVersion(model, campaign, attempt.report)
+    with attempt.writing():
+        run = renamed.save(parent.name, attempt.job, parent=parent)
+        NameCheck.objects.create(version=run.version, checked_by=attempt.job.created_by)
+        attempt.succeed(run.version, version=run.version_id, run=run.pk)
+
+
+def footage(campaign: Campaign, recipe: BurnerRecipe, progress: Report) -> list[Footage]:
+    return list(map(Footage, campaign.seconds(recipe.view, progress), campaign.truths))
+
+
+def train(campaign: Campaign, recipe: BurnerRecipe, progress: Report) -> "NewVersion":
+    decoding, fitting, classifying = divide(progress, [1, 3 * recipe.schedule.epochs + 1, 1])
+    model = fit(
+        footage(campaign, recipe, decoding), recipe, checkpoint=checkpoint(), progress=fitting
+    )
+    return NewVersion(model, campaign, classifying)
+
+
+class NewVersion:
+    """A model with its timeline of its own training video, ready to be saved."""
+
+    def __init__(self, model: BurnerModel, campaign: Campaign, progress: Report) -> None:
+        self.model, self._campaign = model, campaign
+        self._timeline = Timeline(model, campaign, progress)
+        self._bundle = store_bundle(model.to_bundle())
+
+    def save(self, name: str, job: Job, *, parent: ModelVersion | None = None) -> Run:
+        model = self.model
+        version = add_version(
+            kind=ModelKind.BURNER,
+            name=name,
+            bundle=self._bundle,
+            dataset=self._campaign.dataset,
+            data=parent.data if parent else self._campaign.provenance(),
+            settings=asdict(model.recipe),
+            metrics={"scored_on": "training", **self._timeline.run.scores},
+            details=model.portrait | {"lag_s": model.lag_s, "compute": str(Compute.detect())},
+            parent=parent,
+            job=job,
+        )
+        return self._timeline.save(version, job)

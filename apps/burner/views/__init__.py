@@ -1,0 +1,1 @@
+"""The burner pages."""

@@ -1,0 +1,101 @@
+import json
+from dataclasses import asdict
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Sum
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.accounts.access import SignedIn
+from apps.accounts.refusals import cleaned
+from apps.burner import services
+from apps.burner.forms import BurnerTrainingForm, ClassificationForm, StudyForm
+from apps.datasets.forms import LogForm
+from apps.datasets.logs import obstacle
+from apps.datasets.models import Dataset, DatasetKind, SpanLabel
+from apps.datasets.recordings import with_gaps
+from apps.datasets.views import files_context
+from apps.plant.models import Burner, Site
+from apps.plant.services import set_view
+from ml.burner.recipe import BurnerRecipe
+from ml.burner.view import View
+from ml.errors import InputError
+
+CAMPAIGNS = Dataset.objects.filter(kind=DatasetKind.CAMPAIGN).select_related("burner")
+
+
+def index(request: SignedIn) -> HttpResponse:
+    rows = CAMPAIGNS.annotate(videos=Count("recordings"), length_s=Sum("recordings__duration_s"))
+    page = Paginator(rows.order_by("-id"), 50).get_page(request.GET.get("page"))
+    return render(request, "burner/index.html", {"page": page, "burners": Burner.objects.all()})
+
+
+def campaign(request: SignedIn, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(CAMPAIGNS, pk=pk)
+    assert dataset.burner is not None
+    logs = [
+        {"log": log, "form": LogForm(log), "obstacle": obstacle(log), "plot_id": f"log-{log.pk}"}
+        for log in dataset.logs.all()
+    ]
+    own_model = dataset.burner.campaigns.filter(versions__isnull=False).values_list(
+        "versions", flat=True
+    )
+    context = {
+        "recordings": list(with_gaps(dataset.recordings.all())),
+        "logs": logs,
+        "time_zone": Site.current().time_zone,
+        "span_labels": SpanLabel.objects.filter(recording__dataset=dataset).count(),
+        "view": asdict(dataset.burner.view),
+        "runs": dataset.burner_runs.select_related("version").defer(
+            "version__data", "version__details"
+        ),
+        "studies": dataset.studies.defer("results"),
+        "training": BurnerTrainingForm(initial={"name": dataset.burner.name.replace(":", " ")}),
+        "classification": ClassificationForm(initial={"version": max(own_model, default=None)}),
+        "study": StudyForm(auto_id="study_%s"),
+    }
+    return render(request, "burner/campaign.html", files_context(request, dataset) | context)
+
+
+@require_POST
+def train(request: SignedIn, pk: int) -> HttpResponse:
+    given = cleaned(BurnerTrainingForm(request.POST))
+    job = services.start_training(
+        dataset=get_object_or_404(CAMPAIGNS, pk=pk),
+        name=given.pop("name"),
+        recipe=BurnerRecipe.from_json(given),
+        user=request.user,
+    )
+    return redirect(job)
+
+
+@require_POST
+def classify(request: SignedIn, pk: int) -> HttpResponse:
+    dataset, given = get_object_or_404(CAMPAIGNS, pk=pk), cleaned(ClassificationForm(request.POST))
+    return redirect(services.start_classification(dataset=dataset, **given, user=request.user))
+
+
+@require_POST
+def start_study(request: SignedIn, pk: int) -> HttpResponse:
+    dataset, given = get_object_or_404(CAMPAIGNS, pk=pk), cleaned(StudyForm(request.POST))
+    recipe = BurnerRecipe.from_json({"preset": given.pop("preset")})
+    return redirect(
+        services.start_study(dataset=dataset, recipe=recipe, **given, user=request.user)
+    )
+
+
+@require_POST
+def save_view(request: SignedIn, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(CAMPAIGNS, pk=pk)
+    assert dataset.burner is not None
+    try:
+        view = View.from_json(json.loads(request.POST["view"]))
+    except (KeyError, ValueError, TypeError, AttributeError) as error:
+        raise InputError("The region could not be read. Draw it again.") from error
+    set_view(dataset.burner, view)
+    messages.success(
+        request, f"The next models of {dataset.burner} will use this region and these masks."
+    )
+    return redirect(dataset)

@@ -1,0 +1,62 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.accounts.access import SignedIn
+from apps.accounts.refusals import cleaned
+from apps.burner import services
+from apps.burner.forms import BurnerTrainingForm
+from apps.burner.models import Study, StudyKind
+from apps.datasets.media import for_an_hour, jpeg
+from ml.burner.recipe import BurnerMethod, BurnerRecipe
+from ml.burner.states import FLAME_STATES
+from ml.readers.images import read_image
+
+
+class ChoiceForm(forms.Form):
+    method = BurnerTrainingForm.base_fields["method"]
+
+
+def study(request: SignedIn, pk: int) -> HttpResponse:
+    found = get_object_or_404(Study, pk=pk)
+    if found.kind == StudyKind.LATENT_SIZES:
+        return render(request, "burner/latent_sizes.html", {"study": found})
+    trials = {
+        name: _labelled(found.results[name])
+        for name in ("training", "test")
+        if name in found.results
+    }
+    context = {
+        "study": found,
+        "trials": trials,
+        "shown": trials.get("test", trials["training"]),
+        "classes": [state.label for state in FLAME_STATES],
+    }
+    return render(request, "burner/comparison.html", context)
+
+
+def _labelled(trial: dict[str, Any]) -> dict[str, Any]:
+    methods = [row | {"label": BurnerMethod(row["method"]).label} for row in trial["methods"]]
+    return trial | {"methods": methods}
+
+
+@for_an_hour
+def sheet(request: SignedIn, pk: int) -> HttpResponse:
+    found = get_object_or_404(Study, pk=pk, sheet__isnull=False)
+    assert found.sheet is not None
+    return jpeg(read_image(found.sheet.path))
+
+
+@require_POST
+def keep_method(request: SignedIn, pk: int) -> HttpResponse:
+    """The study's auto-encoder is in the cache, so only the state model is fitted again."""
+    found = get_object_or_404(Study, pk=pk)
+    chosen = cleaned(ChoiceForm(request.POST)) | {"lag_s": found.results.get("lag_s")}
+    recipe = BurnerRecipe.from_json(found.recipe | chosen)
+    name = f"{str(found.dataset.burner)[:80]} {recipe.method}".replace(":", " ")
+    return redirect(
+        services.start_training(dataset=found.dataset, name=name, recipe=recipe, user=request.user)
+    )

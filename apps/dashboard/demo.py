@@ -1,0 +1,43 @@
+"""The demo's job. It takes the same steps as an upload, a training and a classification."""
+
+import tempfile
+from pathlib import Path
+
+from django.conf import settings
+
+from apps.burner.campaigns import Campaign
+from apps.burner.runs import Timeline
+from apps.burner.training import train
+from apps.dashboard.services import DEMO_BURNER
+from apps.datasets.importing import import_uploads
+from apps.datasets.models import Dataset
+from apps.datasets.uploads import add_sources
+from apps.jobs.attempt import Attempt
+from ml.burner import simulation
+from ml.burner.recipe import BurnerRecipe
+from ml.progress import Report, divide
+from ml.readers.sources import walk
+from ml.schedule import Preset
+
+
+def run_demo(attempt: Attempt, *, dataset: int, other_day: int) -> None:
+    first, training, second, classifying = divide(attempt.report, [18, 60, 10, 5])
+    recipe = BurnerRecipe(preset=Preset.QUICK)
+    trained = train(_simulate(attempt, dataset, simulation.TRAINING_DAY, first), recipe, training)
+    unseen = _simulate(attempt, other_day, simulation.OTHER_DAY, second)
+    timeline = Timeline(trained.model, unseen, classifying)
+    with attempt.writing():
+        version = trained.save(DEMO_BURNER, attempt.job).version
+        run = timeline.save(version, attempt.job)
+        attempt.succeed(run, version=version.pk, run=run.pk)
+
+
+def _simulate(attempt: Attempt, pk: int, day: simulation.Campaign, progress: Report) -> Campaign:
+    dataset = Dataset.objects.get(pk=pk)
+    rendering, copying, importing = divide(progress, [10, 0, 1])
+    if not dataset.recordings.exists():  # an earlier attempt may have got this far
+        with tempfile.TemporaryDirectory(dir=settings.CACHE_DIR) as scratch:
+            files = walk(day.render(Path(scratch), rendering))
+            add_sources(dataset, files, user=attempt.job.created_by, progress=copying)
+        import_uploads(attempt, dataset, importing)
+    return Campaign.whole(dataset)

@@ -1,0 +1,44 @@
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.accounts.access import SignedIn
+from apps.accounts.services import create_administrator, opens_setup
+from apps.burner.models import Run as BurnerRun
+from apps.dashboard.forms import SetupForm
+from apps.dashboard.services import start_demo
+from apps.fire.models import Run as FireRun
+from apps.jobs.models import ACTIVE, Job
+from apps.plant.models import Site
+from apps.plant.services import set_time_zone
+
+RECENT = 5
+
+
+def home(request: SignedIn) -> HttpResponse:
+    context = {
+        "jobs": Job.objects.filter(status__in=ACTIVE).select_related("created_by"),
+        "burner_runs": BurnerRun.objects.select_related("dataset", "version")[:RECENT],
+        "fire_runs": FireRun.objects.select_related("dataset", "version")[:RECENT],
+    }
+    return render(request, "dashboard/home.html", context)
+
+
+@require_POST
+def demo(request: SignedIn) -> HttpResponse:
+    return redirect(start_demo(user=request.user))
+
+
+@login_not_required
+def setup(request: HttpRequest, key: str) -> HttpResponse:
+    if not opens_setup(key):
+        raise Http404
+    form = SetupForm(request.POST or None, initial={"time_zone": Site.current().time_zone})
+    if not form.is_valid():
+        return render(request, "dashboard/setup.html", {"form": form})
+    given = form.cleaned_data
+    login(request, create_administrator(username=given["username"], password=given["password1"]))
+    set_time_zone(given["time_zone"])
+    return redirect("dashboard:home")

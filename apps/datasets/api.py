@@ -1,0 +1,111 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, status, viewsets
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import BaseSerializer
+
+from apps.accounts.api import caller, paged, validated
+from apps.accounts.models import Role
+from apps.datasets import labels, serializers, services, uploads
+from apps.datasets.models import CoalLog, Dataset, Picture, SpanLabel
+from apps.jobs.api import ACCEPTED, accepted
+from ml.readers.log.options import LogOptions
+
+
+class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
+    """Burner campaigns and image sets. Create one, add files to it, and import them."""
+
+    queryset = Dataset.objects.select_related("burner").prefetch_related("recordings", "logs")
+    serializer_class = serializers.DatasetSerializer
+    filterset_fields = ["kind", "burner"]
+
+    @extend_schema(request=serializers.NewDatasetSerializer, responses={201: serializer_class})
+    def create(self, request: Request) -> Response:
+        given = validated(serializers.NewDatasetSerializer, request)
+        dataset = services.create_dataset(**given, user=caller(request))
+        return Response(self.get_serializer(dataset).data, status=status.HTTP_201_CREATED)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Discard a dataset that nothing has been made from."""
+        services.delete_dataset(self.get_object())
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(
+        request=serializers.FileSerializer, responses={201: serializers.UploadSerializer}
+    )
+    @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
+    def files(self, request: Request, pk: str) -> Response:
+        """Add one file whole. To resume large ones, use tus at `uploads/` beside this."""
+        given = validated(serializers.FileSerializer, request)
+        upload = uploads.add_file(
+            self.get_object(),
+            name=given.get("path") or given["file"].name,
+            content=given["file"],
+            user=caller(request),
+        )
+        return Response(serializers.UploadSerializer(upload).data, status=status.HTTP_201_CREATED)
+
+    @extend_schema(request=None, responses=ACCEPTED)
+    @action(detail=True, methods=["post"], url_path="import")
+    def start_import(self, request: Request, pk: str) -> Response:
+        """Read the files added since the last import."""
+        return accepted(services.start_import(self.get_object(), user=caller(request)))
+
+    @extend_schema(responses=serializers.SkippedSerializer(many=True), filters=False)
+    @action(detail=True)
+    def skipped(self, request: Request, pk: str) -> Response:
+        """The files that were not used, and why."""
+        return paged(request, self.get_object().skipped.all(), serializers.SkippedSerializer)
+
+
+class LogViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet[CoalLog]):
+    """A campaign's coal-rate log."""
+
+    queryset = CoalLog.objects.all()
+    serializer_class = serializers.LogSerializer
+
+    @extend_schema(request=serializers.LogReadingSerializer, responses=ACCEPTED)
+    @action(detail=True, methods=["post"])
+    def read(self, request: Request, pk: str) -> Response:
+        """Choose the tag, or answer the log's `problem`. What is left out stays as it was."""
+        log, given = self.get_object(), validated(serializers.LogReadingSerializer, request)
+        tag = given.pop("tag", log.tag)
+        options = LogOptions(**log.settings | given)
+        return accepted(
+            services.start_log_reading(log, tag=tag, options=options, user=caller(request))
+        )
+
+
+class PictureViewSet(viewsets.ReadOnlyModelViewSet[Picture]):
+    """The images and sampled video frames of image sets."""
+
+    queryset = Picture.objects.all()
+    serializer_class = serializers.PictureSerializer
+    filterset_fields = ["dataset", "label", "split"]
+    changed_by = Role.REVIEWER
+
+    @extend_schema(request=serializers.LabelSerializer)
+    @action(detail=True, methods=["post"])
+    def label(self, request: Request, pk: str) -> Response:
+        """Label a picture. An empty label takes the present one away."""
+        label = validated(serializers.LabelSerializer, request)["label"]
+        labels.label_pictures([self.get_object().pk], label, author=caller(request))
+        return self.retrieve(request)
+
+
+class SpanLabelViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[SpanLabel]):
+    """States given to stretches of a recording. Where two overlap, the later counts."""
+
+    queryset = SpanLabel.objects.select_related("author")
+    serializer_class = serializers.SpanLabelSerializer
+    filterset_fields = ["recording"]
+    changed_by = Role.REVIEWER
+
+    def perform_create(self, serializer: BaseSerializer[Any]) -> None:
+        serializer.instance = labels.label_span(
+            **serializer.validated_data, author=caller(self.request)
+        )

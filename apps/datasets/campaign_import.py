@@ -1,0 +1,158 @@
+"""What a survey of files adds to a burner's campaign."""
+
+import tempfile
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from apps.accounts.models import User
+from apps.datasets.logs import examine
+from apps.datasets.models import CoalLog, Dataset, LabelSource, Recording, SpanLabel, StoredFile
+from apps.datasets.recordings import recording_of
+from apps.datasets.storage import store_path
+from ml.errors import InputError
+from ml.progress import Progress, Report
+from ml.readers import stills
+from ml.readers.label_tables import FileIndex, LabelRow, StateLabel, read_label_rows, state_labels
+from ml.readers.log.options import LogOptions
+from ml.readers.sources import Skipped, Source
+from ml.readers.survey import FoundVideo, Survey
+from ml.readers.video import Video
+
+FEWEST_STILLS = 5
+
+
+@dataclass
+class CampaignImport:
+    """In the pages, every table that is uploaded is used. A command names the ones to use."""
+
+    dataset: Dataset
+    survey: Survey
+    stored: dict[Path, StoredFile]
+    user: User | None
+    named: bool = False
+    log: str | None = None
+    labels: str | None = None
+    tag: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def prepare(self, progress: Report) -> None:
+        self._options = LogOptions(**{"time_zone": str(self.survey.zone), **self.options})
+        self._join_stills(progress)
+        self._recordings = self._new_recordings()
+        if self.named:
+            self._use_only_the_named_tables()
+        self._logs = []
+        for source in self.survey.logs:
+            progress(Progress("Reading the log", 1))
+            log = CoalLog(dataset=self.dataset, name=source.name, stored=self.stored[source.path])
+            log.tag, log.settings = self.tag, asdict(self._options)
+            examine(log, guess_tag=not self.named)
+            if log.tags or self.named:
+                self._logs.append(log)
+            else:
+                self.survey.skipped.append(Skipped(log.name, log.problem))
+
+    def save(self) -> None:
+        Recording.objects.bulk_create(self._recordings)
+        CoalLog.objects.bulk_create(self._logs)
+        for name, rows in self.survey.label_tables:
+            try:
+                self._save_labels(name, rows)
+            except InputError as error:
+                if self.named:
+                    raise InputError(f"{name}: {error}") from error
+                self.survey.skipped.append(Skipped(name, str(error)))
+
+    def _new_recordings(self) -> list[Recording]:
+        """A copy of a recording would count its seconds twice."""
+        present = {(r.stored_id, r.start): r.name for r in self.dataset.recordings.all()}
+        recordings = []
+        for video in self.survey.videos:
+            recording = recording_of(video, self.dataset, self.stored[video.source.path])
+            key = recording.stored_id, recording.start
+            if key in present:
+                self.survey.skipped.append(
+                    Skipped(recording.name, f"It is a copy of {present[key]}.")
+                )
+            else:
+                present[key] = recording.name
+                recordings.append(recording)
+        return recordings
+
+    def _join_stills(self, progress: Report) -> None:
+        folders = defaultdict(list)
+        for image in self.survey.images:
+            folders[image.place.rpartition("/")[0]].append(image.source)
+        for folder, sources in folders.items():
+            if len(sources) < FEWEST_STILLS:
+                reason = f"A recording needs at least {FEWEST_STILLS} stills in one folder."
+                self.survey.skipped += [Skipped(source.name, reason) for source in sources]
+                continue
+            for reel in stills.reels(sources, self.survey.zone):
+                with tempfile.NamedTemporaryFile() as scratch:
+                    reel.write(Path(scratch.name), progress)
+                    file = store_path(Path(scratch.name))
+                self.stored[file.path] = file
+                rate = None if reel.start else stills.ASSUMED_RATE
+                info = replace(Video(file.path).describe(), assumed_rate=rate)
+                source = Source(folder or "stills", file.path)
+                self.survey.videos.append(FoundVideo(source, info, reel.start))
+
+    def _use_only_the_named_tables(self) -> None:
+        survey, named = self.survey, [Path(path).name for path in (self.log, self.labels) if path]
+        for name in [
+            *(log.name for log in survey.logs),
+            *(name for name, _ in survey.label_tables),
+        ]:
+            if name.rpartition("/")[2] not in named:
+                survey.skipped.append(Skipped(name, "It was not given as --log or --labels."))
+        survey.logs, survey.label_tables = [], []
+        if self.log:
+            file = store_path(Path(self.log))
+            self.stored[file.path] = file
+            survey.logs.append(Source(Path(self.log).name, file.path))
+        if self.labels:
+            name = Path(self.labels).name
+            try:
+                rows = read_label_rows(Path(self.labels))
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from error
+            if rows is None:
+                raise InputError(
+                    f"{name}: it needs the columns file and state, or start, end and state."
+                )
+            survey.label_tables.append((name, rows))
+
+    def _save_labels(self, table: str, rows: list[LabelRow]) -> None:
+        recordings = list(self.dataset.recordings.all())
+        index = FileIndex(recording.name for recording in recordings)
+        by_row = []
+        for label in state_labels(rows, self._options):
+            named = index.find(label.file)
+            meant = [r for number, r in enumerate(recordings) if number == named or not label.file]
+            by_row.append([span for r in meant if (span := self._span(label, r))])
+        if not any(by_row):
+            raise InputError("None of its rows names a video or a time of this campaign.")
+        if unused := by_row.count([]):
+            reason = f"Rows passed over, for naming a video or a time that is not here: {unused}."
+            self.survey.skipped.append(Skipped(table, reason))
+        SpanLabel.objects.bulk_create(span for spans in by_row for span in spans)
+
+    def _span(self, label: StateLabel, recording: Recording) -> SpanLabel | None:
+        """The part of a label that falls within a recording."""
+        origin_s = 0.0
+        if label.absolute:
+            if recording.start is None:
+                return None
+            origin_s = recording.start.timestamp()
+        span = SpanLabel(
+            recording=recording,
+            start_s=max(label.start_s - origin_s, 0),
+            end_s=min(label.end_s - origin_s, recording.seconds),
+            state=label.state,
+            source=LabelSource.TABLE,
+            author=self.user,
+        )
+        return span if span.start_s < span.end_s else None

@@ -1,0 +1,88 @@
+"""What the commands that read files share."""
+
+import os
+import re
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from apps.datasets.models import Dataset, DatasetKind
+from apps.datasets.selectors import require_content
+from apps.datasets.services import create_dataset, start_import
+from apps.jobs.foreground import run_here
+from ml.errors import InputError
+from ml.readers.log.options import DateOrder, DecimalMark, LogOptions
+from ml.readers.sources import printable, walk
+
+MOST_NOTES = 10
+
+
+def add_log_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--tag", default="", help="the coal-rate tag, if the log has several")
+    dates = parser.add_mutually_exclusive_group()
+    for order, example in zip(DateOrder, ("3 April", "4 March"), strict=True):
+        flag = f"--{order.replace('_', '-')}"
+        text = f"03/04/2025 is {example}"
+        dates.add_argument(flag, dest="date_order", action="store_const", const=order, help=text)
+    marks = parser.add_mutually_exclusive_group()
+    for mark in DecimalMark:
+        flag, text = f"--decimal-{mark.name.lower()}", f"1{mark}234 is a little over 1"
+        marks.add_argument(flag, dest="decimal_mark", action="store_const", const=mark, help=text)
+    parser.add_argument("--timezone", dest="time_zone", help="the log's zone (default: the site's)")
+    parser.add_argument(
+        "--valid-range", nargs=2, type=float, metavar=("LOW", "HIGH"), help="other values are bad"
+    )
+    parser.add_argument("--bad-quality", dest="bad_codes", metavar="CODES", help="such as 0,64")
+    parser.add_argument(
+        "--hold", dest="hold_s", type=float, help="seconds that a value lasts at most"
+    )
+    # Python before 3.13 takes -1e6 for an option's name.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
+
+
+def log_settings(options: dict[str, Any]) -> dict[str, Any]:
+    """The fields of LogOptions that were given."""
+    names = ("date_order", "decimal_mark", "time_zone", "bad_codes", "hold_s")
+    given = {name: options[name] for name in names if options[name]}
+    if options["valid_range"]:
+        given["valid_low"], given["valid_high"] = options["valid_range"]
+    LogOptions(**given)  # refused now, and not after an hour of video has been read
+    return given
+
+
+def import_paths(
+    paths: Sequence[Path],
+    kind: DatasetKind,
+    *,
+    burner: str = "",
+    note: Callable[[str], None],
+    **given: Any,
+) -> Dataset:
+    """Make a dataset of files on this machine, and say what was left out of it."""
+    walk(paths)
+    name = ", ".join(path.resolve().name for path in paths)
+    dataset = create_dataset(kind=kind, name=printable(name), burner=burner, user=None)
+    absolute = [str(path.absolute()) for path in paths]
+    run_here(lambda: start_import(dataset, user=None, paths=absolute, **given))
+    require_content(dataset)
+    notes = [f"Left out: {skipped}" for skipped in dataset.skipped.all()]
+    notes += [
+        f"{r}: damaged or cut off; its good part is used."
+        for r in dataset.recordings.filter(damaged=True)
+    ]
+    for text in notes[:MOST_NOTES]:
+        note(text)
+    if len(notes) > MOST_NOTES:
+        note(f"The dataset's page lists {len(notes) - MOST_NOTES:,} more.")
+    return dataset
+
+
+def require_writable(output: Path) -> None:
+    if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
+        raise InputError(f"{output}: this file cannot be written. Check its folder.")
+
+
+def write_lines(output: Path, lines: Iterable[str]) -> None:
+    with output.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(lines)

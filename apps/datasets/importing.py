@@ -1,0 +1,78 @@
+"""The import job: from uploads to recordings, logs, pictures and labels."""
+
+from pathlib import Path
+from typing import Any
+
+from apps.datasets import uploads
+from apps.datasets.campaign_import import CampaignImport
+from apps.datasets.image_import import ImageImport
+from apps.datasets.models import Dataset, DatasetKind, SkippedFile, StoredFile, Upload
+from apps.datasets.storage import store_path
+from apps.jobs.attempt import Attempt
+from apps.plant.models import Site
+from ml.progress import Progress, Report, divide
+from ml.readers.sources import Source, is_clutter, natural_order, walk
+from ml.readers.survey import Survey
+
+
+def run_import(
+    attempt: Attempt,
+    *,
+    dataset: int,
+    paths: list[str] | None = None,
+    server_folder: str | None = None,
+    tables: dict[str, Any] | None = None,
+) -> None:
+    """`paths` and `tables` come from a command, and `server_folder` from an administrator."""
+    target = Dataset.objects.get(pk=dataset)
+    sources = walk(map(Path, paths or []))
+    if server_folder is not None:
+        sources += uploads.server_sources(server_folder)
+    copying, reading = divide(attempt.report, [bool(sources), 6])
+    uploads.add_sources(target, sources, user=attempt.job.created_by, progress=copying)
+    import_uploads(attempt, target, reading, tables=tables, last_step=True)
+
+
+def import_uploads(
+    attempt: Attempt,
+    dataset: Dataset,
+    progress: Report,
+    *,
+    tables: dict[str, Any] | None = None,
+    last_step: bool = False,
+) -> None:
+    """Read every complete upload that has not been read, and commit all of it or none."""
+    new = dataset.uploads.filter(complete=True, imported=False).select_related("stored")
+    pending = sorted(new, key=lambda upload: natural_order(upload.name))
+    stored: dict[Path, StoredFile] = {}
+
+    def keep(file: StoredFile) -> Path:
+        stored[file.path] = file
+        return file.path
+
+    storing, reading, preparing = divide(progress, [1, 6, 2])
+    sources = []
+    for done, upload in enumerate(pending):
+        storing(Progress("Storing the files", done / len(pending)))
+        sources.append(Source(upload.name, keep(uploads.settle(upload))))
+    survey = Survey(Site.current().zone, keep=lambda path: keep(store_path(path)))
+    survey.read([source for source in sources if not is_clutter(source.name)], reading)
+
+    user = attempt.job.created_by
+    work = (
+        CampaignImport(dataset, survey, stored, user, **(tables or {}))
+        if dataset.kind == DatasetKind.CAMPAIGN
+        else ImageImport(dataset, survey, stored, user)
+    )
+    work.prepare(preparing)
+    with attempt.writing():
+        work.save()
+        SkippedFile.objects.bulk_create(
+            SkippedFile(dataset=dataset, path=each.path, reason=each.reason)
+            for each in survey.skipped
+        )
+        for upload in pending:
+            upload.imported = True
+        Upload.objects.bulk_update(pending, ["imported"], batch_size=500)
+        if last_step:
+            attempt.succeed(dataset, dataset=dataset.pk)

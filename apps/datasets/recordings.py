@@ -1,0 +1,33 @@
+"""Recordings, and how those of one campaign follow each other."""
+
+from collections.abc import Iterable, Iterator
+
+from apps.datasets.models import Dataset, Recording, StoredFile
+from ml.readers.survey import FoundVideo
+
+SEAMLESS_S = 2
+"""Recorders round the start times in their file names."""
+
+
+def recording_of(video: FoundVideo, dataset: Dataset, stored: StoredFile) -> Recording:
+    return Recording(
+        dataset=dataset,
+        name=video.source.name,
+        stored=stored,
+        start=video.start,
+        duration_s=video.info.duration_s,
+        frames=video.info.frames,
+        width=video.info.width,
+        height=video.info.height,
+        damaged=video.info.damaged,
+        assumed_rate=video.info.assumed_rate,
+    )
+
+
+def with_gaps(recordings: Iterable[Recording]) -> Iterator[tuple[Recording, float]]:
+    """Each recording, and the seconds missing before it: negative for an overlap."""
+    reached = None
+    for recording in recordings:
+        gap_s = (recording.start - reached).total_seconds() if recording.start and reached else 0
+        yield recording, gap_s if abs(gap_s) > SEAMLESS_S else 0
+        reached = max(filter(None, (reached, recording.end)), default=None)

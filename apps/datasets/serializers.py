@@ -1,0 +1,111 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from apps.datasets.models import (
+    CoalLog,
+    Dataset,
+    DatasetKind,
+    Picture,
+    PictureLabel,
+    Recording,
+    SkippedFile,
+    SpanLabel,
+    Upload,
+)
+from ml.readers.log.options import DateOrder, DecimalMark
+
+
+class RecordingSerializer(serializers.ModelSerializer[Recording]):
+    class Meta:
+        model = Recording
+        fields = ["id", "name", "start", "duration_s", "frames", "width", "height", "damaged"]
+
+
+class LogSerializer(serializers.ModelSerializer[CoalLog]):
+    class Meta:
+        model = CoalLog
+        fields = ["id", "name", "tag", "tags", "settings", "summary", "problem"]
+
+
+class DatasetSerializer(serializers.ModelSerializer[Dataset]):
+    page = serializers.CharField(source="get_absolute_url")
+    recordings = RecordingSerializer(many=True)
+    logs = LogSerializer(many=True)
+
+    class Meta:
+        model = Dataset
+        fields = [
+            "id",
+            "kind",
+            "name",
+            "burner",
+            "simulated",
+            "created_at",
+            "import_job",
+            "page",
+            "recordings",
+            "logs",
+        ]
+
+
+class NewDatasetSerializer(serializers.Serializer[Any]):
+    kind = serializers.ChoiceField(DatasetKind.choices)
+    name = serializers.CharField(max_length=200, required=False, allow_blank=True)
+    burner = serializers.CharField(required=False, help_text="A campaign's burner, by name.")
+    simulated = serializers.BooleanField(default=False)
+
+
+class FileSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField(allow_empty_file=True)
+    path = serializers.CharField(
+        required=False, help_text="Its path within the set, such as train/fire/1.jpg."
+    )
+
+
+class UploadSerializer(serializers.ModelSerializer[Upload]):
+    sha256 = serializers.CharField(source="stored_id")
+
+    class Meta:
+        model = Upload
+        fields = ["id", "name", "size", "sha256"]
+
+
+class SkippedSerializer(serializers.ModelSerializer[SkippedFile]):
+    class Meta:
+        model = SkippedFile
+        fields = ["path", "reason"]
+
+
+class LogReadingSerializer(serializers.Serializer[Any]):
+    tag = serializers.CharField(required=False)
+    time_zone = serializers.CharField(required=False)
+    date_order = serializers.ChoiceField(
+        list(map(str, DateOrder)), required=False, allow_blank=True
+    )
+    decimal_mark = serializers.ChoiceField(
+        list(map(str, DecimalMark)), required=False, allow_blank=True
+    )
+    valid_low = serializers.FloatField(required=False)
+    valid_high = serializers.FloatField(required=False)
+    bad_codes = serializers.CharField(required=False, allow_blank=True)
+    hold_s = serializers.FloatField(required=False, allow_null=True, min_value=1)
+
+
+class PictureSerializer(serializers.ModelSerializer[Picture]):
+    class Meta:
+        model = Picture
+        fields = ["id", "dataset", "path", "offset_s", "split", "label"]
+
+
+class LabelSerializer(serializers.Serializer[Any]):
+    label = serializers.ChoiceField(PictureLabel.choices, allow_blank=True)  # type: ignore[assignment]
+
+
+class SpanLabelSerializer(serializers.ModelSerializer[SpanLabel]):
+    author = serializers.StringRelatedField[Any](allow_null=True)
+
+    class Meta:
+        model = SpanLabel
+        fields = ["id", "recording", "start_s", "end_s", "state", "source", "author", "created_at"]
+        read_only_fields = ["source"]

@@ -1,0 +1,128 @@
+"""Making, importing, correcting and deleting datasets."""
+
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, ProtectedError
+from django.db.models.deletion import Collector
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.datasets import uploads
+from apps.datasets.models import CoalLog, Dataset, DatasetKind, Recording
+from apps.jobs.kinds import register
+from apps.jobs.models import ACTIVE, Job, Queue
+from apps.jobs.services import enqueue
+from apps.plant.models import Site
+from apps.plant.services import burner_named
+from ml.errors import InputError
+from ml.readers.log.options import LogOptions
+
+IMPORT = register("datasets.import", queue=Queue.CPU, runner="apps.datasets.importing.run_import")
+READ_LOG = register("datasets.read_log", queue=Queue.CPU, runner="apps.datasets.logs.run_reading")
+
+
+@transaction.atomic
+def create_dataset(
+    *, kind: str, name: str = "", burner: str = "", simulated: bool = False, user: User | None
+) -> Dataset:
+    """A campaign needs only its burner's name. An unknown burner is made with default bands."""
+    campaign = kind == DatasetKind.CAMPAIGN
+    now = timezone.localtime(timezone=Site.current().zone)
+    return Dataset.objects.create(
+        kind=kind,
+        name=name.strip()[:200]
+        or f"{burner.strip() if campaign else 'Images'}, {now:%-d %b %H:%M}",
+        burner=burner_named(burner) if campaign else None,
+        simulated=simulated,
+        created_by=user,
+    )
+
+
+@transaction.atomic
+def start_import(dataset: Dataset, *, user: User | None, **given: Any) -> Job:
+    """Read the files added since the last import. `given` goes to `importing.run_import`."""
+    dataset.refresh_from_db()
+    if dataset.import_job and dataset.import_job.is_active:
+        raise InputError("This dataset is being imported. Wait for that to finish.")
+    if not given and not dataset.uploads.filter(complete=True, imported=False).exists():
+        raise InputError("There are no new files to import. Add some first.")
+    dataset.import_job = enqueue(
+        IMPORT, title=f"Import {dataset}", user=user, dataset=dataset.pk, **given
+    )
+    dataset.save(update_fields=["import_job"])
+    return dataset.import_job
+
+
+def start_server_import(dataset: Dataset, *, folder: str, user: User) -> Job:
+    uploads.server_folder(folder)
+    return start_import(dataset, user=user, server_folder=folder)
+
+
+def start_log_reading(log: CoalLog, *, tag: str, options: LogOptions, user: User | None) -> Job:
+    return enqueue(
+        READ_LOG,
+        title=f"Read {log}",
+        user=user,
+        dataset=log.dataset_id,
+        log=log.pk,
+        tag=tag,
+        options=asdict(options),
+    )
+
+
+def require_imported(dataset: Dataset, kind: DatasetKind) -> None:
+    """Refuse to start work on a dataset of the wrong kind, or one whose files are still unread."""
+    if dataset.kind != kind:
+        raise InputError(
+            f"{dataset} is not {'a campaign' if kind == 'campaign' else 'an image set'}."
+        )
+    if dataset.uploads.filter(complete=True, imported=False).exists():
+        raise InputError(f"{dataset} has files that are not imported yet. Import them first.")
+
+
+@transaction.atomic
+def correct_recording(
+    recording: Recording, *, start: datetime | None, frame_rate: float | None
+) -> None:
+    recording.start = start
+    if recording.assumed_rate and frame_rate:
+        before, recording.frame_rate = recording.stretch, frame_rate
+        change = recording.stretch / before
+        if change != 1 and _users_of(recording):
+            raise InputError(
+                "This campaign has timelines at the old rate. Upload the file as a new campaign."
+            )
+        recording.duration_s *= change
+        recording.span_labels.update(start_s=F("start_s") * change, end_s=F("end_s") * change)
+    recording.save()
+
+
+def delete_dataset(dataset: Dataset) -> None:
+    """Discard a dataset that nothing has been made from."""
+    incoming = [upload.incoming for upload in dataset.uploads.filter(stored=None)]
+    with transaction.atomic():
+        jobs = Job.objects.filter(status__in=ACTIVE, arguments__dataset=dataset.pk)
+        if users := [*map(str, jobs), *_users_of(dataset)]:
+            raise InputError(f"{dataset} is in use by: {'; '.join(users[:5])}.")
+        dataset.delete()
+    for path in incoming:
+        path.unlink(missing_ok=True)
+
+
+def _users_of(row: Dataset | Recording) -> list[str]:
+    """The runs and model versions that were made from a row."""
+    try:
+        Collector(using="default").collect([row])
+    except ProtectedError as error:
+        return sorted({str(user) for user in error.protected_objects})
+    return []
+
+
+@transaction.atomic
+def set_log_aside(log: CoalLog) -> None:
+    """Stop using a log. Its upload is kept."""
+    log.dataset.skipped.create(path=log.name, reason="It was set aside.")
+    log.delete()

@@ -1,0 +1,48 @@
+"""Keeping files by the hash of their content."""
+
+import hashlib
+import io
+from pathlib import Path
+from typing import IO
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from PIL import Image
+
+from apps.datasets.models import StoredFile
+
+
+def store(content: "File[bytes] | IO[bytes]") -> StoredFile:
+    """The row for this content. It exists only once the whole file does."""
+    file = content if isinstance(content, File) else File(content)
+    digest, size = hashlib.sha256(), 0
+    for chunk in file.chunks(2**20):
+        digest.update(chunk)
+        size += len(chunk)
+    key = digest.hexdigest()
+    known = StoredFile.objects.filter(pk=key).first()
+    if known and default_storage.exists(str(known.file)):
+        return known
+    name = f"{key[:2]}/{key}"
+    try:
+        name = default_storage.save(name, file)
+    except OSError:
+        if not StoredFile.objects.filter(pk=key, file=name).exists():
+            default_storage.delete(name)
+        raise
+    return StoredFile.objects.update_or_create(pk=key, defaults={"size": size, "file": name})[0]
+
+
+def store_path(path: Path) -> StoredFile:
+    with path.open("rb") as file:
+        return store(file)
+
+
+def store_image(image: Image.Image) -> StoredFile:
+    return store(io.BytesIO(as_jpeg(image, quality=93)))
+
+
+def as_jpeg(image: Image.Image, *, quality: int = 85) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=quality)
+    return buffer.getvalue()

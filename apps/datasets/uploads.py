@@ -1,0 +1,121 @@
+"""Getting files into a dataset: whole, in resumable pieces, or from a folder on the server."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+from django.core.files import File
+from filelock import FileLock
+
+from apps.accounts.models import User
+from apps.datasets.models import Dataset, StoredFile, Upload
+from apps.datasets.storage import store, store_path
+from ml.errors import InputError
+from ml.progress import Progress, Report
+from ml.readers.limits import limits
+from ml.readers.sources import Source, walk
+
+LONGEST_NAME = 1000
+
+
+class WrongOffsetError(Exception):
+    """The piece does not begin where the upload stands."""
+
+
+def add_file(dataset: Dataset, *, name: str, content: "File[bytes]", user: User | None) -> Upload:
+    _check(dataset, name, content.size)
+    return _record(dataset, name, store(content), user)
+
+
+def add_sources(
+    dataset: Dataset, sources: Sequence[Source], *, user: User | None, progress: Report
+) -> None:
+    """Copy files in from this machine. Those that an earlier try copied are passed over."""
+    present = set(dataset.uploads.values_list("name", "stored"))
+    for done, source in enumerate(sources):
+        progress(Progress("Copying the files", done / len(sources)))
+        limits().check("upload_bytes", source.path.stat().st_size, f"bytes in {source.name}")
+        stored = store_path(source.path)
+        if (source.name, stored.pk) not in present:
+            _record(dataset, source.name, stored, user)
+
+
+def server_folder(relative: str) -> Path:
+    """A file or folder under FLAMEWEB_IMPORT_DIR. No link or ".." leads out of it."""
+    if not settings.IMPORT_DIR:
+        raise InputError("No folder on the server is open for imports. Set FLAMEWEB_IMPORT_DIR.")
+    path = Path(settings.IMPORT_DIR, relative.replace("\0", ""))
+    if not _is_importable(path) or not path.exists():
+        raise InputError(f'There is no "{relative}" in the import folder.')
+    return path
+
+
+def server_sources(relative: str) -> list[Source]:
+    sources = walk([server_folder(relative)])
+    for source in sources:
+        if not _is_importable(source.path):
+            raise InputError(f"{source.name} is a link to somewhere outside the import folder.")
+    return sources
+
+
+def _is_importable(path: Path) -> bool:
+    return path.resolve().is_relative_to(Path(settings.IMPORT_DIR).resolve())
+
+
+def begin(dataset: Dataset, *, name: str, size: int, user: User) -> Upload:
+    _check(dataset, name, size)
+    if 2 * size > shutil.disk_usage(settings.DATA_DIR).free:
+        raise InputError(f"The server's disk has too little room for {name}.")
+    upload = Upload(dataset=dataset, name=name, size=size, owner=user, complete=size == 0)
+    upload.incoming.touch()
+    upload.save()
+    return upload
+
+
+def append(upload: Upload, *, offset: int, piece: IO[bytes], length: int) -> None:
+    """Add a piece. It is on the disk before this returns."""
+    with FileLock(upload.incoming.with_name("uploads.lock")):
+        upload.refresh_from_db()
+        if offset != upload.received:
+            raise WrongOffsetError
+        if offset + length > upload.size:
+            raise InputError("This piece runs past the length that was declared.")
+        if not upload.complete:
+            with upload.incoming.open("ab") as file:
+                shutil.copyfileobj(piece, file, 2**20)
+                file.flush()
+                os.fsync(file.fileno())
+            upload.complete = upload.received == upload.size
+            upload.save(update_fields=["complete"])
+
+
+def abandon(upload: Upload) -> None:
+    if upload.stored_id:
+        raise InputError("This file has already been imported.")
+    upload.incoming.unlink(missing_ok=True)
+    upload.delete()
+
+
+def settle(upload: Upload) -> StoredFile:
+    """Move a complete upload from the incoming folder into storage."""
+    if upload.stored is None:
+        upload.stored = store_path(upload.incoming)
+        upload.save(update_fields=["stored"])
+    upload.incoming.unlink(missing_ok=True)
+    return upload.stored
+
+
+def _record(dataset: Dataset, name: str, stored: StoredFile, user: User | None) -> Upload:
+    return dataset.uploads.create(
+        name=name, size=stored.size, owner=user, stored=stored, complete=True
+    )
+
+
+def _check(dataset: Dataset, name: str, size: int) -> None:
+    if not 0 < len(name) <= LONGEST_NAME or "\0" in name:
+        raise InputError(f"A file needs a name of 1 to {LONGEST_NAME} characters.")
+    limits().check("upload_bytes", size, f"bytes in {name}")
+    limits().check("files", dataset.uploads.count() + 1, "files")

@@ -1,0 +1,20 @@
+from django.urls import path
+
+from apps.datasets import media, views
+
+app_name = "datasets"
+urlpatterns = [
+    path("<int:pk>/import/", views.start_import, name="import"),
+    path("<int:pk>/import-from-server/", views.import_from_server, name="import-from-server"),
+    path("<int:pk>/label-folder/", views.label_folder, name="label-folder"),
+    path("<int:pk>/delete/", views.delete, name="delete"),
+    path("uploads/<uuid:pk>/abandon/", views.abandon_upload, name="abandon-upload"),
+    path("logs/<int:pk>/read/", views.read_log, name="read-log"),
+    path("logs/<int:pk>/remove/", views.remove_log, name="remove-log"),
+    path("recordings/<int:pk>/", views.correct_recording, name="correct-recording"),
+    path("recordings/<int:pk>/<int:second>.jpg", media.frame, name="frame"),
+    path("recordings/<int:pk>/<int:second>.mp4", media.clip, name="clip"),
+    path("pictures/<int:pk>/label/", views.label_picture, name="label"),
+    path("pictures/<int:pk>/small.jpg", media.picture, {"side": media.THUMBNAIL}, "thumbnail"),
+    path("pictures/<int:pk>/large.jpg", media.picture, {"side": media.LARGE}, "picture"),
+]

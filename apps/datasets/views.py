@@ -1,0 +1,97 @@
+"""The actions that a campaign's page and an image set's page share."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.accounts.access import SignedIn, changed_by
+from apps.accounts.models import Role
+from apps.accounts.refusals import cleaned
+from apps.datasets import labels, services, uploads
+from apps.datasets.forms import FolderForm, LabelForm, LogForm, RecordingForm
+from apps.datasets.models import CoalLog, Dataset, DatasetKind, Picture, Recording, Upload
+from ml.readers.log.options import LogOptions
+
+
+def files_context(request: SignedIn, dataset: Dataset) -> dict[str, Any]:
+    """For templates/datasets/_heading.html and _add.html."""
+    return {
+        "dataset": dataset,
+        "unfinished": dataset.uploads.filter(complete=False),
+        "unimported": dataset.uploads.filter(complete=True, imported=False).count(),
+        "skipped": dataset.skipped.all(),
+        "server_folder": bool(settings.IMPORT_DIR) and request.user.has_role(Role.ADMINISTRATOR),
+    }
+
+
+@require_POST
+def start_import(request: SignedIn, pk: int) -> HttpResponse:
+    return redirect(services.start_import(get_object_or_404(Dataset, pk=pk), user=request.user))
+
+
+@changed_by(Role.ADMINISTRATOR)
+@require_POST
+def import_from_server(request: SignedIn, pk: int) -> HttpResponse:
+    dataset, folder = get_object_or_404(Dataset, pk=pk), request.POST.get("folder", "")
+    return redirect(services.start_server_import(dataset, folder=folder, user=request.user))
+
+
+@require_POST
+def delete(request: SignedIn, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(Dataset, pk=pk)
+    services.delete_dataset(dataset)
+    messages.success(request, f"{dataset} is discarded.")
+    return redirect("burner:index" if dataset.kind == DatasetKind.CAMPAIGN else "fire:index")
+
+
+@require_POST
+def abandon_upload(request: SignedIn, pk: str) -> HttpResponse:
+    upload = get_object_or_404(Upload, pk=pk, owner=request.user)
+    uploads.abandon(upload)
+    return redirect(upload.dataset)
+
+
+@require_POST
+def correct_recording(request: SignedIn, pk: int) -> HttpResponse:
+    recording = get_object_or_404(Recording, pk=pk)
+    services.correct_recording(recording, **cleaned(RecordingForm(request.POST)))
+    messages.success(request, f"{recording.file_name} is corrected.")
+    return redirect(recording.dataset)
+
+
+@require_POST
+def read_log(request: SignedIn, pk: int) -> HttpResponse:
+    log = get_object_or_404(CoalLog, pk=pk)
+    given = cleaned(LogForm(log, request.POST))
+    tag = given.pop("tag")
+    return redirect(
+        services.start_log_reading(log, tag=tag, options=LogOptions(**given), user=request.user)
+    )
+
+
+@require_POST
+def remove_log(request: SignedIn, pk: int) -> HttpResponse:
+    log = get_object_or_404(CoalLog, pk=pk)
+    services.set_log_aside(log)
+    return redirect(log.dataset)
+
+
+@changed_by(Role.REVIEWER)
+@require_POST
+def label_folder(request: SignedIn, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(Dataset, pk=pk)
+    labels.label_folder(dataset, **cleaned(FolderForm(request.POST)), author=request.user)
+    return redirect(dataset)
+
+
+@changed_by(Role.REVIEWER)
+@require_POST
+def label_picture(request: SignedIn, pk: int) -> HttpResponse:
+    """Answers with the buttons as the database now has them, so an unsaved label never shows."""
+    label = cleaned(LabelForm(request.POST))["label"]
+    labels.label_pictures([pk], label, author=request.user)
+    return render(request, "datasets/_label.html", {"picture": get_object_or_404(Picture, pk=pk)})

@@ -1,0 +1,70 @@
+from django.http import StreamingHttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import viewsets
+from rest_framework.decorators import action
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts.api import CsvRenderer, caller, paged, validated
+from apps.datasets.spreadsheet import csv_download
+from apps.fire import selectors, serializers, services
+from apps.fire.models import Run
+from apps.jobs.api import ACCEPTED, accepted
+from apps.registry.serializers import ClassificationSerializer
+from ml.fire.recipe import FireRecipe
+
+
+class TrainingViewSet(viewsets.ViewSet):
+    @extend_schema(request=serializers.FireTrainingSerializer, responses=ACCEPTED)
+    def create(self, request: Request) -> Response:
+        """Train on an image set. The job makes a version, and a run on the test split."""
+        given = validated(serializers.FireTrainingSerializer, request)
+        dataset, name = given.pop("dataset"), given.pop("name")
+        recipe = FireRecipe.from_json(given)
+        return accepted(
+            services.start_training(dataset=dataset, name=name, recipe=recipe, user=caller(request))
+        )
+
+
+class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
+    """Three-way decisions on image sets."""
+
+    queryset = Run.objects.all()
+    serializer_class = serializers.FireRunSerializer
+    filterset_fields = ["dataset", "version"]
+
+    @extend_schema(request=ClassificationSerializer, responses=ACCEPTED)
+    def create(self, request: Request) -> Response:
+        """Classify an image set with a saved model."""
+        given = validated(ClassificationSerializer, request)
+        return accepted(services.start_classification(**given, user=caller(request)))
+
+    @extend_schema(responses=serializers.ScoredFireRunSerializer)
+    def retrieve(self, request: Request, pk: str) -> Response:
+        return Response(serializers.ScoredFireRunSerializer(self.get_object()).data)
+
+    @extend_schema(responses=serializers.DecisionSerializer(many=True), filters=False)
+    @action(detail=True)
+    def decisions(self, request: Request, pk: str) -> Response:
+        """A row for each image or sampled frame."""
+        return paged(
+            request,
+            self.get_object().decisions.select_related("picture"),
+            serializers.DecisionSerializer,
+        )
+
+    @extend_schema(responses=serializers.EventSerializer(many=True), filters=False)
+    @action(detail=True)
+    def events(self, request: Request, pk: str) -> Response:
+        """The fires in the set's videos."""
+        videos = selectors.videos(self.get_object())
+        events = [{"path": video["path"], **event} for video in videos for event in video["events"]]
+        return paged(request, events)
+
+    @extend_schema(responses={(200, "text/csv"): str})
+    @action(detail=True, renderer_classes=[JSONRenderer, CsvRenderer])
+    def csv(self, request: Request, pk: str) -> StreamingHttpResponse:
+        """Every decision, as `flameweb fire classify` writes them."""
+        run = self.get_object()
+        return csv_download(f"fire-run-{run.pk}.csv", selectors.as_csv(run))

@@ -1,0 +1,71 @@
+from argparse import ArgumentParser
+from dataclasses import fields
+from typing import Any
+
+from apps.accounts import command
+from apps.datasets import command_line as files
+from apps.datasets.models import DatasetKind
+from apps.fire import notices, selectors, services
+from apps.fire.models import Run
+from apps.jobs.foreground import run_here
+from apps.registry.command_line import add_actions, percent
+from apps.registry.models import ModelKind, ModelVersion
+from apps.registry.services import checked_name, find_version
+from ml.fire.recipe import FireMethod, FireRecipe
+
+
+class Command(command.Command):
+    help = "Learn fire from folders of images, or decide on images and video with a saved model."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        train, _ = add_actions(parser, FireMethod)
+        train.add_argument("--alpha", type=float, help="the paper's threshold (default: 0.9)")
+        train.add_argument("--missed-fire-rate", type=float, help="accepted (default: 0.01)")
+        train.add_argument("--false-alarm-rate", type=float, help="accepted (default: 0.01)")
+        train.add_argument("--confidence", type=float, help="in those two (default: 0.95)")
+        train.add_argument("--milestones", action="store_true", help="in place of cosine decay")
+        train.add_argument(
+            "--random-weights",
+            dest="pretrained",
+            action="store_false",
+            help="use nothing pretrained",
+        )
+
+    def handle(self, *, action: str, **options: Any) -> str:
+        return self._train(options) if action == "train" else self._classify(options)
+
+    def _train(self, options: dict[str, Any]) -> str:
+        name = checked_name(options["name"])
+        recipe = FireRecipe.from_json(
+            {field.name: options[field.name] for field in fields(FireRecipe)}
+        )
+        dataset = files.import_paths(options["paths"], DatasetKind.IMAGES, note=self.note)
+        if unlabelled := dataset.pictures.filter(label="").count():
+            self.note(f"Left out for having no label: {unlabelled:,}. See `flameweb inspect`.")
+        job = run_here(
+            lambda: services.start_training(dataset=dataset, name=name, recipe=recipe, user=None)
+        )
+        version = ModelVersion.objects.get(pk=job.result["version"])
+        for notice in notices.bounds(version) + notices.leaks(version):
+            self.note(notice)
+        accuracy = percent(version.metrics["cascade"]["accuracy"])
+        return f"Saved {name}:{version.number}. Accuracy on the test images: {accuracy}."
+
+    def _classify(self, options: dict[str, Any]) -> str:
+        version = find_version(ModelKind.FIRE, options["model"])
+        files.require_writable(options["output"])
+        dataset = files.import_paths(options["paths"], DatasetKind.IMAGES, note=self.note)
+        job = run_here(
+            lambda: services.start_classification(dataset=dataset, version=version, user=None)
+        )
+        run = Run.objects.get(pk=job.result["run"])
+        files.write_lines(options["output"], selectors.as_csv(run))
+        lines = [f"Wrote {run.decisions.count():,} decisions to {options['output']}."]
+        for video in selectors.videos(run):
+            spans = [
+                f"{event['start_s']:.0f} to {event['end_s']:.0f} s" for event in video["events"]
+            ]
+            lines.append(
+                f"{video['path']}: " + (f"fire from {', '.join(spans)}." if spans else "no event.")
+            )
+        return "\n".join(lines)

@@ -1,0 +1,71 @@
+"""Deciding on an image set, and storing the decisions."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from apps.datasets.models import CLASSES, Picture
+from apps.datasets.storage import store_image
+from apps.fire.models import Decision, Explanation, Run
+from apps.jobs.attempt import Attempt
+from apps.registry.models import ModelVersion
+from apps.registry.services import load_bundle
+from ml.fire.cascade import classify
+from ml.fire.duplicates import near_any
+from ml.fire.examples import Split
+from ml.fire.explaining import explain
+from ml.fire.model import FireModel
+from ml.progress import Progress, Report
+
+
+def run_classification(attempt: Attempt, *, dataset: int, version: int) -> None:
+    row = ModelVersion.objects.get(pk=version)
+    model = FireModel.from_bundle(load_bundle(row))
+    pictures = list(Picture.objects.filter(dataset=dataset).select_related("stored"))
+    learnt = row.lessons.filter(split=Split.TRAIN).values_list("picture__fingerprint", flat=True)
+    decisions = decide(model, pictures, list(learnt), attempt.report)
+    with attempt.writing():
+        run = Run(version=row, dataset_id=dataset, job=attempt.job, test_only=False)
+        save_run(run, decisions)
+        attempt.succeed(run, run=run.pk)
+
+
+def decide(
+    model: FireModel, pictures: Sequence[Picture], learnt: Sequence[int], progress: Report
+) -> list[Decision]:
+    """Unsaved rows. `learnt` holds the fingerprints of the model's training images."""
+    # A labelled set is an evaluation, which compares both networks on every image.
+    thorough = any(picture.label in CLASSES for picture in pictures)
+    decisions = classify(model, [p.example for p in pictures], thorough=thorough, progress=progress)
+    seen = near_any([picture.fingerprint for picture in pictures], learnt).tolist()
+    return [
+        Decision(
+            picture=picture,
+            label=decision.label,
+            decided_by=decision.decided_by,
+            needs_review=decision.needs_review,
+            trained_on=trained_on,
+            **asdict(decision),
+        )
+        for picture, decision, trained_on in zip(pictures, decisions, seen, strict=True)
+    ]
+
+
+def save_run(run: Run, decisions: Sequence[Decision]) -> None:
+    run.save()
+    for decision in decisions:
+        decision.run = run
+    Decision.objects.bulk_create(decisions, batch_size=2000)
+
+
+def run_explanation(attempt: Attempt, *, decision: int) -> None:
+    row = Decision.objects.get(pk=decision)
+    attempt.report(Progress("Looking inside the networks", 0))
+    model = FireModel.from_bundle(load_bundle(row.run.version))
+    sights = explain(model, row.picture.example.read(at_least=512))
+    made = [
+        Explanation(decision=row, sight=name, image=store_image(image))
+        for name, image in sights.items()
+    ]
+    with attempt.writing():
+        Explanation.objects.bulk_create(made, ignore_conflicts=True)
+        attempt.succeed(row, decision=row.pk)

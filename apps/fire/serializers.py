@@ -1,0 +1,54 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from apps.fire import selectors
+from apps.fire.models import Decision, Run
+from apps.registry.serializers import TrainingSerializer
+from ml.fire.recipe import FireMethod
+
+
+class FireTrainingSerializer(TrainingSerializer):
+    method = serializers.ChoiceField(list(map(str, FireMethod)), required=False)
+    alpha = serializers.FloatField(required=False)
+    missed_fire_rate = serializers.FloatField(required=False)
+    false_alarm_rate = serializers.FloatField(required=False)
+    confidence = serializers.FloatField(required=False)
+
+
+class FireRunSerializer(serializers.ModelSerializer[Run]):
+    class Meta:
+        model = Run
+        fields = ["id", "version", "dataset", "job", "test_only", "created_at"]
+
+
+class ScoredFireRunSerializer(FireRunSerializer):
+    counts = serializers.SerializerMethodField()
+    scores = serializers.SerializerMethodField(help_text="Against the labels as they are now.")
+
+    class Meta(FireRunSerializer.Meta):
+        fields = [*FireRunSerializer.Meta.fields, "counts", "scores"]
+
+    def get_counts(self, run: Run) -> dict[str, int]:
+        return selectors.counts(run)
+
+    def get_scores(self, run: Run) -> dict[str, Any]:
+        evaluation = selectors.evaluation(run)
+        return evaluation.summary() if evaluation else {}
+
+
+class DecisionSerializer(serializers.ModelSerializer[Decision]):
+    path = serializers.CharField(source="picture.path")
+    offset_s = serializers.FloatField(source="picture.offset_s", allow_null=True)
+    given_label = serializers.CharField(source="picture.label", allow_blank=True)
+
+    class Meta:
+        model = Decision
+        fields = ["picture", *selectors.COLUMNS, "trained_on"]
+
+
+class EventSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField()
+    start_s = serializers.FloatField()
+    end_s = serializers.FloatField()
+    frames = serializers.IntegerField()

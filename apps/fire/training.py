@@ -1,0 +1,94 @@
+"""Training fire models, and storing them as versions."""
+
+from collections import Counter
+from dataclasses import asdict, replace
+from typing import Any
+
+from apps.datasets.models import CLASSES, Dataset, Picture, PictureLabel
+from apps.fire.models import Ablation, Lesson, Run
+from apps.fire.runs import decide, save_run
+from apps.jobs.attempt import Attempt
+from apps.registry.checkpoints import checkpoint
+from apps.registry.models import ModelKind, ModelVersion
+from apps.registry.services import add_version, load_bundle, store_bundle
+from ml.device import Compute
+from ml.fire.ablation import ablate
+from ml.fire.examples import Example, Split
+from ml.fire.fitting import fit
+from ml.fire.model import FireModel
+from ml.fire.recipe import FireRecipe
+from ml.fire.scoring import Evaluation
+from ml.fire.splitting import split_up
+from ml.progress import divide
+
+
+def run_training(attempt: Attempt, *, dataset: int, name: str, recipe: dict[str, Any]) -> None:
+    settings, source = FireRecipe.from_json(recipe), Dataset.objects.get(pk=dataset)
+    pictures = list(source.pictures.filter(label__in=CLASSES).select_related("stored"))
+    division = split_up([picture.example for picture in pictures], seed=settings.seed)
+    placed = list(zip(pictures, division.splits, strict=True))
+    training, validation, test = ([p for p, at in placed if at is split] for split in Split)
+
+    fitting, testing = divide(attempt.report, [8 * len(training), len(test)])
+    fitted = fit(
+        [picture.example for picture in training],
+        [picture.example for picture in validation],
+        settings,
+        checkpoint=checkpoint(),
+        progress=fitting,
+    )
+    decisions = decide(fitted.model, test, [picture.fingerprint for picture in training], testing)
+    scores = Evaluation(
+        decisions, [picture.label == PictureLabel.FIRE for picture in test]
+    ).summary()
+    bundle = store_bundle(fitted.model.to_bundle())
+    counts = {split: Counter(p.label for p, at in placed if at is split) for split in Split}
+    leaks = Counter(
+        at for at, leaked in zip(division.splits, division.leaked, strict=True) if leaked
+    )
+    with attempt.writing():
+        version = add_version(
+            kind=ModelKind.FIRE,
+            name=name,
+            bundle=bundle,
+            dataset=source,
+            data={"images": counts, "near_duplicates_of_training_images": leaks},
+            settings=asdict(settings),
+            metrics={"scored_on": "test", **scores},
+            details={
+                "thresholds": asdict(fitted.model.thresholds),
+                "certificates": {
+                    label: asdict(each) for label, each in fitted.certificates.items()
+                },
+                "compute": str(Compute.detect()),
+            },
+            job=attempt.job,
+        )
+        lessons = (Lesson(version=version, picture=p, split=at, label=p.label) for p, at in placed)
+        Lesson.objects.bulk_create(lessons, batch_size=2000)
+        # The test split is fixed from now on, so that no later version learns from it.
+        for picture in test:
+            picture.split = Split.TEST
+        Picture.objects.bulk_update(test, ["split"], batch_size=500)
+        run = Run(version=version, dataset=source, job=attempt.job, test_only=True)
+        save_run(run, decisions)
+        attempt.succeed(run, version=version.pk, run=run.pk)
+
+
+def run_ablation(attempt: Attempt, *, version: int) -> None:
+    row = ModelVersion.objects.get(pk=version)
+
+    def examples(split: Split) -> list[Example]:
+        lessons = row.lessons.filter(split=split).select_related("picture__stored")
+        return [
+            replace(each.picture.example, is_fire=each.label == PictureLabel.FIRE)
+            for each in lessons
+        ]
+
+    model = FireModel.from_bundle(load_bundle(row))
+    results = ablate(
+        model, examples(Split.TRAIN), examples(Split.TEST), checkpoint(), attempt.report
+    )
+    with attempt.writing():
+        ablation = Ablation.objects.create(version=row, job=attempt.job, results=results)
+        attempt.succeed(ablation, ablation=ablation.pk)

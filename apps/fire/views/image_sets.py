@@ -1,0 +1,64 @@
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.accounts.access import SignedIn
+from apps.accounts.refusals import cleaned
+from apps.datasets import selectors
+from apps.datasets.models import Dataset, DatasetKind
+from apps.datasets.views import files_context
+from apps.fire import services
+from apps.fire.forms import ClassificationForm, FireTrainingForm
+from ml.fire.recipe import FireRecipe
+
+IMAGE_SETS = Dataset.objects.filter(kind=DatasetKind.IMAGES)
+PER_PAGE = 24
+
+
+def index(request: SignedIn) -> HttpResponse:
+    rows = IMAGE_SETS.annotate(size=Count("pictures")).order_by("-id")
+    page = Paginator(rows, 50).get_page(request.GET.get("page"))
+    return render(request, "fire/index.html", {"page": page})
+
+
+def image_set(request: SignedIn, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(IMAGE_SETS, pk=pk)
+    views = {
+        "all": ("All", dataset.pictures.all()),
+        "unlabelled": ("Unlabelled", dataset.pictures.filter(label="")),
+        "duplicates": ("Near-duplicates", selectors.duplicates(dataset)),
+        "conflicts": (
+            "Duplicates with conflicting labels",
+            selectors.duplicates(dataset, conflicting=True),
+        ),
+    }
+    view = request.GET.get("view", "") if request.GET.get("view") in views else "all"
+    context = {
+        "label_counts": selectors.label_counts(dataset),
+        "folders": selectors.unlabelled_folders(dataset)[:20],
+        "damaged": dataset.recordings.filter(damaged=True),
+        "view": view,
+        "tabs": [(name, title, pictures.count()) for name, (title, pictures) in views.items()],
+        "page": Paginator(views[view][1], PER_PAGE).get_page(request.GET.get("page")),
+        "runs": dataset.fire_runs.select_related("version"),
+        "training": FireTrainingForm(initial={"name": "Fire"}),
+        "classification": ClassificationForm(),
+    }
+    return render(request, "fire/image_set.html", files_context(request, dataset) | context)
+
+
+@require_POST
+def train(request: SignedIn, pk: int) -> HttpResponse:
+    dataset, given = get_object_or_404(IMAGE_SETS, pk=pk), cleaned(FireTrainingForm(request.POST))
+    name, recipe = given.pop("name"), FireRecipe.from_json(given)
+    return redirect(
+        services.start_training(dataset=dataset, name=name, recipe=recipe, user=request.user)
+    )
+
+
+@require_POST
+def classify(request: SignedIn, pk: int) -> HttpResponse:
+    dataset, given = get_object_or_404(IMAGE_SETS, pk=pk), cleaned(ClassificationForm(request.POST))
+    return redirect(services.start_classification(dataset=dataset, **given, user=request.user))

@@ -1,0 +1,57 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.jobs import services
+from apps.jobs.models import Job
+
+
+class JobSerializer(serializers.ModelSerializer[Job]):
+    class Meta:
+        model = Job
+        fields = [
+            "id",
+            "kind",
+            "title",
+            "status",
+            "stage",
+            "progress",
+            "seconds_left",
+            "losses",
+            "error",
+            "result",
+            "result_url",
+            "created_at",
+            "started_at",
+            "finished_at",
+        ]
+
+
+ACCEPTED = {status.HTTP_202_ACCEPTED: JobSerializer}
+
+
+def accepted(job: Job) -> Response:
+    """The answer of every call that starts work: the job to poll."""
+    return Response(JobSerializer(job).data, status=status.HTTP_202_ACCEPTED)
+
+
+class JobViewSet(viewsets.ReadOnlyModelViewSet[Job]):
+    """Long work. Once a job has succeeded, `result` holds the ids of what it made."""
+
+    queryset = Job.objects.all()
+    serializer_class = JobSerializer
+    filterset_fields = ["status", "kind"]
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, pk: str) -> Response:
+        services.cancel(self.get_object())
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def retry(self, request: Request, pk: str) -> Response:
+        services.retry(self.get_object())
+        return self.retrieve(request)

@@ -1,0 +1,121 @@
+"""One attempt at a job, in the process that does the work."""
+
+import errno
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+from django.conf import settings
+from django.db import DatabaseError, connection, transaction
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from apps.jobs import services
+from apps.jobs.kinds import KINDS
+from apps.jobs.models import Job, Status
+from apps.jobs.tracker import Tracker
+from ml.errors import InputError
+from ml.progress import Progress
+
+logger = logging.getLogger(__name__)
+
+
+class SupersededError(Exception):
+    """The job was cancelled, or given to another worker."""
+
+
+class Page(Protocol):
+    def get_absolute_url(self) -> str: ...
+
+
+class Attempt:
+    def __init__(self, job: Job, *, watcher: Callable[[Tracker], None] | None = None) -> None:
+        self.job = job
+        self._watcher = watcher
+        self._tracker = Tracker()
+        self._lock = threading.Lock()
+        self._superseded = False
+
+    def run(self) -> None:
+        """Do the claimed job, and record how it ended."""
+        try:
+            with self._beating():
+                import_string(KINDS[self.job.kind].runner)(self, **self.job.arguments)
+        except SupersededError:
+            pass
+        except Exception as error:
+            services.fail(services.current(self.job), _in_plain_words(error))
+
+    def report(self, progress: Progress) -> None:
+        """Take a report from the work, and stop the work if it is no longer wanted."""
+        if self._superseded:
+            raise SupersededError
+        with self._lock:
+            self._tracker.record(progress)
+        if self._watcher:
+            self._watcher(self._tracker)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction that commits only while this attempt is the current one."""
+        with transaction.atomic():
+            self._update()
+            yield
+            # A long transaction holds the heartbeat up, which must not look like a dead worker.
+            services.current(self.job).update(heard_at=timezone.now())
+
+    def succeed(self, page: Page, **made: int) -> None:
+        """Call this last inside `writing`, so that the results and the status commit together."""
+        self._update(
+            status=Status.SUCCEEDED,
+            stage="",
+            progress=1,
+            seconds_left=None,
+            result=made,
+            result_url=page.get_absolute_url(),
+            finished_at=timezone.now(),
+        )
+
+    def _update(self, **fields: Any) -> None:
+        with self._lock:
+            fields = self._tracker.fields() | fields
+        if not services.current(self.job).update(heard_at=timezone.now(), **fields):
+            raise SupersededError
+
+    @contextmanager
+    def _beating(self) -> Iterator[None]:
+        done = threading.Event()
+
+        def beat() -> None:
+            while not done.wait(min(1.0, settings.JOB_TIMEOUT_S / 6)):
+                try:
+                    self._update()
+                except SupersededError:
+                    self._superseded = True
+                except DatabaseError as error:
+                    logger.warning("Job %s missed a heartbeat: %s", self.job.pk, error)
+            connection.close()
+
+        heart = threading.Thread(target=beat, daemon=True)
+        heart.start()
+        try:
+            yield
+        finally:
+            done.set()
+            heart.join()
+
+
+def _in_plain_words(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Make room, and retry."
+    if isinstance(error, MemoryError) or "out of memory" in str(error):
+        return "The machine ran out of memory. Close other programs, and retry."
+    logger.error("A job met an unexpected fault.", exc_info=error)
+    return (
+        f"FlameWeb met a fault of its own ({type(error).__name__}: {error}). Your files are kept. "
+        "The server's log has the details."
+    )

@@ -1,0 +1,55 @@
+"""A command's own jobs, run in its own process with their progress on standard error."""
+
+import sys
+import time
+from collections.abc import Callable
+
+from django.db import transaction
+
+from apps.jobs import services
+from apps.jobs.attempt import Attempt
+from apps.jobs.models import Job, Status
+from apps.jobs.tracker import Tracker
+from ml.errors import InputError
+
+
+def run_here(start: Callable[[], Job]) -> Job:
+    """Start a job, run it to its end, and raise its cause if it does not succeed."""
+    with transaction.atomic():  # claimed before any worker can see it
+        job = services.claim(start().pk)
+    assert job is not None
+    line = _ProgressLine()
+    try:
+        Attempt(job, watcher=line.show).run()
+    except KeyboardInterrupt:
+        services.current(job).update(status=Status.CANCELLED)
+        raise
+    finally:
+        line.clear()
+    job.refresh_from_db()
+    if job.status != Status.SUCCEEDED:
+        raise InputError(job.error or "The job was cancelled, or given to a worker.")
+    return job
+
+
+class _ProgressLine:
+    """Rewritten in place on a terminal; elsewhere, a new line now and then."""
+
+    def __init__(self) -> None:
+        self._terminal = sys.stderr.isatty()
+        self._stage, self._shown_at = "", 0.0
+
+    def show(self, tracker: Tracker) -> None:
+        latest, now = tracker.latest, time.monotonic()
+        if latest.stage == self._stage and now - self._shown_at < (0.5 if self._terminal else 20):
+            return
+        self._stage, self._shown_at = latest.stage, now
+        text = f"{latest.fraction:4.0%}  {latest.stage}"
+        if (left_s := tracker.seconds_left) is not None:
+            text += f", {left_s // 60:.0f}:{int(left_s % 60):02d} left"
+        self.clear()
+        print(text, end="" if self._terminal else "\n", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self._terminal:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,22 @@
+"""The kinds of job, known by name. Their code is imported only by the process that runs one."""
+
+from dataclasses import dataclass
+
+from apps.jobs.models import Queue
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str
+    queue: Queue
+    runner: str
+    """The dotted path of a function that takes an Attempt, and the job's arguments by keyword."""
+
+
+KINDS: dict[str, JobKind] = {}
+
+
+def register(name: str, *, queue: Queue, runner: str) -> JobKind:
+    """Call this in an app's `services` module, which is loaded at start-up."""
+    KINDS[name] = JobKind(name, queue, runner)
+    return KINDS[name]

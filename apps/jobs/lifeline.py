@@ -1,0 +1,38 @@
+"""Child processes that cannot outlive their parent, even one that is killed outright.
+
+The child's standard input is a pipe from the parent, which the system closes when the parent ends.
+"""
+
+import os
+import subprocess
+import sys
+import threading
+
+MARK = "FLAMEWEB_LIFELINE"
+
+
+def start_child(*arguments: str) -> "subprocess.Popen[bytes]":
+    """Run a `flameweb` command, out of reach of the terminal's Ctrl-C."""
+    return subprocess.Popen(
+        # -P: a folder named `apps` or `ml` where the user stands must not shadow ours.
+        [sys.executable, "-P", "-m", "flameweb", *arguments],
+        stdin=subprocess.PIPE,
+        env=os.environ | {MARK: "1"},
+        start_new_session=True,
+    )
+
+
+def stop_child(child: "subprocess.Popen[bytes]") -> None:
+    with child:
+        child.kill()
+
+
+def end_with_parent() -> None:
+    """In a process made by `start_child`, start watching the pipe."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(1)
+
+    if os.environ.pop(MARK, None):
+        threading.Thread(target=watch, daemon=True).start()

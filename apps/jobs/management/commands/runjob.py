@@ -1,0 +1,20 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from apps.jobs.attempt import Attempt
+from apps.jobs.models import Job, Status
+
+
+class Command(BaseCommand):
+    help = "Do an attempt that a worker has claimed. Workers call this; people need not."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("job", type=int)
+        parser.add_argument("attempt", type=int)
+
+    def handle(self, *, job: int, attempt: int, **_: Any) -> None:
+        if claimed := Job.objects.filter(pk=job, attempt=attempt, status=Status.RUNNING).first():
+            Attempt(claimed).run()

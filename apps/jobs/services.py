@@ -1,0 +1,97 @@
+"""A job's life. Each step is a conditional update, so that two processes cannot both take it."""
+
+import logging
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from apps.accounts.models import User
+from apps.jobs.kinds import JobKind
+from apps.jobs.models import ACTIVE, Job, Status
+from flameweb.celery import app
+from ml.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+MOST_INTERRUPTIONS = 3
+FRESH = {"stage": "", "progress": 0, "seconds_left": None, "error": "", "finished_at": None}
+
+
+def enqueue(kind: JobKind, *, title: str, user: User | None, **arguments: Any) -> Job:
+    job = Job.objects.create(
+        kind=kind.name, queue=kind.queue, title=title, arguments=arguments, created_by=user
+    )
+    transaction.on_commit(partial(_nudge, Job.objects.filter(pk=job.pk)))
+    return job
+
+
+@transaction.atomic
+def claim(job_id: int) -> Job | None:
+    """Begin a new attempt, unless the job is no longer waiting."""
+    now = timezone.now()
+    waiting = Job.objects.filter(pk=job_id, status=Status.QUEUED)
+    won = waiting.update(
+        status=Status.RUNNING, attempt=F("attempt") + 1, started_at=now, heard_at=now, losses={}
+    )
+    return Job.objects.get(pk=job_id) if won else None
+
+
+def current(job: Job) -> QuerySet[Job]:
+    """The job's row, for as long as this attempt at it is the one that counts."""
+    return Job.objects.filter(pk=job.pk, attempt=job.attempt, status=Status.RUNNING)
+
+
+def cancel(job: Job) -> None:
+    active = Job.objects.filter(pk=job.pk, status__in=ACTIVE)
+    if not active.update(status=Status.CANCELLED, finished_at=timezone.now(), seconds_left=None):
+        raise InputError("This job has already ended.")
+
+
+def retry(job: Job) -> None:
+    row = Job.objects.filter(pk=job.pk)
+    ended = row.filter(status__in=(Status.FAILED, Status.CANCELLED))
+    if not ended.update(status=Status.QUEUED, interruptions=0, started_at=None, **FRESH):
+        raise InputError("Only a job that failed or was cancelled can be retried.")
+    _nudge(row)
+
+
+def fail(attempt: QuerySet[Job], cause: str) -> None:
+    attempt.update(status=Status.FAILED, error=cause, finished_at=timezone.now(), seconds_left=None)
+
+
+def interrupted(attempt: QuerySet[Job]) -> None:
+    """Queue a job again after its process died, unless that keeps happening."""
+    row = Job.objects.filter(pk__in=list(attempt.values_list("pk", flat=True)))
+    fail(
+        attempt.filter(interruptions__gte=MOST_INTERRUPTIONS),
+        f"Its process was stopped {MOST_INTERRUPTIONS + 1} times. The usual cause is too little "
+        "memory. Close other programs, and retry.",
+    )
+    if attempt.update(status=Status.QUEUED, interruptions=F("interruptions") + 1, **FRESH):
+        _nudge(row)
+
+
+def recover() -> None:
+    """Pick up jobs whose worker has fallen silent, and those whose message may be lost."""
+    silent = Job.objects.filter(
+        heard_at__lt=timezone.now() - timedelta(seconds=settings.JOB_TIMEOUT_S)
+    )
+    interrupted(silent.filter(status=Status.RUNNING))
+    _nudge(silent)
+
+
+def _nudge(jobs: QuerySet[Job]) -> None:
+    for job in jobs.filter(status=Status.QUEUED).order_by("id"):
+        try:
+            app.send_task("jobs.run", [job.pk], queue=job.queue)
+        except (OperationalError, OSError) as error:
+            logger.warning(
+                "The broker did not take job %s, and will be asked again: %s", job.pk, error
+            )
+        Job.objects.filter(pk=job.pk).update(heard_at=timezone.now())

@@ -1,0 +1,30 @@
+"""What Celery workers do."""
+
+import subprocess
+from contextlib import suppress
+
+from apps.jobs import services
+from apps.jobs.lifeline import start_child, stop_child
+from flameweb.celery import app
+
+
+@app.task(name="jobs.run")  # type: ignore[untyped-decorator]
+def run(job_id: int) -> None:
+    """Claim a job and run it in a fresh process: CUDA does not survive a fork."""
+    job = services.claim(job_id)
+    if job is None:
+        return
+    child = start_child("runjob", str(job.pk), str(job.attempt))
+    try:
+        while child.poll() is None and services.current(job).exists():
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(timeout=0.5)
+    finally:
+        stop_child(child)
+    # A job that is still running now has lost its process.
+    services.interrupted(services.current(job))
+
+
+@app.task(name="jobs.recover")  # type: ignore[untyped-decorator]
+def recover() -> None:
+    services.recover()

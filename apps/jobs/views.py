@@ -1,0 +1,39 @@
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from apps.accounts.access import SignedIn
+from apps.jobs import services
+from apps.jobs.models import Job
+
+
+def jobs(request: SignedIn) -> HttpResponse:
+    rows = Job.objects.defer("losses").select_related("created_by")
+    page = Paginator(rows, 50).get_page(request.GET.get("page"))
+    return render(request, "jobs/jobs.html", {"page": page})
+
+
+def job(request: SignedIn, pk: int) -> HttpResponse:
+    """The page, or the part that refreshes. Whoever watches a job end is taken to its result."""
+    job = get_object_or_404(Job, pk=pk)
+    if "HX-Request" not in request.headers:
+        return render(request, "jobs/job.html", {"job": job})
+    if not job.is_active:
+        return HttpResponseClientRedirect(job.result_url or job.get_absolute_url())
+    return render(request, "jobs/_status.html", {"job": job})
+
+
+@require_POST
+def cancel(request: SignedIn, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=pk)
+    services.cancel(job)
+    return redirect(job)
+
+
+@require_POST
+def retry(request: SignedIn, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=pk)
+    services.retry(job)
+    return redirect(job)

@@ -1,0 +1,1 @@
+"""The site, its mills and its burners."""

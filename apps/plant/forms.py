@@ -1,0 +1,46 @@
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+
+from apps.plant.models import Burner, Mill
+
+
+@cache
+def time_zone_choices() -> list[tuple[str, str]]:
+    return [
+        (name, name.replace("_", " ")) for name in sorted(available_timezones() - {"localtime"})
+    ]
+
+
+class SiteForm(forms.Form):
+    time_zone = forms.ChoiceField(
+        label="The site's time zone",
+        choices=time_zone_choices,
+        help_text="Recorders and logs seldom state a zone. New uploads are read in this one.",
+    )
+
+
+class BurnerForm(forms.ModelForm):  # type: ignore[type-arg]
+    mill_name = forms.CharField(label="Mill", max_length=100, required=False)
+    field_order = ["name", "mill_name"]
+
+    class Meta:
+        model = Burner
+        fields = ["name", "unit", "semi_stable_from", "stable_from"]
+        help_texts = {
+            "unit": "A log in t/h, kg/s or kg/h is converted to this.",
+            "semi_stable_from": "Below this coal rate the flame counts as unstable.",
+            "stable_from": "From this coal rate up it counts as stable.",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["mill_name"] = self.instance.mill or ""
+
+    def save(self, commit: bool = True) -> Burner:
+        name = self.cleaned_data["mill_name"]
+        self.instance.mill = Mill.objects.get_or_create(name=name)[0] if name else None
+        burner: Burner = super().save(commit)
+        return burner

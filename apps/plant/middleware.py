@@ -1,0 +1,18 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponseBase
+from django.utils import timezone
+
+from apps.plant.models import Site
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+
+def site_time_zone(get_response: Handler) -> Handler:
+    """Pages show and take the site's time. The API stays in UTC."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        with timezone.override(None if request.path.startswith("/api/") else Site.current().zone):
+            return get_response(request)
+
+    return middleware

@@ -1,0 +1,73 @@
+from zoneinfo import ZoneInfo
+
+from django.db import models
+from django.urls import reverse
+from tzlocal import get_localzone_name
+
+from ml.burner.coal_bands import Bands
+from ml.burner.view import View
+
+
+def machine_time_zone() -> str:
+    return get_localzone_name() or "UTC"
+
+
+class Site(models.Model):
+    """The plant that this installation serves. There is one."""
+
+    time_zone = models.CharField(max_length=64, default=machine_time_zone)
+
+    def __str__(self) -> str:
+        return self.time_zone
+
+    @classmethod
+    def current(cls) -> "Site":
+        return cls.objects.first() or cls.objects.get_or_create(pk=1)[0]
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+
+class Mill(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Burner(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    mill = models.ForeignKey(Mill, models.PROTECT, null=True, blank=True, related_name="burners")
+    unit = models.CharField("coal-rate unit", max_length=16, default="t/h")
+    semi_stable_from = models.FloatField("semi-stable from", default=Bands.semi_stable_from)
+    stable_from = models.FloatField(default=Bands.stable_from)
+    drawn_view = models.JSONField(default=dict, editable=False)
+    """The region and masks that its next training will use."""
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(semi_stable_from__lt=models.F("stable_from")),
+                name="bands_in_order",
+                violation_error_message="The stable band must begin above the semi-stable one.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("plant:burner", args=[self.pk])
+
+    @property
+    def bands(self) -> Bands:
+        return Bands(self.semi_stable_from, self.stable_from)
+
+    @property
+    def view(self) -> View:
+        return View.from_json(self.drawn_view)

@@ -1,0 +1,28 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from apps.accounts.access import SignedIn
+from apps.plant.forms import BurnerForm, SiteForm
+from apps.plant.models import Burner, Site
+from apps.plant.services import set_time_zone
+
+
+def plant(request: SignedIn) -> HttpResponse:
+    form = SiteForm(request.POST or None, initial={"time_zone": Site.current().time_zone})
+    if form.is_valid():
+        set_time_zone(form.cleaned_data["time_zone"])
+        messages.success(request, "The time zone is saved.")
+        return redirect("plant:plant")
+    burners = Burner.objects.select_related("mill")
+    return render(request, "plant/plant.html", {"form": form, "burners": burners})
+
+
+def burner(request: SignedIn, pk: int | None = None) -> HttpResponse:
+    form = BurnerForm(
+        request.POST or None, instance=get_object_or_404(Burner, pk=pk) if pk else None
+    )
+    if form.is_valid():
+        messages.success(request, f"{form.save()} is saved.")
+        return redirect("plant:plant")
+    return render(request, "plant/burner.html", {"form": form})

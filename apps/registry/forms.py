@@ -1,0 +1,34 @@
+"""The fields that both pipelines' forms begin with."""
+
+from typing import Any
+
+from django import forms
+
+from apps.registry.models import ModelKind, ModelVersion
+from apps.registry.services import LONGEST_NAME
+from ml.schedule import Preset
+
+PRESETS = [
+    (Preset.QUICK.value, "Quick: a first look"),
+    (Preset.STANDARD.value, "Standard: for real use"),
+    (Preset.PAPER.value, "Paper: many epochs, for a GPU"),
+]
+
+
+class TrainingForm(forms.Form):
+    """All fields but the first two are shown under "More settings"."""
+
+    name = forms.CharField(label="Model name", max_length=LONGEST_NAME)
+    preset = forms.ChoiceField(label="Training", choices=PRESETS, initial=Preset.STANDARD.value)
+    seed = forms.IntegerField(initial=0)
+    field_order = ["name", "preset", "method"]
+
+
+class VersionForm(forms.Form):
+    kind: ModelKind
+    version = forms.ModelChoiceField(ModelVersion.objects.none(), label="Model", empty_label=None)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.versions = ModelVersion.objects.filter(kind=self.kind).defer("data", "details")
+        self.fields["version"].queryset = self.versions  # type: ignore[attr-defined]

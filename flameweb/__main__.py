@@ -1,0 +1,3 @@
+from flameweb.cli import main
+
+main()

@@ -1,0 +1,39 @@
+"""The `flameweb` command."""
+
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+from apps.jobs.lifeline import end_with_parent
+
+OVERVIEW = """\
+usage: flameweb COMMAND [--help]
+
+  serve              start the web server and the workers
+  demo               train and classify a simulated campaign
+  inspect PATH       show what is understood of a video, a log or a set of images
+  burner train       learn a burner's states from its video
+  burner classify    turn video into a state for each second
+  fire train         learn fire from folders of images
+  fire classify      decide on images and video frames
+  token create       make a token for the REST API
+  changepassword     set a user's password
+
+Data are kept under FLAMEWEB_DATA_DIR. `flameweb help --commands` also lists Django's commands."""
+
+
+def main() -> None:
+    end_with_parent()
+    if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
+        print(OVERVIEW)
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = "flameweb.settings"
+    # Jobs share the cores. Threads that spin while they wait make two jobs many times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    try:
+        import flameweb.settings  # noqa: F401  (Django would report a fault here as a traceback)
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    execute_from_command_line(["flameweb", *sys.argv[1:]])

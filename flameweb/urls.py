@@ -1,0 +1,45 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.routers import DefaultRouter
+
+from apps.burner import api as burner
+from apps.datasets import api as datasets
+from apps.datasets import tus
+from apps.fire import api as fire
+from apps.jobs import api as jobs
+from apps.plant import api as plant
+from apps.registry import api as registry
+
+router = DefaultRouter()
+router.include_format_suffixes = False
+router.register("burners", plant.BurnerViewSet)
+router.register("datasets", datasets.DatasetViewSet)
+router.register("logs", datasets.LogViewSet)
+router.register("pictures", datasets.PictureViewSet)
+router.register("span-labels", datasets.SpanLabelViewSet)
+router.register("jobs", jobs.JobViewSet)
+router.register("model-versions", registry.ModelVersionViewSet)
+router.register("burner/trainings", burner.TrainingViewSet, basename="burner-training")
+router.register("burner/runs", burner.RunViewSet, basename="burner-run")
+router.register("fire/trainings", fire.TrainingViewSet, basename="fire-training")
+router.register("fire/runs", fire.RunViewSet, basename="fire-run")
+
+api = [
+    *router.urls,
+    path("datasets/<int:dataset>/uploads/", tus.UploadsView.as_view(), name="uploads"),
+    path("uploads/<uuid:pk>/", tus.UploadView.as_view(), name="upload"),
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
+]
+
+urlpatterns = [
+    path("", include("apps.dashboard.urls")),
+    path("account/", include("apps.accounts.urls")),
+    path("plant/", include("apps.plant.urls")),
+    path("jobs/", include("apps.jobs.urls")),
+    path("data/", include("apps.datasets.urls")),
+    path("models/", include("apps.registry.urls")),
+    path("burner/", include("apps.burner.urls")),
+    path("fire/", include("apps.fire.urls")),
+    path("api/v1/", include((api, "api"))),
+]

@@ -1,0 +1,12 @@
+// Reconstruction error against latent size.
+
+import { axis, draw, line } from "./plot.js";
+import { embedded } from "./server.js";
+
+const trials = embedded("trials");
+const curve = line(trials.map(({ size }) => size), trials.map(({ error }) => error), { mode: "lines+markers" });
+
+draw(document.getElementById("errors"), [curve], {
+  xaxis: axis("Latent size", { type: "category" }),
+  yaxis: axis("Mean squared error", { rangemode: "tozero", exponentformat: "none" }),
+});

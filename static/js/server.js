@@ -1,0 +1,25 @@
+// Talking to the server from a signed-in page.
+
+export const csrfHeader = { "X-CSRFToken": document.querySelector("meta[name=csrf-token]").content };
+
+/** The server answered, and said no. Trying again will not help. */
+export class Refusal extends Error {}
+
+export async function refusalOf(response) {
+  const body = await response.json().catch(() => ({}));
+  return new Refusal(body.detail ?? (Object.values(body).flat().join(" ") || response.statusText));
+}
+
+export async function post(url, data = {}) {
+  const headers = { ...csrfHeader, "Content-Type": "application/json" };
+  const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(data) });
+  if (!response.ok) throw await refusalOf(response);
+  return response.json();
+}
+
+/** Show what went wrong, or with no text take the message away. */
+export function trouble(text = "") {
+  Object.assign(document.getElementById("trouble"), { textContent: text, hidden: !text });
+}
+
+export const embedded = (id) => JSON.parse(document.getElementById(id).textContent);

@@ -1,0 +1,65 @@
+// A tus client. It resumes after a dropped connection, a server restart or a reload.
+
+import { Refusal, csrfHeader, refusalOf } from "./server.js";
+
+const PIECE_BYTES = 8 * 2 ** 20;
+const LONGEST_WAIT_MS = 10_000;
+const TRY_AGAIN = [409, 500, 502, 503, 504];
+
+async function ask(url, method, headers = {}, body = null) {
+  const common = { ...csrfHeader, "Tus-Resumable": "1.0.0" };
+  const response = await fetch(url, { method, headers: { ...common, ...headers }, body });
+  if (TRY_AGAIN.includes(response.status)) throw new Error(response.statusText);
+  if (!response.ok && response.status !== 404) throw await refusalOf(response);
+  return response;
+}
+
+const base64 = (text) => btoa(String.fromCharCode(...new TextEncoder().encode(text)));
+const offsetIn = (response) => Number(response.headers.get("Upload-Offset"));
+
+/** Where this file's upload is and how far it has got, beginning one if there is none. */
+async function locate(endpoint, memory, path, file) {
+  const known = localStorage.getItem(memory);
+  if (known) {
+    const response = await ask(known, "HEAD");
+    if (response.ok) return [known, offsetIn(response)];
+  }
+  const metadata = { "Upload-Length": file.size, "Upload-Metadata": `filename ${base64(path)}` };
+  const created = await ask(endpoint, "POST", metadata);
+  if (!created.ok) throw await refusalOf(created);
+  localStorage.setItem(memory, created.headers.get("Location"));
+  return [created.headers.get("Location"), 0];
+}
+
+async function pieceOf(file, offset) {
+  try {
+    return await file.slice(offset, offset + PIECE_BYTES).arrayBuffer();
+  } catch {
+    throw new Refusal(`${file.name} was changed or moved. Choose it again.`);
+  }
+}
+
+/** Send one file. `report(bytes, waiting)` hears how much has arrived. */
+export async function upload(endpoint, { path, file }, report) {
+  const memory = ["tus", endpoint, path, file.size, file.lastModified].join(":");
+  let [url, offset, waitMs] = [null, 0, 500];
+  while (!url || offset < file.size) {
+    try {
+      if (url) {
+        const headers = { "Upload-Offset": offset, "Content-Type": "application/offset+octet-stream" };
+        const response = await ask(url, "PATCH", headers, await pieceOf(file, offset));
+        if (!response.ok) throw new Refusal(`The upload of ${path} was given up.`);
+        offset = offsetIn(response);
+      } else {
+        [url, offset] = await locate(endpoint, memory, path, file);
+      }
+      report(offset, false);
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      report(offset, true);
+      await new Promise((resolve) => setTimeout(resolve, waitMs));
+      [url, waitMs] = [null, Math.min(2 * waitMs, LONGEST_WAIT_MS)];
+    }
+  }
+  localStorage.removeItem(memory);
+}

@@ -1,0 +1,61 @@
+"""Simulated burners that differ in geometry, colour, lighting and lag."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+
+from ml.burner.scene import Scene
+from ml.burner.simulation import Campaign
+
+GEOMETRIES = (
+    {"nozzle": (0.08, 0.33), "angle_deg": -4, "length": 0.8},
+    {"nozzle": (0.92, 0.2), "angle_deg": 168, "length": 0.6, "colour": (0.05, 0.2, 0.5)},
+    {"nozzle": (0.5, 0.6), "angle_deg": -90, "length": 0.5, "spread": 0.3},
+    {"nozzle": (0.15, 0.08), "angle_deg": 30, "length": 0.7, "colour": (0.6, 0.35, 0.0)},
+)
+
+
+def wandering_feed(rng, states):
+    """A coal rate that ramps to a level in each band in turn, and holds it."""
+    bands = {"s": (56, 68), "m": (33, 48), "u": (0, 0)}
+    feed, second = [], 0
+    for state in states:
+        level = rng.uniform(*bands[state])
+        hold = int(rng.uniform(45, 80) if state == "s" else rng.uniform(25, 45))
+        feed += [(second, level), (second + hold, level * rng.uniform(0.97, 1.03))]
+        second += hold + int(rng.uniform(10, 25))
+    return tuple(feed)
+
+
+def two_days(number):
+    """One burner: a day to train on, and another with other light, soot and blow-offs."""
+    rng = np.random.default_rng(number)
+    scene = Scene(
+        size=(160, 100),
+        glow=rng.uniform(0.08, 0.28),
+        auto_exposure=rng.uniform(0, 0.6),
+        flicker_hz=rng.uniform(2, 5),
+        **GEOMETRIES[number % len(GEOMETRIES)],
+    )
+    first = Campaign(
+        feed=wandering_feed(rng, "ssmumssms"),
+        lag_s=float(rng.integers(0, 21)),
+        scene=scene,
+        frame_rate=12,
+        seed=2 * number,
+    )
+    feed = wandering_feed(rng, "smsusmusss")
+    blow_offs = tuple(
+        (start := feed[stretch][0] + first.lag_s + rng.uniform(10, 20), start + rng.uniform(5, 14))
+        for stretch in (0, 4, 16, 18)
+    )
+    other = replace(
+        first,
+        feed=feed,
+        blow_offs=blow_offs,
+        start=first.start + timedelta(days=2),
+        scene=replace(scene, glow=scene.glow * rng.choice([0.8, 1.2])),
+        seed=2 * number + 1,
+    )
+    return first, other

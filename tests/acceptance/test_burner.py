@@ -1,0 +1,274 @@
+"""The burner figures of docs/burner.md. All but those of the spray flame are simulated."""
+
+import hashlib
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.model_selection import RepeatedStratifiedKFold
+
+from ml.burner import studies
+from ml.burner.coal_bands import Bands
+from ml.burner.fitting import fit_encoder, fit_states
+from ml.burner.recipe import BurnerMethod, BurnerRecipe
+from ml.burner.scoring import agreement, events, score
+from ml.burner.second_cache import cached_seconds
+from ml.burner.states import State
+from ml.burner.training_set import Footage, TrainingSet
+from ml.burner.truth import Span, Truth
+from ml.burner.view import View
+from ml.burner.watching import classify_with_each
+from ml.readers.log.options import LogOptions, zone_named
+from ml.readers.log.reading import Log
+from ml.readers.start_time import start_in_name
+from ml.readers.video import Video
+from ml.schedule import Preset
+from tests.acceptance.campaigns import two_days
+from tests.acceptance.figures import recalls, share
+from tests.installation import read_csv
+
+pytestmark = pytest.mark.acceptance
+
+TAG, LAG_S = "F_MILL_COAL_RATE", 8
+OURS = (BurnerMethod.GUIDED, BurnerMethod.UNSUPERVISED)
+
+
+@pytest.fixture(scope="module")
+def footage(plant):
+    def of_videos(videos, logs=()):
+        found = []
+        for video in videos:
+            key = hashlib.sha256(video.read_bytes()).hexdigest()
+            folder = plant.folder / "cache" / "seconds"
+            seconds = cached_seconds(Video(video), View(), folder=folder, key=key, duration_s=1)
+            start = start_in_name(video.name, zone_named("UTC"))
+            found.append(Footage(seconds, Truth(start_s=start and start.timestamp(), logs=logs)))
+        return found
+
+    return of_videos
+
+
+@pytest.fixture(scope="module")
+def days(shared_data, footage):
+    folders = (shared_data / "burner" / "simulated" / name for name in ("train", "test"))
+    return [
+        footage(sorted(f.glob("*.mp4")), [Log(f / "coal_rate.csv").series(TAG, LogOptions())])
+        for f in folders
+    ]
+
+
+def states_of(models, recordings):
+    """For each model, its states for each recording."""
+    verdicts = [classify_with_each(models, each.seconds) for each in recordings]
+    return [[each["state"] for each in own] for own in zip(*verdicts, strict=True)]
+
+
+def scores_of(models, recordings):
+    return [
+        score(states, [each.truth for each in recordings], LAG_S)
+        for states in states_of(models, recordings)
+    ]
+
+
+def line(scores):
+    return (
+        f"{share(scores['with_lag']['accuracy'])}, recall {recalls(scores['with_lag'])}, "
+        + ", ".join(
+            f"{name} {scores[name]['accuracy']['value']:.1%}"
+            for name in ("without_lag", "papers_way")
+        )
+    )
+
+
+def test_the_commands_with_labels_used_only_for_naming(plant, shared_data, record, tmp_path):
+    train, test = (shared_data / "burner" / "simulated" / name for name in ("train", "test"))
+    began = time.monotonic()
+    plant.run(
+        "burner",
+        "train",
+        train,
+        "--name",
+        "F",
+        "--method",
+        "unsupervised",
+        "--log",
+        train / "coal_rate.csv",
+        "--tag",
+        TAG,
+    )
+    took_s = time.monotonic() - began
+
+    said = plant.run(
+        "burner",
+        "classify",
+        test,
+        "--model",
+        "F",
+        "--output",
+        tmp_path / "out.csv",
+        "--log",
+        test / "coal_rate.csv",
+        "--tag",
+        TAG,
+        "--lag",
+        0,
+    )
+
+    rows = read_csv(tmp_path / "out.csv")
+    record(
+        f"trained in {took_s:.0f} s.",
+        said,
+        sum(row["quality"] != "good" for row in rows),
+        "not good",
+    )
+    assert np.mean([row["state"] == row["log_state"] for row in rows if row["log_state"]]) >= 0.92
+
+
+def test_the_spray_clips_run_from_upload_to_timeline(plant, shared_data, record, tmp_path):
+    clips = shared_data / "burner" / "spray-flame"
+
+    record(
+        plant.run(
+            "burner",
+            "train",
+            clips,
+            "--name",
+            "spray",
+            "--labels",
+            clips / "labels.csv",
+            "--preset",
+            "quick",
+        )
+    )
+    plant.run("burner", "classify", clips, "--model", "spray", "--output", tmp_path / "out.csv")
+
+    rows = read_csv(tmp_path / "out.csv")
+    assert len({row["source"] for row in rows}) == 35
+    assert {row["state"] for row in rows} == {"stable", "semi_stable", "unstable"}
+
+
+@pytest.mark.parametrize("encoder_seed", [0, 1])
+def test_another_day_whatever_the_seed(days, checkpoint, record, encoder_seed):
+    data = TrainingSet(days[0])
+    encoder = fit_encoder(data, BurnerRecipe(seed=encoder_seed), checkpoint)
+    recipes = [
+        BurnerRecipe(method=method, seed=seed)
+        for method in (*OURS, BurnerMethod.PAPER)
+        for seed in range(5)
+    ]
+    models = [fit_states(data, encoder, recipe) for recipe in recipes]
+
+    results = scores_of(models, days[1])
+
+    for model, scores in zip(models, results, strict=True):
+        record(model.recipe.method, model.recipe.seed, f"lag {model.lag_s}", line(scores))
+    record(results[0]["events"], "live units", models[0].portrait["live_units"])
+    for model, scores in zip(models[:10], results, strict=False):
+        assert model.lag_s == pytest.approx(LAG_S, abs=3)
+        assert scores["with_lag"]["accuracy"]["value"] >= 0.95
+        assert scores["with_lag"]["recall"][State.SEMI_STABLE]["value"] >= 0.88
+
+
+def test_every_method(days, checkpoint, record):
+    models = studies.every_method(TrainingSet(days[0]), BurnerRecipe(), checkpoint)
+
+    training, test = (scores_of(models, day) for day in days)
+
+    for model, seen, unseen in zip(models, training, test, strict=True):
+        record(
+            model.recipe.method,
+            "training",
+            share(seen["with_lag"]["accuracy"]),
+            "test",
+            line(unseen),
+        )
+    record("variance kept", sum(models[0].portrait["explained_variance"]))
+    accuracies = [scores["with_lag"]["accuracy"]["value"] for scores in test]
+    assert accuracies[0] == max(accuracies)
+
+
+def test_other_burners_lags_lighting_and_blow_offs(footage, checkpoint, record, tmp_path):
+    delays_s = []
+    for number in range(100, 104):
+        first, other = two_days(number)
+        video, log = first.render(tmp_path / f"{number}")
+        data = TrainingSet(footage([video], [Log(log).series("", LogOptions())]))
+        encoder = fit_encoder(data, BurnerRecipe(preset=Preset.QUICK), checkpoint)
+        models = [fit_states(data, encoder, BurnerRecipe(method=method)) for method in OURS]
+        times_s = np.arange(other.duration_s) + 0.5
+        truth = Bands().label(other.coal_rate(times_s - other.lag_s))
+        for start_s, end_s in other.blow_offs:
+            truth[(start_s <= times_s) & (times_s < end_s)] = State.UNSTABLE
+
+        results = states_of(models, footage(other.render(tmp_path / f"{number}")[:1]))
+
+        for model, (states,) in zip(models, results, strict=True):
+            scores, found = agreement(states, truth), events(states, truth)
+            record(
+                number,
+                model.recipe.method,
+                f"lag {model.lag_s} of {first.lag_s}",
+                share(scores["accuracy"]),
+                recalls(scores),
+                found,
+            )
+            assert model.lag_s == pytest.approx(first.lag_s, abs=3)
+            assert scores["accuracy"]["value"] >= 0.95
+            assert (found["caught"], found["missed"]) == (6, 0)
+            delays_s.append(found["longest_delay_s"])
+    # A delay of 2 is an alarm in the third second.
+    assert max(delays_s) <= 2
+
+
+def test_real_flames_in_folds_by_clip(shared_data, footage, checkpoint, record):
+    folder = shared_data / "burner" / "spray-flame"
+    rated = {row["file"]: State.parse(row["state"]) for row in read_csv(folder / "labels.csv")}
+    labels = np.array(list(rated.values()))
+    clips = [
+        replace(clip, truth=Truth(spans=[Span(label)]))
+        for clip, label in zip(footage(folder / name for name in rated), labels, strict=True)
+    ]
+    repeats = 3
+    right = np.zeros((len(OURS), len(clips)))
+    for learnt, held in RepeatedStratifiedKFold(
+        n_splits=5, n_repeats=repeats, random_state=0
+    ).split(labels, labels):
+        data = TrainingSet([clips[number] for number in learnt])
+        encoder = fit_encoder(data, BurnerRecipe(preset=Preset.QUICK), checkpoint)
+        models = [fit_states(data, encoder, BurnerRecipe(method=method)) for method in OURS]
+        for row, states in zip(
+            right, states_of(models, [clips[number] for number in held]), strict=True
+        ):
+            row[held] += [
+                np.mean(own == label) / repeats
+                for own, label in zip(states, labels[held], strict=True)
+            ]
+
+    rng, balanced = np.random.default_rng(0), []
+    for method, row in zip(OURS, right, strict=True):
+        by_state = [row[labels == state] for state in range(3)]
+        resampled = np.mean(
+            [rng.choice(own, (10_000, len(own))).mean(axis=1) for own in by_state], axis=0
+        )
+        balanced.append(np.mean([own.mean() for own in by_state]))
+        record(
+            method,
+            f"{balanced[-1]:.1%}",
+            np.quantile(resampled, [0.025, 0.975]).round(3),
+            [round(own.mean(), 3) for own in by_state],
+        )
+    assert balanced[0] >= 0.69, "one human rater's agreement with the other ten"
+
+
+def test_latent_sizes(days, checkpoint, record):
+    """On the one recording that holds all three states."""
+    trials = list(
+        studies.latent_trials(
+            TrainingSet(days[0][1:2]), BurnerRecipe(preset=Preset.QUICK), checkpoint
+        )
+    )
+
+    for trial in trials:
+        record(trial.size, f"{trial.error:.5f}", trial.live_units)
+    assert trials[0].error > trials[3].error

@@ -1,0 +1,160 @@
+"""The fire figures of docs/fire.md."""
+
+import time
+import zipfile
+from functools import cache
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from ml.fire.scoring import PAPER_ALPHAS, Evaluation
+from tests.acceptance.figures import share, share_of
+from tests.installation import read_csv
+
+pytestmark = pytest.mark.acceptance
+
+SETS = {"kaggle": ["kaggle-fire"], "deepfire": ["deepfire"], "both": ["kaggle-fire", "deepfire"]}
+
+
+@pytest.fixture(scope="module")
+def folder(shared_data, tmp_path_factory):
+    """A set, unpacked."""
+
+    @cache
+    def unpacked(name):
+        target = tmp_path_factory.mktemp("sets") / name
+        zipfile.ZipFile(shared_data / "fire" / f"{name}.zip").extractall(target)
+        return target
+
+    return unpacked
+
+
+@pytest.fixture(scope="module")
+def model(plant, shared_data):
+    @cache
+    def trained(name):
+        began = time.monotonic()
+        zips = [shared_data / "fire" / f"{each}.zip" for each in SETS[name]]
+        result = plant.attempt("fire", "train", *zips, "--name", name)
+        assert result.returncode == 0, result.stderr
+        notes = [line for line in result.stderr.splitlines() if "%  " not in line]
+        print(
+            f"\nFIGURE {name}: {time.monotonic() - began:.0f} s.", result.stdout, *notes, flush=True
+        )
+        return name
+
+    return trained
+
+
+@pytest.fixture
+def classify(plant, model, tmp_path):
+    def rows(name, path):
+        said = plant.run(
+            "fire", "classify", path, "--model", model(name), "--output", tmp_path / "out.csv"
+        )
+        return read_csv(tmp_path / "out.csv"), said
+
+    return rows
+
+
+def evaluate(rows):
+    scores = ("p_fire", "p_first", "p_second")
+    decisions = [
+        SimpleNamespace(domain=row["domain"], **{s: float(row[s]) for s in scores}) for row in rows
+    ]
+    return Evaluation(decisions, [row["given_label"] == "fire" for row in rows])
+
+
+def describe(rows):
+    evaluation = evaluate(rows)
+    scores = evaluation.summary()
+    networks = [
+        f"{name} {share(scores[name]['accuracy'])}"
+        for name in ("first_stage", "second_stage", "cascade")
+    ]
+    lines = [
+        *networks,
+        f"paper's rule {share(evaluation.at_alpha(0.9)['cascade'])}",
+        f"fire recall {share(scores['cascade']['recall'][0])}, false alarms {scores['cascade']['false_alarms']}",
+        f"second stage {share_of([row['domain'] == 'boundary' for row in rows])}",
+        f"fixed {scores['fixed']}, broken {scores['broken']}",
+        f"wrongly sure {share_of(wrongly_sure(rows))}",
+        f"need a person {share_of([row['needs_review'] == 'true' for row in rows])}",
+    ]
+    for alpha in PAPER_ALPHAS:
+        domains = evaluation.at_alpha(alpha)["domains"]
+        lines.append(
+            f"alpha {alpha}: "
+            + ", ".join(f"{d} {s['hits']}/{s['total']}" for d, s in domains.items())
+        )
+    return "\n  " + "\n  ".join(lines)
+
+
+def wrongly_sure(rows):
+    return [row["domain"] != "boundary" and row["label"] != row["given_label"] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("name", "split", "least"), [("kaggle", "test", 0.99), ("deepfire", "Testing", 0.987)]
+)
+def test_a_sets_own_test_images(classify, folder, record, name, split, least):
+    rows, _ = classify(name, folder(SETS[name][0]) / split)
+
+    record(describe(rows))
+    assert np.mean([row["label"] == row["given_label"] for row in rows]) >= least
+    assert np.mean([row["domain"] == "boundary" for row in rows]) <= 0.15
+
+
+@pytest.mark.parametrize("name", ["indoor-and-street", "forest-web"])
+def test_unfamiliar_scenes(classify, folder, record, name):
+    rows, _ = classify("both", folder(name))
+
+    record(describe(rows))
+    scores = evaluate(rows).summary()["cascade"]
+    assert scores["accuracy"]["value"] >= 0.96
+    assert scores["recall"][0]["value"] >= 0.93
+    assert np.mean(wrongly_sure(rows)) <= 0.01
+    assert np.mean([row["needs_review"] == "true" for row in rows]) <= 0.25
+
+
+@pytest.mark.parametrize(("name", "burns"), [("car-detection", False), ("house6", True)])
+def test_videos(classify, shared_data, record, name, burns):
+    rows, said = classify("both", shared_data / "fire" / "videos" / f"{name}.mp4")
+
+    by_tile = sum("tile" in row["reason"] for row in rows)
+    record(
+        "fire in", share_of([row["label"] == "fire" for row in rows]), f"{by_tile} by a tile.", said
+    )
+    assert ("no event" not in said) == burns
+
+
+def test_recall_against_flame_size(classify, folder, record, tmp_path):
+    """A fire photograph, shrunk and pasted into a large one of forest. Both are test images."""
+    rng = np.random.default_rng(0)
+    fires, forests = (
+        sorted((folder("deepfire") / "Testing" / name).iterdir()) for name in ("fire", "nofire")
+    )
+    sizes = {"half": 2, "quarter": 4, "eighth": 8, "sixteenth": 16, "none": 0}
+    for name, divisor in sizes.items():
+        (tmp_path / "scenes" / name).mkdir(parents=True)
+        for number in range(40 if divisor else len(forests)):
+            scene = Image.open(forests[number]).convert("RGB").resize((960, 960))
+            if divisor:
+                side = 960 // divisor
+                scene.paste(
+                    Image.open(fires[4 * number]).resize((side, side)),
+                    rng.integers(960 - side, size=2).tolist(),
+                )
+            scene.save(tmp_path / "scenes" / name / f"{number}.jpg")
+
+    rows, _ = classify("both", tmp_path / "scenes")
+
+    found = {}
+    for name in sizes:
+        own = [row for row in rows if f"/{name}/" in row["path"]]
+        whole = [row["label"] == "fire" and "tile" not in row["reason"] for row in own]
+        found[name] = [row["label"] == "fire" for row in own]
+        record(name, "whole image:", share_of(whole), "with tiles:", share_of(found[name]))
+    assert np.mean(found["eighth"]) > 0.5 > 0.05 > np.mean(found["none"])

@@ -1,0 +1,186 @@
+"""These use the hand-crafted method where they can, since it has no network to train."""
+
+import csv
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from apps.burner import models, scoring
+from apps.burner.lanes import lane
+from apps.burner.models import Run, Study
+from apps.datasets.models import Dataset
+from apps.registry.models import ModelKind, ModelVersion
+from apps.registry.services import find_version
+from ml.burner.recipe import BurnerMethod
+from ml.errors import InputError
+
+JSON = "application/json"
+
+
+@pytest.fixture
+def train(api, work, imported, campaign_files, monkeypatch):
+    monkeypatch.setattr(scoring, "BLOCK_S", 50)  # so that the 130 s span several blocks
+
+    def run(dataset=None, **settings):
+        request = {
+            "dataset": (dataset or imported(*campaign_files)).pk,
+            "name": "F3",
+            "method": "handcrafted",
+        }
+        assert api.post("/api/v1/burner/trainings/", request | settings, JSON).status_code == 202
+        return Run.objects.get(pk=work().result["run"])
+
+    return run
+
+
+def test_a_training_makes_a_numbered_version_that_records_what_made_it(train, api):
+    first = train(seed=7)
+    train(first.dataset)
+
+    version = api.get(f"/api/v1/model-versions/{first.version_id}/").json()
+
+    assert (version["number"], version["seed"], version["settings"]["method"]) == (
+        1,
+        7,
+        "handcrafted",
+    )
+    assert version["data"]["recordings"][0]["sha256"] == first.dataset.recordings.get().stored_id
+    assert version["data"]["logs"][0]["tag"] == "COAL_RATE"
+    assert version["metrics"]["with_lag"]["accuracy"]["value"] > 0.9
+    assert first.trained_on_s == 130
+    assert [find_version(ModelKind.BURNER, name).number for name in ("F3", "F3:1")] == [2, 1]
+    with pytest.raises(InputError, match="There are: F3:2, F3:1"):
+        find_version(ModelKind.BURNER, "F4")
+
+
+def test_seconds_episodes_and_csv_tell_the_same_story(train, api):
+    url = f"/api/v1/burner/runs/{train().pk}/"
+
+    page = api.get(f"{url}seconds/?offset=45&limit=70").json()
+    table = list(
+        csv.DictReader(
+            io.StringIO(api.get(f"{url}csv/", headers={"Accept": "text/csv"}).getvalue().decode())
+        )
+    )
+    episodes = api.get(f"{url}episodes/").json()["results"]
+
+    assert page["count"] == len(table) == 130
+    assert [row["offset_s"] for row in page["results"]] == list(range(45, 115))
+    assert [row["state"] for row in page["results"]] == [row["state"] for row in table[45:115]]
+    assert [e["state"] for e in episodes for _ in range(e["start_s"], e["end_s"])] == [
+        r["state"] for r in table
+    ]
+    assert (table[70]["time"], table[70]["state"]) == ("2025-01-06T08:01:10+00:00", "unstable")
+
+
+def test_with_no_log_there_is_a_timeline_and_a_request_to_check_the_names(
+    train, imported, campaign_files, engineer
+):
+    run = train(imported(campaign_files[0]))
+
+    assert run.scores == {}
+    assert run.seconds["unstable"] == pytest.approx(26, abs=4)
+    assert "Check the names" in engineer.get(run.get_absolute_url()).text
+    engineer.post(
+        f"/burner/models/{run.version_id}/names/",
+        {f"state_{n}": s for n, s in enumerate(run.version.details["names"])},
+    )
+    assert "Check the names" not in engineer.get(run.get_absolute_url()).text
+
+
+def test_swapping_names_makes_a_new_version_and_leaves_the_old_one(train, engineer, work):
+    run = train()
+    swapped = {
+        f"state_{n}": {0: 1, 1: 0, 2: 2}[s] for n, s in enumerate(run.version.details["names"])
+    }
+
+    engineer.post(f"/burner/models/{run.version_id}/names/", swapped)
+    new = Run.objects.get(pk=work().result["run"])
+
+    assert (new.version.number, new.version.parent) == (2, run.version)
+    assert (new.seconds["stable"], new.seconds["semi_stable"]) == (
+        run.seconds["semi_stable"],
+        run.seconds["stable"],
+    )
+
+
+def test_scoring_again_takes_up_a_lag_and_labels_and_leaves_the_states_alone(
+    train, engineer, api, work
+):
+    run = train()
+    before = [models.unpack(block.verdicts).tobytes() for block in run.blocks.all()]
+    span = {"recording": run.dataset.recordings.get().pk, "start_s": 0, "end_s": 20, "state": 2}
+    assert api.post("/api/v1/span-labels/", span).status_code == 201
+
+    engineer.post(f"/burner/runs/{run.pk}/score/", {"lag_s": 0})
+    work()
+
+    run.refresh_from_db()
+    assert run.scores["with_lag"] == run.scores["without_lag"]
+    assert run.scores["events"]["missed"] == 1
+    assert [models.unpack(block.verdicts).tobytes() for block in run.blocks.all()] == before
+
+
+def test_the_region_drawn_for_a_burner_travels_with_its_model(
+    train, imported, campaign_files, engineer
+):
+    dataset = imported(*campaign_files)
+    mask = '{"masks": [{"left": 0, "top": 0, "right": 1, "bottom": 0.2}]}'
+    engineer.post(f"/burner/campaigns/{dataset.pk}/view/", {"view": mask})
+
+    assert train(Dataset.objects.get()).version.settings["view"]["masks"][0]["bottom"] == 0.2
+
+
+def test_the_timeline_gives_just_the_stretch_asked_for_and_its_frames(train, engineer):
+    run = train()
+
+    data = engineer.get(f"/burner/runs/{run.pk}/timeline.json?start=65&end=75").json()
+    frames = [
+        engineer.get(f"/data/recordings/{data['axis']['recordings'][0]['id']}/{s}.jpg")
+        for s in (10, 70)
+    ]
+
+    assert data["lanes"]["model"] == data["lanes"]["log"] == [[2, 65, 75]]
+    assert data["traces"]["coal_rate"] == [0] * 10
+    alight, out = (np.mean(Image.open(io.BytesIO(frame.content))) for frame in frames)
+    assert alight > 1.3 * out
+
+
+def test_zooming_out_never_hides_a_one_second_flame_out():
+    states = np.zeros(86_400, np.int8)
+    states[40_000] = 2
+
+    assert lane(states, 0, bucket_s=100) == [
+        (0, 0, 40_000),
+        (2, 40_000, 40_100),
+        (0, 40_100, 86_400),
+    ]
+
+
+def test_a_campaign_with_results_cannot_be_discarded(train, api):
+    response = api.delete(f"/api/v1/datasets/{train().dataset_id}/")
+
+    assert response.status_code == 400
+    assert "F3 v1" in response.json()["detail"]
+
+
+def test_one_job_compares_every_method_and_any_can_be_kept(
+    imported, campaign_files, engineer, work
+):
+    dataset = imported(*campaign_files)
+    request = {"kind": "methods", "test_dataset": dataset.pk, "preset": "quick"}
+
+    engineer.post(f"/burner/campaigns/{dataset.pk}/study/", request)
+    study = Study.objects.get(pk=work().result["study"])
+    engineer.post(f"/burner/studies/{study.pk}/keep/", {"method": "cae-gmm"})
+    keeping = work()
+
+    rows = {row["method"]: row for row in study.results["test"]["methods"]}
+    assert list(rows) == list(BurnerMethod)
+    assert (
+        "holds video that the models were trained on" in engineer.get(study.get_absolute_url()).text
+    )
+    assert ModelVersion.objects.get().metrics["with_lag"] == rows["cae-gmm"]["scores"]["with_lag"]
+    assert keeping.losses == {}

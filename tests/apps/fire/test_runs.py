@@ -1,0 +1,142 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from apps.datasets.models import DatasetKind
+from apps.fire.models import Ablation, Run
+from apps.jobs.models import Job
+from tests.samples import encoded, scene, write_video, write_zip
+
+
+@pytest.fixture
+def image_set(imported):
+    return lambda *paths: imported(*paths, kind=DatasetKind.IMAGES)
+
+
+@pytest.fixture
+def train(api, work, image_set, image_zip, pretrained):
+    """The networks train once, and come from their checkpoints after that."""
+
+    def run(**settings):
+        request = {"dataset": image_set(image_zip).pk, "name": "Fire", "preset": "quick"}
+        assert api.post("/api/v1/fire/trainings/", request | settings).status_code == 202
+        return Run.objects.get(pk=work().result["run"])
+
+    return run
+
+
+@pytest.fixture
+def classify(api, work, image_set):
+    def rows(version, *paths):
+        api.post("/api/v1/fire/runs/", {"dataset": image_set(*paths).pk, "version": version.pk})
+        url = f"/api/v1/fire/runs/{work().result['run']}/"
+        return url, list(csv.DictReader(io.StringIO(api.get(f"{url}csv/").getvalue().decode())))
+
+    return rows
+
+
+def test_a_training_is_scored_on_its_test_folder_and_keeps_that_score(train, api, engineer):
+    run = train()
+    version, decision = run.version, run.decisions.filter(label="fire").first()
+
+    assert {d.picture.path.split("/")[0] for d in run.decisions.all()} == {"test"}
+    assert version.metrics["cascade"]["matrix"] == [[4, 0], [0, 4]]
+    assert version.data["images"]["train"] == {"fire": 10, "non_fire": 10}
+    assert version.lessons.count() == 32
+    assert "It needs 297 more" in engineer.get(version.get_absolute_url()).text
+
+    api.post(f"/api/v1/pictures/{decision.picture_id}/label/", {"label": "non_fire"})
+    assert api.get(f"/api/v1/fire/runs/{run.pk}/").json()["scores"]["cascade"]["false_alarms"] == 1
+    version.refresh_from_db()
+    assert version.metrics["cascade"]["false_alarms"] == 0
+
+
+def test_the_papers_rule_defers_exactly_what_resnet_is_unsure_of(train):
+    p_first = np.array(train(method="paper").decisions.values_list("p_first", flat=True))
+    alpha = np.median(np.maximum(p_first, 1 - p_first))
+
+    decisions = train(method="paper", alpha=alpha).decisions.all()
+
+    for decision in decisions:
+        unsure = max(decision.p_first, 1 - decision.p_first) <= alpha
+        assert (decision.domain == "boundary") == unsure
+        assert decision.p_fire == (decision.p_second if unsure else decision.p_first)
+        assert decision.p_opinion is None
+    assert decisions.filter(domain="boundary").count() == 4
+
+
+def test_a_saved_model_decides_on_new_images_and_video(train, classify, api, tmp_path):
+    version = train().version
+    (folder := tmp_path / "new").mkdir()
+    scene(0, fire=True).save(folder / "learnt.jpg")
+    Image.fromarray(np.indices((120, 160)).sum(axis=0) // 8 % 2 == 0).save(folder / "stripes.png")
+    clip = [np.asarray(scene(90 + second, fire=second >= 3)) for second in range(7)]
+    write_video(folder / "clip.mp4", clip, rate=1)
+
+    url, rows = classify(version, folder)
+
+    frames = [row for row in rows if row["path"] == "new/clip.mp4"]
+    stripes = next(row for row in rows if row["path"] == "new/stripes.png")
+    assert [row["label"] for row in frames] == ["non_fire"] * 3 + ["fire"] * 4
+    assert api.get(f"{url}events/").json()["results"] == [
+        {"path": "new/clip.mp4", "start_s": 3, "end_s": 7, "frames": 4}
+    ]
+    assert (stripes["domain"], stripes["reason"]) == ("boundary", "unlike the training images")
+    assert all(bool(row["p_opinion"]) == (row["domain"] == "boundary") for row in rows)
+
+
+def test_a_small_flame_in_a_large_picture_is_found_in_a_tile(train, classify, tmp_path):
+    picture = scene(70, fire=False, size=(1600, 1200))
+    picture.paste(scene(71, fire=True, size=(240, 240)), (1080, 780))
+    picture.save(tmp_path / "far.jpg")
+
+    _, (row,) = classify(train().version, tmp_path / "far.jpg")
+
+    assert float(row["p_first"]) < 0.5
+    assert (row["label"], row["reason"], row["needs_review"]) == (
+        "fire",
+        "a small flame in one tile",
+        "true",
+    )
+
+
+def test_overlap_with_the_training_images_is_marked(train, classify, image_zip, api):
+    url, _ = classify(train().version, image_zip)
+
+    assert api.get(url).json()["counts"]["overlap"] == 20
+
+
+def test_the_ablation_trains_three_smaller_networks_on_the_same_resnet(train, engineer, work):
+    engineer.post(f"/fire/models/{train().version_id}/ablate/")
+
+    job = work()
+
+    complete, *others = Ablation.objects.get().results
+    assert set(job.losses) == {
+        "Training without CBAM",
+        "Training without ECA",
+        "Training without FRS",
+    }
+    assert all(row["parameters"] < complete["parameters"] for row in others)
+    assert all(row["alone"]["total"] == 8 for row in others)
+
+
+@pytest.mark.parametrize(
+    ("folders", "message"),
+    [(["fire"], "6 of fire and 0 without"), (["Brand", "Wald"], 'say neither: "Brand", "Wald"')],
+)
+def test_a_set_that_cannot_be_trained_on_is_refused_before_any_job(
+    api, image_set, tmp_path, folders, message
+):
+    members = {
+        f"{folder}/{n}.jpg": encoded(scene(n, fire=True)) for folder in folders for n in range(6)
+    }
+    dataset = image_set(write_zip(tmp_path / "set.zip", members))
+
+    response = api.post("/api/v1/fire/trainings/", {"dataset": dataset.pk, "name": "Fire"})
+
+    assert message in response.json()["detail"]
+    assert not Job.objects.filter(kind="fire.train").exists()

@@ -1,0 +1,161 @@
+import errno
+import time
+from datetime import timedelta
+
+import pytest
+from django.conf import settings
+from django.utils import timezone
+
+from apps.jobs import services
+from apps.jobs.attempt import Attempt
+from apps.jobs.kinds import KINDS, JobKind
+from apps.jobs.models import Job, Queue, Status
+from apps.jobs.tracker import Tracker
+from apps.plant.models import Burner
+from ml.errors import InputError
+from ml.progress import Progress
+
+
+@pytest.fixture
+def start(monkeypatch):
+    """Queue a job whose work is the given function."""
+
+    def enqueue(runner=None):
+        kind = JobKind("tests.work", Queue.CPU, "apps.jobs.kinds.runner")
+        monkeypatch.setitem(KINDS, kind.name, kind)
+        monkeypatch.setattr(kind.runner, runner or make_a_burner, raising=False)
+        return services.enqueue(kind, title="Work", user=None)
+
+    return enqueue
+
+
+def make_a_burner(attempt):
+    with attempt.writing():
+        attempt.succeed(Burner.objects.create(name="F3"))
+
+
+def falls_silent():
+    Job.objects.update(heard_at=timezone.now() - timedelta(seconds=settings.JOB_TIMEOUT_S + 1))
+
+
+def messages():
+    return list((settings.DATA_DIR / "broker").glob("*.msg"))
+
+
+def test_only_one_worker_can_claim_a_job(start):
+    job = start()
+
+    assert [bool(services.claim(job.pk)) for _ in range(2)] == [True, False]
+
+
+def test_a_lost_message_is_sent_again(start):
+    start()
+    for message in messages():
+        message.unlink()
+
+    services.recover()
+    assert not messages()
+    falls_silent()
+    services.recover()
+
+    assert len(messages()) == 1
+
+
+def test_a_silent_job_is_queued_again_and_its_old_attempt_can_write_nothing(start, work):
+    stale = services.claim(start().pk)
+    falls_silent()
+    services.recover()
+
+    Attempt(stale).run()
+    assert not Burner.objects.exists()
+
+    assert work().attempt == 2
+    assert Burner.objects.count() == 1
+
+
+def test_a_job_that_keeps_killing_its_worker_fails_in_the_end(start):
+    job = start()
+
+    while services.claim(job.pk):
+        falls_silent()
+        services.recover()
+
+    job.refresh_from_db()
+    assert (job.status, job.attempt) == (Status.FAILED, 4)
+    assert "too little memory" in job.error
+
+
+def test_a_job_beats_even_while_its_work_reports_nothing(start, work, settings):
+    settings.JOB_TIMEOUT_S = 1
+
+    def quiet(attempt):
+        time.sleep(1.5)
+        services.recover()
+        make_a_burner(attempt)
+
+    start(quiet)
+
+    assert work().attempt == 1
+
+
+def test_cancelling_stops_the_work_and_it_can_be_retried(start, work, api):
+    def long(attempt):
+        if attempt.job.attempt == 1:
+            api.post(f"/api/v1/jobs/{attempt.job.pk}/cancel/")
+            for _ in range(100):
+                attempt.report(Progress("Working", 0.5))
+                time.sleep(0.1)
+            pytest.fail("the work went on")
+        make_a_burner(attempt)
+
+    job = start(long)
+    work(expect=Status.CANCELLED)
+
+    assert api.post(f"/api/v1/jobs/{job.pk}/retry/").json()["status"] == "queued"
+    work()
+    assert api.post(f"/api/v1/jobs/{job.pk}/retry/").status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [
+        (InputError("coal.csv: choose a tag."), "coal.csv: choose a tag."),
+        (OSError(errno.ENOSPC, "No space left on device"), "The disk is full"),
+        (RuntimeError("CUDA out of memory. Tried to allocate"), "ran out of memory"),
+        (KeyError("x"), "a fault of its own"),
+    ],
+)
+def test_a_failure_shows_its_cause_and_leaves_nothing_half_written(
+    start, work, engineer, error, words
+):
+    def failing(attempt):
+        with attempt.writing():
+            Burner.objects.create(name="F3")
+            raise error
+
+    start(failing)
+    job = work(expect=Status.FAILED)
+
+    assert words in engineer.get(job.get_absolute_url()).text
+    assert not Burner.objects.exists()
+
+
+def test_the_time_left_follows_the_pace_and_ignores_work_found_in_a_cache():
+    times = iter([0, 1, 11, 21])
+    tracker = Tracker(clock=lambda: next(times))
+
+    for fraction in (0, 0.5, 0.55, 0.6):
+        tracker.record(Progress("Training", fraction))
+
+    assert tracker.seconds_left == pytest.approx(80)
+
+
+def test_a_long_loss_curve_is_thinned():
+    tracker = Tracker()
+    for step in range(1000):
+        tracker.record(Progress("Training", step / 1000, loss=1 / (step + 1)))
+
+    curve = tracker.fields()["losses"]["Training"]
+
+    assert len(curve) <= 200
+    assert curve[-1] == (1000, pytest.approx(0.001, rel=0.01))
