@@ -47,7 +47,7 @@ def _log(log: Log, tag: str, options: LogOptions) -> dict[str, Any]:
 
 
 def _labels(rows: list[LabelRow], options: LogOptions) -> dict[str, Any]:
-    if any("stable" in row.label.lower() for row in rows):
+    if any(row.start or "stable" in row.label.lower() for row in rows):
         spans = state_labels(rows, options)
         return {"kind": "labels", "labels": Counter(span.state.slug for span in spans)}
     return {"kind": "labels", "labels": Counter(image_label(row)[0] for row in rows)}

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 
@@ -13,17 +13,33 @@ from ml.burner.states import State
 from ml.errors import InputError
 from ml.fire.examples import Label, Split
 from ml.readers.folders import label_named, split_named
+from ml.readers.log.headings import TIME, VALUE
 from ml.readers.log.options import LogOptions
-from ml.readers.log.stamps import Stamps
+from ml.readers.log.stamps import CLOCK, Stamps, joined
 from ml.readers.tables import Row, read_rows
 
+_WHEN = (
+    r"(at|time|timestamp|datetime|offset)?(in)?"
+    r"(s|secs?|seconds|ms|mins?|minutes|frames?|utc|gmt|local|(hh?)?mmss)?"
+)
 _HEADINGS = {
-    "file": re.compile(r"(file|image|img|video|clip|source|path)(name|path|id|file)?|name"),
-    "label": re.compile(r"(flame|burner)?(state|label|class|category|target)(name)?|(is)?fire"),
-    "start": re.compile(r"(start|from|begin)(time|offset)?(s|sec|seconds)?"),
-    "end": re.compile(r"(end|to|until|stop)(time|offset)?(s|sec|seconds)?"),
-    "split": re.compile(r"split|set|subset"),
+    "file": (
+        r"(file|image|img|video|clip|recording)(name|path|file)?|path",
+        r"(file|image|img|video|clip)id|source(name|path|id|file)?|name",
+    ),
+    "label": (
+        r"(flame|burner)?(state|label|class|category|target)(name)?|(is|has)?fire",
+        r"(flame)?stability|flame(status|condition)",
+    ),
+    "start": (rf"(frame|time)?(start|from|begin){_WHEN}",),
+    "end": (rf"(frame|time)?(end|to|until|stop){_WHEN}",),
+    "duration": (rf"(duration|length){_WHEN}",),
+    "date": (r"date|day",),
+    "split": (r"split|set|subset",),
 }
+"""For each column, the forms of its heading, from the surest."""
+_SECONDS_IN = {r"[\W_]ms\b": 0.001, r"min(s|utes)?\b": 60.0}
+HEADER_ROWS = 100
 _OFFSET = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d+)?)")
 _YES_NO = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
@@ -36,6 +52,10 @@ class LabelRow:
     start: str = ""
     end: str = ""
     split: str = ""
+    duration: str = ""
+    date: str = ""
+    start_heading: str = ""
+    """It gives the unit or the zone of the start and the end."""
 
     def fault(self, text: str) -> InputError:
         return InputError(f"Line {self.line}: {text}")
@@ -54,39 +74,55 @@ class StateLabel:
 def read_label_rows(path: Path) -> list[LabelRow] | None:
     """The rows of a table of labels, or None if it is some other table."""
     rows: Iterator[tuple[int, Row]] = enumerate(read_rows(path), 1)
-    for line, row in islice(rows, 20):
-        columns = _columns(row)
-        if _is_unheaded_label(row):
-            columns, rows = {"file": 0, "label": 1}, chain([(line, row)], rows)
+    for line, header in islice(rows, HEADER_ROWS):
+        columns = _columns(header)
+        if _is_unheaded_label(header):
+            columns, rows, header = {"file": 0, "label": 1}, chain([(line, header)], rows), []
         if "label" in columns and ("file" in columns or {"start", "end"} <= columns.keys()):
+            heading = header[columns["start"]] if "start" in columns else ""
             found = (
                 LabelRow(
                     line,
+                    start_heading=heading,
                     **{role: "".join(row[at : at + 1]).strip() for role, at in columns.items()},
                 )
                 for line, row in rows
+                if row != header
             )
-            return [each for each in found if each.label]
+            if labelled := [_with_dates(each) for each in found if each.label]:
+                return labelled
+            raise InputError("This table of labels has no labels in it. Fill in its rows.")
     return None
 
 
 def _columns(header: Row) -> dict[str, int]:
     names = ["".join(filter(str.isalpha, cell.lower())) for cell in header]
-    return {
-        role: at
-        for role, form in _HEADINGS.items()
-        for at, name in reversed(list(enumerate(names)))
-        if form.fullmatch(name)
+    if any(map(VALUE.fullmatch, names)) and any(map(TIME.search, names)):
+        return {}  # a log, whose "Name" is a tag and whose "State" is a quality
+    found = {
+        role: [at for form in forms for at, name in enumerate(names) if re.fullmatch(form, name)]
+        for role, forms in _HEADINGS.items()
     }
+    return {role: places[0] for role, places in found.items() if places}
 
 
 def _is_unheaded_label(row: Row) -> bool:
     named = len(row) > 1 and re.search(r"\.[a-z][a-z\d]{1,3}$", row[0].strip().lower())
-    return bool(named and (label_named(row[1]) or "stable" in row[1].lower()))
+    if not named:
+        return False
+    answered = row[1].strip().lower() in _YES_NO and not any(row[2:])
+    return bool(answered or label_named(row[1]) or "stable" in row[1].lower())
+
+
+def _with_dates(row: LabelRow) -> LabelRow:
+    """With no file to count from, a start and an end are times of the day beside them."""
+    if row.file or not (row.date and CLOCK.fullmatch(row.start)):
+        return row
+    return replace(row, start=joined(row.date, row.start), end=joined(row.date, row.end))
 
 
 def image_label(row: LabelRow) -> tuple[Label, Split | None]:
-    answer = _YES_NO.get(row.label.lower())
+    answer = _YES_NO.get(row.label.lower().removesuffix(".0"))
     label = label_named(row.label) if answer is None else Label.of(answer)
     if label is None:
         raise row.fault(f'"{row.label}" is not a label. Use fire or non_fire.')
@@ -97,7 +133,7 @@ def image_label(row: LabelRow) -> tuple[Label, Split | None]:
 
 def state_labels(rows: list[LabelRow], options: LogOptions) -> list[StateLabel]:
     """A row's span is two offsets into its file, two dates and times, or the whole file."""
-    stamps = Stamps(counted=False)
+    stamps = Stamps(counted=False, heading=rows[0].start_heading if rows else "")
     dated = [stamps.add(row.start) for row in rows]
     for row in (row for row, is_dated in zip(rows, dated, strict=True) if is_dated):
         if not stamps.add(row.end):
@@ -107,18 +143,39 @@ def state_labels(rows: list[LabelRow], options: LogOptions) -> list[StateLabel]:
     for row, absolute in zip(rows, dated, strict=True):
         if not absolute and not row.file:
             raise row.fault("it needs a file's name, or a start and an end with their dates.")
-        start_s, end_s = (
-            next(times)
-            if absolute
-            else (_offset(row, row.start, 0), _offset(row, row.end, math.inf))
-        )
+        start_s, end_s = next(times) if absolute else _offsets(row)
+        if math.isnan(start_s + end_s):
+            raise row.fault("it has a date that does not exist, or a time that came twice.")
         if not start_s < end_s:
             raise row.fault("the end must come after the start.")
         try:
             labels.append(StateLabel(row.file, State.parse(row.label), start_s, end_s, absolute))
         except InputError as error:
             raise row.fault(str(error)) from None
+    _require_agreement(rows, labels)
     return labels
+
+
+def _require_agreement(rows: list[LabelRow], labels: list[StateLabel]) -> None:
+    """Two states for one span mean that a column of times was not understood, or a slip."""
+    firsts: dict[tuple[str, float, float], tuple[int, State]] = {}
+    for row, label in zip(rows, labels, strict=True):
+        span = label.file, label.start_s, label.end_s
+        line, state = firsts.setdefault(span, (row.line, label.state))
+        if state is not label.state:
+            raise row.fault(
+                f"line {line} gives the same stretch of video another state. Remove one, or give "
+                'each its own "start" and "end".'
+            )
+
+
+def _offsets(row: LabelRow) -> tuple[float, float]:
+    if "frame" in row.start_heading.lower() and (row.start or row.end):
+        raise row.fault("its span is in frames. Give the start and the end in seconds.")
+    start_s = _offset(row, row.start, 0)
+    if row.start and not row.end:
+        return start_s, start_s + _offset(row, row.duration, math.inf)
+    return start_s, _offset(row, row.end, math.inf)
 
 
 def _offset(row: LabelRow, text: str, default: float) -> float:
@@ -127,7 +184,9 @@ def _offset(row: LabelRow, text: str, default: float) -> float:
     if not (match := _OFFSET.fullmatch(text)):
         raise row.fault(f'"{text}" is neither seconds into the file nor a date and time.')
     hours, minutes, seconds = match.groups("0")
-    return int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", "."))
+    units = (s for form, s in _SECONDS_IN.items() if re.search(form, row.start_heading.lower()))
+    unit_s = 1.0 if ":" in text else next(units, 1.0)
+    return int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", ".")) * unit_s
 
 
 class FileIndex:

@@ -7,15 +7,16 @@ from itertools import chain, islice
 from pathlib import Path
 
 from charset_normalizer import from_path
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from ml.errors import InputError
 from ml.readers.kinds import is_workbook
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030", "cp1251", "cp1250"]
-SEPARATORS = "\t;|,"
-"""In order of preference: where two fit as well, the commas are decimal commas."""
-SAMPLE_LINES = 200
+SEPARATORS = {"\t": 1.5, ";": 1.5, "|": 1.0, ",": 1.0}
+"""With their weights. Where two fit about as well, the commas are decimal commas."""
+SAMPLE_LINES = 1000
+UNCLOSED_QUOTE = "A quotation mark in this table never closes. Close it or remove it."
 
 Row = list[str]
 
@@ -25,18 +26,26 @@ def read_rows(path: Path) -> Iterator[Row]:
     return _workbook_rows(path) if is_workbook(path) else _text_rows(path)
 
 
-def _workbook_rows(path: Path) -> Iterator[Row]:
-    """The sheet with the most rows: the others are covers and notes."""
+def unread_sheets(path: Path) -> list[str]:
+    """The sheets of a workbook that hold something, and that `read_rows` leaves out."""
+    return [sheet.name for sheet in _sheets(path)[1:] if sheet.height] if is_workbook(path) else []
+
+
+def _sheets(path: Path) -> list[CalamineSheet]:
+    """The longest first: the others are mostly covers and notes."""
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
             sheets = (
                 book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
             )
-            sheet = max(sheets, key=lambda each: each.height)
+            return sorted(sheets, key=lambda each: -each.height)
     except CalamineError as error:
         raise InputError("This workbook is damaged, or protected by a password.") from error
-    for row in sheet.to_python(skip_empty_area=False):
+
+
+def _workbook_rows(path: Path) -> Iterator[Row]:
+    for row in _sheets(path)[0].to_python(skip_empty_area=False):
         yield [
             str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row
         ]
@@ -51,12 +60,16 @@ def _text_rows(path: Path) -> Iterator[Row]:
     with path.open(encoding=encoding, newline="") as file:
         sample = [file.readline().removeprefix("\ufeff"), *islice(file, SAMPLE_LINES)]
         try:
-            separator = max(SEPARATORS, key=lambda candidate: _fit(sample, candidate))
-            yield from csv.reader(chain(sample, file), delimiter=separator, skipinitialspace=True)
+            separator = max(SEPARATORS, key=lambda each: SEPARATORS[each] * _fit(sample, each))
+            # A blank line is added, which is the last row unless an open quotation swallows it.
+            rows = csv.reader(chain(sample, file, [""]), delimiter=separator, skipinitialspace=True)
+            row: Row = []
+            for row in rows:
+                yield row
         except csv.Error as error:
-            raise InputError(
-                "This is not a readable table: a quotation mark never closes."
-            ) from error
+            raise InputError(UNCLOSED_QUOTE) from error
+        if row and len(row[-1].splitlines()) > 1:
+            raise InputError(UNCLOSED_QUOTE)
 
 
 def _fit(lines: list[str], separator: str) -> int:

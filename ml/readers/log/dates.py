@@ -64,6 +64,8 @@ def _read(text: str, order: DateOrder) -> date | None:
     else:
         month, day, year = numbers
     century = 0 if len(year) == 4 else 1900 if int(year) >= 70 else 2000
+    if not 1900 < century + int(year) < 2200:
+        return None  # a database's stand-in for no date, such as 0001-01-01
     try:
         return date(century + int(year), int(month), int(day))
     except ValueError:

@@ -3,21 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from ml.errors import InputError
+from ml.readers.log import headings
 from ml.readers.log.numbers import is_number
-from ml.readers.log.stamps import CLOCK, counted_time, written_time
-from ml.readers.log.units import is_unit, split_unit
+from ml.readers.log.stamps import CLOCK, counted_time, is_whole_day, written_time
+from ml.readers.log.units import split_unit
 from ml.readers.tables import Row
 
-_TIME = re.compile(r"time|date|datum|zeit|epoch|stamp|^ts?$|时间|日期", re.IGNORECASE)
-_TAG = re.compile(r"(tag|var|point|item|signal|variable|sensor)?[ _]?(name)?|测点", re.IGNORECASE)
-_VALUE = re.compile(r"(var|tag|process)?[ _]?(value|val|wert|valor|valeur)|数?值", re.IGNORECASE)
-_QUALITY = re.compile(r"(.*[ _.:])?(quality|validity)( ?code)?|(is ?)?good|status", re.IGNORECASE)
-_UNIT = re.compile(r"units?|uom|eu|eng\.? ?units?", re.IGNORECASE)
-HEADER_ROWS = 4
+DATED_TITLE_ROWS = 3
+"""The most rows above a header that may hold a date, as a report's period does."""
+
+Test = Callable[[str], object]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,29 +45,19 @@ class Layout:
 
 def find_layout(sample: Sequence[Row]) -> Layout:
     rows = _rectangular(sample)
-    times = _columns_of(rows, written_time)
-    counted = not times
-    is_time: Callable[[str], object] = counted_time if counted else written_time
-    if counted:
-        named = [
-            c for c in _columns_of(rows, counted_time) if any(_TIME.search(r[c]) for r in rows)
-        ]
-        times = named or [c for c in _columns_of(rows, counted_time) if c == 0]
-    if not times:
-        raise InputError(
-            "No column holds dates and times. A log needs a time stamp, such as "
-            "2025-03-17 14:00:00, beside each value."
-        )
-    first = _first_data_row(rows, times, is_time)
+    top = _top(rows)
+    times, is_time = _time_columns(rows[top:])
+    first = top + _first_data_row(rows[top:], times, is_time)
     data = [row for row in rows[first:] if any(is_time(row[column]) for column in times)]
-    header, units = _header(rows[:first], times, len(rows[0]))
+    used = [c for c in range(len(rows[0])) if c not in times and any(row[c] for row in data)]
+    header, units = headings.names_and_units(rows[:first], times[0], used, len(rows[0]))
     clocks = _columns_of(data, CLOCK.fullmatch)
-    stamps = [(t, *(c for c in clocks if abs(c - t) == 1))[:2] for t in times]
+    stamps = _stamps(data, times, clocks)
     others = [c for c in range(len(header)) if c not in times and c not in clocks]
-    columns = _long_form(header, data, stamps[0], others) or _wide_form(
-        header, units, data, stamps, others
+    columns = _long_form(header, data, stamps[0], others) or _titled(
+        _wide_form(header, units, data, stamps, others), header, rows[:first]
     )
-    return Layout(header, first, columns, counted)
+    return Layout(header, first, columns, is_time is counted_time)
 
 
 def _rectangular(sample: Sequence[Row]) -> list[Row]:
@@ -76,16 +65,70 @@ def _rectangular(sample: Sequence[Row]) -> list[Row]:
     return [[cell.strip() for cell in row] for row in zip(*columns, strict=True)]
 
 
-def _columns_of(rows: Sequence[Row], test: Callable[[str], object]) -> list[int]:
-    """The columns where `test` holds about as often as in any, as a title's date does not."""
-    hits = Counter(c for row in rows for c, cell in enumerate(row) if cell and test(cell))
-    last = {c: n for n, row in enumerate(rows) for c, cell in enumerate(row) if cell and test(cell)}
+def _top(rows: list[Row]) -> int:
+    """The row of a header that is plainly one, so that the dates in titles can be left out."""
+    dated = 0
+    for number, row in enumerate(rows):
+        below = rows[number + 1 : number + headings.HEADER_ROWS]
+        if any(
+            headings.is_header(row, c)
+            and any(written_time(r[c]) or counted_time(r[c]) for r in below)
+            for c in range(len(row))
+        ):
+            return number
+        dated += any(map(written_time, row))
+        if dated > DATED_TITLE_ROWS:
+            break
+    return 0
+
+
+def _time_columns(rows: list[Row]) -> tuple[list[int], Test]:
+    def dated(cell: str) -> bool:
+        return bool(written_time(cell)) and not CLOCK.fullmatch(cell)
+
+    def most(columns: list[int], test: Test) -> int:
+        return max((sum(bool(test(row[c])) for row in rows) for c in columns), default=0)
+
+    written = _columns_of(rows, dated)
+    counts = _columns_of(rows, counted_time)
+    named = [c for c in counts if any(headings.TIME.search(row[c]) for row in rows)]
+    # Over a column of counts, the only written dates may be those of the title.
+    if written and 2 * most(written, dated) > most(named, counted_time):
+        return written, dated
+    if times := named or [c for c in counts if c == 0]:
+        return times, counted_time
+    raise InputError(
+        "No column holds dates and times. A log needs a time stamp, such as 2025-03-17 14:00:00, "
+        "beside each value, with commas, semicolons or tabs between them."
+    )
+
+
+def _columns_of(rows: Sequence[Row], test: Test) -> list[int]:
+    """The columns where `test` mostly holds. A date in a title or a footer makes none."""
+    found = [(n, c) for n, row in enumerate(rows) for c, x in enumerate(row) if x and test(x)]
+    hits, last = Counter(c for _, c in found), {c: n for n, c in found}
     main = max(hits, key=lambda c: (hits[c], last[c]), default=0)
-    start = next((n for n, row in enumerate(rows) if row[main] and test(row[main])), 0)
-    return sorted(c for c in hits if last[c] >= start)
+    start = next((n for n, c in found if c == main), 0)
+    below = Counter(c for n, c in found if n >= start)
+    return sorted(
+        c for c in below if c == main or 2 * below[c] > sum(bool(row[c]) for row in rows[start:])
+    )
 
 
-def _first_data_row(rows: list[Row], times: list[int], is_time: Callable[[str], object]) -> int:
+def _stamps(data: list[Row], times: list[int], clocks: list[int]) -> list[tuple[int, ...]]:
+    """Dates take their time of day from the nearest clock, or yield to a full stamp beside them."""
+    days = [t for t in times if all(is_whole_day(row[t]) for row in data if row[t])]
+    stamps: list[tuple[int, ...]] = []
+    for time in times:
+        near = sorted((abs(c - time), -c) for c in clocks if abs(c - time) == 1 or len(times) == 1)
+        if time in days and near:
+            stamps.append((time, -near[0][1]))
+        elif time not in days or all(t in days or abs(t - time) > 1 for t in times):
+            stamps.append((time,))
+    return stamps
+
+
+def _first_data_row(rows: list[Row], times: list[int], is_time: Test) -> int:
     timed = [any(is_time(row[column]) for column in times) for row in rows]
     first = next(
         (
@@ -98,20 +141,10 @@ def _first_data_row(rows: list[Row], times: list[int], is_time: Callable[[str], 
     # The log may open on bad values, which are text.
     while first and (timed[first - 1] or not any(rows[first - 1])):
         first -= 1
+    # A first row whose time is garbled is still data, and so gets its notice.
+    if first == 2 and headings.is_header(rows[0], times[0]):
+        return first - any(map(is_number, rows[first - 1]))
     return first
-
-
-def _header(above: list[Row], times: list[int], width: int) -> tuple[Row, Row]:
-    """The names and the units, out of the titles and notes above the data."""
-    names, units, best = [""] * width, [""] * width, (0, False)
-    for row in [row for row in above if any(row)][-HEADER_ROWS:]:
-        filled = [cell for column, cell in enumerate(row) if cell and column not in times]
-        score = (len(filled), bool(_TIME.search(row[times[0]])) or not row[times[0]])
-        if any(names) and filled and 2 * sum(map(is_unit, filled)) >= len(filled):
-            units = row
-        elif score >= best and not (score == best and _TIME.search(names[times[0]])):
-            names, best = row, score
-    return names, units
 
 
 def _long_form(
@@ -125,13 +158,19 @@ def _long_form(
         )
 
     numeric = [c for c in others if any(is_number(row[c]) for row in data)]
-    words = [c for c in others if c not in numeric and all(row[c] for row in data)]
-    quality, units = named(_QUALITY, others), named(_UNIT, others)
-    tag, value = named(_TAG, words), named(_VALUE, others)
-    if tag is None and len({row[time[0]] + row[time[-1]] for row in data}) < 0.75 * len(data):
-        varied = [c for c in words if c not in (quality, units) and len({r[c] for r in data}) > 1]
-        tag = next(iter(varied), None)
-    if tag is not None and value is None and len(rest := [c for c in numeric if c != quality]) == 1:
+    quality = named(headings.OPC_QUALITY, others)
+    quality = named(headings.QUALITY, others) if quality is None else quality
+    units, value = named(headings.UNIT, others), named(headings.VALUE, others)
+    words = [c for c in others if c not in (*numeric, quality, units, value)]
+    tag = named(headings.TAG, words)
+    if tag is None:
+        repeated = len({row[time[0]] + row[time[-1]] for row in data}) < 0.75 * len(data)
+        filled = [c for c in words if all(row[c] for row in data)]
+        varied = [c for c in filled if len({row[c] for row in data}) > 1]
+        likely = (c for c in varied if repeated or (value is not None and c < value))
+        tag = next(likely, named(headings.TAG_NUMBER, numeric))
+    rest = [c for c in numeric if c not in (quality, tag)]
+    if tag is not None and value is None and len(rest) == 1:
         value = rest[0]
     if tag is None or value is None:
         return []
@@ -145,7 +184,7 @@ def _wide_form(
     header: Row, units: Row, data: list[Row], stamps: list[tuple[int, ...]], others: list[int]
 ) -> list[Column]:
     """A column for each tag, timed by the nearest time column on its left."""
-    qualities = [c for c in others if _QUALITY.fullmatch(header[c])]
+    qualities = [c for c in others if headings.QUALITY.fullmatch(header[c])]
     columns: list[Column] = []
     for value in others:
         cells = [row[value] for row in data if row[value]]
@@ -154,8 +193,6 @@ def _wide_form(
         if not header[value] and value < stamps[0][0] and all(map(str.isdigit, cells)):
             continue  # row numbers
         name, unit = split_unit(header[value] or f"Column {value + 1}")
-        if any(column.name == name for column in columns):
-            name = f"{name} (column {value + 1})"
         shared = qualities[0] if len(qualities) == 1 and qualities[0] == others[-1] else None
         columns.append(
             Column(
@@ -167,3 +204,20 @@ def _wide_form(
             )
         )
     return columns
+
+
+def _titled(columns: list[Column], header: Row, above: list[Row]) -> list[Column]:
+    """Give each column a name of its own, where its heading only says "Value" or is repeated."""
+    above = [row for row in above if row is not header]
+    plain = [column for column in columns if headings.VALUE.fullmatch(column.name)]
+    titled: dict[str, Column] = {}
+    for column in columns:
+        name, unit = column.name, column.unit
+        if column in plain:
+            title = headings.block_title(above, column.time[0], column.value, alone=len(plain) == 1)
+            name, title_unit = split_unit(title or name)
+            unit = unit or title_unit
+        if name in titled:
+            name = f"{name} (column {column.value + 1})"
+        titled[name] = replace(column, name=name, unit=unit)
+    return list(titled.values())

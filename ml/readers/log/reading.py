@@ -11,15 +11,17 @@ from numpy.typing import NDArray
 
 from ml.errors import InputError
 from ml.readers.limits import limits
+from ml.readers.log.headings import VALUE
 from ml.readers.log.layout import Column, find_layout
 from ml.readers.log.numbers import decimal_mark_of, is_number, parse_numbers
 from ml.readers.log.options import DecimalMark, LogOptions
 from ml.readers.log.quality import bad_codes
 from ml.readers.log.series import Series
-from ml.readers.log.stamps import Stamps
-from ml.readers.tables import Row, read_rows
+from ml.readers.log.stamps import Stamps, joined, written_time
+from ml.readers.log.units import conversion
+from ml.readers.tables import Row, read_rows, unread_sheets
 
-SAMPLE_ROWS = 300
+SAMPLE_ROWS = 600
 NO_GOOD_VALUES = "It holds no good values."
 
 
@@ -76,9 +78,13 @@ class Log:
             bad = bad_codes(codes, heading=heading, marked=options.bad_codes)
             values[np.fromiter((code in bad for code in cells.codes), bool)] = np.nan
         notices = _untimed_notices(cells)
+        if sheets := unread_sheets(self._path):
+            notices.append(f"Only the longest sheet was read. Left out: {', '.join(sheets)}.")
         times_s, values = _in_time_order(cells.stamps.utc(options), values, notices)
         if np.isnan(values).all():
-            raise InputError(f'{NO_GOOD_VALUES[:-1]} of "{tag}".')
+            text = next((cell for cell in cells.values if cell and not is_number(cell)), "")
+            cause = f' It has text, such as "{text}", in place of numbers.' if text else ""
+            raise InputError(f'{NO_GOOD_VALUES[:-1]} of "{tag}".{cause}')
         return Series(
             tag=tag,
             unit=cells.unit,
@@ -108,20 +114,67 @@ class Log:
                 limit.check("rows", line, "rows")
             yield line, row + [""] * (width - len(row))
 
-    def _collect(self, tag: str, column: Column) -> _Cells:
-        cells = _Cells(Stamps(counted=self._layout.counted_times), unit=column.unit)
+    def _rows_of(self, tag: str, column: Column) -> Iterator[tuple[int, Row]]:
+        """The rows that speak of a tag. One that its header does not describe is refused."""
+        header, time = self._layout.header, column.time[0]
+        above = self._sample[: self._layout.first_data_row]
+        named = max(map(len, above)) if header[column.value] else None
+        previous: Row = []
         for line, row in self._data_rows():
+            if header[time] and row[time].strip() == header[time]:
+                if self._starts_another_table(row, previous, column):
+                    raise InputError(
+                        f"Line {line}: another table starts here. Put each table in a file of its "
+                        "own, or put them side by side."
+                    )
+            elif named and len(row) > named and row[named].strip().isdigit():
+                raise InputError(
+                    f"Line {line} has more cells than there are headings. If its numbers have "
+                    "decimal commas, export it with semicolons between the columns."
+                )
+            elif column.tag is None or row[column.tag].strip() == tag:
+                yield line, row
+            if row[time]:
+                previous = row
+
+    def _starts_another_table(self, row: Row, previous: Row, column: Column) -> bool:
+        """Exports that were joined end to end repeat their header, and are still one table."""
+        heading, time = self._layout.header[column.value], column.time[0]
+        if row[column.value].strip() != heading:
+            return True
+        if column.tag is not None or not previous or not VALUE.fullmatch(heading):
+            return False
+        # "Value" names no tag, so the title above it does.
+        title = [cell for cell in previous if cell]
+        above = self._sample[: self._layout.first_data_row]
+        known = any(title == [cell for cell in each if cell] for each in above)
+        return not (known or written_time(previous[time].strip()) or is_number(previous[time]))
+
+    def _collect(self, tag: str, column: Column) -> _Cells:
+        layout = self._layout
+        heading = " ".join(layout.header[part] for part in column.time)
+        stamps = Stamps(counted=layout.counted_times, heading=heading)
+        cells = _Cells(stamps, unit=column.unit)
+        # Where tags share their times, an empty cell only means that another tag changed.
+        shared = sum(other.time == column.time for other in layout.columns) > 1
+        for line, row in self._rows_of(tag, column):
             value = row[column.value].strip()
-            # In a wide log, an empty cell only means that another tag changed.
-            if not value or (column.tag is not None and row[column.tag].strip() != tag):
+            if shared and not value:
                 continue
-            stamp = " ".join([row[part].strip() for part in column.time])
-            if cells.stamps.add(stamp):
+            stamp = row[column.time[0]].strip()
+            if len(column.time) > 1:
+                stamp = joined(stamp, row[column.time[1]].strip())
+            if stamps.add(stamp):
                 cells.values.append(value)
                 if column.quality is not None:
                     cells.codes.append(row[column.quality].strip())
-                if column.units is not None:
-                    cells.unit = row[column.units].strip() or cells.unit
+                if column.units is not None and (unit := row[column.units].strip()) != cells.unit:
+                    if conversion(unit, cells.unit) != 1:
+                        raise InputError(
+                            f"Line {line}: the unit changes from {cells.unit} to {unit}. Export "
+                            "the tag in one unit."
+                        )
+                    cells.unit = unit or cells.unit
             elif is_number(value):
                 cells.untimed.append((line, stamp))
         return cells
@@ -162,7 +215,8 @@ def _in_time_order(
         if conflicts > 0.3 * len(times_s):
             raise InputError(
                 "Most time stamps come several times, with different values. If a spreadsheet "
-                "dropped the seconds when it saved the file, export the log again."
+                "dropped the seconds when it saved the file, export the log again. If each row "
+                'names its tag, head that column "Tag" and the values "Value".'
             )
         notices.append(
             f"Times with two different values, of which the later row counts: {conflicts}."

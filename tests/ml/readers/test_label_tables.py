@@ -5,7 +5,8 @@ import pytest
 
 from ml.burner.states import State
 from ml.errors import InputError
-from ml.readers.label_tables import FileIndex, read_label_rows, state_labels
+from ml.fire.examples import Label
+from ml.readers.label_tables import FileIndex, image_label, read_label_rows, state_labels
 from ml.readers.log.options import LogOptions
 
 
@@ -56,3 +57,56 @@ def test_a_name_that_two_files_share_needs_its_folder():
     assert index.find(r"C:\export\day2\ch1.mp4") == 1
     with pytest.raises(InputError, match="Give its folder"):
         index.find("ch1.mp4")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,start (min),end (min),state\na.mp4,1,1.5,stable\n",
+        "file,start_ms,end_ms,state\na.mp4,60000,90000,stable\n",
+        "file,Start (mm:ss),End (mm:ss),state\na.mp4,1:00,1:30,stable\n",
+        "file,start,duration,state\na.mp4,60,30,stable\nfile,start,duration,state\n",
+    ],
+)
+def test_a_span_is_read_in_the_unit_of_its_heading(read, text):
+    assert read(text) == [("a.mp4", State.STABLE, 60, 90)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,from,to,state\n2025-03-17,22:00,22:01,stable\n",
+        "start_utc,end_utc,state\n2025-03-17 14:00,2025-03-17 14:01,stable\n",
+    ],
+)
+def test_a_span_takes_its_date_and_zone_from_where_they_are_written(read, text):
+    assert read(text, time_zone="Asia/Shanghai") == [("", State.STABLE, 1742220000, 1742220060)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("file,start_frame,end_frame,state\na.mp4,0,250,stable\n", "in frames"),
+        ("file,at,state\na.mp4,0,stable\na.mp4,9,unstable\n", "Line 3: line 2 gives the same"),
+        ("start,end,state\n2025-02-31 10:00,2025-02-31 11:00,stable\n", "does not exist"),
+        ("file,state\na.mp4,\n", "no labels"),
+    ],
+)
+def test_labels_that_cannot_be_placed_are_refused(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize("text", ["a.jpg,1\n", "name,path,label\nFirst,a.jpg,1.0\n"])
+def test_an_image_is_labelled_by_a_number(tmp_path, text):
+    (path := tmp_path / "labels.csv").write_text(text)
+
+    assert [(row.file, image_label(row)[0]) for row in read_label_rows(path)] == [
+        ("a.jpg", Label.FIRE)
+    ]
+
+
+def test_a_log_with_name_and_state_columns_is_no_table_of_labels(tmp_path):
+    (path := tmp_path / "log.csv").write_text("Name,Time,Value,State\nCoal,2025-03-17,5,Good\n")
+
+    assert read_label_rows(path) is None

@@ -237,3 +237,119 @@ def test_a_log_in_another_zone_is_told_with_both_ranges_and_the_shift():
     assert "2025-03-17 14:00 to 2025-03-17 14:30" in text
     assert "8 h behind" in text
     assert mismatch(video, [video], UTC) == ""
+
+
+A, B, C = (f"2025-03-17 14:00:{second}" for second in ("00", "10", "20"))
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "2025-03-17 15:00:10 CET",
+        "Mon Mar 17 10:00:10 EDT 2025",
+        "2025-03-17 14:00:10:000",
+        "14:00:10 17/03/2025",
+        "17MAR2025:14:00:10",
+        "2025-03-17_14-00-10",
+        "'2025-03-17 14:00:10",
+        "2025/3/17 下午 2:00:10",
+        "2025年3月17日14时00分10秒",
+    ],
+)
+def test_a_time_is_read_in_each_historians_spelling(read, stamp):
+    assert samples(read(f"Time,Coal\n{stamp},41\n")) == [(10, 41)]
+
+
+def test_a_zone_in_the_heading_is_the_zone_of_the_times(read):
+    assert samples(read("Time (UTC+8),Coal\n2025-03-17 22:00:10,41\n")) == [(10, 41)]
+
+
+def test_an_abbreviation_of_several_zones_must_fit_the_chosen_one(read):
+    text = "Time,Coal\n2025-03-17 22:00:10 CST,41\n"
+
+    assert samples(read(text, time_zone="Asia/Shanghai")) == [(10, 41)]
+    with pytest.raises(InputError, match='marked "CST", which is not a time of UTC'):
+        read(text)
+
+
+LAYOUTS = {
+    "titled blocks": f"Load,,Coal,\nDate,Value,Date,Value\n{A},1,{A},58.5\n{B},2,{B},41\n",
+    "labelled block": f"Tag: Coal\nReport\nTime,Value\n{A},58.5\n{B},41\n",
+    "descriptions": f"Tag,Coal\nDescription,Feeder\nUnits,t/h\nMax,80\n{A},58.5\n{B},41\n",
+    "dated titles": f"Start,{A},Rows,2\n{B},3\nTime,Coal\n{A},58.5\n{B},41\nSaved,{C}\n",
+    "long preamble": "Note\n" * 400 + f"Time,Coal\n{A},58.5\n{B},41\n",
+    "commas in titles": f"Mill F, unit 3\nDay, shift\nTime;Coal\n{A};58,5\n{B};41,0\n",
+    "dated title over counts": "Saved,2025-03-18\nts,Coal\n1742220000,58.5\n1742220010,41\n",
+    "date at midnight": "Date,Time,Coal\n2025-03-17 00:00,14:00,58.5\n2025-03-17,14:00:10,41\n",
+    "time on day zero": "Date,Time,Coal\n45733,1899-12-30 14:00,58.5\n45733,14:00:10,41\n",
+    "clock apart": "Date,Shift,Time,Coal\n2025-03-17,A,14:00,58.5\n2025-03-17,A,14:00:10,41\n",
+    "running hours": f"Time,Running,Coal\n{A},10:30,58.5\n{B},10:31,41\n",
+    "odd long form": f"Id,What,When,Reading\n1,Coal,{A},58.5\n1,Coal,{B},41\n2,Load,{C},5\n",
+    "long form with a blank tag": f"Tag,Time,Value\nCoal,{A},58.5\nCoal,{B},41\n,{C},7\n",
+    "ignition": f"tagpath,intvalue,floatvalue,t_stamp\nCoal,,58.5,{A}\nOn,1,,{A}\nCoal,,41,{B}\n",
+    "joined exports": f"Time,Coal\n{A},58.5\nTime,Coal\n{B},41\n",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_tag_is_found_whatever_surrounds_it(read, layout):
+    assert samples(read(LAYOUTS[layout], "Coal")) == [(0, 58.5), (10, 41)]
+
+
+@pytest.mark.parametrize(
+    ("heading", "good", "bad"),
+    [
+        ("Quality,OPCQuality", "0,192", "0,1,24"),
+        ("Quality", "192.0", "0,24.0"),
+        ("Confidence", "100", "0,-1"),
+        ("Status", "Good Not Limited", "0,Bad"),
+        ("Quality", "²", ",²"),
+    ],
+    ids=["wonderware", "codes as floats", "honeywell", "words", "no value"],
+)
+def test_each_historians_mark_of_a_bad_value_is_heeded(read, heading, good, bad):
+    text = f"Tag,Time,Value,{heading}\nCoal,{A},58.5,{good}\nCoal,{B},{bad}\n"
+
+    assert samples(read(text)) == [(0, 58.5), (10, None)]
+
+
+@pytest.mark.parametrize(
+    ("heading", "factor"),
+    [("Coal (klb/hr)", 0.45359237), ("coal_kg_h", 0.001), ("Coal kg/s", 3.6), ("MILL_T_D", 1)],
+)
+def test_a_unit_is_found_in_its_heading(read, heading, factor):
+    assert conversion(read(f"Time,{heading}\n{A},5\n").unit, "t/h") == pytest.approx(factor)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"Time,Coal\n{A},58.5\nTime,Load\n{B},500\n", "Line 3: another table starts"),
+        (f"Coal\nTime,Value\n{A},58.5\nLoad\nTime,Value\n{B},500\n", "Line 5: another table"),
+        (f"Time,Coal\n{A},58,5\n{B},41\n", "Line 2 has more cells"),
+        (f'Time,Coal,Note\n{A},58.5,"6 pipe\n{B},41,\n', "quotation mark"),
+        (f"Tag,Time,Value,Unit\nCoal,{A},58,t/h\nCoal,{B},16,kg/s\n", "from t/h to kg/s"),
+        (f"Time,Coal\n{A},58.5 t/h\n", 'such as "58.5 t/h"'),
+    ],
+)
+def test_a_table_that_would_give_wrong_values_is_refused(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text, "Value" if text.startswith("Coal") else "Coal")
+
+
+@pytest.mark.parametrize("stamp", ["0001-01-01 00:00:00", "#######"])
+def test_a_first_row_with_no_real_time_is_left_out_with_a_notice(read, stamp):
+    series = read(f"Time,Coal\n{stamp},7\n{B},41\n")
+
+    assert (samples(series), series.notices[0][:13]) == ([(10, 41)], "Rows left out")
+
+
+def test_the_sheets_that_were_not_read_are_named(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "log.xlsx") as book:
+        book.add_worksheet("Monday").write_row("A1", [A, 58.5])
+        book.add_worksheet("Tuesday").write_row("A1", ["2025-03-18 14:00", 41])
+        book.add_worksheet("Blank")
+
+    assert Log(path).series("", LogOptions()).notices == (
+        "Only the longest sheet was read. Left out: Tuesday.",
+    )
