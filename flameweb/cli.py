@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
@@ -33,7 +34,9 @@ def main() -> None:
     # Jobs share the cores. Threads that spin while they wait make two jobs many times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
-        import flameweb.settings  # noqa: F401  (Django would report a fault here as a traceback)
+        from flameweb import settings  # Django would report a fault in them as a traceback
     except ImproperlyConfigured as error:
         sys.exit(str(error))
+    # Request bodies and the members of zips are large, and the system's own folder may be small.
+    tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
     execute_from_command_line(["flameweb", *sys.argv[1:]])

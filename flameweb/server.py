@@ -3,7 +3,6 @@
 import ipaddress
 import logging
 import subprocess
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -29,8 +28,6 @@ class WebServer:
             settings.ALLOWED_HOSTS.append("*")
             name = "localhost"
         settings.ALLOWED_HOSTS.append(name)
-        # Waitress spools a request's body, and the system's temporary folder may be small.
-        tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
         try:
             self._server = create_server(
                 get_wsgi_application(),

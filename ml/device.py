@@ -1,6 +1,7 @@
 """Where networks run, and in what precision."""
 
 import ctypes
+import logging
 import platform
 from dataclasses import dataclass
 from functools import cache
@@ -8,6 +9,8 @@ from typing import Self, TypeVar
 
 import torch
 from torch import nn
+
+logger = logging.getLogger(__name__)
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -23,7 +26,8 @@ class Compute:
     @cache
     def detect(cls) -> Self:
         """CUDA where present, else the CPU."""
-        if torch.cuda.is_available():
+        if _cuda_works():
+            torch.backends.cudnn.allow_tf32 = False  # or float32 would not agree with a CPU's
             native = torch.cuda.is_bf16_supported(including_emulation=False)
             return cls(torch.device("cuda"), bfloat16=native)
         _keep_freed_memory()
@@ -43,6 +47,19 @@ class Compute:
     def pixels(self, images: object) -> torch.Tensor:
         """Turn uint8 (n, height, width, 3) into float (n, 3, height, width) from 0 to 1."""
         return torch.tensor(images, device=self.device).permute(0, 3, 1, 2).float().div_(255)
+
+
+def _cuda_works() -> bool:
+    """A card can be present, and yet too old for this build of torch."""
+    if not torch.cuda.is_available():
+        return False
+    try:
+        return bool(torch.ones(1, device="cuda").sum())
+    except RuntimeError as error:
+        if "no kernel image" not in str(error):
+            raise
+        logger.warning("This build of torch does not support the GPU, so the CPU is used.")
+        return False
 
 
 def _keep_freed_memory() -> None:

@@ -10,6 +10,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from ml.errors import InputError
+from ml.readers.limits import limits
 
 
 class Command(BaseCommand):
@@ -29,6 +30,7 @@ class Command(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         _migrate()
         try:
+            limits()  # a malformed one is refused now, and not blamed on some file
             return super().execute(*args, **options)
         except InputError as error:
             sys.exit(str(error))

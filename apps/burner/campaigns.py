@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 
 from apps.datasets.logs import coal_rates
-from apps.datasets.models import Dataset, Recording
+from apps.datasets.models import Dataset, LabelSource, Recording
 from ml.burner.second_cache import cached_seconds
 from ml.burner.seconds import Seconds
 from ml.burner.truth import Span, Truth
@@ -83,4 +83,8 @@ class Campaign:
 
 
 def spans_of(recording: Recording) -> list[Span]:
-    return [Span(label.state, label.start_s, label.end_s) for label in recording.span_labels.all()]
+    """A table's labels first, so that those drawn by people count over them."""
+    labels = sorted(
+        recording.span_labels.all(), key=lambda label: label.source == LabelSource.PERSON
+    )
+    return [Span(label.state, label.start_s, label.end_s) for label in labels]

@@ -56,16 +56,10 @@ def timeline(run: Run, start_s: float = 0, end_s: float = math.inf) -> dict[str,
 def _lanes(
     verdicts: NDArray[np.void], log: NDArray[Any], people: NDArray[Any]
 ) -> dict[str, NDArray[Any]]:
-    states, labels = verdicts["state"], np.where(people == UNLABELLED, log, people)
+    states = verdicts["state"]
     unsure = (verdicts["reason"] != Reason.NONE) & (states != State.NO_SIGNAL)
-    disagrees = (labels != UNLABELLED) & (states != labels) & (states != State.NO_SIGNAL)
-    return {
-        "model": states,
-        "log": log,
-        "people": people,
-        "uncertain": np.where(unsure, State.STABLE, UNLABELLED),
-        "disagreements": np.where(disagrees, State.STABLE, UNLABELLED),
-    }
+    uncertain = np.where(unsure, State.STABLE, UNLABELLED)  # any one state: it is drawn in grey
+    return {"model": states, "log": log, "people": people, "uncertain": uncertain}
 
 
 def _traces(verdicts: NDArray[np.void], coal_rate: NDArray[Any]) -> dict[str, NDArray[Any]]:

@@ -20,11 +20,11 @@ from ml.readers.sources import walk
 from ml.schedule import Preset
 
 
-def run_demo(attempt: Attempt, *, dataset: int, other_day: int) -> None:
+def run_demo(attempt: Attempt, *, dataset: int, test_dataset: int) -> None:
     first, training, second, classifying = divide(attempt.report, [18, 60, 10, 5])
     recipe = BurnerRecipe(preset=Preset.QUICK)
     trained = train(_simulate(attempt, dataset, simulation.TRAINING_DAY, first), recipe, training)
-    unseen = _simulate(attempt, other_day, simulation.OTHER_DAY, second)
+    unseen = _simulate(attempt, test_dataset, simulation.OTHER_DAY, second)
     timeline = Timeline(trained.model, unseen, classifying)
     with attempt.writing():
         version = trained.save(DEMO_BURNER, attempt.job).version

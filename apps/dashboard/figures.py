@@ -20,7 +20,7 @@ def percent(share: float | dict[str, Any] | None) -> str:
 
 @register.filter
 def interval(share: dict[str, Any]) -> str:
-    return f"{share['low'] * 100:.1f} to {share['high']:.1%}" if share and share["total"] else ""
+    return f"({share['low'] * 100:.1f} to {share['high']:.1%})" if share and share["total"] else ""
 
 
 @register.filter

@@ -21,5 +21,9 @@ def start_demo(*, user: User | None) -> Job:
         for name in ("Demo: training day", "Demo: another day")
     )
     return enqueue(
-        DEMO, title="Demo on a simulated burner", user=user, dataset=first.pk, other_day=second.pk
+        DEMO,
+        title="Demo on a simulated burner",
+        user=user,
+        dataset=first.pk,
+        test_dataset=second.pk,
     )

@@ -44,7 +44,11 @@ class CampaignImport:
         if self.named:
             self._use_only_the_named_tables()
         self._logs = []
+        present = set(self.dataset.logs.values_list("stored", flat=True))
         for source in self.survey.logs:
+            if self.stored[source.path].pk in present:
+                continue
+            present.add(self.stored[source.path].pk)
             progress(Progress("Reading the log", 1))
             log = CoalLog(dataset=self.dataset, name=source.name, stored=self.stored[source.path])
             log.tag, log.settings = self.tag, asdict(self._options)
@@ -67,19 +71,17 @@ class CampaignImport:
 
     def _new_recordings(self) -> list[Recording]:
         """A copy of a recording would count its seconds twice."""
-        present = {(r.stored_id, r.start): r.name for r in self.dataset.recordings.all()}
-        recordings = []
+        present = list(self.dataset.recordings.all())
+        known = len(present)
         for video in self.survey.videos:
-            recording = recording_of(video, self.dataset, self.stored[video.source.path])
-            key = recording.stored_id, recording.start
-            if key in present:
-                self.survey.skipped.append(
-                    Skipped(recording.name, f"It is a copy of {present[key]}.")
-                )
-            else:
-                present[key] = recording.name
-                recordings.append(recording)
-        return recordings
+            new = recording_of(video, self.dataset, self.stored[video.source.path])
+            alike = (r for r in present if r.stored_id == new.stored_id)
+            original = next((r for r in alike if r.start == new.start or r.name == new.name), None)
+            if original is None:
+                present.append(new)
+            elif original.name != new.name:
+                self.survey.skipped.append(Skipped(new.name, f"It is a copy of {original}."))
+        return present[known:]
 
     def _join_stills(self, progress: Report) -> None:
         folders = defaultdict(list)
@@ -98,7 +100,7 @@ class CampaignImport:
                 rate = None if reel.start else stills.ASSUMED_RATE
                 info = replace(Video(file.path).describe(), assumed_rate=rate)
                 source = Source(folder or "stills", file.path)
-                self.survey.videos.append(FoundVideo(source, info, reel.start))
+                self.survey.videos.append(FoundVideo(source=source, info=info, start=reel.start))
 
     def _use_only_the_named_tables(self) -> None:
         survey, named = self.survey, [Path(path).name for path in (self.log, self.labels) if path]

@@ -11,7 +11,6 @@ from apps.datasets.recordings import recording_of
 from apps.datasets.storage import store_image
 from ml.fire.duplicates import duplicate_groups
 from ml.progress import Progress, Report
-from ml.readers.folders import Folders
 from ml.readers.images import fingerprint
 from ml.readers.sources import Skipped
 from ml.readers.survey import Survey
@@ -27,9 +26,12 @@ class ImageImport:
     def prepare(self, progress: Report) -> None:
         survey = self.survey
         self._old = list(self.dataset.pictures.all())
-        present = {(picture.path, picture.stored_id) for picture in self._old}
-        found = [*self._images(), *self._frames(progress)]
-        self._new = [(p, label) for p, label in found if (p.path, p.stored_id) not in present]
+        found = {
+            _identity(p): (p, label) for p, label in (*self._images(), *self._frames(progress))
+        }
+        for picture in self._old:
+            found.pop(_identity(picture), None)
+        self._new = list(found.values())
         reason = "It has no columns for a file's name and its label."
         survey.skipped += [Skipped(table.name, reason) for table in survey.logs]
         everything = [*self._old, *(picture for picture, _ in self._new)]
@@ -42,19 +44,36 @@ class ImageImport:
         Recording.objects.bulk_create(
             {id(p.recording): p.recording for p in new if p.recording}.values()
         )
-        stills = [picture for picture in (*self._old, *new) if picture.offset_s is None]
-        listed = self.survey.image_labels([picture.path for picture in stills])
-        for number, (_, split) in listed.items():
-            stills[number].split = split or stills[number].split
         Picture.objects.bulk_create(new, batch_size=2000)
-        Picture.objects.bulk_update(self._old, ["group", "split"], batch_size=500)
-        self._label([(picture, label) for picture, label in self._new if label], LabelSource.FOLDER)
-        self._label([(stills[n], label) for n, (label, _) in listed.items()], LabelSource.TABLE)
+        Picture.objects.bulk_update(self._old, ["group"], batch_size=500)
+        self._label([(p.pk, label) for p, label in self._new if label], LabelSource.FOLDER)
+        self._apply_tables([picture for picture in (*self._old, *new) if picture.offset_s is None])
 
-    def _label(self, labelled: list[tuple[Picture, str]], source: LabelSource) -> None:
+    def _apply_tables(self, stills: list[Picture]) -> None:
+        """A table outranks the folders, but not a label that a person gave."""
+        listed = self.survey.image_labels([picture.path for picture in stills])
+        by_hand = self.dataset.pictures.filter(label_history__source=LabelSource.PERSON)
+        settled = dict(by_hand.values_list("pk", "label"))
+        labels, moved, overruled = [], [], 0
+        for number, (label, split) in listed.items():
+            picture = stills[number]
+            if picture.pk in settled:
+                overruled += settled[picture.pk] != label
+            elif picture.label != label:
+                labels.append((picture.pk, str(label)))
+            if split and split != picture.split:
+                picture.split = split
+                moved.append(picture)
+        self._label(labels, LabelSource.TABLE)
+        Picture.objects.bulk_update(moved, ["split"], batch_size=500)
+        if overruled:
+            reason = f"Rows passed over, because a person has labelled the image: {overruled:,}."
+            self.survey.skipped.append(Skipped(self.survey.label_tables[0][0], reason))
+
+    def _label(self, labelled: list[tuple[int, str]], source: LabelSource) -> None:
         ids = defaultdict(list)
-        for picture, label in labelled:
-            ids[label].append(picture.pk)
+        for pk, label in labelled:
+            ids[label].append(pk)
         for label, members in ids.items():
             label_pictures(members, label, author=self.user, source=source)
 
@@ -76,10 +95,8 @@ class ImageImport:
     def _frames(self, progress: Report) -> list[tuple[Picture, str]]:
         """One frame a second. Each is stored, so that its label stays with exactly that picture."""
         videos = self.survey.videos
-        folders = Folders(video.source.name for video in videos)
         frames = []
         for done, video in enumerate(videos):
-            name = video.source.name
             recording = recording_of(video, self.dataset, self.stored[video.source.path])
             for frame in recording.video.samples():
                 share = (done + frame.offset_s / recording.duration_s) / len(videos)
@@ -87,12 +104,17 @@ class ImageImport:
                 image = frame.image()
                 picture = Picture(
                     dataset=self.dataset,
-                    path=name,
+                    path=video.source.name,
                     stored=store_image(image),
                     recording=recording,
                     offset_s=round(frame.offset_s, 3),
                     fingerprint=fingerprint(image),
-                    split=folders.split(name) or "",
+                    split=video.split or "",
                 )
-                frames.append((picture, folders.label(name) or ""))
+                frames.append((picture, video.label or ""))
         return frames
+
+
+def _identity(picture: Picture) -> tuple[str, str, float | None]:
+    """The same file, sent again, adds nothing."""
+    return picture.path, picture.stored_id, picture.offset_s

@@ -56,7 +56,8 @@ def import_uploads(
         storing(Progress("Storing the files", done / len(pending)))
         sources.append(Source(upload.name, keep(uploads.settle(upload))))
     survey = Survey(Site.current().zone, keep=lambda path: keep(store_path(path)))
-    survey.read([source for source in sources if not is_clutter(source.name)], reading)
+    # The top folder is one that a person chose, even if it is hidden.
+    survey.read([s for s in sources if not is_clutter(s.name.split("/", 1)[-1])], reading)
 
     user = attempt.job.created_by
     work = (

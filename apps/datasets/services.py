@@ -5,13 +5,14 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, ProtectedError
+from django.db.models import F, ProtectedError, Q
 from django.db.models.deletion import Collector
 from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.datasets import uploads
 from apps.datasets.models import CoalLog, Dataset, DatasetKind, Recording
+from apps.datasets.storage import release
 from apps.jobs.kinds import register
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.services import enqueue
@@ -101,28 +102,37 @@ def correct_recording(
 
 
 def delete_dataset(dataset: Dataset) -> None:
-    """Discard a dataset that nothing has been made from."""
+    """Discard a dataset that nothing has been made from, and the files that only it holds."""
     incoming = [upload.incoming for upload in dataset.uploads.filter(stored=None)]
+    holders = (dataset.uploads, dataset.recordings, dataset.logs, dataset.pictures)
+    files = {key for rows in holders for key in rows.values_list("stored", flat=True) if key}
     with transaction.atomic():
-        jobs = Job.objects.filter(status__in=ACTIVE, arguments__dataset=dataset.pk)
-        if users := [*map(str, jobs), *_users_of(dataset)]:
-            raise InputError(f"{dataset} is in use by: {'; '.join(users[:5])}.")
+        _require_unused(dataset, dataset)
         dataset.delete()
     for path in incoming:
         path.unlink(missing_ok=True)
+    release(files)
 
 
-def _users_of(row: Dataset | Recording) -> list[str]:
+@transaction.atomic
+def set_aside(row: CoalLog | Recording) -> None:
+    """Stop using a log or a recording. Its upload is kept."""
+    _require_unused(row, row.dataset)
+    row.dataset.skipped.create(path=row.name, reason="It was set aside.")
+    row.delete()
+
+
+def _require_unused(row: Dataset | Recording | CoalLog, dataset: Dataset) -> None:
+    in_use = Q(arguments__dataset=dataset.pk) | Q(arguments__test_dataset=dataset.pk)
+    jobs = Job.objects.filter(in_use, status__in=ACTIVE)
+    if users := [*map(str, jobs), *_users_of(row)]:
+        raise InputError(f"{row} is in use by: {'; '.join(users[:5])}.")
+
+
+def _users_of(row: Dataset | Recording | CoalLog) -> list[str]:
     """The runs and model versions that were made from a row."""
     try:
         Collector(using="default").collect([row])
     except ProtectedError as error:
         return sorted({str(user) for user in error.protected_objects})
     return []
-
-
-@transaction.atomic
-def set_log_aside(log: CoalLog) -> None:
-    """Stop using a log. Its upload is kept."""
-    log.dataset.skipped.create(path=log.name, reason="It was set aside.")
-    log.delete()

@@ -2,14 +2,18 @@
 
 import hashlib
 import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Exists, ManyToOneRel, OuterRef
 from PIL import Image
 
 from apps.datasets.models import StoredFile
+from apps.jobs.models import Job, Status
 
 
 def store(content: "File[bytes] | IO[bytes]") -> StoredFile:
@@ -46,3 +50,26 @@ def as_jpeg(image: Image.Image, *, quality: int = 85) -> bytes:
     buffer = io.BytesIO()
     image.save(buffer, "JPEG", quality=quality)
     return buffer.getvalue()
+
+
+def release(keys: Iterable[str]) -> None:
+    """Delete those of these files that nothing refers to any more."""
+    references = [
+        f for f in StoredFile._meta.get_fields(include_hidden=True) if isinstance(f, ManyToOneRel)
+    ]
+    remaining = list(keys)
+    for start in range(0, len(remaining), 5000):
+        with transaction.atomic():
+            # A running import may hold a file that it has not yet written a row for.
+            if Job.objects.filter(status=Status.RUNNING, kind="datasets.import").exists():
+                return
+            unused = StoredFile.objects.filter(pk__in=remaining[start : start + 5000])
+            for reference in references:
+                rows = reference.related_model._default_manager.filter(
+                    **{reference.field.name: OuterRef("pk")}
+                )  # type: ignore[union-attr]
+                unused = unused.exclude(Exists(rows))
+            names = list(unused.values_list("file", flat=True))
+            unused.delete()
+        for name in names:
+            default_storage.delete(name)

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from apps.accounts.models import User
 from apps.datasets.models import Dataset, StoredFile, Upload
-from apps.datasets.storage import store, store_path
+from apps.datasets.storage import release, store, store_path
 from ml.errors import InputError
 from ml.progress import Progress, Report
 from ml.readers.limits import limits
@@ -93,10 +93,12 @@ def append(upload: Upload, *, offset: int, piece: IO[bytes], length: int) -> Non
 
 
 def abandon(upload: Upload) -> None:
-    if upload.stored_id:
-        raise InputError("This file has already been imported.")
+    job = upload.dataset.import_job
+    if upload.imported or (upload.complete and job and job.is_active):
+        raise InputError("This file has been imported, or is being imported.")
     upload.incoming.unlink(missing_ok=True)
     upload.delete()
+    release([upload.stored_id] if upload.stored_id else [])
 
 
 def settle(upload: Upload) -> StoredFile:

@@ -1,16 +1,19 @@
 from django.urls import path
 
 from apps.datasets import media, views
+from apps.datasets.models import CoalLog, Recording
 
 app_name = "datasets"
 urlpatterns = [
     path("<int:pk>/import/", views.start_import, name="import"),
     path("<int:pk>/import-from-server/", views.import_from_server, name="import-from-server"),
     path("<int:pk>/label-folder/", views.label_folder, name="label-folder"),
+    path("<int:pk>/abandon/", views.abandon_unimported, name="abandon-unimported"),
     path("<int:pk>/delete/", views.delete, name="delete"),
     path("uploads/<uuid:pk>/abandon/", views.abandon_upload, name="abandon-upload"),
     path("logs/<int:pk>/read/", views.read_log, name="read-log"),
-    path("logs/<int:pk>/remove/", views.remove_log, name="remove-log"),
+    path("logs/<int:pk>/aside/", views.set_aside, {"model": CoalLog}, "log-aside"),
+    path("recordings/<int:pk>/aside/", views.set_aside, {"model": Recording}, "recording-aside"),
     path("recordings/<int:pk>/", views.correct_recording, name="correct-recording"),
     path("recordings/<int:pk>/<int:second>.jpg", media.frame, name="frame"),
     path("recordings/<int:pk>/<int:second>.mp4", media.clip, name="clip"),

@@ -74,10 +74,18 @@ def read_log(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def remove_log(request: SignedIn, pk: int) -> HttpResponse:
-    log = get_object_or_404(CoalLog, pk=pk)
-    services.set_log_aside(log)
-    return redirect(log.dataset)
+def set_aside(request: SignedIn, pk: int, model: type[CoalLog | Recording]) -> HttpResponse:
+    row = get_object_or_404(model.objects.all(), pk=pk)
+    services.set_aside(row)
+    return redirect(row.dataset)
+
+
+@require_POST
+def abandon_unimported(request: SignedIn, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(Dataset, pk=pk)
+    for upload in dataset.uploads.filter(complete=True, imported=False):
+        uploads.abandon(upload)
+    return redirect(dataset)
 
 
 @changed_by(Role.REVIEWER)

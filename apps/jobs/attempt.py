@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, Protocol
 
 from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -81,8 +82,9 @@ class Attempt:
     def _update(self, **fields: Any) -> None:
         with self._lock:
             fields = self._tracker.fields() | fields
-        if not services.current(self.job).update(heard_at=timezone.now(), **fields):
-            raise SupersededError
+        with transaction.atomic():  # the time is read after any wait for the database
+            if not services.current(self.job).update(heard_at=timezone.now(), **fields):
+                raise SupersededError
 
     @contextmanager
     def _beating(self) -> Iterator[None]:
@@ -112,6 +114,10 @@ def _in_plain_words(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return "The disk is full. Make room, and retry."
+    if isinstance(error, ObjectDoesNotExist):
+        return "What this job was to work on has been discarded."
+    if "CUDA out of memory" in str(error):
+        return "The GPU ran out of memory. Wait until other work on it has ended, and retry."
     if isinstance(error, MemoryError) or "out of memory" in str(error):
         return "The machine ran out of memory. Close other programs, and retry."
     logger.error("A job met an unexpected fault.", exc_info=error)

@@ -1,6 +1,7 @@
 """A job's life. Each step is a conditional update, so that two processes cannot both take it."""
 
 import logging
+import time
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -70,8 +71,8 @@ def interrupted(attempt: QuerySet[Job]) -> None:
     row = Job.objects.filter(pk__in=list(attempt.values_list("pk", flat=True)))
     fail(
         attempt.filter(interruptions__gte=MOST_INTERRUPTIONS),
-        f"Its process was stopped {MOST_INTERRUPTIONS + 1} times. The usual cause is too little "
-        "memory. Close other programs, and retry.",
+        f"Its process was stopped {MOST_INTERRUPTIONS + 1} times. Unless FlameWeb was restarted, "
+        "the usual cause is too little memory. Close other programs, and retry.",
     )
     if attempt.update(status=Status.QUEUED, interruptions=F("interruptions") + 1, **FRESH):
         _nudge(row)
@@ -82,7 +83,12 @@ def recover() -> None:
     silent = Job.objects.filter(
         heard_at__lt=timezone.now() - timedelta(seconds=settings.JOB_TIMEOUT_S)
     )
-    interrupted(silent.filter(status=Status.RUNNING))
+    with transaction.atomic():  # waits for a long write, which holds heartbeats up too
+        suspects = silent.filter(status=Status.RUNNING).exists()
+    if suspects:
+        # After such a write, or a laptop's sleep, a live job only needs a moment to speak.
+        time.sleep(settings.JOB_TIMEOUT_S / 15)
+        interrupted(silent.filter(status=Status.RUNNING))
     _nudge(silent)
 
 

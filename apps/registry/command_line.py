@@ -28,5 +28,5 @@ def add_actions(
     return train, classify
 
 
-def percent(share: dict[str, float]) -> str:
+def tally(share: dict[str, float]) -> str:
     return f"{share['value']:.1%} ({share['hits']:,} of {share['total']:,})"

@@ -5,7 +5,8 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
-from ml.burner.gaussians import Floats, Gaussians
+from ml.burner.arrays import Floats
+from ml.burner.gaussians import Gaussians
 from ml.burner.hmm import Fit
 
 CLUSTERS = 3

@@ -11,11 +11,10 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from ml.bundle import Arrays
+from ml.burner.arrays import Floats
 from ml.burner.autoencoder import Encoder
 from ml.burner.handcrafted import handcrafted_features
 from ml.burner.seconds import Seconds
-
-Floats = NDArray[np.float64]
 
 
 class Measure(StrEnum):

@@ -9,7 +9,8 @@ from hmmlearn.base import BaseHMM, ConvergenceMonitor
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from ml.burner.gaussians import Floats, Gaussians, Shape
+from ml.burner.arrays import Floats
+from ml.burner.gaussians import Gaussians, Shape
 from ml.errors import InputError
 
 MOST_ITERATIONS = 100

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ml.burner.arrays import Floats
 
 LONGEST_LAG_S = 180
 KNOTS = 9

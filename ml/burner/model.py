@@ -5,11 +5,12 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from ml.bundle import Bundle
+from ml.burner.arrays import Floats
 from ml.burner.autoencoder import Encoder
 from ml.burner.decoding import Decoding
 from ml.burner.familiarity import Familiarity
 from ml.burner.features import Measure, Measured, Projection
-from ml.burner.gaussians import Floats, Gaussians
+from ml.burner.gaussians import Gaussians
 from ml.burner.hmm import Fit
 from ml.burner.levels import Levels
 from ml.burner.recipe import BurnerRecipe

@@ -88,12 +88,12 @@ def _shrink(picture: NDArray[Any], side: int) -> NDArray[Any]:
     return cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)
 
 
-def in_windows(seconds: Seconds, window_s: int) -> Seconds:
-    """One record for each `window_s` seconds."""
+def in_windows(seconds: Seconds, window_s: int, part: slice = slice(None)) -> Seconds:
+    """A record at every `window_s`-th second, of the seconds up to it. `part` picks some."""
     if window_s == 1:
-        return seconds
-    starts = range(0, len(seconds), window_s)
-    return np.concatenate([_average(seconds[start : start + window_s]) for start in starts])
+        return seconds[part]
+    ends = range(1, len(seconds) + 1, window_s)[part]
+    return np.concatenate([_average(seconds[max(end - window_s, 0) : end]) for end in ends])
 
 
 def _average(window: Seconds) -> Seconds:

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 
 from ml.burner import clustering
+from ml.burner.arrays import Floats
 from ml.burner.decoding import CausalDecoder
 from ml.burner.features import Measure, Projection, principal_components, rescaled
-from ml.burner.gaussians import Floats, Shape
+from ml.burner.gaussians import Shape
 from ml.burner.hmm import Fit, fit_hmm
 from ml.burner.naming import FEWEST_OF_A_STATE, are_distinct, name_states
 from ml.burner.recipe import BurnerMethod, BurnerRecipe

@@ -106,7 +106,7 @@ class TrainingSet:
     def _at_observations(self, known: Callable[[Truth, int], NDArray[T]]) -> NDArray[T]:
         parts = []
         for each, usable in zip(self._footage, self._usable, strict=True):
-            middles = np.flatnonzero(usable) * self._window_s + self._window_s // 2
+            middles = np.flatnonzero(usable) * self._window_s - self._window_s // 2
             parts.append(known(each.truth, len(each.seconds)).take(middles, mode="clip"))
         return np.concatenate(parts)
 

@@ -8,7 +8,6 @@ VERDICT = np.dtype(
         ("state", "i1"),
         ("reason", "i1"),
         ("probabilities", "f4", 3),  # of the three flame states; NaN with no signal
-        ("brightness", "f4"),
         ("flicker", "f4"),
         ("frequency_hz", "f4"),
     ]

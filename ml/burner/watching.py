@@ -1,15 +1,16 @@
 """Classifying seconds as they come. A file is watched exactly as a live stream would be."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ml.burner import familiarity
+from ml.burner.arrays import Floats
 from ml.burner.decoding import CausalDecoder, Decoding, in_hindsight, over_steps
 from ml.burner.episodes import episodes
 from ml.burner.features import Measured
-from ml.burner.gaussians import Floats
 from ml.burner.model import BurnerModel
 from ml.burner.seconds import Seconds, in_windows, thumbnails
 from ml.burner.states import Reason, State
@@ -33,7 +34,6 @@ class Watcher:
         self._sightings = np.dtype(
             [
                 ("signal", "?"),
-                ("flameless", "?"),
                 ("unfamiliar", "?"),
                 ("evidence", "f8", (len(self._transitions),)),
             ]
@@ -44,7 +44,6 @@ class Watcher:
         model = self._model
         sightings = np.zeros(len(windows), self._sightings)
         sightings["signal"] = (windows["frames"] > 0) & ~model.levels.frozen(windows)
-        sightings["flameless"] = model.levels.flameless(windows)
         sightings["unfamiliar"] = model.familiarity.unfamiliar(
             thumbnails(windows, familiarity.SIDE)
         )
@@ -79,16 +78,18 @@ class Watcher:
         window = np.arange(len(seconds)) // self.window_s
         names, sightings = np.array(self._model.states.names), sightings[window]
         verdicts = np.zeros(len(seconds), VERDICT)
-        for trace in ("brightness", "flicker", "frequency_hz"):
+        for trace in ("flicker", "frequency_hz"):
             verdicts[trace] = seconds[trace]
         verdicts["state"] = names[hidden[window]]
         verdicts["probabilities"][:, names] = beliefs[window]
         verdicts["reason"][beliefs[window].max(axis=1) < SURE] = Reason.UNSURE
         verdicts["reason"][sightings["unfamiliar"]] = Reason.UNFAMILIAR
         # A model that never saw a flame-out, or saw it in other light, must still report one.
-        lost = sightings["flameless"] & (verdicts["state"] != State.UNSTABLE)
+        levels = self._model.levels
+        lost = levels.flameless(seconds) & (verdicts["state"] != State.UNSTABLE)
         _overrule(verdicts, lost, State.UNSTABLE, Reason.DARK)
-        _overrule(verdicts, ~sightings["signal"], State.NO_SIGNAL, Reason.FROZEN)
+        _overrule(verdicts, ~sightings["signal"], State.NO_SIGNAL, Reason.MISSING)
+        _overrule(verdicts, levels.frozen(seconds), State.NO_SIGNAL, Reason.FROZEN)
         _overrule(verdicts, seconds["frames"] == 0, State.NO_SIGNAL, Reason.MISSING)
         return verdicts
 
@@ -122,13 +123,14 @@ def classify_with_each(
 ) -> list[Verdicts]:
     """Each model's verdicts. They must share their auto-encoder and window, as in a comparison."""
     watchers = [Watcher(model, window_s=window_s) for model in models]
-    step = WINDOWS_AT_ONCE * watchers[0].window_s
+    window_s = watchers[0].window_s
+    count = math.ceil(len(seconds) / window_s)
     chunks = []
-    for start in range(0, len(seconds), step):
-        windows = in_windows(seconds[start : start + step], watchers[0].window_s)
+    for start in range(0, count, WINDOWS_AT_ONCE):
+        windows = in_windows(seconds, window_s, slice(start, start + WINDOWS_AT_ONCE))
         measured: Measured = {}
         chunks.append([watcher.sight(windows, measured) for watcher in watchers])
-        progress(Progress("Classifying each second", (start + step) / len(seconds)))
+        progress(Progress("Classifying each second", (start + WINDOWS_AT_ONCE) / count))
     decide = Watcher.decide_in_hindsight if hindsight else Watcher.decide_live
     return [
         decide(watcher, seconds, np.concatenate(sightings))

@@ -1,6 +1,7 @@
 """Finding near-duplicate pictures by their fingerprints."""
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,9 @@ from scipy.sparse.csgraph import connected_components
 
 NEAR_BITS = 4
 """Fingerprints that differ in no more than this many of their 64 bits show the same picture."""
-BLOCK = 128
+SLICE_BITS = 13
+MOST_PAIRS = 2_000_000
+SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 def duplicate_groups(fingerprints: Sequence[int], videos: Sequence[str]) -> NDArray[np.intp]:
@@ -35,10 +38,19 @@ def near_any(fingerprints: Sequence[int], others: Sequence[int]) -> NDArray[np.b
 def _near_pairs(
     these: NDArray[np.int64], those: NDArray[np.int64]
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-    for start in range(0, len(these), BLOCK):
-        differing = (these[start : start + BLOCK, None] ^ those).view(np.uint64)
-        rows, columns = np.nonzero(np.bitwise_count(differing) <= NEAR_BITS)
-        yield rows + start, columns
+    """Four changed bits leave one of five slices whole, so only those that share one meet."""
+    ours, theirs = these.view(np.uint64), those.view(np.uint64)
+    for shift in range(0, 64, SLICE_BITS):
+        our_keys, their_keys = ((each >> shift) % 2**SLICE_BITS for each in (ours, theirs))
+        order = np.argsort(their_keys)
+        begins, ends = (np.searchsorted(their_keys[order], our_keys, side) for side in SIDES)
+        # In parts of bounded size, since frames of one scene share most of their slices.
+        for part in np.array_split(np.arange(len(ours)), (ends - begins).sum() // MOST_PAIRS + 1):
+            counts = ends[part] - begins[part]
+            rows = np.repeat(part, counts)
+            columns = order[np.arange(len(rows)) + np.repeat(ends[part] - counts.cumsum(), counts)]
+            near = np.bitwise_count(ours[rows] ^ theirs[columns]) <= NEAR_BITS
+            yield rows[near], columns[near]
 
 
 def _merge(

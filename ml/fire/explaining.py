@@ -22,7 +22,7 @@ class Sight(StrEnum):
 
 
 def explain(model: FireModel, image: Image.Image) -> dict[Sight, Image.Image]:
-    """Where each network found evidence of fire, and DualArchClassNet's mean activations."""
+    """Where each network found its evidence, and DualArchClassNet's mean activations."""
     inputs = to_input([image])
     with torch.no_grad():
         resnet_map = model.first.features(inputs)
@@ -41,8 +41,8 @@ def explain(model: FireModel, image: Image.Image) -> dict[Sight, Image.Image]:
 
 
 def _grad_cam(features: torch.Tensor, log_odds: torch.Tensor) -> torch.Tensor:
-    """Each channel, weighted by how much it raises the odds of fire (Selvaraju et al., 2017)."""
-    (gradient,) = torch.autograd.grad(log_odds.sum(), features)
+    """Each channel, weighted by how much it supports the answer (Selvaraju et al., 2017)."""
+    (gradient,) = torch.autograd.grad(log_odds.abs().sum(), features)
     return (gradient.mean(dim=(2, 3), keepdim=True) * features).sum(dim=1).relu()
 
 

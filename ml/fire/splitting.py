@@ -16,17 +16,21 @@ SHARES = {Split.TEST: 0.2, Split.VALIDATION: 0.15}
 class Division:
     splits: list[Split]
     leaked: NDArray[np.bool_]
-    """For each picture: held out, yet a near-duplicate of one that is learnt from."""
+    """For each picture: held out, yet a near-duplicate or fellow frame of one that is learnt."""
 
 
 def split_up(examples: Sequence[Example], *, seed: int) -> Division:
     """Keep the splits that the set came with, and make those that it lacks."""
     is_fire = np.array([example.is_fire for example in examples], dtype=bool)
     splits = np.array([example.split or Split.TRAIN for example in examples], dtype=object)
+    prints = np.array([example.fingerprint for example in examples], dtype=np.int64)
+    videos = np.array([example.video for example in examples], dtype=str)
+    groups = duplicate_groups(prints.tolist(), videos.tolist())
+    # A picture that is labelled later must not carry a test image's twin into training.
+    unplaced = np.array([example.split is None for example in examples], dtype=bool)
+    splits[unplaced & np.isin(groups, groups[splits == Split.TEST])] = Split.TEST
     learnt = is_fire[splits == Split.TRAIN]
     require_enough(fire=int(learnt.sum()), non_fire=int((~learnt).sum()))
-    prints = np.array([example.fingerprint for example in examples])
-    groups = duplicate_groups(prints.tolist(), [example.video for example in examples])
     # The test split ignores the seed, so that every version is scored on the same pictures.
     for split, draw in ((Split.TEST, 0), (Split.VALIDATION, seed)):
         if not (splits == split).any():
@@ -36,8 +40,8 @@ def split_up(examples: Sequence[Example], *, seed: int) -> Division:
             )
             splits[pool[held]] = split
     training = splits == Split.TRAIN
-    leaked = np.zeros(len(examples), dtype=bool)
-    leaked[~training] = near_any(prints[~training].tolist(), prints[training].tolist())
+    leaked = ~training & (videos != "") & np.isin(videos, videos[training])
+    leaked[~training] |= near_any(prints[~training].tolist(), prints[training].tolist())
     return Division([Split(split) for split in splits], leaked)
 
 

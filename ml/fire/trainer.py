@@ -1,5 +1,6 @@
 """Training the two networks of the cascade."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -55,7 +56,9 @@ class Trainer:
             return scores
 
         schedule = self.recipe.plan.second
-        self._train(network, log_odds, schedule, stage, progress, parts)
+        # The same recipe gives another ResNet34 on another device, so its weights are a cause.
+        teacher = hashlib.sha256(first.resnet.fc.weight.numpy(force=True).tobytes()).hexdigest()
+        self._train(network, log_odds, schedule, stage, progress, cause=(parts, teacher))
         return network
 
     def _train(
@@ -65,7 +68,7 @@ class Trainer:
         schedule: Schedule,
         stage: str,
         progress: Report,
-        parts: Parts | None = None,
+        cause: object = None,
     ) -> None:
         recipe = self.recipe
         # By content, so that the result does not depend on what the files are called.
@@ -82,7 +85,7 @@ class Trainer:
             )
 
         data = [(example.key, example.is_fire) for example in examples]
-        causes = (data, recipe.plan, recipe.seed, recipe.pretrained, parts)
+        causes = (data, recipe.plan, recipe.seed, recipe.pretrained, cause)
         train(
             network,
             batch_loss,

@@ -38,12 +38,21 @@ class Folders:
 
     def __init__(self, paths: Iterable[str]) -> None:
         folders = {folder for path in paths for folder in PurePosixPath(path).parents}
-        # A folder named "fire" that holds class folders names the whole set, and labels nothing.
-        self._titles = {above for f in folders if label_named(f.name) for above in f.parents}
+        labels = {folder: label for folder in folders if (label := label_named(folder.name))}
+        self._both_classes = len(set(labels.values())) == 2
+        # A folder named "fire" that holds the other class names the whole set, and labels nothing.
+        titles = {
+            above
+            for folder, label in labels.items()
+            for above in folder.parents
+            if labels.get(above, label) != label
+        }
+        self._labels = {folder: label for folder, label in labels.items() if folder not in titles}
 
     def label(self, path: str) -> Label | None:
-        classes = (f for f in PurePosixPath(path).parents if f not in self._titles)
-        return next(filter(None, (label_named(folder.name) for folder in classes)), None)
+        """With no folder of the other class, fire_data/forest/ may well hold no fire."""
+        folders = PurePosixPath(path).parents[: None if self._both_classes else 1]
+        return next(filter(None, map(self._labels.get, folders)), None)
 
     @staticmethod
     def split(path: str) -> Split | None:

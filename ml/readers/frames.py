@@ -58,9 +58,9 @@ class Clock:
         self._origin_s = math.nan
         self._offset_s = -step_s
 
-    def offset_of(self, stamp_s: float | None) -> float:
+    def offset_of(self, stamp_s: float | None, next_stamp_s: float | None) -> float:
         following_s = self._offset_s + self._step_s
-        if stamp_s is None:
+        if stamp_s is None or self._is_glitch(stamp_s, next_stamp_s):
             self._offset_s = following_s
         else:
             if not -1 < stamp_s - self._origin_s - self._offset_s < LONGEST_GAP_S:
@@ -68,3 +68,10 @@ class Clock:
             # AVI stamps frames in decoding order, so with B-frames they step back a little.
             self._offset_s = max(stamp_s - self._origin_s, self._offset_s)
         return self._offset_s
+
+    def _is_glitch(self, stamp_s: float, next_stamp_s: float | None) -> bool:
+        """A leap that the very next frame takes back."""
+        expected_s = self._origin_s + self._offset_s
+        return next_stamp_s is not None and abs(stamp_s - expected_s) > 1 > abs(
+            next_stamp_s - expected_s
+        )

@@ -1,9 +1,10 @@
 """Still images, known by their content and returned upright in 8-bit RGB."""
 
+import struct
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from ml.errors import InputError
@@ -12,6 +13,15 @@ from ml.readers.limits import limits
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # `read_image` applies the product's own limit
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "HEIF")
+UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 def is_image(path: Path) -> bool:
@@ -29,12 +39,23 @@ def read_image(path: Path, *, at_least: int | None = None) -> Image.Image:
             limits().check_pixels(*image.size)
             if at_least:
                 image.draft(None, (at_least, at_least))
-            return _to_rgb(ImageOps.exif_transpose(image))
+            image.load()
+            # Not ImageOps.exif_transpose: it writes the EXIF data back, and fails on odd tags.
+            turn = UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+            return _to_rgb(image if turn is None else image.transpose(turn))
     except UnidentifiedImageError as error:
         raise InputError("This is not an image of a known kind.") from error
     except FileNotFoundError:
         raise
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except (
+        OSError,
+        ValueError,
+        SyntaxError,
+        EOFError,
+        TypeError,
+        RuntimeError,
+        struct.error,
+    ) as error:
         raise InputError("This image is damaged or cut off.") from error
 
 

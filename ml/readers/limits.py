@@ -31,7 +31,10 @@ class Limits:
 
 
 def limits() -> Limits:
-    names = {field.name: f"FLAMEWEB_MAX_{field.name.upper()}" for field in fields(Limits)}
-    return Limits(
-        **{key: int(os.environ[name]) for key, name in names.items() if name in os.environ}
-    )
+    given = {}
+    for field in fields(Limits):
+        if text := os.environ.get(name := f"FLAMEWEB_MAX_{field.name.upper()}"):
+            if not text.isdecimal():
+                raise InputError(f'{name} must be a whole number, not "{text}".')
+            given[field.name] = int(text)
+    return Limits(**given)

@@ -1,5 +1,7 @@
 """Files, folders and zips as one flat list of named files."""
 
+import lzma
+import os
 import re
 import shutil
 import tempfile
@@ -8,12 +10,15 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC
 from pathlib import Path, PurePosixPath
 
 from charset_normalizer import from_bytes
 
 from ml.errors import InputError
+from ml.readers.folders import label_named
 from ml.readers.limits import limits
+from ml.readers.start_time import start_in_name
 
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
 UTF8_NAMES = 0x800
@@ -54,7 +59,7 @@ def walk(paths: Iterable[Path]) -> list[Source]:
         if path.is_dir():
             top = path.resolve().name
             found = [
-                Source(printable(f"{top}/{file.relative_to(path).as_posix()}"), file)
+                _source(file, f"{top}/{file.relative_to(path).as_posix()}")
                 for file in path.rglob("*")
                 if file.is_file() and not is_clutter(file.relative_to(path).as_posix())
             ]
@@ -62,11 +67,23 @@ def walk(paths: Iterable[Path]) -> list[Source]:
                 raise InputError(f"{path}: this folder is empty.")
             sources += sorted(found, key=lambda source: natural_order(source.name))
         elif path.is_file():
-            sources.append(Source(printable(path.name), path))
+            folder = path.absolute().parent.name
+            sources.append(
+                _source(path, f"{folder}/{path.name}" if label_named(folder) else path.name)
+            )
         else:
             raise InputError(f"{path}: there is no such file or folder.")
     limits().check("files", len(sources), "files")
     return sources
+
+
+def _source(path: Path, name: str) -> Source:
+    """The name reaches further up the path if a recorder left the date to a folder there."""
+    parts = Path(os.path.normpath(path.absolute())).parts[1:]
+    if start_in_name("/".join(parts), UTC):
+        longer = ("/".join(parts[-count:]) for count in range(name.count("/") + 1, len(parts) + 1))
+        name = next((each for each in (name, *longer) if start_in_name(each, UTC)), name)
+    return Source(printable(name), path)
 
 
 def unpack(archive_path: Path) -> Iterator[tuple[Source | Skipped, float]]:
@@ -100,7 +117,9 @@ def _extract(
         return Skipped(name, "It is compressed in a way that cannot be read. Use ordinary Deflate.")
     except RuntimeError:
         return Skipped(name, "It is protected by a password.")
-    except (zipfile.BadZipFile, zlib.error, EOFError):
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError) as error:
+        if getattr(error, "errno", None):
+            raise  # the disk's fault, not the zip's
         return Skipped(name, "Its copy in the zip is damaged.")
     return Source(name, target)
 

@@ -8,7 +8,7 @@ _DATE = r"(?P<year>(?:19|20)\d\d)(?P<dash>[-_.]?)(?P<month>\d\d)(?P=dash)(?P<day
 _TIME = r"(?P<hour>\d\d)(?P<colon>[-_.:h]?)(?P<minute>\d\d)(?:(?P=colon)|m)(?P<second>\d\d)"
 _MILLISECONDS = r"(?:\.?(?P<milliseconds>\d{3}))?"
 _IN_NAME = re.compile(rf"(?<!\d){_DATE}(?:[-_ T]| at )?{_TIME}{_MILLISECONDS}(?P<utc>Z\b)?(?!\d)")
-_DATE_IN_FOLDER = re.compile(rf"(?<!\d){_DATE}(?!\d).*/{_TIME}(?!\d)[^/]*$")
+_DATE_IN_FOLDER = re.compile(rf"(?<!\d){_DATE}(?!\d).*/(?=\d\d[-_.:h]){_TIME}(?!\d)[^/]*$")
 
 
 def start_in_name(name: str, zone: tzinfo) -> datetime | None:

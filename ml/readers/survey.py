@@ -21,21 +21,24 @@ from ml.readers.video import Video, VideoInfo
 STAGE = "Reading the files"
 
 
-@dataclass(frozen=True)
-class FoundVideo:
+@dataclass(kw_only=True)
+class Found:
     source: Source
+    place: str = ""
+    """Its path, under the name of its zip: fire.zip is a folder named "fire"."""
+    label: Label | None = None
+    split: Split | None = None
+
+
+@dataclass(kw_only=True)
+class FoundVideo(Found):
     info: VideoInfo
     start: datetime | None
 
 
-@dataclass
-class FoundImage:
-    source: Source
+@dataclass(kw_only=True)
+class FoundImage(Found):
     fingerprint: int
-    place: str
-    """Its path, under the name of its zip: fire.zip is a folder named "fire"."""
-    label: Label | None = None
-    split: Split | None = None
 
 
 @dataclass
@@ -55,12 +58,13 @@ class Survey:
             with self.skipping(source.name):
                 kind = kind_of(source.path, source.name)
                 if kind is Kind.ARCHIVE:
-                    self._read_archive(source, report)
+                    self._read_archive(source, report, alone=len(sources) == 1)
                 else:
                     self._take(source, kind, source.name, partial(report, Progress(STAGE, 0)))
-        folders = Folders(image.place for image in self.images)
-        for image in self.images:
-            image.label, image.split = folders.label(image.place), folders.split(image.place)
+        found = [*self.images, *self.videos]
+        folders = Folders(each.place for each in found)
+        for each in found:
+            each.label, each.split = folders.label(each.place), folders.split(each.place)
         return self
 
     @contextmanager
@@ -86,19 +90,20 @@ class Survey:
                     )
         return labels
 
-    def _read_archive(self, archive: Source, report: Report) -> None:
+    def _read_archive(self, archive: Source, report: Report, *, alone: bool) -> None:
+        """Beside other files, members are named under their zip, so that no two names clash."""
         folder = PurePosixPath(archive.name).with_suffix("")
         for member, done in unpack(archive.path):
             if isinstance(member, Skipped):
                 self.skipped.append(member)
                 continue
-            with self.skipping(member.name):
-                kind = kind_of(member.path, member.name)
-                if kind in (Kind.VIDEO, Kind.IMAGE, Kind.TABLE):
-                    member = Source(member.name, self.keep(member.path))
-                self._take(
-                    member, kind, f"{folder}/{member.name}", partial(report, Progress(STAGE, done))
-                )
+            place = f"{folder}/{member.name}"
+            name = member.name if alone else place
+            with self.skipping(name):
+                kind = kind_of(member.path, name)
+                useful = kind in (Kind.VIDEO, Kind.IMAGE, Kind.TABLE)
+                source = Source(name, self.keep(member.path) if useful else member.path)
+                self._take(source, kind, place, partial(report, Progress(STAGE, done)))
 
     def _take(self, source: Source, kind: Kind, place: str, tick: Callable[[], None]) -> None:
         tick()
@@ -107,13 +112,15 @@ class Survey:
         match kind:
             case Kind.IMAGE:
                 image = read_image(source.path, at_least=64)
-                self.images.append(FoundImage(source, fingerprint(image), place))
+                self.images.append(
+                    FoundImage(source=source, place=place, fingerprint=fingerprint(image))
+                )
             case Kind.VIDEO:
                 info = Video(source.path).describe(tick)
-                start = start_in_name(source.name, self.zone) or info.created
+                start = start_in_name(place, self.zone) or info.created
                 if start and not start.tzinfo:
                     start = start.replace(tzinfo=self.zone)
-                self.videos.append(FoundVideo(source, info, start))
+                self.videos.append(FoundVideo(source=source, place=place, info=info, start=start))
             case Kind.TABLE if (rows := read_label_rows(source.path)) is not None:
                 self.label_tables.append((source.name, rows))
             case Kind.TABLE:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import chain
+from itertools import chain, islice, pairwise
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -51,8 +52,11 @@ class Video:
         with self._open() as container:
             clock = Clock(1 / _rate(container))
             scaler = VideoReformatter()
-            for picture in _decode(container, [] if faults is None else faults):
-                yield Frame(clock.offset_of(picture.time) * self.stretch, picture, scaler)
+            pictures = _decode(container, [] if faults is None else faults)
+            for picture, following in pairwise(chain(pictures, [None])):
+                assert picture is not None
+                offset_s = clock.offset_of(picture.time, following.time if following else None)
+                yield Frame(offset_s * self.stretch, picture, scaler)
 
     def samples(self) -> Iterator[Frame]:
         """The first frame of each second."""
@@ -100,8 +104,11 @@ class Video:
 
     def _from_a_little_before(self, first: Frame, offset_s: float) -> Iterator[Frame]:
         origin_s = first.picture.time
+        if origin_s is None:
+            yield from self._from_the_last_key_frame(first, offset_s)
+            return
         # Program and transport streams seek only roughly, and may land past the target.
-        for lead_s in () if origin_s is None else (0, 2, 15):
+        for lead_s in (0, 2, 15):
             with self._open() as container:
                 try:
                     container.seek(
@@ -119,6 +126,19 @@ class Video:
                     yield from chain([landed], frames)
                     return
         yield from self.frames()
+
+    def _from_the_last_key_frame(self, first: Frame, offset_s: float) -> Iterator[Frame]:
+        """A stream with no time stamps cannot seek, but its packets can be counted undecoded."""
+        with self._open() as container:
+            step_s = self.stretch / _rate(container)
+            packets = container.demux(video=0)
+            begin, kept = 0, []
+            for number, packet in enumerate(islice(packets, int(offset_s / step_s) + 1)):
+                if packet.is_keyframe:
+                    begin, kept = number, []
+                kept.append(packet)
+            for number, picture in enumerate(_decode(container, [], chain(kept, packets)), begin):
+                yield Frame(number * step_s, picture, first.scaler)
 
     @contextmanager
     def _open(self) -> Iterator[InputContainer]:
@@ -139,12 +159,16 @@ class Video:
             yield container
 
 
-def _decode(container: InputContainer, faults: list[Exception]) -> Iterator[av.VideoFrame]:
+def _decode(
+    container: InputContainer,
+    faults: list[Exception],
+    packets: "Iterator[av.Packet[Any]] | None" = None,
+) -> Iterator[av.VideoFrame]:
     stream = container.streams.video[0]
     limits().check_pixels(stream.width, stream.height)
     stream.thread_type = "AUTO"
     try:
-        for packet in container.demux(stream):
+        for packet in packets or container.demux(stream):
             try:
                 yield from stream.decode(packet)
             except av.InvalidDataError as fault:

@@ -3,6 +3,7 @@
 import { Refusal, csrfHeader, refusalOf } from "./server.js";
 
 const PIECE_BYTES = 8 * 2 ** 20;
+const PIECE = { "Content-Type": "application/offset+octet-stream" };
 const LONGEST_WAIT_MS = 10_000;
 const TRY_AGAIN = [409, 500, 502, 503, 504];
 
@@ -24,11 +25,18 @@ async function locate(endpoint, memory, path, file) {
     const response = await ask(known, "HEAD");
     if (response.ok) return [known, offsetIn(response)];
   }
-  const metadata = { "Upload-Length": file.size, "Upload-Metadata": `filename ${base64(path)}` };
-  const created = await ask(endpoint, "POST", metadata);
+  // A small file goes in the request that announces it, and is not worth remembering.
+  const small = file.size <= PIECE_BYTES;
+  const headers = { "Upload-Length": file.size, "Upload-Metadata": `filename ${base64(path)}`, ...(small && PIECE) };
+  const created = await ask(endpoint, "POST", headers, small ? await pieceOf(file, 0) : null);
   if (!created.ok) throw await refusalOf(created);
-  localStorage.setItem(memory, created.headers.get("Location"));
-  return [created.headers.get("Location"), 0];
+  if (!small) localStorage.setItem(memory, created.headers.get("Location"));
+  return [created.headers.get("Location"), offsetIn(created)];
+}
+
+/** Call this once an import has taken the files over. */
+export function forget(endpoint) {
+  for (const key of Object.keys(localStorage)) if (key.startsWith(endpoint)) localStorage.removeItem(key);
 }
 
 async function pieceOf(file, offset) {
@@ -41,13 +49,12 @@ async function pieceOf(file, offset) {
 
 /** Send one file. `report(bytes, waiting)` hears how much has arrived. */
 export async function upload(endpoint, { path, file }, report) {
-  const memory = ["tus", endpoint, path, file.size, file.lastModified].join(":");
+  const memory = [endpoint, path, file.size, file.lastModified].join(":");
   let [url, offset, waitMs] = [null, 0, 500];
   while (!url || offset < file.size) {
     try {
       if (url) {
-        const headers = { "Upload-Offset": offset, "Content-Type": "application/offset+octet-stream" };
-        const response = await ask(url, "PATCH", headers, await pieceOf(file, offset));
+        const response = await ask(url, "PATCH", { "Upload-Offset": offset, ...PIECE }, await pieceOf(file, offset));
         if (!response.ok) throw new Refusal(`The upload of ${path} was given up.`);
         offset = offsetIn(response);
       } else {
@@ -61,5 +68,4 @@ export async function upload(endpoint, { path, file }, report) {
       [url, waitMs] = [null, Math.min(2 * waitMs, LONGEST_WAIT_MS)];
     }
   }
-  localStorage.removeItem(memory);
 }

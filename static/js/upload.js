@@ -1,7 +1,7 @@
 // The drop zone: choose files or folders, send them, and start their import.
 
 import { post, trouble } from "./server.js";
-import { upload } from "./tus.js";
+import { forget, upload } from "./tus.js";
 
 const AT_ONCE = 3;
 const form = document.querySelector("[data-upload]");
@@ -92,7 +92,9 @@ form.addEventListener("submit", async (event) => {
   try {
     const dataset = `/api/v1/datasets/${await datasetId()}`;
     await sendAll(`${dataset}/uploads/`);
-    location.assign(`/jobs/${(await post(`${dataset}/import/`)).id}/`);
+    const job = await post(`${dataset}/import/`);
+    forget(`${dataset}/uploads/`);
+    location.assign(`/jobs/${job.id}/`);
   } catch (error) {
     trouble(error.message);
     for (const button of buttons) button.disabled = false;

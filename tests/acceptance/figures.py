@@ -2,7 +2,7 @@ from ml.metrics import proportion
 
 
 def share(scores):
-    return f"{scores['value']:.1%} ({scores['hits']}/{scores['total']}; {scores['low']:.1%} to {scores['high']:.1%})"
+    return "{value:.1%} ({hits}/{total}; {low:.1%} to {high:.1%})".format(**scores)
 
 
 def share_of(flags):

@@ -1,7 +1,10 @@
 """The fire figures of docs/fire.md."""
 
+import hashlib
+import signal
 import time
 import zipfile
+from datetime import UTC
 from functools import cache
 from types import SimpleNamespace
 
@@ -9,9 +12,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from ml.fire.ablation import ablate
+from ml.fire.examples import Example, Split
+from ml.fire.fitting import fit
+from ml.fire.recipe import FireMethod, FireRecipe
 from ml.fire.scoring import PAPER_ALPHAS, Evaluation
+from ml.fire.splitting import split_up
+from ml.readers.sources import walk
+from ml.readers.survey import Survey
 from tests.acceptance.figures import share, share_of
-from tests.installation import read_csv
+from tests.installation import eventually, read_csv
 
 pytestmark = pytest.mark.acceptance
 
@@ -77,7 +87,8 @@ def describe(rows):
     lines = [
         *networks,
         f"paper's rule {share(evaluation.at_alpha(0.9)['cascade'])}",
-        f"fire recall {share(scores['cascade']['recall'][0])}, false alarms {scores['cascade']['false_alarms']}",
+        f"fire recall {share(scores['cascade']['recall'][0])}",
+        f"false alarms {scores['cascade']['false_alarms']}",
         f"second stage {share_of([row['domain'] == 'boundary' for row in rows])}",
         f"fixed {scores['fixed']}, broken {scores['broken']}",
         f"wrongly sure {share_of(wrongly_sure(rows))}",
@@ -158,3 +169,55 @@ def test_recall_against_flame_size(classify, folder, record, tmp_path):
         found[name] = [row["label"] == "fire" for row in own]
         record(name, "whole image:", share_of(whole), "with tiles:", share_of(found[name]))
     assert np.mean(found["eighth"]) > 0.5 > 0.05 > np.mean(found["none"])
+
+
+def test_a_short_trial_of_the_paper_preset(plant, shared_data, record):
+    """Its first 16 steps, which are all warm-up."""
+    zipped = shared_data / "fire" / "kaggle-fire.zip"
+    arguments = (
+        "fire",
+        "train",
+        zipped,
+        "--name",
+        "paper",
+        "--method",
+        "paper",
+        "--preset",
+        "paper",
+    )
+    with plant.serving() as server, plant.start(*arguments) as command:
+
+        def curve():
+            jobs = server.api("jobs/?kind=fire.train&status=running")["results"]
+            points = jobs[0]["losses"].get("Fine-tuning ResNet34", []) if jobs else []
+            return [loss for _, loss in points] if len(points) >= 16 else None
+
+        losses = eventually(curve, timeout_s=900)
+        command.send_signal(signal.SIGINT)
+
+    record(losses)
+    assert np.mean(losses[-4:]) < 0.6 * losses[0]
+
+
+def test_the_ablation(folder, checkpoint, record):
+    examples = [
+        Example(
+            path=image.source.path,
+            key=hashlib.sha256(image.source.path.read_bytes()).hexdigest(),
+            is_fire=image.label == "fire",
+            fingerprint=image.fingerprint,
+            split=image.split,
+        )
+        for image in Survey(UTC).read(walk([folder("kaggle-fire")])).images
+    ]
+    placed = list(zip(examples, split_up(examples, seed=0).splits, strict=True))
+    training, validation, test = ([each for each, at in placed if at is split] for split in Split)
+    model = fit(
+        training, validation, FireRecipe(method=FireMethod.PAPER), checkpoint=checkpoint
+    ).model
+
+    rows = ablate(model, training, test, checkpoint)
+
+    for row in rows:
+        record(row["variant"], "alone", share(row["alone"]), "cascade", share(row["cascade"]))
+    assert rows[0]["cascade"]["value"] >= 0.98

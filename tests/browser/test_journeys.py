@@ -162,7 +162,7 @@ def test_from_a_folder_of_images_to_labelled_boundary_cases(
 
     card.get_by_role("link").click()
     press(page, "Show heat maps and feature maps", then=r"/jobs/")
-    expect(page.get_by_text("Where ResNet34 saw fire")).to_be_visible(timeout=JOB_MS)
+    expect(page.get_by_text("Where ResNet34 looked")).to_be_visible(timeout=JOB_MS)
     look("decision")
 
     for name in ("Models", "Jobs", "Plant", "API"):

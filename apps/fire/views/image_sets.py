@@ -14,7 +14,7 @@ from apps.fire.forms import ClassificationForm, FireTrainingForm
 from ml.fire.recipe import FireRecipe
 
 IMAGE_SETS = Dataset.objects.filter(kind=DatasetKind.IMAGES)
-PER_PAGE = 24
+PER_PAGE = 15
 
 
 def index(request: SignedIn) -> HttpResponse:

@@ -15,15 +15,15 @@ from ml.fire.scoring import PAPER_ALPHAS
 from ml.fire.three_way import Domain
 from ml.readers.images import read_image
 
-PER_PAGE = 24
+PER_PAGE = 30
 NETWORKS = {
     "cascade": "The cascade",
     "first_stage": "ResNet34 alone",
     "second_stage": "DualArchClassNet alone",
 }
 SIGHTS = {
-    "first_heat": "Where ResNet34 saw fire",
-    "second_heat": "Where DualArchClassNet saw fire",
+    "first_heat": "Where ResNet34 looked",
+    "second_heat": "Where DualArchClassNet looked",
     "early": "DualArchClassNet's early features",
     "enhanced": "DualArchClassNet's enhanced features",
 }

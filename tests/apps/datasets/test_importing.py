@@ -181,8 +181,15 @@ def test_a_video_in_an_image_set_gives_a_frame_each_second(imported, folder):
     assert list(dataset.pictures.values_list("offset_s", flat=True)) == [0, 1, 2]
 
 
-def test_a_dataset_that_nothing_was_made_from_can_be_discarded(imported, folder, api):
-    assert api.delete(f"/api/v1/datasets/{imported(folder).pk}/").status_code == 204
+def test_discarding_frees_a_file_once_no_other_dataset_holds_it(imported, folder, api):
+    one, other = imported(folder), imported(folder)
+    path = one.recordings.get().stored.path
+
+    assert api.delete(f"/api/v1/datasets/{one.pk}/").status_code == 204
+    assert path.exists()
+    api.delete(f"/api/v1/datasets/{other.pk}/")
+
+    assert not path.exists()
     assert not Dataset.objects.exists()
 
 
@@ -193,3 +200,62 @@ def test_a_name_cannot_become_a_formula_in_a_spreadsheet():
         "".join(csv_lines(["path", "value"], rows))
         == 'path,value\r\n"\'=HYPERLINK(""x"")",-1.5\r\n'
     )
+
+
+@pytest.fixture
+def upload(api, work):
+    def send(dataset, *paths):
+        for path in paths:
+            with path.open("rb") as file:
+                api.post(f"/api/v1/datasets/{dataset.pk}/files/", {"file": file})
+        api.post(f"/api/v1/datasets/{dataset.pk}/import/")
+        work()
+
+    return send
+
+
+def test_sending_a_set_again_adds_nothing_and_keeps_peoples_labels(
+    imported, upload, engineer, tmp_path
+):
+    members = {"a.jpg": encoded(scene(0, fire=True)), "labels.csv": "file,label\na.jpg,fire\n"}
+    dataset = imported(path := write_zip(tmp_path / "set.zip", members), kind=DatasetKind.IMAGES)
+    engineer.post(f"/data/pictures/{dataset.pictures.get().pk}/label/", {"label": "non_fire"})
+
+    upload(dataset, path)
+
+    assert dataset.pictures.get().label == "non_fire"
+    assert "a person has labelled" in dataset.skipped.get().reason
+
+
+def test_sending_a_campaign_again_adds_nothing_even_after_a_correction(
+    imported, upload, engineer, campaign_files
+):
+    dataset = imported(*campaign_files)
+    engineer.post(
+        f"/data/recordings/{dataset.recordings.get().pk}/", {"start": "2025-01-06T08:00:05"}
+    )
+
+    upload(dataset, *campaign_files)
+
+    assert (dataset.recordings.count(), dataset.logs.count()) == (1, 1)
+
+
+def test_a_zips_name_labels_its_videos_and_keeps_its_paths_apart(imported, folder, tmp_path):
+    clip = next(folder.iterdir()).read_bytes()
+    zips = [write_zip(tmp_path / f"{name}.zip", {"1.mp4": clip}) for name in ("fire", "no_fire")]
+
+    pictures = imported(*zips, kind=DatasetKind.IMAGES).pictures
+
+    assert set(pictures.values_list("path", "label")) == {
+        ("fire/1.mp4", "fire"),
+        ("no_fire/1.mp4", "non_fire"),
+    }
+
+
+def test_a_wrong_recording_can_be_set_aside(imported, folder, engineer):
+    dataset = imported(folder)
+
+    engineer.post(f"/data/recordings/{dataset.recordings.get().pk}/aside/")
+
+    assert not dataset.recordings.exists()
+    assert dataset.uploads.get().stored.path.exists()

@@ -29,6 +29,11 @@ def start(monkeypatch):
     return enqueue
 
 
+@pytest.fixture(autouse=True)
+def short_timeout(settings):
+    settings.JOB_TIMEOUT_S = 3
+
+
 def make_a_burner(attempt):
     with attempt.writing():
         attempt.succeed(Burner.objects.create(name="F3"))
@@ -121,7 +126,7 @@ def test_cancelling_stops_the_work_and_it_can_be_retried(start, work, api):
     [
         (InputError("coal.csv: choose a tag."), "coal.csv: choose a tag."),
         (OSError(errno.ENOSPC, "No space left on device"), "The disk is full"),
-        (RuntimeError("CUDA out of memory. Tried to allocate"), "ran out of memory"),
+        (RuntimeError("CUDA out of memory. Tried to allocate"), "GPU ran out of memory"),
         (KeyError("x"), "a fault of its own"),
     ],
 )

@@ -155,9 +155,11 @@ def test_a_blow_off_at_full_coal_rate_shows_at_once(model, other_day):
     ]
 
 
-@pytest.mark.parametrize("cut", [1, 33, 58, 97])
-def test_cutting_a_video_short_never_changes_earlier_seconds(model, seconds, cut):
-    whole, part = classify(model, seconds), classify(model, seconds[:cut])
+@pytest.mark.parametrize(
+    ("cut", "window_s"), [(1, 1), (33, 1), (58, 1), (97, 1), (33, 7), (58, 10)]
+)
+def test_cutting_a_video_short_never_changes_earlier_seconds(model, seconds, cut, window_s):
+    whole, part = (classify(model, each, window_s=window_s) for each in (seconds, seconds[:cut]))
 
     np.testing.assert_allclose(part["probabilities"], whole["probabilities"][:cut], atol=1e-5)
 

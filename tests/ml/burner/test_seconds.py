@@ -22,7 +22,7 @@ def test_each_second_is_the_mean_of_its_own_frames_and_a_gap_has_none(tmp_path, 
 
     assert seconds["frames"].tolist() == [2, 3, 0, 1]
     assert seconds["mean"].mean(axis=(1, 2, 3)) == pytest.approx([40, 130, 0, 200], abs=2)
-    assert in_windows(seconds, 2)["mean"].mean(axis=(1, 2, 3)) == pytest.approx([85, 200], abs=2)
+    assert in_windows(seconds, 2)["mean"].mean(axis=(1, 2, 3)) == pytest.approx([40, 130], abs=2)
 
 
 def test_flicker_gives_the_size_and_the_frequency_of_a_pulsation(tmp_path, seconds_of):

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ml.errors import InputError
 from ml.fire.duplicates import near_any
@@ -73,7 +75,7 @@ def test_the_test_split_is_the_same_for_every_seed():
 
 
 def test_a_sets_own_test_folder_is_kept_and_its_leaks_are_reported():
-    training = examples(40)
+    training = [replace(picture, split=Split.TRAIN) for picture in examples(40)]
     test = [replace(p, split=Split.TEST) for p in (*examples(3, seed=1), *training)]
 
     division = split_up(training + test, seed=0)
@@ -102,3 +104,20 @@ def test_a_class_that_is_one_long_video_is_cut_at_its_end():
 def test_too_few_images_are_refused(count, message):
     with pytest.raises(InputError, match=message):
         split_up(examples(count), seed=0)
+
+
+def test_a_frame_labelled_later_joins_its_videos_frames_in_the_test_split():
+    tested, later = (replace(picture, video="yard") for picture in examples(2, seed=1))
+
+    division = split_up([*examples(40), replace(tested, split=Split.TEST), later], seed=0)
+
+    assert division.splits[-1] is Split.TEST
+
+
+@given(st.lists(st.sets(st.integers(0, 63), max_size=7), min_size=1))
+def test_near_means_within_four_bits_wherever_they_lie(flips):
+    changed = np.array([sum(1 << bit for bit in bits) for bits in flips], np.uint64).view(np.int64)
+
+    assert near_any((changed ^ -12345).tolist(), [-12345]).tolist() == [
+        len(bits) <= 4 for bits in flips
+    ]

@@ -1,9 +1,10 @@
+import io
 import zipfile
 from datetime import UTC
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
 from ml.errors import InputError
 from ml.readers.folders import Folders
@@ -49,12 +50,15 @@ def test_sixteen_bit_grey_is_scaled_and_not_clipped(tmp_path):
     assert difference(read_image(path), grey.convert("RGB")) == 0
 
 
-def test_a_sideways_photo_comes_out_upright(tmp_path):
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("kind", ["JPEG", "TIFF", "HEIF"])
+def test_a_sideways_photo_comes_out_upright(tmp_path, kind, orientation):
     exif = Image.Exif()
-    exif[0x0112] = 6
-    PICTURE.rotate(90, expand=True).save(path := tmp_path / "phone.jpg", exif=exif)
+    exif[ExifTags.Base.Orientation] = orientation
+    (path := tmp_path / "phone").write_bytes(encoded(PICTURE, kind, exif=exif.tobytes()))
+    turned = ImageOps.exif_transpose(Image.open(io.BytesIO(encoded(PICTURE, "PNG", exif=exif))))
 
-    assert difference(read_image(path), PICTURE) < 6
+    assert difference(read_image(path), turned) < 6
 
 
 def test_what_hides_under_transparency_is_not_seen(tmp_path):
@@ -75,11 +79,15 @@ def test_what_hides_under_transparency_is_not_seen(tmp_path):
     ],
 )
 def test_labels_and_splits_come_from_folder_names(path, label, split):
-    assert (Folders([path]).label(path), Folders.split(path)) == (label, split)
+    assert (
+        Folders([path, "a/fire/1.jpg", "a/no_fire/1.jpg"]).label(path),
+        Folders.split(path),
+    ) == (label, split)
 
 
-def test_a_set_that_is_itself_called_fire_does_not_label_its_unknown_folders():
-    folders = Folders(["fire/fire/1.jpg", "fire/smoke/1.jpg"])
+@pytest.mark.parametrize("other", ["fire/fire/1.jpg", "fire/set/no_fire/1.jpg", "fire/0/1.jpg"])
+def test_a_set_that_is_itself_called_fire_does_not_label_its_unknown_folders(other):
+    folders = Folders([other, "fire/smoke/1.jpg"])
 
     assert folders.label("fire/smoke/1.jpg") is None
 

@@ -1,5 +1,6 @@
 import io
 from datetime import UTC, datetime
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 import av
@@ -8,8 +9,11 @@ import pytest
 
 from ml.errors import InputError
 from ml.readers.clips import clip
+from ml.readers.frames import Clock
 from ml.readers.kinds import Kind, kind_of
+from ml.readers.sources import walk
 from ml.readers.start_time import start_in_name
+from ml.readers.survey import Survey
 from ml.readers.video import Video
 from tests.samples import grey_frames, write_video
 
@@ -51,6 +55,31 @@ def test_frames_are_timed_by_their_stamps_from_the_first(tmp_path):
 
     assert [frame.offset_s for frame in Video(path).frames()] == pytest.approx(
         [0, 0.1, 0.2, 1.5, 4]
+    )
+
+
+def test_one_wild_time_stamp_does_not_shift_what_follows():
+    clock, stamps = Clock(0.04), [0, 0.04, 3600.08, 0.12, 0.16, 60, 60.04]
+
+    offsets = [clock.offset_of(*pair) for pair in pairwise([*stamps, None])]
+
+    assert offsets == pytest.approx([0, 0.04, 0.08, 0.12, 0.16, 60, 60.04])
+
+
+def test_a_raw_stream_is_entered_at_a_key_frame(tmp_path):
+    path = write_video(tmp_path / "v.h264", grey_frames(80), g="12")
+
+    assert [level(next(Video(path).frames_from(at))) for at in (0, 3.3, 7.5, 99)] == [0, 33, 75, 79]
+
+
+def test_a_file_given_by_itself_keeps_the_date_of_its_folder(tmp_path):
+    (folder := tmp_path / "2018-05-19/001/dav/10").mkdir(parents=True)
+    path = write_video(
+        folder / "10.36.45-10.45.00[R][0@0][0].dav", grey_frames(3), container="mpegts"
+    )
+
+    assert Survey(UTC).read(walk([path])).videos[0].start == datetime(
+        2018, 5, 19, 10, 36, 45, tzinfo=UTC
     )
 
 

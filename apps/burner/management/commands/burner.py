@@ -9,7 +9,7 @@ from apps.burner.models import Run
 from apps.datasets import command_line as files
 from apps.datasets.models import Dataset, DatasetKind
 from apps.jobs.foreground import run_here
-from apps.registry.command_line import add_actions, percent
+from apps.registry.command_line import add_actions, tally
 from apps.registry.models import ModelKind
 from apps.registry.services import checked_name, find_version
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
@@ -92,6 +92,4 @@ def _scores(run: Run) -> str:
         return ""
     lag = f", with the log delayed by {run.lag_s} s" if run.dataset.logs.exists() else ""
     overlap = " The model was trained on this video." if run.trained_on_s else ""
-    return (
-        f" Agreement with the labels: {percent(run.scores['with_lag']['accuracy'])}{lag}.{overlap}"
-    )
+    return f" Agreement with the labels: {tally(run.scores['with_lag']['accuracy'])}{lag}.{overlap}"

@@ -4,7 +4,7 @@ from apps.accounts import command
 from apps.burner.models import Run
 from apps.dashboard.services import start_demo
 from apps.jobs.foreground import run_here
-from apps.registry.command_line import percent
+from apps.registry.command_line import tally
 
 
 class Command(command.Command):
@@ -14,6 +14,6 @@ class Command(command.Command):
         run = Run.objects.get(pk=run_here(lambda: start_demo(user=None)).result["run"])
         return (
             f"On a simulated day that it had not seen, the model agreed with the log for "
-            f"{percent(run.scores['with_lag']['accuracy'])} of the seconds.\n"
+            f"{tally(run.scores['with_lag']['accuracy'])} of the seconds.\n"
             f"Run `flameweb serve`, and open {run.get_absolute_url()} to see the timeline."
         )

@@ -8,7 +8,7 @@ from apps.datasets.models import DatasetKind
 from apps.fire import notices, selectors, services
 from apps.fire.models import Run
 from apps.jobs.foreground import run_here
-from apps.registry.command_line import add_actions, percent
+from apps.registry.command_line import add_actions, tally
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.services import checked_name, find_version
 from ml.fire.recipe import FireMethod, FireRecipe
@@ -48,7 +48,7 @@ class Command(command.Command):
         version = ModelVersion.objects.get(pk=job.result["version"])
         for notice in notices.bounds(version) + notices.leaks(version):
             self.note(notice)
-        accuracy = percent(version.metrics["cascade"]["accuracy"])
+        accuracy = tally(version.metrics["cascade"]["accuracy"])
         return f"Saved {name}:{version.number}. Accuracy on the test images: {accuracy}."
 
     def _classify(self, options: dict[str, Any]) -> str:
