@@ -56,7 +56,7 @@ def paged(
 ) -> Response:
     """One page of a list that hangs off a resource."""
     pages = Pages()
-    page = pages.paginate_queryset(rows, request)
+    page: Any = pages.paginate_queryset(rows, request)
     return pages.get_paginated_response(serializer(page, many=True).data if serializer else page)
 
 

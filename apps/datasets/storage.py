@@ -67,7 +67,7 @@ def release(keys: Iterable[str]) -> None:
             for reference in references:
                 rows = reference.related_model._default_manager.filter(
                     **{reference.field.name: OuterRef("pk")}
-                )  # type: ignore[union-attr]
+                )
                 unused = unused.exclude(Exists(rows))
             names = list(unused.values_list("file", flat=True))
             unused.delete()

@@ -75,7 +75,7 @@ def read_log(request: SignedIn, pk: int) -> HttpResponse:
 
 @require_POST
 def set_aside(request: SignedIn, pk: int, model: type[CoalLog | Recording]) -> HttpResponse:
-    row = get_object_or_404(model.objects.all(), pk=pk)
+    row: Any = get_object_or_404(model, pk=pk)
     services.set_aside(row)
     return redirect(row.dataset)
 

@@ -132,7 +132,8 @@ class Video:
         with self._open() as container:
             step_s = self.stretch / _rate(container)
             packets = container.demux(video=0)
-            begin, kept = 0, []
+            begin = 0
+            kept: list[av.Packet[Any]] = []
             for number, packet in enumerate(islice(packets, int(offset_s / step_s) + 1)):
                 if packet.is_keyframe:
                     begin, kept = number, []

@@ -183,7 +183,15 @@ def _long_form(
 def _wide_form(
     header: Row, units: Row, data: list[Row], stamps: list[tuple[int, ...]], others: list[int]
 ) -> list[Column]:
-    """A column for each tag, timed by the nearest time column on its left."""
+    """A column for each tag, timed by the time column that opens its block, or closes it."""
+    valued = [c for c in others if any(is_number(row[c]) for row in data)]
+    closing = bool(valued) and valued[-1] < stamps[-1][0] and valued[0] < stamps[0][0]
+
+    def time_of(value: int) -> tuple[int, ...]:
+        if closing:
+            return min((stamp for stamp in stamps if stamp[0] > value), default=stamps[-1])
+        return max((stamp for stamp in stamps if stamp[0] < value), default=stamps[0])
+
     qualities = [c for c in others if headings.QUALITY.fullmatch(header[c])]
     columns: list[Column] = []
     for value in others:
@@ -199,7 +207,7 @@ def _wide_form(
                 name=name,
                 unit=unit or units[value].strip("()[]"),
                 value=value,
-                time=max((stamp for stamp in stamps if stamp[0] < value), default=stamps[0]),
+                time=time_of(value),
                 quality=value + 1 if value + 1 in qualities else shared,
             )
         )

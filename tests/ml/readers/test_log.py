@@ -353,3 +353,9 @@ def test_the_sheets_that_were_not_read_are_named(tmp_path):
     assert Log(path).series("", LogOptions()).notices == (
         "Only the longest sheet was read. Left out: Tuesday.",
     )
+
+
+def test_blocks_may_have_their_times_on_the_right(read):
+    text = "Load,Time,Coal,Time\n480,2025-03-01 00:00,58.5,2025-03-17 14:00\n"
+
+    assert samples(read(text, "Coal")) == [(0, 58.5)]
