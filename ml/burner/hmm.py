@@ -16,6 +16,8 @@ from ml.errors import InputError
 MOST_ITERATIONS = 100
 TOLERANCE = 1e-4
 """The gain in log likelihood, for each observation, below which fitting has converged."""
+LASTING = 0.8
+"""A state that is kept less often than this is the flame's turbulence, however well it fits."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,9 @@ def fit_hmm(
     rng: np.random.Generator,
     hints: Floats | None = None,
 ) -> Fit:
-    """Fit from each start, a first guess at every observation's state, and keep the likeliest.
+    """Fit from each start, a first guess at every observation's state, and keep the best.
+
+    That is the likeliest of those whose states last, if any do.
 
     `x` (n, features) holds the sequences end to end. `hints` (n, states) is the log probability
     of each observation's label, were it in each state.
@@ -44,7 +48,9 @@ def fit_hmm(
     finite = [fit for fit in fits if np.isfinite(fit.log_likelihood)]
     if not finite:
         raise InputError("The state model could not be fitted. Try more video, or another seed.")
-    return max(finite, key=lambda fit: fit.log_likelihood)
+    return max(
+        finite, key=lambda fit: (fit.transitions.diagonal().min() > LASTING, fit.log_likelihood)
+    )
 
 
 class _Learner(BaseHMM):  # type: ignore[misc]

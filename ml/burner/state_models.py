@@ -84,7 +84,7 @@ class StateLearner:
     def _as_in_the_paper(self) -> StateModel:
         method, measurements = self._recipe.method, self._data.measurements
         if method is BurnerMethod.PAPER:
-            return self._hmm(self.components[0], Shape(floor=0.1), states=3)
+            return self._hmm(self.components[0], Shape(floor=1.0), states=3)
         if method is BurnerMethod.HANDCRAFTED:
             projection = rescaled(Measure.HANDCRAFTED, measurements, deviation=1)
             return self._hmm(projection, Shape(floor=0.01), states=3)

@@ -152,11 +152,7 @@ def test_the_spray_clips_run_from_upload_to_timeline(plant, shared_data, record,
 def test_another_day_whatever_the_seed(days, checkpoint, record, encoder_seed):
     data = TrainingSet(days[0])
     encoder = fit_encoder(data, BurnerRecipe(seed=encoder_seed), checkpoint)
-    recipes = [
-        BurnerRecipe(method=method, seed=seed)
-        for method in (*OURS, BurnerMethod.PAPER)
-        for seed in range(5)
-    ]
+    recipes = [BurnerRecipe(method=method, seed=seed) for method in OURS for seed in range(5)]
     models = [fit_states(data, encoder, recipe) for recipe in recipes]
 
     results = scores_of(models, days[1])
@@ -164,7 +160,7 @@ def test_another_day_whatever_the_seed(days, checkpoint, record, encoder_seed):
     for model, scores in zip(models, results, strict=True):
         record(model.recipe.method, model.recipe.seed, f"lag {model.lag_s}", line(scores))
     record(results[0]["events"], "live units", models[0].portrait["live_units"])
-    for model, scores in zip(models[:10], results, strict=False):
+    for model, scores in zip(models, results, strict=True):
         assert model.lag_s == pytest.approx(LAG_S, abs=3)
         assert scores["with_lag"]["accuracy"]["value"] >= 0.95
         assert scores["with_lag"]["recall"][State.SEMI_STABLE]["value"] >= 0.88

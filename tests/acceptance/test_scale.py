@@ -4,11 +4,13 @@ import base64
 import hashlib
 import http.client
 import os
+import re
 import signal
 import subprocess
 import time
 import zipfile
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import av
 import numpy as np
@@ -23,21 +25,28 @@ pytestmark = pytest.mark.acceptance
 MB, GB = 10**6, 10**9
 
 
+def peak(pid):
+    """The most memory that a process has held, in bytes. Its rusage would count its parent's."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 if found else 0
+
+
 def measure(installation, *arguments, until=None):
-    """Processor seconds and peak bytes of memory, to a command's end or a line of progress."""
-    process = installation.start(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    with process.stderr:
-        lines = []
-        for line in process.stderr:
-            lines.append(line)
-            if until and until in line:
-                process.send_signal(signal.SIGINT)
-                until = None
-    _, status, usage = os.wait4(process.pid, 0)
+    """Processor seconds and peak memory, to a command's end or to a line of its progress."""
+    log, memory = installation.folder / "progress.txt", 0
+    with log.open("w") as progress:
+        process = installation.start(*arguments, stdout=subprocess.DEVNULL, stderr=progress)
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        memory = max(memory, peak(process.pid))
+        if until and until in log.read_text():
+            process.send_signal(signal.SIGINT)
+            until = None
+        time.sleep(0.05)
+    _, status, usage = ended
     process.returncode = os.waitstatus_to_exitcode(status)
-    assert until is None, lines
-    assert process.returncode in (0, 130), lines
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
+    assert until is None, log.read_text()
+    assert process.returncode in (0, 130), log.read_text()
+    return usage.ru_utime + usage.ru_stime, memory
 
 
 @pytest.fixture
@@ -144,12 +153,6 @@ def test_a_video_of_ten_gigabytes_is_uploaded_in_flat_memory(installation, tmp_p
             with connection.getresponse() as response:
                 assert response.status < 300, response.read()
                 return response.headers
-
-        def peak(pid):
-            with open(f"/proc/{pid}/status") as status:  # noqa: PTH123
-                return next(
-                    int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM")
-                )
 
         dataset = f"datasets/{server.api('datasets/', {'kind': 'campaign', 'burner': 'F3'})['id']}/"
         name = base64.b64encode(b"v.mp4").decode()
