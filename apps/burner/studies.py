@@ -21,6 +21,8 @@ from ml.burner.training_set import TrainingSet
 from ml.burner.watching import classify_with_each
 from ml.progress import Report, divide
 
+LATENT_SIZES = (2, 256, 512, 1024, 2048, 4096)
+
 
 def run_methods(
     attempt: Attempt, *, dataset: int, test_dataset: int | None, recipe: dict[str, Any]
@@ -77,7 +79,7 @@ def run_latent_sizes(
     settings = BurnerRecipe.from_json(recipe)
     decoding, training = divide(attempt.report, [1, 60])
     data = TrainingSet(footage(Campaign.whole(dataset), settings, decoding), settings.window_s)
-    trials = list(studies.latent_trials(data, settings, checkpoint(), training))
+    trials = list(studies.latent_trials(data, settings, checkpoint(), training, sizes=LATENT_SIZES))
     rows = [data.some_frames(studies.SHOWN_FRAMES), *(trial.reconstructions for trial in trials)]
     sheet = store_image(Image.fromarray(np.vstack([np.hstack(list(row)) for row in rows])))
     results = [{"size": t.size, "error": t.error, "live_units": t.live_units} for t in trials]

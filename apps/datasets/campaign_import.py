@@ -2,19 +2,19 @@
 
 import tempfile
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from apps.accounts.models import User
 from apps.datasets.logs import examine
 from apps.datasets.models import CoalLog, Dataset, LabelSource, Recording, SpanLabel, StoredFile
+from apps.datasets.named_tables import NamedTables
 from apps.datasets.recordings import recording_of
-from apps.datasets.storage import store_path
-from ml.errors import InputError
+from ml.errors import InputError, about
 from ml.progress import Progress, Report
 from ml.readers import stills
-from ml.readers.label_tables import FileIndex, LabelRow, StateLabel, read_label_rows, state_labels
+from ml.readers.label_tables import FileIndex, LabelRow, StateLabel, state_labels
 from ml.readers.log.options import LogOptions
 from ml.readers.sources import Skipped, Source
 from ml.readers.survey import FoundVideo, Survey
@@ -25,49 +25,41 @@ FEWEST_STILLS = 5
 
 @dataclass
 class CampaignImport:
-    """In the pages, every table that is uploaded is used. A command names the ones to use."""
-
     dataset: Dataset
     survey: Survey
     stored: dict[Path, StoredFile]
     user: User | None
-    named: bool = False
-    log: str | None = None
-    labels: str | None = None
-    tag: str = ""
-    options: dict[str, Any] = field(default_factory=dict)
+    named: NamedTables | None
 
     def prepare(self, progress: Report) -> None:
-        self._options = LogOptions(**{"time_zone": str(self.survey.zone), **self.options})
+        self._options = LogOptions(time_zone=str(self.survey.zone))
+        if self.named:
+            self.named.replace_those_of(self.survey)
+            self._options = replace(self._options, **self.named.options)
         self._join_stills(progress)
         self._recordings = self._new_recordings()
-        if self.named:
-            self._use_only_the_named_tables()
-        self._logs = []
-        present = set(self.dataset.logs.values_list("stored", flat=True))
-        for source in self.survey.logs:
-            if self.stored[source.path].pk in present:
-                continue
-            present.add(self.stored[source.path].pk)
-            progress(Progress("Reading the log", 1))
-            log = CoalLog(dataset=self.dataset, name=source.name, stored=self.stored[source.path])
-            log.tag, log.settings = self.tag, asdict(self._options)
-            examine(log, guess_tag=not self.named)
-            if log.tags or self.named:
-                self._logs.append(log)
-            else:
-                self.survey.skipped.append(Skipped(log.name, log.problem))
+        self._logs = list(self._new_logs(progress))
 
     def save(self) -> None:
         Recording.objects.bulk_create(self._recordings)
         CoalLog.objects.bulk_create(self._logs)
         for name, rows in self.survey.label_tables:
-            try:
+            with about(name) if self.named else self.survey.skipping(name):
                 self._save_labels(name, rows)
-            except InputError as error:
-                if self.named:
-                    raise InputError(f"{name}: {error}") from error
-                self.survey.skipped.append(Skipped(name, str(error)))
+
+    def _new_logs(self, progress: Report) -> Iterator[CoalLog]:
+        present = set(self.dataset.logs.values_list("stored", flat=True))
+        for file, name in {self.stored[s.path]: s.name for s in self.survey.logs}.items():
+            if file.pk in present:
+                continue
+            progress(Progress("Reading the log", 1))
+            log = CoalLog(dataset=self.dataset, name=name, stored=file)
+            log.tag, log.settings = self.named.tag if self.named else "", asdict(self._options)
+            examine(log, guess_tag=not self.named)
+            if log.tags or self.named:
+                yield log
+            else:
+                self.survey.skipped.append(Skipped(name, log.problem))
 
     def _new_recordings(self) -> list[Recording]:
         """A copy of a recording would count its seconds twice."""
@@ -95,37 +87,11 @@ class CampaignImport:
             for reel in stills.reels(sources, self.survey.zone):
                 with tempfile.NamedTemporaryFile() as scratch:
                     reel.write(Path(scratch.name), progress)
-                    file = store_path(Path(scratch.name))
-                self.stored[file.path] = file
+                    path = self.survey.keep(Path(scratch.name))
                 rate = None if reel.start else stills.ASSUMED_RATE
-                info = replace(Video(file.path).describe(), assumed_rate=rate)
-                source = Source(folder or "stills", file.path)
+                info = replace(Video(path).describe(), assumed_rate=rate)
+                source = Source(folder or "stills", path)
                 self.survey.videos.append(FoundVideo(source=source, info=info, start=reel.start))
-
-    def _use_only_the_named_tables(self) -> None:
-        survey, named = self.survey, [Path(path).name for path in (self.log, self.labels) if path]
-        for name in [
-            *(log.name for log in survey.logs),
-            *(name for name, _ in survey.label_tables),
-        ]:
-            if name.rpartition("/")[2] not in named:
-                survey.skipped.append(Skipped(name, "It was not given as --log or --labels."))
-        survey.logs, survey.label_tables = [], []
-        if self.log:
-            file = store_path(Path(self.log))
-            self.stored[file.path] = file
-            survey.logs.append(Source(Path(self.log).name, file.path))
-        if self.labels:
-            name = Path(self.labels).name
-            try:
-                rows = read_label_rows(Path(self.labels))
-            except InputError as error:
-                raise InputError(f"{name}: {error}") from error
-            if rows is None:
-                raise InputError(
-                    f"{name}: it needs the columns file and state, or start, end and state."
-                )
-            survey.label_tables.append((name, rows))
 
     def _save_labels(self, table: str, rows: list[LabelRow]) -> None:
         recordings = list(self.dataset.recordings.all())

@@ -71,6 +71,9 @@ def import_paths(
         f"{r}: damaged or cut off; its good part is used."
         for r in dataset.recordings.filter(damaged=True)
     ]
+    notes += [
+        f"{log}: {text}" for log in dataset.logs.all() for text in log.summary.get("notices", ())
+    ]
     for text in notes[:MOST_NOTES]:
         note(text)
     if len(notes) > MOST_NOTES:

@@ -7,6 +7,7 @@ from apps.datasets import uploads
 from apps.datasets.campaign_import import CampaignImport
 from apps.datasets.image_import import ImageImport
 from apps.datasets.models import Dataset, DatasetKind, SkippedFile, StoredFile, Upload
+from apps.datasets.named_tables import NamedTables
 from apps.datasets.storage import store_path
 from apps.jobs.attempt import Attempt
 from apps.plant.models import Site
@@ -61,7 +62,7 @@ def import_uploads(
 
     user = attempt.job.created_by
     work = (
-        CampaignImport(dataset, survey, stored, user, **(tables or {}))
+        CampaignImport(dataset, survey, stored, user, NamedTables(**tables) if tables else None)
         if dataset.kind == DatasetKind.CAMPAIGN
         else ImageImport(dataset, survey, stored, user)
     )

@@ -14,7 +14,6 @@ from ml.burner.training_set import TrainingSet
 from ml.checkpoint import Checkpoint
 from ml.progress import Report, divide, silent
 
-LATENT_SIZES = (2, 256, 512, 1024, 2048, 4096)
 ERROR_FRAMES = 256
 SHOWN_FRAMES = 8
 
@@ -51,7 +50,8 @@ def latent_trials(
     recipe: BurnerRecipe,
     checkpoint: Checkpoint | None,
     progress: Report = silent,
-    sizes: Sequence[int] = LATENT_SIZES,
+    *,
+    sizes: Sequence[int],
 ) -> Iterator[LatentTrial]:
     frames, shown = data.some_frames(ERROR_FRAMES), data.some_frames(SHOWN_FRAMES)
     for size, report in zip(sizes, divide(progress, [1.0] * len(sizes)), strict=True):

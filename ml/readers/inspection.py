@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ml.errors import InputError
+from ml.errors import InputError, about
 from ml.readers.kinds import Kind, kind_of
 from ml.readers.label_tables import LabelRow, image_label, state_labels
 from ml.readers.log.options import LogOptions, zone_named
@@ -19,7 +19,7 @@ def inspect_path(
     path: Path, *, site_zone: str, tag: str = "", options: LogOptions
 ) -> dict[str, Any]:
     survey = Survey(zone_named(site_zone)).read(walk([path]))
-    try:
+    with about(path.name):
         if path.is_dir() or kind_of(path, path.name) in (Kind.ARCHIVE, Kind.IMAGE):
             return _collection(survey)
         if survey.videos:
@@ -29,8 +29,6 @@ def inspect_path(
         if survey.logs:
             return _log(Log(path), tag, options)
         raise InputError(survey.skipped[0].reason)
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from error
 
 
 def _video(video: FoundVideo) -> dict[str, Any]:

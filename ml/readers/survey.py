@@ -45,7 +45,7 @@ class FoundImage(Found):
 class Survey:
     zone: tzinfo
     keep: Callable[[Path], Path] = lambda path: path
-    """Given a file unpacked from a zip, returns a copy that lasts."""
+    """Given a file that may not last, such as a member of a zip, returns one that does."""
     videos: list[FoundVideo] = field(default_factory=list)
     images: list[FoundImage] = field(default_factory=list)
     logs: list[Source] = field(default_factory=list)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import RepeatedStratifiedKFold
 
+from apps.burner.studies import LATENT_SIZES
 from ml.burner import studies
 from ml.burner.coal_bands import Bands
 from ml.burner.fitting import fit_encoder, fit_states
@@ -261,7 +262,10 @@ def test_latent_sizes(days, checkpoint, record):
     """On the one recording that holds all three states."""
     trials = list(
         studies.latent_trials(
-            TrainingSet(days[0][1:2]), BurnerRecipe(preset=Preset.QUICK), checkpoint
+            TrainingSet(days[0][1:2]),
+            BurnerRecipe(preset=Preset.QUICK),
+            checkpoint,
+            sizes=LATENT_SIZES,
         )
     )
 

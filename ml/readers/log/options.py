@@ -1,5 +1,6 @@
 """What a person may have to tell us about a log, because the file itself cannot."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 from zoneinfo import ZoneInfo
@@ -32,8 +33,10 @@ class LogOptions:
 
     def __post_init__(self) -> None:
         zone_named(self.time_zone)
-        if not self.valid_low < self.valid_high:
-            raise InputError("The valid range must run from a lower value to a higher one.")
+        if not -math.inf < self.valid_low < self.valid_high < math.inf:
+            raise InputError("The valid range must run from a lower number to a higher one.")
+        if self.hold_s is not None and not 0 < self.hold_s < math.inf:
+            raise InputError("A value must be held for some number of seconds above 0.")
 
 
 def zone_named(name: str) -> ZoneInfo:

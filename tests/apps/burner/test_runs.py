@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from apps.burner import models, scoring
+from apps.burner import models, scoring, studies
 from apps.burner.lanes import lane
 from apps.burner.models import Run, Study
 from apps.datasets.models import Dataset
@@ -184,3 +184,19 @@ def test_one_job_compares_every_method_and_any_can_be_kept(
     )
     assert ModelVersion.objects.get().metrics["with_lag"] == rows["cae-gmm"]["scores"]["with_lag"]
     assert keeping.losses == {}
+
+
+def test_the_latent_study_shows_originals_above_each_sizes_reconstructions(
+    imported, campaign_files, engineer, work, monkeypatch
+):
+    monkeypatch.setattr(studies, "LATENT_SIZES", (2, 1024))
+    request = {"kind": "latent_sizes", "preset": "quick"}
+
+    engineer.post(f"/burner/campaigns/{imported(campaign_files[0]).pk}/study/", request)
+    study = Study.objects.get(pk=work().result["study"])
+
+    small, large = study.results["trials"]
+    sheet = engineer.get(f"/burner/studies/{study.pk}/sheet.jpg").content
+    assert small["error"] > large["error"]
+    assert f"{large['error']:.5f}" in engineer.get(study.get_absolute_url()).text
+    assert Image.open(io.BytesIO(sheet)).size == (8 * 128, 3 * 128)

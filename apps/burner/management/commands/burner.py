@@ -80,8 +80,7 @@ class Command(command.Command):
             if not path.is_file():
                 raise InputError(f"{path}: there is no such file.")
         given = {key: str(path.absolute()) for key, path in tables.items()}
-        given |= {"tag": options["tag"]}
-        chosen = {"named": True, "options": files.log_settings(options), **given}
+        chosen = {"tag": options["tag"], "options": files.log_settings(options), **given}
         return files.import_paths(
             options["paths"], DatasetKind.CAMPAIGN, burner=burner, note=self.note, tables=chosen
         )
