@@ -50,7 +50,7 @@ class NamesForm(forms.Form):
         super().__init__(data)
         for number, name in enumerate(names):
             self.fields[f"state_{number}"] = forms.TypedChoiceField(
-                label=f"State {number + 1} is",
+                label="These frames show",
                 choices=[(state.value, state.label) for state in FLAME_STATES],
                 coerce=lambda value: State(int(value)),
                 initial=name,

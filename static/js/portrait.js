@@ -22,8 +22,9 @@ draw(document.getElementById("scatter"), clouds, {
 });
 
 let kept = 0;
-const curve = line(shares.map((_, index) => index + 1), shares.map((share) => (kept += 100 * share)));
+const totals = [0, ...shares].map((share) => (kept += 100 * share));
+const curve = line([...totals.keys()], totals, { mode: "lines+markers", marker: { size: 4 } });
 draw(document.getElementById("variance"), [curve], {
   xaxis: axis("Components"),
-  yaxis: axis("Variance kept (%)", { range: [0, 102] }),
+  yaxis: axis("Variance kept (%)", { range: [0, 104] }),
 });
