@@ -67,10 +67,10 @@ def walk(paths: Iterable[Path]) -> list[Source]:
                 raise InputError(f"{path}: this folder is empty.")
             sources += sorted(found, key=lambda source: natural_order(source.name))
         elif path.is_file():
+            # A shell's fire/*.jpg arrives as single files, whose folder is still their label.
             folder = path.absolute().parent.name
-            sources.append(
-                _source(path, f"{folder}/{path.name}" if label_named(folder) else path.name)
-            )
+            labelled = label_named(folder) and path.suffix.lower() != ".zip"
+            sources.append(_source(path, f"{folder}/{path.name}" if labelled else path.name))
         else:
             raise InputError(f"{path}: there is no such file or folder.")
     limits().check("files", len(sources), "files")
