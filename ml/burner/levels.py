@@ -20,6 +20,7 @@ Readings = NDArray[Any]
 @dataclass(frozen=True)
 class Levels:
     calm_below: float
+    still_below: float
     dark_below: float
     """Dimmer than any flame that this camera has shown."""
     live_above: float
@@ -35,21 +36,23 @@ class Levels:
             )
         brightness, flicker = (np.quantile(moving[name], 0.9) for name in ("brightness", "flicker"))
         out = (readings["flicker"] < CALM * flicker) & (readings["brightness"] < DIM * brightness)
-        flames = readings["brightness"][~out & (readings["moving"] >= STILL)]
-        dimmest_flame = float(np.quantile(flames, 0.02))
-        if out.sum() < 5:
-            return cls(float(CALM * flicker), 0.7 * dimmest_flame, 0.7 * dimmest_flame)
-        glow = float(np.median(readings["brightness"][out]))
-        dark_below = max((glow + dimmest_flame) / 2, 0.7 * dimmest_flame)
-        # A noisy camera moves even in a dark furnace. With a clean one, stillness proves nothing.
-        noisy = np.quantile(readings["moving"][out], 0.05) > 5 * STILL
-        return cls(float(CALM * flicker), dark_below, 0.6 * glow if noisy else dark_below)
+        flames = readings[~out & (readings["moving"] >= STILL)]
+        dimmest_flame = float(np.quantile(flames["brightness"], 0.02))
+        dark_below = live_above = 0.7 * dimmest_flame
+        # Where much of the picture moves, there is room to overlook a larger clock.
+        still_below = float(np.clip(0.15 * np.quantile(flames["moving"], 0.05), STILL, 5 * STILL))
+        if out.sum() >= 5:
+            glow = float(np.median(readings["brightness"][out]))
+            dark_below = max((glow + dimmest_flame) / 2, dark_below)
+            # A noisy camera moves even in a dark furnace. A clean one may be still, yet live.
+            noisy = np.quantile(readings["moving"][out], 0.05) > 5 * still_below
+            live_above = 0.6 * glow if noisy else dark_below
+        return cls(float(CALM * flicker), still_below, dark_below, live_above)
 
     def frozen(self, readings: Readings) -> NDArray[np.bool_]:
         """A flame never stands still. A dark furnace may."""
-        return np.asarray(
-            (readings["moving"] < STILL) & (readings["brightness"] >= self.live_above)
-        )
+        still = readings["moving"] < self.still_below
+        return np.asarray(still & (readings["brightness"] >= self.live_above))
 
     def flameless(self, readings: Readings) -> NDArray[np.bool_]:
         calm = readings["flicker"] < self.calm_below
