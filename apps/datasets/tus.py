@@ -5,11 +5,12 @@ import errno
 import io
 from typing import Any
 
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from rest_framework import status
 from rest_framework.exceptions import APIException, ParseError, UnsupportedMediaType
+from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -30,8 +31,18 @@ def _refusal(code: int, text: str) -> APIException:
     return refusal
 
 
+class Unread(BaseParser):
+    """The CSRF check looks for a form in a POST. This leaves the body for the view to stream."""
+
+    media_type = "*/*"
+
+    def parse(self, *args: Any, **kwargs: Any) -> QueryDict:
+        return QueryDict()
+
+
 class TusView(APIView):
     schema = None  # the protocol has its own specification
+    parser_classes = [Unread]
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)

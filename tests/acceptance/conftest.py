@@ -1,4 +1,6 @@
 import os
+import zipfile
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,19 @@ def plant(tmp_path_factory):
 @pytest.fixture(scope="session")
 def checkpoint(plant):
     return Checkpoint(plant.folder / "cache" / "training")
+
+
+@pytest.fixture(scope="session")
+def folder(shared_data, tmp_path_factory):
+    """A set, unpacked."""
+
+    @cache
+    def unpacked(name):
+        target = tmp_path_factory.mktemp("sets") / name
+        zipfile.ZipFile(shared_data / "fire" / f"{name}.zip").extractall(target)
+        return target
+
+    return unpacked
 
 
 @pytest.fixture

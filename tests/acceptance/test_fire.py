@@ -1,10 +1,7 @@
 """The fire figures of docs/fire.md."""
 
-import hashlib
 import signal
 import time
-import zipfile
-from datetime import UTC
 from functools import cache
 from types import SimpleNamespace
 
@@ -13,32 +10,16 @@ import pytest
 from PIL import Image
 
 from ml.fire.ablation import ablate
-from ml.fire.examples import Example, Split
 from ml.fire.fitting import fit
 from ml.fire.recipe import FireMethod, FireRecipe
 from ml.fire.scoring import PAPER_ALPHAS, Evaluation
-from ml.fire.splitting import split_up
-from ml.readers.sources import walk
-from ml.readers.survey import Survey
 from tests.acceptance.figures import share, share_of
+from tests.acceptance.image_sets import divided, examples_in
 from tests.installation import eventually, read_csv
 
 pytestmark = pytest.mark.acceptance
 
 SETS = {"kaggle": ["kaggle-fire"], "deepfire": ["deepfire"], "both": ["kaggle-fire", "deepfire"]}
-
-
-@pytest.fixture(scope="module")
-def folder(shared_data, tmp_path_factory):
-    """A set, unpacked."""
-
-    @cache
-    def unpacked(name):
-        target = tmp_path_factory.mktemp("sets") / name
-        zipfile.ZipFile(shared_data / "fire" / f"{name}.zip").extractall(target)
-        return target
-
-    return unpacked
 
 
 @pytest.fixture(scope="module")
@@ -215,18 +196,7 @@ def test_a_short_trial_of_the_paper_preset(plant, shared_data, record):
 
 
 def test_the_ablation(folder, checkpoint, record):
-    examples = [
-        Example(
-            path=image.source.path,
-            key=hashlib.sha256(image.source.path.read_bytes()).hexdigest(),
-            is_fire=image.label == "fire",
-            fingerprint=image.fingerprint,
-            split=image.split,
-        )
-        for image in Survey(UTC).read(walk([folder("kaggle-fire")])).images
-    ]
-    placed = list(zip(examples, split_up(examples, seed=0).splits, strict=True))
-    training, validation, test = ([each for each, at in placed if at is split] for split in Split)
+    training, validation, test = divided(examples_in(folder("kaggle-fire")))
     model = fit(
         training, validation, FireRecipe(method=FireMethod.PAPER), checkpoint=checkpoint
     ).model

@@ -49,6 +49,7 @@ def test_an_upload_resumes_after_a_reload_and_a_server_restart(
     allowed.append(2 * PIECE)
     with installation.serving(port=server.address.rpartition(":")[2]):
         expect(page.get_by_role("heading", name="Recordings")).to_be_visible(timeout=60_000)
+        page.goto("about:blank")
 
     assert [offset for offset in sent if offset >= 0] == [0, PIECE, 2 * PIECE]
     assert (
