@@ -19,6 +19,7 @@ usage: flameweb COMMAND [--help]
   burner classify    turn video into a state for each second
   fire train         learn fire from folders of images
   fire classify      decide on images and video frames
+  model export       write a model version to a file; `model import` reads it
   token create       make a token for the REST API
   changepassword     set a user's password
 

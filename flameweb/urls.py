@@ -6,6 +6,7 @@ from apps.burner import api as burner
 from apps.datasets import api as datasets
 from apps.datasets import tus
 from apps.fire import api as fire
+from apps.fire.views.review import DealView
 from apps.jobs import api as jobs
 from apps.plant import api as plant
 from apps.registry import api as registry
@@ -16,9 +17,11 @@ router.register("burners", plant.BurnerViewSet)
 router.register("datasets", datasets.DatasetViewSet)
 router.register("logs", datasets.LogViewSet)
 router.register("pictures", datasets.PictureViewSet)
+router.register("answers", datasets.AnswerViewSet, basename="answer")
 router.register("span-labels", datasets.SpanLabelViewSet)
 router.register("jobs", jobs.JobViewSet)
 router.register("model-versions", registry.ModelVersionViewSet)
+router.register("aliases", registry.AliasViewSet)
 router.register("burner/trainings", burner.TrainingViewSet, basename="burner-training")
 router.register("burner/runs", burner.RunViewSet, basename="burner-run")
 router.register("fire/trainings", fire.TrainingViewSet, basename="fire-training")
@@ -28,6 +31,7 @@ api = [
     *router.urls,
     path("datasets/<int:dataset>/uploads/", tus.UploadsView.as_view(), name="uploads"),
     path("uploads/<uuid:pk>/", tus.UploadView.as_view(), name="upload"),
+    path("fire/runs/<int:pk>/deal/", DealView.as_view(), name="deal"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
 ]

@@ -1,5 +1,6 @@
 """Scores of predictions against labels."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 Z_95 = 1.959964
 
 
-def proportion(hits: int, total: int) -> dict[str, Any]:
+def proportion(hits: float, total: float) -> dict[str, Any]:
     """A share with its 95% Wilson interval. With nothing to count, all three are None."""
     if not total:
         return {"hits": 0, "total": 0, "value": None, "low": None, "high": None}
@@ -19,10 +20,12 @@ def proportion(hits: int, total: int) -> dict[str, Any]:
     return {"hits": hits, "total": total, "value": share, "low": low, "high": high}
 
 
-def confusion(labels: ArrayLike, predictions: ArrayLike, *, classes: int) -> dict[str, Any]:
+def confusion(
+    labels: ArrayLike, predictions: ArrayLike, *, classes: int, counts: ArrayLike = 1
+) -> dict[str, Any]:
     """A matrix with a row for each label and a column for each prediction, and its scores."""
     matrix = np.zeros((classes, classes), dtype=int)
-    np.add.at(matrix, (np.asarray(labels, int), np.asarray(predictions, int)), 1)
+    np.add.at(matrix, (np.asarray(labels, int), np.asarray(predictions, int)), counts)
     right = matrix.diagonal().tolist()
     recall = list(map(proportion, right, matrix.sum(axis=1).tolist()))
     recalled = [each["value"] for each in recall if each["total"]]
@@ -33,3 +36,12 @@ def confusion(labels: ArrayLike, predictions: ArrayLike, *, classes: int) -> dic
         "recall": recall,
         "precision": list(map(proportion, right, matrix.sum(axis=0).tolist())),
     }
+
+
+def agreement(pairs: Counter[tuple[str, str]]) -> dict[str, Any]:
+    """How often two raters agree, and Fleiss's kappa: that share, less what chance would give."""
+    share = proportion(sum(n for (one, other), n in pairs.items() if one == other), pairs.total())
+    ratings = Counter(rating for pair in pairs.elements() for rating in pair)
+    by_chance = sum((n / ratings.total()) ** 2 for n in ratings.values())
+    kappa = (share["value"] - by_chance) / (1 - by_chance) if len(ratings) > 1 else None
+    return share | {"kappa": kappa}

@@ -57,6 +57,10 @@ class Installation:
         assert result.returncode == 0, result.stderr
         return result.stdout
 
+    def python(self, code):
+        """Run Python with the installation's models at hand."""
+        return self.run("shell", "--no-imports", "-v0", "-c", code)
+
     @contextmanager
     def serving(self, port=0):
         with self.start("serve", "--port", port, stdout=subprocess.PIPE) as process:

@@ -6,7 +6,6 @@ from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.permissions import BasePermission
-from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
@@ -58,10 +57,3 @@ def paged(
     pages = Pages()
     page: Any = pages.paginate_queryset(rows, request)
     return pages.get_paginated_response(serializer(page, many=True).data if serializer else page)
-
-
-class CsvRenderer(JSONRenderer):
-    """Lets a client ask for text/csv. The view streams that itself, so only errors come here."""
-
-    media_type = "text/csv"
-    format = "csv"

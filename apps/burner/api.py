@@ -2,13 +2,13 @@ from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import viewsets
 from rest_framework.decorators import action
-from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.accounts.api import CsvRenderer, caller, paged, validated
+from apps.accounts.api import caller, paged, validated
 from apps.burner import results, serializers, services
 from apps.burner.models import Run
+from apps.datasets.downloads import downloadable
 from apps.datasets.spreadsheet import csv_download
 from apps.jobs.api import ACCEPTED, accepted
 from ml.burner.recipe import BurnerRecipe
@@ -55,8 +55,7 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
             serializers.EpisodeSerializer,
         )
 
-    @extend_schema(responses={(200, "text/csv"): str})
-    @action(detail=True, renderer_classes=[JSONRenderer, CsvRenderer])
+    @downloadable("text/csv")
     def csv(self, request: Request, pk: str) -> StreamingHttpResponse:
         """Every second, as `flameweb burner classify` writes them."""
         run = self.get_object()

@@ -8,10 +8,11 @@ from typing import Any
 from django.conf import settings
 
 from apps.datasets.logs import coal_rates
-from apps.datasets.models import Dataset, LabelSource, Recording
+from apps.datasets.models import Dataset, Recording
+from apps.datasets.spans import spans_of
 from ml.burner.second_cache import cached_seconds
 from ml.burner.seconds import Seconds
-from ml.burner.truth import Span, Truth
+from ml.burner.truth import Truth
 from ml.burner.view import View
 from ml.progress import Report, divide
 
@@ -80,11 +81,3 @@ class Campaign:
             ],
             "bands": self.bands,
         }
-
-
-def spans_of(recording: Recording) -> list[Span]:
-    """A table's labels first, so that those drawn by people count over them."""
-    labels = sorted(
-        recording.span_labels.all(), key=lambda label: label.source == LabelSource.PERSON
-    )
-    return [Span(label.state, label.start_s, label.end_s) for label in labels]

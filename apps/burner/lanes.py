@@ -14,15 +14,21 @@ from ml.burner.episodes import episodes
 from ml.burner.states import UNLABELLED, State
 
 MOST_POINTS = 2000
-GRAVITY = np.array([UNLABELLED, State.STABLE, State.NO_SIGNAL, State.SEMI_STABLE, State.UNSTABLE])
+GRAVITY = (State.STABLE, State.NO_SIGNAL, State.SEMI_STABLE, State.UNSTABLE)
 """Where several seconds share a pixel, the last of these shows: no flame-out is ever hidden."""
+STRETCH = np.dtype(
+    [("state", "i1"), ("start", "f8"), ("end", "f8"), ("recording", "i8"), ("offset_s", "i8")]
+)
+Stretches = NDArray[np.void]
+"""Unbroken runs of one value, of type STRETCH. `start` and `end` are positions on the axis."""
+Bar = tuple[int, float, float]
 
 
 class Axis:
     """Seconds from the first recording's start. Without every start time, they lie end to end."""
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
-        self._recordings = recordings
+        self.recordings = recordings
         starts = [recording.start for recording in recordings if recording.start]
         self.origin = min(starts) if len(starts) == len(recordings) else None
         if self.origin:
@@ -31,19 +37,40 @@ class Axis:
             positions = list(accumulate((float(r.seconds) for r in recordings[:-1]), initial=0.0))
         self.positions = {r.pk: at for r, at in zip(recordings, positions, strict=True)}
         self.length_s = max(self.positions[r.pk] + r.seconds for r in recordings)
+        # One place is left empty after each recording, so that no stretch spans two.
+        self._firsts = np.cumsum([0, *(recording.seconds + 1 for recording in recordings)])
 
-    def bucket_s(self, shown_s: float | None = None) -> int:
-        return max(math.ceil((shown_s or self.length_s) / MOST_POINTS), 1)
+    def joined(self, parts: Sequence[NDArray[Any]]) -> NDArray[np.int8]:
+        """One array, from a value for each second of each recording."""
+        whole = np.full(self._firsts[-1], UNLABELLED, np.int8)
+        for first, recording, part in zip(self._firsts, self.recordings, parts, strict=False):
+            whole[first : first + min(len(part), recording.seconds)] = part[: recording.seconds]
+        return whole
 
-    def gaps(self) -> list[tuple[int, float, float]]:
-        """Bars of no signal between recordings."""
-        bars, reached = [], 0.0
-        for recording in self._recordings:
+    def stretches(self, joined: NDArray[np.int8]) -> Stretches:
+        edges = np.concatenate([[0], np.flatnonzero(joined[1:] != joined[:-1]) + 1, [len(joined)]])
+        kept = joined[edges[:-1]] != UNLABELLED
+        firsts, lengths = edges[:-1][kept], np.diff(edges)[kept]
+        which = np.searchsorted(self._firsts, firsts, "right") - 1
+        found = np.zeros(len(firsts), STRETCH)
+        found["state"], found["offset_s"] = joined[firsts], firsts - self._firsts[which]
+        found["recording"] = np.array(list(self.positions))[which]
+        found["start"] = np.array(list(self.positions.values()))[which] + found["offset_s"]
+        found["end"] = found["start"] + lengths
+        return found
+
+    def where(self, chosen: NDArray[np.bool_]) -> Stretches:
+        return self.stretches(chosen.astype(np.int8) - np.int8(1))
+
+    def gaps(self) -> Stretches:
+        """Of no signal, between recordings."""
+        found, reached = [], 0.0
+        for recording in self.recordings:
             position = self.positions[recording.pk]
             if position - reached > 2:
-                bars.append((int(State.NO_SIGNAL), reached, position))
+                found.append((State.NO_SIGNAL, reached, position, 0, 0))
             reached = max(reached, position + recording.seconds)
-        return bars
+        return np.array(found, STRETCH)
 
     def describe(self) -> dict[str, Any]:
         # One offset throughout: a clock change inside a campaign must not fold the axis.
@@ -54,17 +81,52 @@ class Axis:
             "length_s": self.length_s,
             "recordings": [
                 {"id": r.pk, "name": r.file_name, "at": self.positions[r.pk], "seconds": r.seconds}
-                for r in self._recordings
+                for r in self.recordings
             ],
         }
 
 
-def lane(states: NDArray[Any], position_s: float, bucket_s: int) -> list[tuple[int, float, float]]:
-    """Bars (state, from, to) for seconds that begin at `position_s` on the axis."""
-    ranks = np.argsort(GRAVITY)[states + 1]
-    gravest = GRAVITY[np.maximum.reduceat(ranks, np.arange(0, len(states), bucket_s))]
+def bucket_for(shown_s: float) -> int:
+    return max(math.ceil(shown_s / MOST_POINTS), 1)
+
+
+def lane(stretches: Stretches, start_s: float, end_s: float) -> list[Bar]:
+    """Bars (state, from, to) for a part of the axis, no finer than a screen can show."""
+    shown = stretches[(stretches["end"] > start_s) & (stretches["start"] < end_s)]
+    starts, ends = (np.clip(shown[edge], start_s, end_s) for edge in ("start", "end"))
+    if (bucket_s := bucket_for(end_s - start_s)) == 1:
+        return list(zip(shown["state"].tolist(), starts.tolist(), ends.tolist(), strict=True))
+    firsts, lasts = np.floor((starts - start_s) / bucket_s), np.ceil((ends - start_s) / bucket_s)
+    gravest = np.full(MOST_POINTS + 2, UNLABELLED)
+    for state in GRAVITY:
+        opened, closed = (
+            np.bincount(edge[shown["state"] == state].astype(int), minlength=len(gravest))
+            for edge in (firsts, lasts)
+        )
+        gravest[np.cumsum(opened - closed) > 0] = state
     return [
-        (state, position_s + start * bucket_s, position_s + min(end * bucket_s, len(states)))
-        for state, start, end in episodes(gravest)
+        (state, start_s + first * bucket_s, min(start_s + last * bucket_s, end_s))
+        for state, first, last in episodes(gravest)
         if state != UNLABELLED
+    ]
+
+
+def longest(stretches: Stretches) -> Stretches:
+    return stretches[np.argsort(stretches["start"] - stretches["end"], kind="stable")]
+
+
+def as_spans(stretches: Stretches, axis: Axis) -> list[dict[str, Any]]:
+    """For templates/burner/_spans.html."""
+    recordings = {recording.pk: recording for recording in axis.recordings}
+    return [
+        {
+            "start": start,
+            "end": end,
+            "length_s": end - start,
+            "recording": recording,
+            "offset_s": offset_s,
+            "middle_s": offset_s + int(end - start) // 2,
+            "name": recordings[recording].file_name,
+        }
+        for _, start, end, recording, offset_s in stretches.tolist()
     ]

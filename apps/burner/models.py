@@ -1,5 +1,6 @@
 import io
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 from django.conf import settings
@@ -11,16 +12,28 @@ from apps.datasets.models import Dataset, Recording, StoredFile
 from apps.jobs.models import Job
 from apps.registry.models import ModelVersion
 from ml.burner.decoding import Decoding
-from ml.burner.states import State
+from ml.burner.states import FLAME_STATES, State
 
 BLOCK_S = 3600
 REFERENCE = np.dtype([("coal_rate", "f4"), ("from_log", "i1")])
+LANES = np.dtype([("model", "i1"), ("log", "i1"), ("uncertain", "i1")])
+TRACES = ("coal_rate", "flicker", "frequency_hz")
+MINUTE = 60
+
+
+class Runs(models.QuerySet["Run"]):
+    def listed(self) -> Self:
+        return self.select_related("dataset", "version").defer("version__data", "version__details")
+
+    def live(self) -> Self:
+        """Those in which no second was decided from later ones."""
+        return self.exclude(decoding=Decoding.HINDSIGHT)
 
 
 class Run(models.Model):
     """A model's timeline of one campaign."""
 
-    version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="burner_runs")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="burner_runs")
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="burner_runs")
     job = models.ForeignKey(Job, models.PROTECT, related_name="+")
     decoding = models.CharField(max_length=10, choices=[(d.value, d.label) for d in Decoding])
@@ -35,6 +48,8 @@ class Run(models.Model):
     scores = models.JSONField()
     created_at = models.DateTimeField(auto_now_add=True)
 
+    objects = Runs.as_manager()
+
     class Meta:
         ordering = ["-id"]
 
@@ -44,19 +59,37 @@ class Run(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("burner:run", args=[self.pk])
 
+    def cells(self, compared: Sequence["Run"] = ()) -> list[list[str]]:
+        """Where each cell of its confusion matrix leads."""
+        return cells(reverse("burner:cell", args=[self.pk]), [run.pk for run in compared])
+
     @property
     def recordings(self) -> models.QuerySet[Recording]:
         """Those that it covers: more may have joined the campaign since."""
         return Recording.objects.filter(pk__in=self.blocks.values("recording"))
 
 
+def cells(page: str, compared: Sequence[int] = ()) -> list[list[str]]:
+    more = "".join(f"&compared={run}" for run in compared)
+    return [
+        [f"{page}?label={label.value}&said={said.value}{more}" for said in FLAME_STATES]
+        for label in FLAME_STATES
+    ]
+
+
 class StateBlock(models.Model):
     """Up to an hour of one recording's seconds, as arrays in NumPy's self-describing format."""
+
+    part_of = "run"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="blocks")
     recording = models.ForeignKey(Recording, models.PROTECT, related_name="+")
     offset_s = models.PositiveIntegerField()
     length_s = models.PositiveIntegerField()
+    minutes = models.BinaryField()
+    """Each minute's mean of the TRACES, as bare float32."""
+    lanes = models.BinaryField()
+    """Bare LANES. These two sum up what follows, so that a month can be drawn from them."""
     verdicts = models.BinaryField()
     reference = models.BinaryField()
     """The coal rate and the log's label, both delayed by the run's lag."""
@@ -77,6 +110,13 @@ def pack(array: NDArray[Any]) -> bytes:
 def unpack(data: bytes | memoryview) -> NDArray[np.void]:
     array: NDArray[np.void] = np.load(io.BytesIO(data), allow_pickle=False)
     return array
+
+
+def traces_of(verdicts: NDArray[np.void], reference: NDArray[np.void]) -> NDArray[np.float32]:
+    """(seconds, TRACES), with NaN where there is no value."""
+    seen = verdicts["state"] != State.NO_SIGNAL
+    pictured = [np.where(seen, verdicts[name], np.nan) for name in TRACES[1:]]
+    return np.column_stack([reference["coal_rate"], *pictured]).astype(np.float32)
 
 
 class Episode(models.Model):

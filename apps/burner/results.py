@@ -44,7 +44,9 @@ class SecondRows:
 
     def starting_at(self, skipped: int = 0) -> Iterator[dict[str, Any]]:
         run = self._run
-        for block in run.blocks.select_related("recording").defer("verdicts", "reference"):
+        for block in run.blocks.select_related("recording").defer(
+            "minutes", "lanes", "verdicts", "reference"
+        ):
             if skipped < block.length_s:
                 verdicts, reference = unpack(block.verdicts), unpack(block.reference)
                 for second in range(skipped, block.length_s):

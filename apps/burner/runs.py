@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from apps.burner.campaigns import Campaign
+from apps.burner.comparing import latest_run
 from apps.burner.models import Episode, Run, StateBlock
 from apps.burner.scoring import scored_blocks
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job
+from apps.registry.comparing import Comparison
 from apps.registry.models import ModelVersion
 from apps.registry.services import load_bundle
 from ml.burner.decoding import Decoding
@@ -26,6 +28,20 @@ def run_classification(attempt: Attempt, *, dataset: int, version: int, **settin
     with attempt.writing():
         run = timeline.save(row, attempt.job)
         attempt.succeed(run, run=run.pk)
+
+
+def run_comparison(attempt: Attempt, *, version: int, **query: Any) -> None:
+    comparison = Comparison.asked(ModelVersion.objects.get(pk=version), query)
+    lacking = [each for each in comparison.versions if not latest_run(comparison, each)]
+    campaign = Campaign.whole(query["dataset"])
+    timelines = [
+        Timeline(BurnerModel.from_bundle(load_bundle(each)), campaign, report)
+        for each, report in zip(lacking, divide(attempt.report, [1] * len(lacking)), strict=True)
+    ]
+    with attempt.writing():
+        for each, timeline in zip(lacking, timelines, strict=True):
+            timeline.save(each, attempt.job)
+        attempt.succeed(comparison)
 
 
 class Timeline:

@@ -1,14 +1,26 @@
 """Scoring a run's verdicts against the log and people's labels."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from apps.burner.campaigns import Campaign
-from apps.burner.models import BLOCK_S, REFERENCE, Run, StateBlock, pack, unpack
+from apps.burner.models import (
+    BLOCK_S,
+    LANES,
+    MINUTE,
+    REFERENCE,
+    Run,
+    StateBlock,
+    pack,
+    traces_of,
+    unpack,
+)
 from apps.jobs.attempt import Attempt
 from ml.burner.scoring import score
+from ml.burner.states import Reason, State
 from ml.burner.truth import Truth
 from ml.burner.verdicts import Verdicts
 from ml.progress import Progress
@@ -38,18 +50,26 @@ def scored_blocks(run: Run, campaign: Campaign, verdicts: Sequence[Verdicts]) ->
     blocks = []
     for recording, truth, own in zip(campaign.recordings, campaign.truths, verdicts, strict=True):
         reference = _reference(truth, len(own), run.lag_s)
-        blocks += [
-            StateBlock(
-                run=run,
-                recording=recording,
-                offset_s=start,
-                length_s=min(BLOCK_S, len(own) - start),
-                verdicts=pack(own[start : start + BLOCK_S]),
-                reference=pack(reference[start : start + BLOCK_S]),
-            )
-            for start in range(0, len(own), BLOCK_S)
-        ]
+        for start in range(0, len(own), BLOCK_S):
+            part = slice(start, start + BLOCK_S)
+            columns = block_columns(own[part], reference[part])
+            blocks.append(StateBlock(run=run, recording=recording, offset_s=start, **columns))
     return blocks
+
+
+def block_columns(verdicts: Verdicts, reference: NDArray[np.void]) -> dict[str, Any]:
+    uncertain = (verdicts["reason"] != Reason.NONE) & (verdicts["state"] != State.NO_SIGNAL)
+    lanes = np.rec.fromarrays([verdicts["state"], reference["from_log"], uncertain], LANES)
+    traces, starts = traces_of(verdicts, reference), np.arange(0, len(verdicts), MINUTE)
+    known = np.add.reduceat(~np.isnan(traces), starts, dtype=int)
+    minutes = np.add.reduceat(np.nan_to_num(traces), starts) / np.where(known, known, np.nan)
+    return {
+        "length_s": len(verdicts),
+        "minutes": minutes.astype(np.float32).tobytes(),
+        "lanes": lanes.tobytes(),
+        "verdicts": pack(verdicts),
+        "reference": pack(reference),
+    }
 
 
 def _reference(truth: Truth, seconds: int, lag_s: int) -> NDArray[np.void]:

@@ -13,7 +13,7 @@ from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import enqueue
 from apps.registry.models import ModelKind, ModelVersion
-from apps.registry.services import checked_name, require_kind
+from apps.registry.services import checked_name, require_kind, training_set_of
 from ml.burner.recipe import BurnerRecipe
 from ml.burner.states import State
 from ml.burner.view import View
@@ -24,6 +24,7 @@ RENAME = register("burner.rename", queue=Queue.CPU, runner="apps.burner.training
 CLASSIFY = register(
     "burner.classify", queue=Queue.CPU, runner="apps.burner.runs.run_classification"
 )
+COMPARE = register("burner.compare", queue=Queue.CPU, runner="apps.burner.runs.run_comparison")
 SCORE = register("burner.score", queue=Queue.CPU, runner="apps.burner.scoring.run_scoring")
 STUDIES = {
     kind: register(f"burner.{kind}", queue=Queue.GPU, runner=f"apps.burner.studies.run_{kind}")
@@ -31,7 +32,14 @@ STUDIES = {
 }
 
 
-def start_training(*, dataset: Dataset, name: str, recipe: BurnerRecipe, user: User | None) -> Job:
+def start_training(
+    *,
+    dataset: Dataset,
+    name: str,
+    recipe: BurnerRecipe,
+    parent: ModelVersion | None = None,
+    user: User | None,
+) -> Job:
     _require_ready(dataset)
     return enqueue(
         TRAIN,
@@ -40,6 +48,15 @@ def start_training(*, dataset: Dataset, name: str, recipe: BurnerRecipe, user: U
         dataset=dataset.pk,
         name=checked_name(name),
         recipe=asdict(_with_the_burners_view(recipe, dataset)),
+        parent=parent and parent.pk,
+    )
+
+
+def start_retraining(version: ModelVersion, *, user: User | None) -> Job:
+    """The same recipe and campaign, with today's labels. Other campaigns stay fair tests."""
+    recipe, dataset = BurnerRecipe.from_json(version.settings), training_set_of(version)
+    return start_training(
+        dataset=dataset, name=version.name, recipe=recipe, parent=version, user=user
     )
 
 
@@ -99,6 +116,7 @@ def name_states(version: ModelVersion, names: Sequence[State], *, user: User) ->
     if list(names) == version.details["names"]:
         NameCheck.objects.get_or_create(version=version, defaults={"checked_by": user})
         return None
+    training_set_of(version)
     return enqueue(
         RENAME, title=f"Rename the states of {version}", user=user, version=version.pk, names=names
     )

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from apps.burner.campaigns import Campaign
-from apps.burner.lanes import Axis, lane
+from apps.burner.lanes import Axis, Bar, as_spans, lane, longest
 from apps.burner.models import Study, StudyKind
 from apps.burner.training import footage
 from apps.datasets.storage import store_image
@@ -17,11 +18,14 @@ from ml.burner import studies
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerRecipe
 from ml.burner.scoring import score
+from ml.burner.states import FLAME_STATES
 from ml.burner.training_set import TrainingSet
 from ml.burner.watching import classify_with_each
 from ml.progress import Report, divide
 
 LATENT_SIZES = (2, 256, 512, 1024, 2048, 4096)
+SPANS_KEPT = 24
+"""For each cell of each method's confusion matrix."""
 
 
 def run_methods(
@@ -60,16 +64,30 @@ def _trial(
     ]
     axis = Axis(campaign.recordings)
 
-    def drawn(states: Sequence[Any]) -> list[tuple[int, float, float]]:
-        parts = zip(axis.positions.values(), states, strict=True)
-        return [bar for position, own in parts for bar in lane(own, position, axis.bucket_s())]
+    def drawn(states: NDArray[np.int8]) -> list[Bar]:
+        return lane(axis.stretches(states), 0, axis.length_s)
 
-    labels = [t.labels(len(s), lag_s) for t, s in zip(campaign.truths, recordings, strict=True)]
+    def spans(where: NDArray[np.bool_]) -> list[dict[str, Any]]:
+        return as_spans(longest(axis.where(where))[:SPANS_KEPT], axis)
+
+    labels = axis.joined(
+        [truth.labels(len(s), lag_s) for truth, s in zip(campaign.truths, recordings, strict=True)]
+    )
     methods = []
     for model, verdicts in zip(models, zip(*by_recording, strict=True), strict=True):
         states = [each["state"] for each in verdicts]
-        scores = score(states, campaign.truths, lag_s)
-        methods.append({"method": model.recipe.method, "scores": scores, "lane": drawn(states)})
+        said = axis.joined(states)
+        methods.append(
+            {
+                "method": model.recipe.method,
+                "scores": score(states, campaign.truths, lag_s),
+                "lane": drawn(said),
+                "spans": [
+                    [spans((labels == label) & (said == state)) for state in FLAME_STATES]
+                    for label in FLAME_STATES
+                ],
+            }
+        )
     return {"axis": axis.describe(), "labels": drawn(labels), "methods": methods}
 
 

@@ -9,8 +9,9 @@ from apps.burner.runs import Timeline
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job
 from apps.registry.checkpoints import checkpoint
+from apps.registry.comparing import Comparison
 from apps.registry.models import ModelKind, ModelVersion
-from apps.registry.services import add_version, load_bundle, store_bundle
+from apps.registry.services import add_version, load_bundle, store_bundle, training_set_of
 from ml.burner.fitting import fit
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerRecipe
@@ -20,21 +21,25 @@ from ml.device import Compute
 from ml.progress import Report, divide
 
 
-def run_training(attempt: Attempt, *, dataset: int, name: str, recipe: dict[str, Any]) -> None:
+def run_training(
+    attempt: Attempt, *, dataset: int, name: str, recipe: dict[str, Any], parent: int | None
+) -> None:
     trained = train(Campaign.whole(dataset), BurnerRecipe.from_json(recipe), attempt.report)
     with attempt.writing():
-        run = trained.save(name, attempt.job)
-        attempt.succeed(run, version=run.version_id, run=run.pk)
+        run = trained.save(name, attempt.job, parent=parent)
+        page = Comparison.asked(run.version, {}) if parent else run
+        attempt.succeed(page, version=run.version_id, run=run.pk)
 
 
 def run_renaming(attempt: Attempt, *, version: int, names: list[int]) -> None:
     parent = ModelVersion.objects.get(pk=version)
     model = BurnerModel.from_bundle(load_bundle(parent)).renamed(list(map(State, names)))
     learnt = [recording["id"] for recording in parent.data["recordings"]]
-    campaign = Campaign(parent.dataset, list(parent.dataset.recordings.filter(pk__in=learnt)))
+    dataset = training_set_of(parent)
+    campaign = Campaign(dataset, list(dataset.recordings.filter(pk__in=learnt)))
     renamed = NewVersion(model, campaign, attempt.report)
     with attempt.writing():
-        run = renamed.save(parent.name, attempt.job, parent=parent)
+        run = renamed.save(parent.name, attempt.job, parent=version, data=parent.data)
         NameCheck.objects.create(version=run.version, checked_by=attempt.job.created_by)
         attempt.succeed(run.version, version=run.version_id, run=run.pk)
 
@@ -59,18 +64,18 @@ class NewVersion:
         self._timeline = Timeline(model, campaign, progress)
         self._bundle = store_bundle(model.to_bundle())
 
-    def save(self, name: str, job: Job, *, parent: ModelVersion | None = None) -> Run:
+    def save(self, name: str, job: Job, *, parent: int | None = None, data: Any = None) -> Run:
         model = self.model
         version = add_version(
             kind=ModelKind.BURNER,
             name=name,
             bundle=self._bundle,
             dataset=self._campaign.dataset,
-            data=parent.data if parent else self._campaign.provenance(),
+            data=data or self._campaign.provenance(),
             settings=asdict(model.recipe),
             metrics={"scored_on": "training", **self._timeline.run.scores},
             details=model.portrait | {"lag_s": model.lag_s, "compute": str(Compute.detect())},
-            parent=parent,
+            parent_id=parent,
             job=job,
         )
         return self._timeline.save(version, job)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.burner.views import campaigns, runs, studies, versions
+from apps.burner.views import campaigns, runs, spans, studies, versions
 
 app_name = "burner"
 urlpatterns = [
@@ -12,11 +12,18 @@ urlpatterns = [
     path("campaigns/<int:pk>/view/", campaigns.save_view, name="save-view"),
     path("runs/<int:pk>/", runs.run, name="run"),
     path("runs/<int:pk>/timeline.json", runs.timeline_data, name="timeline"),
+    path("runs/<int:pk>/step.json", spans.step, name="step"),
+    path("runs/<int:pk>/spans/", spans.cell, name="cell"),
+    path("runs/<int:pk>/report/", runs.report, name="report"),
+    path("runs/<int:pk>/delete/", runs.delete, name="delete-run"),
     path("runs/<int:pk>/score/", runs.score, name="score"),
     path("models/<int:pk>/", versions.version, name="version"),
     path("models/<int:pk>/names/", versions.name_states, name="names"),
+    path("models/<int:pk>/compare/", versions.compare, name="compare"),
     path("models/<int:pk>/retrain/", versions.retrain, name="retrain"),
     path("studies/<int:pk>/", studies.study, name="study"),
     path("studies/<int:pk>/sheet.jpg", studies.sheet, name="sheet"),
+    path("studies/<int:pk>/spans/<slug:method>/", spans.study_cell, name="study-cell"),
+    path("studies/<int:pk>/delete/", studies.delete, name="delete-study"),
     path("studies/<int:pk>/keep/", studies.keep_method, name="keep-method"),
 ]

@@ -39,13 +39,20 @@ def when(time: datetime) -> str:
 
 
 @register.simple_tag
-def matrix_rows(scores: dict[str, Any], classes: list[str]) -> list[dict[str, Any]]:
-    """A confusion matrix's rows, each cell with a shade from 0 to 4 for its share of the row."""
+def matrix_rows(
+    scores: dict[str, Any], classes: list[str], links: list[list[str]] | None
+) -> list[dict[str, Any]]:
+    """A confusion matrix's rows, each cell with its link, and a shade from 0 to 4 for its share."""
     return [
         {
             "name": name,
             "recall": recall,
-            "cells": [(count, math.ceil(4 * count / max(sum(row), 1))) for count in row],
+            "cells": [
+                (count, math.ceil(4 * count / max(sum(row), 1)), links and links[label][said])
+                for said, count in enumerate(row)
+            ],
         }
-        for name, row, recall in zip(classes, scores["matrix"], scores["recall"], strict=True)
+        for label, (name, row, recall) in enumerate(
+            zip(classes, scores["matrix"], scores["recall"], strict=True)
+        )
     ]

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import SignedIn
 from apps.accounts.services import create_administrator, opens_setup
 from apps.burner.models import Run as BurnerRun
+from apps.dashboard import overview
 from apps.dashboard.forms import SetupForm
 from apps.dashboard.services import start_demo
 from apps.fire.models import Run as FireRun
@@ -14,16 +15,17 @@ from apps.jobs.models import ACTIVE, Job
 from apps.plant.models import Site
 from apps.plant.services import set_time_zone
 
-RECENT = 5
-
 
 def home(request: SignedIn) -> HttpResponse:
+    attention = overview.attention()
     context = {
+        "needs_attention": any(attention.values()),
         "jobs": Job.objects.filter(status__in=ACTIVE).select_related("created_by"),
-        "burner_runs": BurnerRun.objects.select_related("dataset", "version")[:RECENT],
-        "fire_runs": FireRun.objects.select_related("dataset", "version")[:RECENT],
+        "production": overview.production(),
+        "burner_runs": BurnerRun.objects.listed()[: overview.RECENT],
+        "fire_runs": FireRun.objects.listed()[: overview.RECENT],
     }
-    return render(request, "dashboard/home.html", context)
+    return render(request, "dashboard/home.html", attention | context)
 
 
 @require_POST

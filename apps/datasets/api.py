@@ -1,6 +1,8 @@
 from typing import Any
+from uuid import UUID
 
-from drf_spectacular.utils import extend_schema
+from django.http import StreamingHttpResponse
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
@@ -10,8 +12,11 @@ from rest_framework.serializers import BaseSerializer
 
 from apps.accounts.api import caller, paged, validated
 from apps.accounts.models import Role
-from apps.datasets import labels, serializers, services, uploads
+from apps.datasets import exports, labels, reviewing, serializers, services, uploads
+from apps.datasets.downloads import downloadable, zip_download
 from apps.datasets.models import CoalLog, Dataset, Picture, SpanLabel
+from apps.datasets.spreadsheet import csv_download
+from apps.datasets.twins import twins_of
 from apps.jobs.api import ACCEPTED, accepted
 from ml.readers.log.options import LogOptions
 
@@ -31,7 +36,7 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Discard a dataset that nothing has been made from."""
-        services.delete_dataset(self.get_object())
+        services.delete_dataset(self.get_object(), user=caller(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(
@@ -60,6 +65,18 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
     def skipped(self, request: Request, pk: str) -> Response:
         """The files that were not used, and why."""
         return paged(request, self.get_object().skipped.all(), serializers.SkippedSerializer)
+
+    @downloadable("text/csv")
+    def labels(self, request: Request, pk: str) -> StreamingHttpResponse:
+        """The labels that count now: a row for each picture, or for each span."""
+        dataset = self.get_object()
+        return csv_download(f"labels-{dataset.pk}.csv", exports.labels_csv(dataset))
+
+    @downloadable("application/zip")
+    def images(self, request: Request, pk: str) -> StreamingHttpResponse:
+        """The labelled images, in a folder for each class."""
+        dataset = self.get_object()
+        return zip_download(f"images-{dataset.pk}.zip", exports.images_by_class(dataset))
 
 
 class LogViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet[CoalLog]):
@@ -93,8 +110,34 @@ class PictureViewSet(viewsets.ReadOnlyModelViewSet[Picture]):
     def label(self, request: Request, pk: str) -> Response:
         """Label a picture. An empty label takes the present one away."""
         label = validated(serializers.LabelSerializer, request)["label"]
-        labels.label_pictures([self.get_object().pk], label, author=caller(request))
+        reviewing.answer([self.get_object().pk], label, user=caller(request))
         return self.retrieve(request)
+
+
+class AnswerViewSet(viewsets.ViewSet):
+    """Labels for many pictures at once. Under double review, each is a vote."""
+
+    changed_by = Role.REVIEWER
+    lookup_value_regex = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
+    @extend_schema(request=serializers.AnswerSerializer, responses=serializers.AnsweredSerializer)
+    def create(self, request: Request) -> Response:
+        """Either all are saved, or none. Repeating a batch changes nothing."""
+        given = validated(serializers.AnswerSerializer, request)
+        ids = set(given["pictures"])
+        pictures = Picture.objects.filter(pk__in=ids)
+        if given["with_twins"]:
+            ids = ids.union(*twins_of(list(pictures)).values())
+        user, batch = caller(request), given.get("batch")
+        batch = reviewing.answer(list(ids), given["label"], user=user, batch=batch)
+        answered = {"batch": batch, "count": len(ids), "pictures": pictures.all()}
+        return Response(serializers.AnsweredSerializer(answered).data)
+
+    @extend_schema(parameters=[OpenApiParameter("id", UUID, "path")], responses={204: None})
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Undo one of your own batches."""
+        reviewing.undo(UUID(pk), user=caller(request))
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class SpanLabelViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[SpanLabel]):

@@ -48,3 +48,10 @@ class FolderForm(forms.Form):
 
 class LabelForm(forms.Form):
     label = forms.ChoiceField(choices=PictureLabel.choices, required=False)
+
+
+class RulesForm(forms.Form):
+    double_review = forms.BooleanField(label="A label needs two reviewers to agree", required=False)
+    test_only = forms.BooleanField(
+        label="Keep it for testing: no model learns from it", required=False
+    )

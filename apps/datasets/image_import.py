@@ -52,7 +52,7 @@ class ImageImport:
     def _apply_tables(self, stills: list[Picture]) -> None:
         """A table outranks the folders, but not a label that a person gave."""
         listed = self.survey.image_labels([picture.path for picture in stills])
-        by_hand = self.dataset.pictures.filter(label_history__source=LabelSource.PERSON)
+        by_hand = self.dataset.pictures.exclude(labelled_by=None)
         settled = dict(by_hand.values_list("pk", "label"))
         labels, moved, overruled = [], [], 0
         for number, (label, split) in listed.items():
@@ -83,6 +83,7 @@ class ImageImport:
                 Picture(
                     dataset=self.dataset,
                     path=image.source.name,
+                    source=image.source.name.rpartition("/")[0],
                     stored=self.stored[image.source.path],
                     fingerprint=image.fingerprint,
                     split=image.split or "",
@@ -105,6 +106,7 @@ class ImageImport:
                 picture = Picture(
                     dataset=self.dataset,
                     path=video.source.name,
+                    source=video.source.name,
                     stored=store_image(image),
                     recording=recording,
                     offset_s=round(frame.offset_s, 3),

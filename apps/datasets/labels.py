@@ -1,15 +1,20 @@
 """People's labels. Nothing is overwritten without a record of who, when and what it replaced."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
-from apps.accounts.models import User
+from apps.accounts import audit
+from apps.accounts.models import Topic, User
 from apps.datasets.models import (
     Dataset,
     LabelChange,
     LabelSource,
     Picture,
+    PictureLabel,
     Recording,
     SpanLabel,
 )
@@ -20,37 +25,69 @@ CHUNK = 5000
 
 @transaction.atomic
 def label_pictures(
-    ids: Iterable[int], label: str, *, author: User | None, source: LabelSource = LabelSource.PERSON
+    ids: Iterable[int],
+    label: str,
+    *,
+    author: User | None,
+    source: LabelSource = LabelSource.PERSON,
+    batch: UUID | None = None,
 ) -> None:
     """Give pictures a label, or take theirs away with an empty one."""
-    remaining = list(ids)
-    for start in range(0, len(remaining), CHUNK):
-        pictures = Picture.objects.filter(pk__in=remaining[start : start + CHUNK])
+    person = author.pk if author and label and source == LabelSource.PERSON else None
+    _change(ids, label, person, author=author, source=source, batch=batch)
+
+
+@transaction.atomic
+def undo_labels(batch: UUID, *, author: User) -> None:
+    """Put back what a batch replaced, except where somebody has labelled since."""
+    later = LabelChange.objects.filter(picture=OuterRef("picture"), pk__gt=OuterRef("pk"))
+    standing = later.filter(undone=False).exclude(source=LabelSource.UNDO)
+    changes = LabelChange.objects.filter(batch=batch, author=author, undone=False)
+    earlier = defaultdict(list)
+    for picture, *before in changes.exclude(Exists(standing)).values_list(
+        "picture", "replaced", "replaced_author"
+    ):
+        earlier[tuple(before)].append(picture)
+    changes.update(undone=True)
+    for (label, person), ids in earlier.items():
+        _change(ids, label, person, author=author, source=LabelSource.UNDO)
+
+
+def _change(ids: Iterable[int], label: str, person: int | None, **history: object) -> None:
+    for pictures in in_chunks(ids):
+        before = pictures.select_for_update().values_list("pk", "label", "labelled_by")
         LabelChange.objects.bulk_create(
-            LabelChange(picture_id=pk, label=label, replaced=old, source=source, author=author)
-            for pk, old in pictures.select_for_update().values_list("pk", "label")
+            LabelChange(picture_id=pk, label=label, replaced=old, replaced_author_id=by, **history)
+            for pk, old, by in before
         )
-        pictures.update(label=label)
+        pictures.update(label=label, labelled_by=person)
 
 
+def in_chunks(ids: Iterable[int]) -> Iterator[QuerySet[Picture]]:
+    """A query can name only so many rows."""
+    ordered = sorted(ids)
+    for start in range(0, len(ordered), CHUNK):
+        yield Picture.objects.filter(pk__in=ordered[start : start + CHUNK])
+
+
+@transaction.atomic
 def label_folder(dataset: Dataset, folder: str, label: str, *, author: User) -> None:
     """Answer what a folder of an unknown name holds."""
-    unlabelled = dataset.pictures.filter(label="").values_list("pk", "path", "recording")
-    ids = [pk for pk, path, video in unlabelled if group_name(path, video) == folder]
+    ids = list(dataset.pictures.filter(label="", source=folder).values_list("pk", flat=True))
     label_pictures(ids, label, author=author, source=LabelSource.FOLDER)
+    name = PictureLabel(label).label
+    audit.record(author, Topic.LABEL, f'Labelled "{folder}" of {dataset}: {name}.')
 
 
-def group_name(path: str, video: int | None) -> str:
-    """What a person would label all at once: an image's folder, or a frame's video."""
-    return path if video else path.rpartition("/")[0]
-
-
+@transaction.atomic
 def label_span(
     recording: Recording, *, start_s: float, end_s: float, state: int, author: User
 ) -> SpanLabel:
     start_s, end_s = max(start_s, 0), min(end_s, recording.seconds)
     if not start_s < end_s:
         raise InputError("A span must end after it starts, and lie within its recording.")
-    return recording.span_labels.create(
+    span = recording.span_labels.create(
         start_s=start_s, end_s=end_s, state=state, source=LabelSource.PERSON, author=author
     )
+    audit.record(author, Topic.LABEL, f"Labelled {recording}: {span}.")
+    return span

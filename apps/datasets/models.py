@@ -2,6 +2,7 @@ import math
 import uuid
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import IO
 
 from django.conf import settings
 from django.db import models
@@ -29,6 +30,9 @@ class StoredFile(models.Model):
     def path(self) -> Path:
         return Path(self.file.path)
 
+    def open(self) -> IO[bytes]:
+        return self.path.open("rb")
+
 
 class DatasetKind(models.TextChoices):
     CAMPAIGN = "campaign", "Burner campaign"
@@ -42,6 +46,12 @@ class Dataset(models.Model):
     name = models.CharField(max_length=200)
     burner = models.ForeignKey(Burner, models.PROTECT, null=True, related_name="campaigns")
     simulated = models.BooleanField(default=False)
+    kept_live = models.BooleanField(default=False)
+    """Whether it holds what a camera kept, and not what a person uploaded."""
+    test_only = models.BooleanField(default=False)
+    """Whether no model may learn from it."""
+    double_review = models.BooleanField(default=False)
+    """Whether a picture's label needs two people to agree."""
     import_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -166,6 +176,7 @@ class LabelSource(models.TextChoices):
     FOLDER = "folder"
     TABLE = "table"
     PERSON = "person"
+    UNDO = "undo"
 
 
 class SpanLabel(models.Model):
@@ -188,6 +199,9 @@ class SpanLabel(models.Model):
         return f"{self.get_state_display()} from {self.start_s:g} s to {self.end_s:g} s"
 
 
+SPLITS = [(split.value, split.title()) for split in Split]
+
+
 class PictureLabel(models.TextChoices):
     FIRE = "fire"
     NON_FIRE = "non_fire", "Not fire"
@@ -205,21 +219,32 @@ class Picture(models.Model):
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="pictures")
     path = models.TextField()
+    source = models.TextField(blank=True)
+    """What a person would label all at once: an image's folder, or a frame's video or camera."""
     stored = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
     recording = models.ForeignKey(Recording, models.CASCADE, null=True, related_name="pictures")
     offset_s = models.FloatField(null=True)
     fingerprint = models.BigIntegerField()
     group = models.PositiveIntegerField(default=0)
     """Near-duplicates in one set share this number."""
-    split = models.CharField(
-        max_length=10, choices=[(s.value, s.title()) for s in Split], blank=True
-    )
+    split = models.CharField(max_length=10, choices=SPLITS, blank=True)
     label = models.CharField(max_length=8, choices=PictureLabel, blank=True)
     """The latest of its `label_history`."""
+    labelled_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
+    """None where the label came from a folder or a table."""
+    disputed = models.BooleanField(default=False)
+    """Its reviewers differ, and no engineer has settled it."""
 
     class Meta:
         ordering = ["id"]
-        indexes = [models.Index(fields=["dataset", "group"])]
+        indexes = [
+            models.Index(fields=["dataset", "group", "offset_s", "label"]),
+            models.Index(fields=["dataset", "label", "split"]),
+            models.Index(fields=["dataset", "source", "label"]),
+            models.Index(fields=["dataset"], condition=models.Q(disputed=True), name="disputed"),
+        ]
 
     def __str__(self) -> str:
         return self.path if self.offset_s is None else f"{self.path} at {self.offset_s:.0f} s"
@@ -240,6 +265,12 @@ class LabelChange(models.Model):
     picture = models.ForeignKey(Picture, models.CASCADE, related_name="label_history")
     label = models.CharField(max_length=8, choices=PictureLabel, blank=True)
     replaced = models.CharField(max_length=8, choices=PictureLabel, blank=True)
+    replaced_author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
+    batch = models.UUIDField(null=True, db_index=True)
+    """The changes of one key press share this, and are undone together."""
+    undone = models.BooleanField(default=False)
     source = models.CharField(max_length=8, choices=LabelSource)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -249,3 +280,20 @@ class LabelChange(models.Model):
 
     def __str__(self) -> str:
         return f"{self.picture}: {self.label or 'no label'}"
+
+
+class Vote(models.Model):
+    """One reviewer's answer under double review."""
+
+    picture = models.ForeignKey(Picture, models.CASCADE, related_name="votes")
+    reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    label = models.CharField(max_length=8, choices=PictureLabel)
+    batch = models.UUIDField(db_index=True)
+    withdrawn = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.reviewer}: {self.get_label_display()}"

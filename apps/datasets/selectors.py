@@ -1,13 +1,12 @@
 """Questions about datasets."""
 
-from collections import Counter
 from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
-from apps.datasets.labels import group_name
-from apps.datasets.models import Dataset, DatasetKind, Picture, PictureLabel
+from apps.datasets.models import CLASSES, Dataset, DatasetKind, Picture, PictureLabel
 from ml.errors import InputError
+from ml.fire.examples import Split
 
 
 def label_counts(dataset: Dataset) -> list[Any]:
@@ -18,19 +17,37 @@ def label_counts(dataset: Dataset) -> list[Any]:
     return list(dataset.pictures.values("split").annotate(**counts).order_by("-split"))
 
 
+def sources(pictures: QuerySet[Picture], most: int) -> list[tuple[str, int]]:
+    """The folders, videos and cameras that most of these pictures come from, with their counts."""
+    return list(pictures.values_list("source").annotate(size=Count("pk")).order_by("-size")[:most])
+
+
 def unlabelled_folders(dataset: Dataset) -> list[tuple[str, int]]:
-    unlabelled = dataset.pictures.filter(label="").values_list("path", "recording")
-    return Counter(group_name(path, video) for path, video in unlabelled).most_common()
+    return sources(dataset.pictures.filter(label=""), 20)
 
 
 def duplicates(dataset: Dataset, *, conflicting: bool = False) -> QuerySet[Picture]:
     """Images with a near-duplicate, group by group. Frames of video are alike by nature."""
-    images = dataset.pictures.filter(recording=None)
+    images = dataset.pictures.filter(offset_s=None)
     labels = Count("label", distinct=True, filter=~Q(label=""))
     groups = images.values("group").annotate(count=labels if conflicting else Count("pk"))
     return images.filter(group__in=groups.filter(count__gt=1).values("group")).order_by(
         "group", "pk"
     )
+
+
+def test_images(dataset: Dataset | None) -> QuerySet[Picture]:
+    """The labelled images of a set's test split, or all of them if it has none."""
+    labelled = Picture.objects.filter(dataset=dataset, label__in=CLASSES)
+    held_out = labelled.filter(split=Split.TEST)
+    return held_out if held_out.exists() else labelled
+
+
+def disputes() -> list[tuple[Dataset, int]]:
+    """The sets whose reviewers differ, and on how many images."""
+    disputed = Picture.objects.filter(disputed=True).order_by()
+    counts = dict(disputed.values_list("dataset").annotate(Count("pk")))
+    return [(dataset, counts[dataset.pk]) for dataset in Dataset.objects.filter(pk__in=counts)]
 
 
 def require_content(dataset: Dataset) -> None:

@@ -16,6 +16,12 @@ from apps.datasets.models import (
 from ml.readers.log.options import DateOrder, DecimalMark
 
 
+def ids(**limits: Any) -> serializers.ListField:
+    return serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=2**63 - 1), **limits
+    )
+
+
 class RecordingSerializer(serializers.ModelSerializer[Recording]):
     class Meta:
         model = Recording
@@ -95,11 +101,25 @@ class LogReadingSerializer(serializers.Serializer[Any]):
 class PictureSerializer(serializers.ModelSerializer[Picture]):
     class Meta:
         model = Picture
-        fields = ["id", "dataset", "path", "offset_s", "split", "label"]
+        fields = ["id", "dataset", "path", "offset_s", "split", "label", "disputed"]
 
 
 class LabelSerializer(serializers.Serializer[Any]):
     label = serializers.ChoiceField(PictureLabel.choices, allow_blank=True)  # type: ignore[assignment]
+
+
+class AnswerSerializer(LabelSerializer):
+    pictures = ids(min_length=1, max_length=1000)
+    with_twins = serializers.BooleanField(
+        default=False, help_text="Also label their unlabelled near-duplicates."
+    )
+    batch = serializers.UUIDField(required=False, help_text="Choose one, to make a retry safe.")
+
+
+class AnsweredSerializer(serializers.Serializer[Any]):
+    batch = serializers.UUIDField()
+    count = serializers.IntegerField(help_text="With the near-duplicates.")
+    pictures = PictureSerializer(many=True)
 
 
 class SpanLabelSerializer(serializers.ModelSerializer[SpanLabel]):

@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, ProtectedError, Q
-from django.db.models.deletion import Collector
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from apps.accounts import deleting
 from apps.accounts.models import User
 from apps.datasets import uploads
 from apps.datasets.models import CoalLog, Dataset, DatasetKind, Recording
@@ -92,7 +92,7 @@ def correct_recording(
     if recording.assumed_rate and frame_rate:
         before, recording.frame_rate = recording.stretch, frame_rate
         change = recording.stretch / before
-        if change != 1 and _users_of(recording):
+        if change != 1 and deleting.users_of(recording):
             raise InputError(
                 "This campaign has timelines at the old rate. Upload the file as a new campaign."
             )
@@ -101,38 +101,24 @@ def correct_recording(
     recording.save()
 
 
-def delete_dataset(dataset: Dataset) -> None:
+def delete_dataset(dataset: Dataset, *, user: User | None) -> None:
     """Discard a dataset that nothing has been made from, and the files that only it holds."""
     incoming = [upload.incoming for upload in dataset.uploads.filter(stored=None)]
     holders = (dataset.uploads, dataset.recordings, dataset.logs, dataset.pictures)
     files = {key for rows in holders for key in rows.values_list("stored", flat=True) if key}
-    with transaction.atomic():
-        _require_unused(dataset, dataset)
-        dataset.delete()
+    deleting.delete(dataset, user=user, also_used_by=_jobs_on(dataset))
     for path in incoming:
         path.unlink(missing_ok=True)
     release(files)
 
 
 @transaction.atomic
-def set_aside(row: CoalLog | Recording) -> None:
+def set_aside(row: CoalLog | Recording, *, user: User) -> None:
     """Stop using a log or a recording. Its upload is kept."""
-    _require_unused(row, row.dataset)
     row.dataset.skipped.create(path=row.name, reason="It was set aside.")
-    row.delete()
+    deleting.delete(row, user=user, also_used_by=_jobs_on(row.dataset))
 
 
-def _require_unused(row: Dataset | Recording | CoalLog, dataset: Dataset) -> None:
+def _jobs_on(dataset: Dataset) -> QuerySet[Job]:
     in_use = Q(arguments__dataset=dataset.pk) | Q(arguments__test_dataset=dataset.pk)
-    jobs = Job.objects.filter(in_use, status__in=ACTIVE)
-    if users := [*map(str, jobs), *_users_of(row)]:
-        raise InputError(f"{row} is in use by: {'; '.join(users[:5])}.")
-
-
-def _users_of(row: Dataset | Recording | CoalLog) -> list[str]:
-    """The runs and model versions that were made from a row."""
-    try:
-        Collector(using="default").collect([row])
-    except ProtectedError as error:
-        return sorted({str(user) for user in error.protected_objects})
-    return []
+    return Job.objects.filter(in_use, status__in=ACTIVE)

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.http import StreamingHttpResponse
-from django.utils.http import content_disposition_header
+
+from apps.datasets.downloads import download
 
 FORMULA_OPENERS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -24,8 +25,7 @@ def csv_lines(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> Iterato
 
 
 def csv_download(name: str, lines: Iterable[str]) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return StreamingHttpResponse(lines, content_type="text/csv; charset=utf-8", headers=headers)
+    return download(name, lines, "text/csv; charset=utf-8")
 
 
 def _cell(value: object) -> object:

@@ -61,7 +61,7 @@ def release(keys: Iterable[str]) -> None:
     for start in range(0, len(remaining), 5000):
         with transaction.atomic():
             # A running import may hold a file that it has not yet written a row for.
-            if Job.objects.filter(status=Status.RUNNING, kind="datasets.import").exists():
+            if Job.objects.filter(status=Status.RUNNING, kind__endswith=".import").exists():
                 return
             unused = StoredFile.objects.filter(pk__in=remaining[start : start + 5000])
             for reference in references:

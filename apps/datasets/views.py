@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import SignedIn, changed_by
 from apps.accounts.models import Role
 from apps.accounts.refusals import cleaned
-from apps.datasets import labels, services, uploads
-from apps.datasets.forms import FolderForm, LabelForm, LogForm, RecordingForm
+from apps.datasets import labels, reviewing, services, uploads
+from apps.datasets.forms import FolderForm, LabelForm, LogForm, RecordingForm, RulesForm
 from apps.datasets.models import CoalLog, Dataset, DatasetKind, Picture, Recording, Upload
 from ml.readers.log.options import LogOptions
 
@@ -43,7 +43,7 @@ def import_from_server(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: SignedIn, pk: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=pk)
-    services.delete_dataset(dataset)
+    services.delete_dataset(dataset, user=request.user)
     messages.success(request, f"{dataset} is discarded.")
     return redirect("burner:index" if dataset.kind == DatasetKind.CAMPAIGN else "fire:index")
 
@@ -76,7 +76,7 @@ def read_log(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def set_aside(request: SignedIn, pk: int, model: type[CoalLog | Recording]) -> HttpResponse:
     row: Any = get_object_or_404(model, pk=pk)
-    services.set_aside(row)
+    services.set_aside(row, user=request.user)
     return redirect(row.dataset)
 
 
@@ -101,5 +101,18 @@ def label_folder(request: SignedIn, pk: int) -> HttpResponse:
 def label_picture(request: SignedIn, pk: int) -> HttpResponse:
     """Answers with the buttons as the database now has them, so an unsaved label never shows."""
     label = cleaned(LabelForm(request.POST))["label"]
-    labels.label_pictures([pk], label, author=request.user)
-    return render(request, "datasets/_label.html", {"picture": get_object_or_404(Picture, pk=pk)})
+    reviewing.answer([pk], label, user=request.user)
+    picture = Picture.objects.get(pk=pk)
+    context = {
+        "picture": picture,
+        "voted": picture.dataset.double_review and picture.label != label,
+    }
+    return render(request, "datasets/_label.html", context)
+
+
+@require_POST
+def set_rules(request: SignedIn, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(Dataset, pk=pk)
+    reviewing.set_rules(dataset, **cleaned(RulesForm(request.POST)), user=request.user)
+    messages.success(request, "The rules are saved.")
+    return redirect(dataset)

@@ -2,11 +2,11 @@ from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import viewsets
 from rest_framework.decorators import action
-from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.accounts.api import CsvRenderer, caller, paged, validated
+from apps.accounts.api import caller, paged, validated
+from apps.datasets.downloads import downloadable
 from apps.datasets.spreadsheet import csv_download
 from apps.fire import selectors, serializers, services
 from apps.fire.models import Run
@@ -62,8 +62,7 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
         events = [{"path": video["path"], **event} for video in videos for event in video["events"]]
         return paged(request, events)
 
-    @extend_schema(responses={(200, "text/csv"): str})
-    @action(detail=True, renderer_classes=[JSONRenderer, CsvRenderer])
+    @downloadable("text/csv")
     def csv(self, request: Request, pk: str) -> StreamingHttpResponse:
         """Every decision, as `flameweb fire classify` writes them."""
         run = self.get_object()

@@ -1,42 +1,42 @@
 from collections.abc import Iterable
+from dataclasses import asdict
 from enum import StrEnum
+from typing import Self
 
 from django.db import models
 from django.urls import reverse
 
-from apps.datasets.models import Dataset, Picture, PictureLabel, StoredFile
+from apps.accounts.models import User
+from apps.datasets.models import CLASSES, Dataset, Picture, PictureLabel, StoredFile
 from apps.jobs.models import Job
 from apps.registry.models import ModelVersion
+from ml.fire import decisions
 from ml.fire.decisions import Reason, Stage
-from ml.fire.examples import Label, Split
+from ml.fire.examples import Label
 from ml.fire.three_way import Domain
+from ml.fire.usefulness import usefulness
 
 
 def choices(values: Iterable[StrEnum]) -> list[tuple[str, str]]:
     return [(value.value, value.replace("_", " ").capitalize()) for value in values if value]
 
 
-class Lesson(models.Model):
-    """A picture as a version met it: in which split, and with which label."""
-
-    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="lessons")
-    picture = models.ForeignKey(Picture, models.CASCADE, related_name="+")
-    split = models.CharField(max_length=10, choices=choices(Split))
-    label = models.CharField(max_length=8, choices=PictureLabel)
-
-    def __str__(self) -> str:
-        return f"{self.picture} in {self.version}"
+class Runs(models.QuerySet["Run"]):
+    def listed(self) -> Self:
+        return self.select_related("dataset", "version").defer("version__data", "version__details")
 
 
 class Run(models.Model):
     """A model's decisions on the pictures of one set."""
 
-    version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="fire_runs")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="fire_runs")
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="fire_runs")
-    job = models.ForeignKey(Job, models.PROTECT, related_name="+")
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
     test_only = models.BooleanField()
     """Whether it covers just the test split, as the run that ends a training does."""
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = Runs.as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -46,6 +46,15 @@ class Run(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("fire:run", args=[self.pk])
+
+    @property
+    def grid_url(self) -> str:
+        return f"{reverse('fire:grid', args=[self.dataset_id])}?run={self.pk}"
+
+    def cells(self, network: str = "") -> list[list[str]]:
+        """Where each cell of a confusion matrix leads."""
+        start = f"{self.grid_url}&network={network}"
+        return [[f"{start}&label={label}&said={said}" for said in CLASSES] for label in CLASSES]
 
 
 class Decision(models.Model):
@@ -66,15 +75,55 @@ class Decision(models.Model):
     p_opinion = models.FloatField(null=True)
     trained_on = models.BooleanField()
     """Whether the model learnt from this picture, or from a near-duplicate of it."""
+    usefulness = models.FloatField()
+    audit = models.BooleanField(default=False)
+    """Whether it is in the random sample of confident decisions that people check."""
+    likeness = models.BinaryField()
+    heat = models.BinaryField()
 
     class Meta:
         ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["run", "picture"], name="decided_once")]
+        indexes = [
+            models.Index(fields=["run", "usefulness"]),
+            models.Index(fields=["run", "domain", "usefulness"]),
+            models.Index(
+                fields=["run", "usefulness"], condition=models.Q(audit=True), name="audits"
+            ),
+        ]
 
     def __str__(self) -> str:
         return str(self.picture)
 
     def get_absolute_url(self) -> str:
         return reverse("fire:decision", args=[self.pk])
+
+    @classmethod
+    def of(cls, picture: Picture, decision: decisions.Decision, trained_on: bool) -> Self:
+        """An unsaved row."""
+        return cls(
+            picture=picture,
+            label=decision.label,
+            decided_by=decision.decided_by,
+            needs_review=decision.needs_review,
+            trained_on=trained_on,
+            usefulness=usefulness(decision),
+            **asdict(decision),
+        )
+
+
+class Hold(models.Model):
+    """A picture that is on a reviewer's screen, or about to be."""
+
+    picture = models.ForeignKey(Picture, models.CASCADE, related_name="+")
+    reviewer = models.ForeignKey(User, models.CASCADE, related_name="+")
+    until = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["picture", "reviewer"], name="held_once")]
+
+    def __str__(self) -> str:
+        return f"{self.picture}, with {self.reviewer}"
 
 
 class Explanation(models.Model):
@@ -97,7 +146,7 @@ class Explanation(models.Model):
 class Ablation(models.Model):
     """DualArchClassNet trained without each of its parts in turn."""
 
-    version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="ablations")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="ablations")
     job = models.ForeignKey(Job, models.PROTECT, related_name="+")
     results = models.JSONField()
 

@@ -1,12 +1,15 @@
 """Deciding on an image set, and storing the decisions."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from typing import Any
 
 from apps.datasets.models import CLASSES, Picture
 from apps.datasets.storage import store_image
+from apps.fire.comparing import latest_run
 from apps.fire.models import Decision, Explanation, Run
+from apps.fire.queue import choose_audits
 from apps.jobs.attempt import Attempt
+from apps.registry.comparing import Comparison
 from apps.registry.models import ModelVersion
 from apps.registry.services import load_bundle
 from ml.fire.cascade import classify
@@ -14,19 +17,38 @@ from ml.fire.duplicates import near_any
 from ml.fire.examples import Split
 from ml.fire.explaining import explain
 from ml.fire.model import FireModel
-from ml.progress import Progress, Report
+from ml.progress import Progress, Report, divide
 
 
 def run_classification(attempt: Attempt, *, dataset: int, version: int) -> None:
+    run, decisions = _classified(attempt, version, dataset, attempt.report)
+    with attempt.writing():
+        save_run(run, decisions)
+        attempt.succeed(run, run=run.pk)
+
+
+def run_comparison(attempt: Attempt, *, version: int, **query: Any) -> None:
+    comparison = Comparison.asked(ModelVersion.objects.get(pk=version), query)
+    lacking = [each.pk for each in comparison.versions if not latest_run(comparison, each)]
+    results = [
+        _classified(attempt, each, query["dataset"], report)
+        for each, report in zip(lacking, divide(attempt.report, [1] * len(lacking)), strict=True)
+    ]
+    with attempt.writing():
+        for run, decisions in results:
+            save_run(run, decisions)
+        attempt.succeed(comparison)
+
+
+def _classified(
+    attempt: Attempt, version: int, dataset: int, progress: Report
+) -> tuple[Run, list[Decision]]:
     row = ModelVersion.objects.get(pk=version)
     model = FireModel.from_bundle(load_bundle(row))
     pictures = list(Picture.objects.filter(dataset=dataset).select_related("stored"))
-    learnt = row.lessons.filter(split=Split.TRAIN).values_list("picture__fingerprint", flat=True)
-    decisions = decide(model, pictures, list(learnt), attempt.report)
-    with attempt.writing():
-        run = Run(version=row, dataset_id=dataset, job=attempt.job, test_only=False)
-        save_run(run, decisions)
-        attempt.succeed(run, run=run.pk)
+    learnt = row.lessons.filter(split=Split.TRAIN).values_list("fingerprint", flat=True)
+    run = Run(version=row, dataset_id=dataset, job=attempt.job, test_only=False)
+    return run, decide(model, pictures, list(learnt), progress)
 
 
 def decide(
@@ -37,21 +59,12 @@ def decide(
     thorough = any(picture.label in CLASSES for picture in pictures)
     decisions = classify(model, [p.example for p in pictures], thorough=thorough, progress=progress)
     seen = near_any([picture.fingerprint for picture in pictures], learnt).tolist()
-    return [
-        Decision(
-            picture=picture,
-            label=decision.label,
-            decided_by=decision.decided_by,
-            needs_review=decision.needs_review,
-            trained_on=trained_on,
-            **asdict(decision),
-        )
-        for picture, decision, trained_on in zip(pictures, decisions, seen, strict=True)
-    ]
+    return list(map(Decision.of, pictures, decisions, seen))
 
 
 def save_run(run: Run, decisions: Sequence[Decision]) -> None:
     run.save()
+    choose_audits(decisions)
     for decision in decisions:
         decision.run = run
     Decision.objects.bulk_create(decisions, batch_size=2000)

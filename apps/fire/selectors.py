@@ -1,11 +1,11 @@
 """Questions about a run's decisions, answered against the labels as they are now."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
+from types import SimpleNamespace
 from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet
-from django.db.models.functions import Abs
+from django.db.models import Case, Count, F, Min, Q, QuerySet, When
 
 from apps.datasets.models import CLASSES, PictureLabel
 from apps.datasets.spreadsheet import csv_lines
@@ -14,21 +14,7 @@ from ml.fire.events import fire_events
 from ml.fire.scoring import Evaluation
 from ml.fire.three_way import Domain
 
-_LABELLED = Q(picture__label__in=CLASSES)
-_RIGHT = Q(label=F("picture__label"))
-_FIRST_RIGHT = Q(p_first__gt=0.5, picture__label=PictureLabel.FIRE) | Q(
-    p_first__lte=0.5, picture__label=PictureLabel.NON_FIRE
-)
-VIEWS = {
-    "boundary": ("Boundary domain", Q(domain=Domain.BOUNDARY)),
-    "review": ("Need a person", Q(needs_review=True, picture__label="")),
-    "positive": ("Positive", Q(domain=Domain.POSITIVE)),
-    "negative": ("Negative", Q(domain=Domain.NEGATIVE)),
-    "missed": ("Missed fires", Q(picture__label=PictureLabel.FIRE) & ~_RIGHT),
-    "false-alarms": ("False alarms", Q(picture__label=PictureLabel.NON_FIRE) & ~_RIGHT),
-    "fixed": ("Fixed by the second stage", _LABELLED & _RIGHT & ~_FIRST_RIGHT),
-    "broken": ("Broken by the second stage", _LABELLED & ~_RIGHT & _FIRST_RIGHT),
-}
+SCORES = ("p_fire", "p_first", "p_second")
 COLUMNS = (
     "path",
     "offset_s",
@@ -45,30 +31,63 @@ COLUMNS = (
 )
 
 
-def counts(run: Run) -> dict[str, int]:
-    views = {name: Count("pk", filter=condition) for name, (_, condition) in VIEWS.items()}
-    overlap = Count("pk", filter=Q(trained_on=True))
-    return run.decisions.aggregate(total=Count("pk"), overlap=overlap, **views)
+class Tally:
+    """A run's decisions, counted in groups that no threshold at 0.5 or at these alphas divides.
+
+    One pass in the database then answers every question, however many images there are.
+    """
+
+    def __init__(self, run: Run, alphas: Sequence[float] = ()) -> None:
+        first = [When(p_first__gt=alpha, then=n) for n, alpha in enumerate(sorted(alphas)[::-1])]
+        first += [
+            When(p_first__lt=1 - alpha, then=-n) for n, alpha in enumerate(sorted(alphas)[::-1], 1)
+        ]
+        groups = run.decisions.values(
+            "label",
+            "domain",
+            "needs_review",
+            "trained_on",
+            given=F("picture__label"),
+            band=Case(*first, When(p_first__gt=0.5, then=100), default=-100),
+            second=Q(p_second__gt=0.5),
+        )
+        scores = {f"least_{name}": Min(name) for name in SCORES}
+        self._groups: list[Any] = list(groups.annotate(size=Count("pk"), **scores).order_by())
+
+    def counts(self) -> dict[str, int]:
+        def count(**wanted: object) -> int:
+            return sum(group["size"] for group in self._groups if wanted.items() <= group.items())
+
+        return {
+            "total": count(),
+            "overlap": count(trained_on=True),
+            "review": count(needs_review=True, given=""),
+            **{domain.value: count(domain=domain) for domain in Domain},
+        }
+
+    def evaluation(self) -> Evaluation | None:
+        if not (labelled := [group for group in self._groups if group["given"] in CLASSES]):
+            return None
+        return Evaluation(
+            [
+                SimpleNamespace(domain=group["domain"], **{s: group[f"least_{s}"] for s in SCORES})
+                for group in labelled
+            ],
+            [group["given"] == PictureLabel.FIRE for group in labelled],
+            [group["size"] for group in labelled],
+        )
 
 
-def in_view(run: Run, view: str) -> QuerySet[Decision]:
-    """The most doubtful first."""
-    decisions = run.decisions.filter(VIEWS[view][1]).select_related("picture")
-    return decisions.order_by(Abs(F("p_fire") - 0.5), "pk")
-
-
-def evaluation(run: Run) -> Evaluation | None:
-    fields = ("p_fire", "p_first", "p_second", "domain", "picture__label")
-    rows: list[Any] = list(run.decisions.filter(_LABELLED).values_list(*fields, named=True))
-    return (
-        Evaluation(rows, [row.picture__label == PictureLabel.FIRE for row in rows])
-        if rows
-        else None
-    )
+def mistakes(run: Run) -> QuerySet[Decision]:
+    """Missed fires first, and the surest of them first."""
+    labelled = run.decisions.filter(picture__label__in=CLASSES)
+    return labelled.exclude(label=F("picture__label")).order_by("-label", "usefulness")
 
 
 def videos(run: Run) -> list[dict[str, Any]]:
     """Each video's probability of fire over time, and its events."""
+    if not run.dataset.recordings.exists():
+        return []
     frames = run.decisions.filter(picture__recording__isnull=False).values_list(
         "picture__recording", "picture__path", "picture__offset_s", "p_fire"
     )

@@ -2,7 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from apps.fire import selectors
+from apps.fire import queue, selectors
 from apps.fire.models import Decision, Run
 from apps.registry.serializers import TrainingSerializer
 from ml.fire.recipe import FireMethod
@@ -25,15 +25,19 @@ class FireRunSerializer(serializers.ModelSerializer[Run]):
 class ScoredFireRunSerializer(FireRunSerializer):
     counts = serializers.SerializerMethodField()
     scores = serializers.SerializerMethodField(help_text="Against the labels as they are now.")
+    audited_error = serializers.SerializerMethodField(help_text="Of the confident decisions.")
 
     class Meta(FireRunSerializer.Meta):
-        fields = [*FireRunSerializer.Meta.fields, "counts", "scores"]
+        fields = [*FireRunSerializer.Meta.fields, "counts", "scores", "audited_error"]
 
     def get_counts(self, run: Run) -> dict[str, int]:
-        return selectors.counts(run)
+        return selectors.Tally(run).counts()
+
+    def get_audited_error(self, run: Run) -> dict[str, Any]:
+        return queue.audited_error(run)
 
     def get_scores(self, run: Run) -> dict[str, Any]:
-        evaluation = selectors.evaluation(run)
+        evaluation = selectors.Tally(run).evaluation()
         return evaluation.summary() if evaluation else {}
 
 

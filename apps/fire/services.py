@@ -11,7 +11,7 @@ from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import enqueue
 from apps.registry.models import ModelKind, ModelVersion
-from apps.registry.services import checked_name, require_kind
+from apps.registry.services import checked_name, require_kind, training_set_of
 from ml.errors import InputError
 from ml.fire.examples import Split, require_enough
 from ml.fire.recipe import FireRecipe
@@ -19,12 +19,22 @@ from ml.fire.recipe import FireRecipe
 TRAIN = register("fire.train", queue=Queue.GPU, runner="apps.fire.training.run_training")
 ABLATE = register("fire.ablate", queue=Queue.GPU, runner="apps.fire.training.run_ablation")
 CLASSIFY = register("fire.classify", queue=Queue.CPU, runner="apps.fire.runs.run_classification")
+COMPARE = register("fire.compare", queue=Queue.CPU, runner="apps.fire.runs.run_comparison")
 EXPLAIN = register("fire.explain", queue=Queue.INFER, runner="apps.fire.runs.run_explanation")
 
 
-def start_training(*, dataset: Dataset, name: str, recipe: FireRecipe, user: User | None) -> Job:
+def start_training(
+    *,
+    dataset: Dataset,
+    name: str,
+    recipe: FireRecipe,
+    parent: ModelVersion | None = None,
+    user: User | None,
+) -> Job:
     require_imported(dataset, DatasetKind.IMAGES)
     require_content(dataset)
+    if dataset.test_only:
+        raise InputError(f"{dataset} is kept for testing, so no model may learn from it.")
     learnt = dataset.pictures.exclude(split__in=(Split.TEST, Split.VALIDATION))
     try:
         require_enough(
@@ -46,6 +56,15 @@ def start_training(*, dataset: Dataset, name: str, recipe: FireRecipe, user: Use
         dataset=dataset.pk,
         name=name,
         recipe=asdict(recipe),
+        parent=parent and parent.pk,
+    )
+
+
+def start_retraining(version: ModelVersion, *, user: User | None) -> Job:
+    """The same recipe, on today's labels, and on those that people gave in other sets."""
+    recipe, dataset = FireRecipe.from_json(version.settings), training_set_of(version)
+    return start_training(
+        dataset=dataset, name=version.name, recipe=recipe, parent=version, user=user
     )
 
 
@@ -58,6 +77,7 @@ def start_classification(*, dataset: Dataset, version: ModelVersion, user: User 
 
 
 def start_ablation(version: ModelVersion, *, user: User | None) -> Job:
+    training_set_of(version)
     return enqueue(ABLATE, title=f"Ablation of {version}", user=user, version=version.pk)
 
 

@@ -2,19 +2,23 @@
 
 from collections import Counter
 from dataclasses import asdict, replace
+from itertools import compress
 from typing import Any
 
 from apps.datasets.models import CLASSES, Dataset, Picture, PictureLabel
-from apps.fire.models import Ablation, Lesson, Run
+from apps.fire.lessons import held_out, reviewed_elsewhere
+from apps.fire.models import Ablation, Run
 from apps.fire.runs import decide, save_run
 from apps.jobs.attempt import Attempt
 from apps.registry.checkpoints import checkpoint
-from apps.registry.models import ModelKind, ModelVersion
+from apps.registry.comparing import Comparison
+from apps.registry.models import Lesson, ModelKind, ModelVersion
 from apps.registry.services import add_version, load_bundle, store_bundle
 from ml.device import Compute
 from ml.fire.ablation import ablate
+from ml.fire.duplicates import near_any
 from ml.fire.examples import Example, Split
-from ml.fire.fitting import fit
+from ml.fire.fitting import Fitted, fit
 from ml.fire.model import FireModel
 from ml.fire.recipe import FireRecipe
 from ml.fire.scoring import Evaluation
@@ -22,10 +26,17 @@ from ml.fire.splitting import split_up
 from ml.progress import divide
 
 
-def run_training(attempt: Attempt, *, dataset: int, name: str, recipe: dict[str, Any]) -> None:
+def run_training(
+    attempt: Attempt, *, dataset: int, name: str, recipe: dict[str, Any], parent: int | None
+) -> None:
     settings, source = FireRecipe.from_json(recipe), Dataset.objects.get(pk=dataset)
     pictures = list(source.pictures.filter(label__in=CLASSES).select_related("stored"))
-    division = split_up([picture.example for picture in pictures], seed=settings.seed)
+    examples = [picture.example for picture in pictures]
+    earlier = ModelVersion.objects.get(pk=parent) if parent else None
+    for picture in _reviewed(earlier) if earlier else []:
+        pictures.append(picture)
+        examples.append(replace(picture.example, split=Split.TRAIN))
+    division = split_up(examples, seed=settings.seed)
     placed = list(zip(pictures, division.splits, strict=True))
     training, validation, test = ([p for p, at in placed if at is split] for split in Split)
 
@@ -46,6 +57,7 @@ def run_training(attempt: Attempt, *, dataset: int, name: str, recipe: dict[str,
     leaks = Counter(
         at for at, leaked in zip(division.splits, division.leaked, strict=True) if leaked
     )
+    lessons = [_lesson(picture, at, fitted) for picture, at in placed]
     with attempt.writing():
         version = add_version(
             kind=ModelKind.FIRE,
@@ -62,17 +74,36 @@ def run_training(attempt: Attempt, *, dataset: int, name: str, recipe: dict[str,
                 },
                 "compute": str(Compute.detect()),
             },
+            lessons=lessons,
+            parent=earlier,
             job=attempt.job,
         )
-        lessons = (Lesson(version=version, picture=p, split=at, label=p.label) for p, at in placed)
-        Lesson.objects.bulk_create(lessons, batch_size=2000)
         # The test split is fixed from now on, so that no later version learns from it.
         for picture in test:
             picture.split = Split.TEST
         Picture.objects.bulk_update(test, ["split"], batch_size=500)
         run = Run(version=version, dataset=source, job=attempt.job, test_only=True)
         save_run(run, decisions)
-        attempt.succeed(run, version=version.pk, run=run.pk)
+        page = Comparison.asked(version, {}) if earlier else run
+        attempt.succeed(page, version=version.pk, run=run.pk)
+
+
+def _reviewed(version: ModelVersion) -> list[Picture]:
+    pictures = list(reviewed_elsewhere(version).select_related("stored"))
+    tested = list(held_out(version).values_list("fingerprint", flat=True))
+    return list(compress(pictures, ~near_any([each.fingerprint for each in pictures], tested)))
+
+
+def _lesson(picture: Picture, split: Split, fitted: Fitted) -> Lesson:
+    impression = fitted.impressions.get(picture.example)
+    return Lesson(
+        picture=picture,
+        sha256=picture.stored_id,
+        fingerprint=picture.fingerprint,
+        split=split,
+        label=picture.label,
+        **impression._asdict() if impression else {},
+    )
 
 
 def run_ablation(attempt: Attempt, *, version: int) -> None:
@@ -83,6 +114,7 @@ def run_ablation(attempt: Attempt, *, version: int) -> None:
         return [
             replace(each.picture.example, is_fire=each.label == PictureLabel.FIRE)
             for each in lessons
+            if each.picture
         ]
 
     model = FireModel.from_bundle(load_bundle(row))

@@ -23,7 +23,9 @@ def add_actions(
     train.add_argument("--method", choices=choices, help=f"default: {choices[0]}")
     train.add_argument("--preset", choices=list(map(str, Preset)), help="default: standard")
     train.add_argument("--seed", type=int)
-    classify.add_argument("--model", required=True, help="NAME for its latest version, or NAME:3")
+    classify.add_argument(
+        "--model", required=True, help="NAME for its latest version, NAME:3, or NAME@production"
+    )
     classify.add_argument("--output", required=True, type=Path, metavar="FILE.csv")
     return train, classify
 

@@ -30,5 +30,5 @@ class VersionForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.versions = ModelVersion.objects.filter(kind=self.kind).defer("data", "details")
+        self.versions = ModelVersion.objects.listed().filter(kind=self.kind)
         self.fields["version"].queryset = self.versions  # type: ignore[attr-defined]

@@ -1,13 +1,23 @@
+from typing import Self
+
 from django.db import models
 from django.urls import reverse
 
-from apps.datasets.models import Dataset, StoredFile
+from apps.accounts.models import User
+from apps.datasets.models import SPLITS, Dataset, Picture, PictureLabel, StoredFile
 from apps.jobs.models import Job
+from apps.plant.models import Burner
 
 
 class ModelKind(models.TextChoices):
     BURNER = "burner", "Burner state"
     FIRE = "fire", "Fire detection"
+
+
+class Versions(models.QuerySet["ModelVersion"]):
+    def listed(self) -> Self:
+        """Without the large fields that only a version's own page needs."""
+        return self.defer("data", "details")
 
 
 class ModelVersion(models.Model):
@@ -17,7 +27,9 @@ class ModelVersion(models.Model):
     name = models.CharField(max_length=100)
     number = models.PositiveIntegerField()
     bundle = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
-    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="versions")
+    dataset = models.ForeignKey(Dataset, models.PROTECT, null=True, related_name="versions")
+    origin = models.TextField(blank=True)
+    """For an imported version, which has no dataset here: its name where it was exported."""
     data = models.JSONField()
     """Exactly what it learnt from: files by their hashes, and labels."""
     settings = models.JSONField()
@@ -29,6 +41,8 @@ class ModelVersion(models.Model):
     job = models.ForeignKey(Job, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
+    objects = Versions.as_manager()
+
     class Meta:
         ordering = ["-id"]
         constraints = [models.UniqueConstraint(fields=["kind", "name", "number"], name="numbered")]
@@ -38,3 +52,84 @@ class ModelVersion(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse(f"{self.kind}:version", args=[self.pk])
+
+    @property
+    def burner(self) -> Burner | None:
+        return self.dataset.burner if self.dataset else None
+
+
+class Lesson(models.Model):
+    """A picture as a version met it: in which split, and with which label."""
+
+    part_of = "version"
+
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="lessons")
+    picture = models.ForeignKey(Picture, models.PROTECT, null=True, related_name="+")
+    """None for an imported version, whose pictures are elsewhere."""
+    sha256 = models.CharField(max_length=64)
+    fingerprint = models.BigIntegerField()
+    split = models.CharField(max_length=10, choices=SPLITS)
+    label = models.CharField(max_length=8, choices=PictureLabel)
+    likeness = models.BinaryField(null=True)
+    doubt = models.FloatField(default=0)
+    """The chance that the label is wrong, going by the other pictures."""
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.picture or self.sha256} in {self.version}"
+
+
+class Aliases(models.QuerySet["Alias"]):
+    def listed(self) -> Self:
+        large = ("version__data", "version__details")
+        return self.select_related("version__dataset").defer(*large)
+
+
+class Alias(models.Model):
+    """The version in production for one view: a burner, a camera, or a group of them."""
+
+    kind = models.CharField(max_length=8, choices=ModelKind)
+    name = models.CharField(max_length=100)
+    version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="aliases")
+
+    objects = Aliases.as_manager()
+
+    class Meta:
+        ordering = ["kind", "name"]
+        constraints = [models.UniqueConstraint(fields=["kind", "name"], name="one_alias_a_name")]
+
+    def __str__(self) -> str:
+        return f"{self.name}@production"
+
+    def get_absolute_url(self) -> str:
+        return reverse("registry:alias", args=[self.pk])
+
+
+class Posting(models.Model):
+    """The alias that serves a burner."""
+
+    burner = models.OneToOneField(Burner, models.CASCADE, related_name="posting")
+    alias = models.ForeignKey(Alias, models.CASCADE, related_name="postings")
+
+    def __str__(self) -> str:
+        return f"{self.alias} for {self.burner}"
+
+
+class Promotion(models.Model):
+    part_of = "alias"
+
+    alias = models.ForeignKey(Alias, models.CASCADE, related_name="history")
+    version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="+")
+    rollback = models.BooleanField()
+    by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        if self.rollback:
+            return f"Rolled {self.alias} back to {self.version}"
+        return f"Promoted {self.version} to {self.alias}"

@@ -1,25 +1,35 @@
-"""Storing, numbering and finding model versions."""
+"""Storing, numbering, finding and deleting model versions."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Max
+from django.core.files import File
+from django.db.models import Max, Q
 
-from apps.datasets.models import StoredFile
-from apps.datasets.storage import store_path
-from apps.registry.models import ModelKind, ModelVersion
+from apps.accounts import deleting
+from apps.accounts.models import User
+from apps.datasets.models import Dataset, StoredFile
+from apps.datasets.storage import release, store, store_path
+from apps.jobs.kinds import register
+from apps.jobs.models import ACTIVE, Job, Queue
+from apps.jobs.services import enqueue
+from apps.registry.models import Alias, Lesson, ModelKind, ModelVersion
 from ml.bundle import Bundle
 from ml.errors import InputError
 
 LONGEST_NAME = 100
+NAME_MARKS = str.maketrans(":@", "  ")
+"""Blanks out the two characters that, in a reference, end a model's name."""
+IMPORT = register("registry.import", queue=Queue.CPU, runner="apps.registry.transfer.run_import")
 
 
 def checked_name(name: str) -> str:
     name = name.strip()
-    if not 0 < len(name) <= LONGEST_NAME or ":" in name:
-        raise InputError(f"A model's name must have 1 to {LONGEST_NAME} characters, and no colon.")
+    if not 0 < len(name) <= LONGEST_NAME or name != name.translate(NAME_MARKS):
+        raise InputError(f"A model's name must have 1 to {LONGEST_NAME} characters, and no : or @.")
     return name
 
 
@@ -34,15 +44,40 @@ def load_bundle(version: ModelVersion) -> Bundle:
     return Bundle.load(version.bundle.path, kind=version.kind)
 
 
-def add_version(*, kind: ModelKind, name: str, **fields: Any) -> ModelVersion:
+def add_version(
+    *, kind: ModelKind, name: str, lessons: Sequence[Lesson] = (), **fields: Any
+) -> ModelVersion:
     """Give a stored bundle the next number. Call this inside the job's closing transaction."""
     latest = ModelVersion.objects.filter(kind=kind, name=name).aggregate(Max("number"))
     number = (latest["number__max"] or 0) + 1
-    return ModelVersion.objects.create(kind=kind, name=name, number=number, **fields)
+    version = ModelVersion.objects.create(kind=kind, name=name, number=number, **fields)
+    for lesson in lessons:
+        lesson.version = version
+    Lesson.objects.bulk_create(lessons, batch_size=2000)
+    return version
+
+
+def start_import(file: "File[bytes]", *, user: User | None) -> Job:
+    return enqueue(IMPORT, title=f"Import {file.name}", user=user, archive=store(file).pk)
+
+
+def delete_version(version: ModelVersion, *, user: User | None) -> None:
+    """Its runs go with it. People's labels stay."""
+    named = Q(arguments__version=version.pk) | Q(arguments__old=version.pk)
+    jobs = Job.objects.filter(named | Q(arguments__parent=version.pk), status__in=ACTIVE)
+    deleting.delete(version, user=user, also_used_by=jobs)
+    release([version.bundle_id])
 
 
 def find_version(kind: ModelKind, reference: str) -> ModelVersion:
-    """NAME is a model's latest version, and NAME:3 its third."""
+    """NAME is a model's latest version, NAME:3 its third, and NAME@production an alias's."""
+    alias, at, stage = reference.partition("@")
+    if at:
+        aliases = Alias.objects.filter(kind=kind)
+        if stage == "production" and (promoted := aliases.filter(name=alias.strip()).first()):
+            return promoted.version
+        names = ", ".join(map(str, aliases[:10])) or "none yet"
+        raise InputError(f'There is no {kind} alias "{reference}". There are: {names}.')
     name, _, number = reference.partition(":")
     versions = ModelVersion.objects.filter(kind=kind)
     named = versions.filter(name=name.strip())
@@ -60,3 +95,9 @@ def find_version(kind: ModelKind, reference: str) -> ModelVersion:
 def require_kind(version: ModelVersion, kind: ModelKind) -> None:
     if version.kind != kind:
         raise InputError(f"{version} is not a {kind} model.")
+
+
+def training_set_of(version: ModelVersion) -> Dataset:
+    if version.dataset is None:
+        raise InputError(f"{version} was imported, and what it learnt from is not here.")
+    return version.dataset

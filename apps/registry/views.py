@@ -1,12 +1,87 @@
+from django import forms
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
+from apps.accounts import deleting
 from apps.accounts.access import SignedIn
-from apps.registry.models import ModelVersion
+from apps.accounts.refusals import cleaned
+from apps.plant.models import Burner
+from apps.registry import promotion, services
+from apps.registry.models import Alias, ModelVersion
+
+
+class PromotionForm(forms.Form):
+    name = forms.CharField()
+    replaces = forms.IntegerField(required=False)
+
+
+class RollBackForm(forms.Form):
+    replaces = forms.IntegerField()
+
+
+class BurnersForm(forms.Form):
+    burners = forms.ModelMultipleChoiceField(Burner.objects.all(), required=False)
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(label="An exported model")
 
 
 def versions(request: SignedIn) -> HttpResponse:
-    rows = ModelVersion.objects.select_related("dataset").defer("data", "details")
-    page = Paginator(rows, 50).get_page(request.GET.get("page"))
-    return render(request, "registry/versions.html", {"page": page})
+    rows = ModelVersion.objects.listed().select_related("dataset")
+    context = {
+        "page": Paginator(rows, 50).get_page(request.GET.get("page")),
+        "aliases": Alias.objects.listed(),
+        "form": ImportForm(),
+    }
+    return render(request, "registry/versions.html", context)
+
+
+@require_POST
+def import_version(request: SignedIn) -> HttpResponse:
+    file = cleaned(ImportForm(request.POST, request.FILES))["file"]
+    return redirect(services.start_import(file, user=request.user))
+
+
+@require_POST
+def delete_version(request: SignedIn, pk: int) -> HttpResponse:
+    version = get_object_or_404(ModelVersion, pk=pk)
+    services.delete_version(version, user=request.user)
+    messages.success(request, f"{version} is deleted.")
+    return redirect("registry:versions")
+
+
+@require_POST
+def promote(request: SignedIn, pk: int) -> HttpResponse:
+    version, given = get_object_or_404(ModelVersion, pk=pk), cleaned(PromotionForm(request.POST))
+    return redirect(promotion.promote(version, **given, user=request.user))
+
+
+def alias(request: SignedIn, pk: int) -> HttpResponse:
+    found = get_object_or_404(Alias, pk=pk)
+    if request.method == "POST":
+        promotion.post_to(found, **cleaned(BurnersForm(request.POST)), user=request.user)
+        messages.success(request, "The burners are saved.")
+        return redirect(found)
+    context = {
+        "alias": found,
+        "earlier": promotion.before(found),
+        "history": found.history.select_related("version", "by"),
+        "burners": Burner.objects.select_related("posting__alias"),
+    }
+    return render(request, "registry/alias.html", context)
+
+
+@require_POST
+def roll_back(request: SignedIn, pk: int) -> HttpResponse:
+    found, given = get_object_or_404(Alias, pk=pk), cleaned(RollBackForm(request.POST))
+    return redirect(promotion.roll_back(found, **given, user=request.user))
+
+
+@require_POST
+def delete_alias(request: SignedIn, pk: int) -> HttpResponse:
+    deleting.delete(get_object_or_404(Alias, pk=pk), user=request.user)
+    return redirect("registry:versions")

@@ -11,6 +11,7 @@ from scipy.special import expit
 from ml.fire import tiles
 from ml.fire.decisions import Decision, Reason
 from ml.fire.examples import Example, Label, in_batches
+from ml.fire.likeness import likeness
 from ml.fire.model import FireModel
 from ml.fire.three_way import Domain, partition
 from ml.fire.transforms import SIDE, to_input
@@ -47,9 +48,11 @@ def decide(
     maps = model.first.features(inputs)
     first = model.first.head(maps).cpu().numpy().astype(float) / temperatures.first
     domains = partition(expit(first), model.thresholds)
+    embeddings = maps.mean(dim=(2, 3)).cpu().numpy()
+    evidence = model.first.evidence(maps).relu().cpu().numpy()
     unfamiliar = np.zeros(len(images), dtype=bool)
     if model.novelty:
-        unfamiliar = model.novelty.unfamiliar(maps.mean(dim=(2, 3)).cpu().numpy())
+        unfamiliar = model.novelty.unfamiliar(embeddings)
     deferred = unfamiliar | (domains == Domain.BOUNDARY)
 
     second, opinion = np.full((2, len(images)), np.nan)
@@ -73,6 +76,8 @@ def decide(
             p_first=float(expit(first[n])),
             p_second=_probability(second[n]),
             p_opinion=_probability(opinion[n]),
+            likeness=likeness(embeddings[n]),
+            heat=(255 * evidence[n] / (evidence[n].max() + 1e-9)).astype(np.uint8).tobytes(),
         )
         for n in range(len(images))
     ]

@@ -33,6 +33,9 @@ class Decision:
     """DualArchClassNet's, if it was asked."""
     p_opinion: float | None = None
     """DINOv2's, if it was asked."""
+    likeness: bytes = b""
+    heat: bytes = b""
+    """Where ResNet34 found evidence of fire: 7 by 7 levels, row by row."""
 
     @property
     def label(self) -> Label:

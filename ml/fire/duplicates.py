@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-NEAR_BITS = 4
-"""Fingerprints that differ in no more than this many of their 64 bits show the same picture."""
+from ml.readers.images import NEAR_BITS
+
 SLICE_BITS = 13
 MOST_PAIRS = 2_000_000
 SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +15,8 @@ from ml.errors import InputError
 from ml.fire.calibration import Certificate, certify, temperature
 from ml.fire.dino import Dino
 from ml.fire.examples import Example, Label, in_batches
+from ml.fire.label_errors import label_doubts
+from ml.fire.likeness import likeness
 from ml.fire.model import FireModel, Temperatures
 from ml.fire.novelty import Novelty
 from ml.fire.opinion import Opinion, dino_features
@@ -27,11 +30,21 @@ MOST_OF_A_CLASS = 2500
 """Of the training images, for the novelty test and the second opinion."""
 
 
+class Impression(NamedTuple):
+    """What training learnt of one of its pictures."""
+
+    likeness: bytes
+    doubt: float
+    """The chance that its label is wrong."""
+
+
 @dataclass(frozen=True)
 class Fitted:
     model: FireModel
     certificates: dict[Label, Certificate]
     """For each class, the bound on how many of its images land in the opposite domain."""
+    impressions: dict[Example, Impression]
+    """Of the validation images, and of up to MOST_OF_A_CLASS training images of each class."""
 
 
 def fit(
@@ -55,7 +68,7 @@ def fit(
         [
             plan.first.epochs_for(count) * count * (3 - 0.4 * plan.frozen_layers),
             plan.second.epochs_for(count) * count * 3,
-            guarded * (min(count, 2 * MOST_OF_A_CLASS) + len(validation)) * 3,
+            (min(count, 2 * MOST_OF_A_CLASS) + len(validation)) * (3 if guarded else 1),
         ],
     )
     trainer = Trainer(training, recipe, checkpoint)
@@ -64,9 +77,11 @@ def fit(
     model = FireModel(
         recipe=recipe, first=first, second=second, thresholds=Thresholds.at(recipe.alpha)
     )
-    if not guarded:
-        return Fitted(model, {})
-    return _guard(model, dino, _sample(training), validation, checkpoint, guard_report)
+    if guarded:
+        return _guard(model, dino, _sample(training), validation, checkpoint, guard_report)
+    seen = [*_sample(training), *validation]
+    embeddings, _, _ = _measure(model, seen, guard_report, second_stage=False)
+    return Fitted(model, {}, _impressions(seen, embeddings, embeddings))
 
 
 def _guard(
@@ -86,10 +101,11 @@ def _guard(
     embeddings, first, second = _measure(model, validation, held_report, second_stage=True)
     temperatures = Temperatures(temperature(first, is_fire), temperature(second, is_fire))
 
-    opinion = None
+    seen, opinion = [*training, *validation], None
+    features = all_embeddings = np.concatenate([known, embeddings])
     if dino:
         cache = checkpoint.folder / "dinov2" if checkpoint else None
-        features = dino_features(dino, [*training, *validation], cache, dino_report)
+        features = dino_features(dino, seen, cache, dino_report)
         labels = np.array([example.is_fire for example in training])
         opinion = Opinion.learn(dino, features[: len(training)], labels)
         held = opinion.of_features(features[len(training) :])
@@ -110,7 +126,16 @@ def _guard(
         novelty=Novelty.learn(known, embeddings),
         opinion=opinion,
     )
-    return Fitted(guarded, {Label.FIRE: missed, Label.NON_FIRE: false_alarms})
+    certificates = {Label.FIRE: missed, Label.NON_FIRE: false_alarms}
+    return Fitted(guarded, certificates, _impressions(seen, all_embeddings, features))
+
+
+def _impressions(
+    examples: Sequence[Example], embeddings: NDArray[np.float32], features: NDArray[np.float32]
+) -> dict[Example, Impression]:
+    """DINOv2's features, where there are any, find more wrong labels: they never learnt them."""
+    doubts = label_doubts(features, np.array([example.is_fire for example in examples])).tolist()
+    return dict(zip(examples, map(Impression, map(likeness, embeddings), doubts), strict=True))
 
 
 def _sample(training: Sequence[Example]) -> list[Example]:
@@ -126,7 +151,7 @@ def _measure(
 ) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]:
     """ResNet34's embeddings, and the log odds of both networks."""
     embeddings, first, second = [], [], []
-    for batch in in_batches(examples, "Calibrating", progress):
+    for batch in in_batches(examples, "Measuring each image", progress):
         inputs = to_input([example.read(SIDE) for example in batch])
         maps = model.first.features(inputs)
         embeddings.append(maps.mean(dim=(2, 3)).cpu())

@@ -26,7 +26,14 @@ class Scored(Protocol):
 class Evaluation:
     """Decisions on labelled images. In every matrix, class 0 is fire."""
 
-    def __init__(self, decisions: Sequence[Scored], is_fire: Sequence[bool]) -> None:
+    def __init__(
+        self,
+        decisions: Sequence[Scored],
+        is_fire: Sequence[bool],
+        counts: Sequence[int] | None = None,
+    ) -> None:
+        """`counts` says how many images each decision stands for."""
+        self._counts = np.array(counts or [1] * len(decisions), dtype=int)
         self._is_fire = np.array(is_fire, dtype=bool)
         self._domains = np.array([decision.domain for decision in decisions], dtype=str)
         self._final, self._first, self._second = (
@@ -42,8 +49,8 @@ class Evaluation:
             "first_stage": self._confusion(self._first),
             "second_stage": self._confusion(self._second),
             "domains": self._by_domain(self._domains, self._final),
-            "fixed": int((final_right & ~first_right).sum()),
-            "broken": int((first_right & ~final_right).sum()),
+            "fixed": self._count(final_right & ~first_right),
+            "broken": self._count(first_right & ~final_right),
         }
 
     def at_alpha(self, alpha: float) -> dict[str, Any]:
@@ -61,7 +68,7 @@ class Evaluation:
         """None if some image lacks this score."""
         if np.isnan(p_fire).any():
             return None
-        scores = confusion(~self._is_fire, p_fire <= 0.5, classes=2)
+        scores = confusion(~self._is_fire, p_fire <= 0.5, classes=2, counts=self._counts)
         (_, missed), (false_alarms, _) = scores["matrix"]
         return scores | {"missed_fires": missed, "false_alarms": false_alarms}
 
@@ -69,5 +76,9 @@ class Evaluation:
         right = (p_fire > 0.5) == self._is_fire
         members = {domain.value: domains == domain for domain in Domain}
         return {
-            name: proportion(int(right[of].sum()), int(of.sum())) for name, of in members.items()
+            name: proportion(self._count(right & of), self._count(of))
+            for name, of in members.items()
         }
+
+    def _count(self, where: NDArray[np.bool_]) -> int:
+        return int(self._counts[where].sum())

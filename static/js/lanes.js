@@ -42,6 +42,7 @@ export function stateBars(lanes, time, settings = {}) {
       base: bars.map(([, , from]) => time.toPlot(from)),
       x: bars.map(([, , from, to]) => time.toPlot(to) - time.toPlot(from)),
       width: 0.72,
+      zorder: Number(slug === "unstable"),
       // The outline keeps a one-second flame-out visible at any zoom.
       marker: { color: colour(slug), line: { color: colour(slug), width: slug === "stable" ? 0 : 1 } },
       hovertemplate: `${label}<extra></extra>`,

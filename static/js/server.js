@@ -10,12 +10,14 @@ export async function refusalOf(response) {
   return new Refusal(body.detail ?? (Object.values(body).flat().join(" ") || response.statusText));
 }
 
-export async function post(url, data = {}) {
+export async function send(method, url, data) {
   const headers = { ...csrfHeader, "Content-Type": "application/json" };
-  const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(data) });
+  const response = await fetch(url, { method, headers, body: JSON.stringify(data) });
   if (!response.ok) throw await refusalOf(response);
-  return response.json();
+  return response.status === 204 ? null : response.json();
 }
+
+export const post = (url, data = {}) => send("POST", url, data);
 
 /** Show what went wrong, or with no text take the message away. */
 export function trouble(text = "") {

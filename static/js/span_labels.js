@@ -1,49 +1,80 @@
-// Labelling on the timeline: drag across a span, then press a state's key or button.
+// Choosing a span of the timeline, by dragging or by keys, and labelling it.
 
-import { post, trouble } from "./server.js";
+import { byId } from "./elements.js";
+import { isCommand } from "./keys.js";
+import { post, send, trouble } from "./server.js";
 
-const INVITATION = "Drag across the timeline, then choose a state.";
+const INVITATION = "Drag across the timeline, or step to a span. Then choose a state.";
 
 export class SpanLabeller {
   active = false;
-  #span;
-  #status = document.getElementById("span");
+  /** [from, to], in seconds on the axis. */
+  span;
+  #at = -1;
 
-  constructor({ time, changed }) {
-    Object.assign(this, { time, changed });
-    const [toggle, tools] = ["labelling", "label-tools"].map((id) => document.getElementById(id));
-    toggle.addEventListener("click", () => {
+  /** `view` has `time()`, `range()`, `reveal(span)` and `refresh()`. */
+  constructor(view) {
+    this.view = view;
+    byId("labelling").addEventListener("click", () => {
       this.active = !this.active;
-      toggle.setAttribute("aria-pressed", this.active);
-      tools.hidden = !this.active;
-      this.select();
-      changed();
+      byId("labelling").setAttribute("aria-pressed", this.active);
+      byId("label-tools").hidden = !this.active;
+      this.select(this.active ? this.span : undefined);
+      view.refresh();
     });
-    const buttons = [...tools.querySelectorAll("[data-state]")];
-    for (const button of buttons) button.addEventListener("click", () => this.#label(button.dataset.state));
-    addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey }) => {
-      if (!this.active || target.matches("input") || ctrlKey || metaKey || altKey) return;
-      buttons.find((button) => button.dataset.key === key)?.click();
-    });
+    for (const button of document.querySelectorAll("[data-state]")) {
+      button.addEventListener("click", () => this.#label(button.dataset.state));
+    }
+    for (const button of document.querySelectorAll("[data-step]")) {
+      button.addEventListener("click", () => this.#step(button));
+    }
+    addEventListener("keydown", (event) => this.active && isCommand(event) && this.#nudge(event));
   }
 
   select(span) {
-    this.#span = span?.map(Math.round);
-    this.#status.textContent = span ? this.#span.map((end) => this.time().clock(end)).join(" to ") : INVITATION;
+    this.span = span?.map(Math.round);
+    this.#at = span?.[0] ?? this.#at;
+    const clock = (end) => this.view.time().clock(end);
+    byId("span").textContent = span ? this.span.map(clock).join(" to ") : this.active ? INVITATION : "";
+  }
+
+  async #step({ dataset: { step, back, source } }) {
+    try {
+      const { span } = await send("GET", `${source}?to=${step}&at=${this.#at}&back=${back !== undefined}`);
+      if (!span) return (byId("span").textContent = "There is no other in that direction.");
+      this.select(span);
+      this.view.reveal(span);
+    } catch (error) {
+      trouble(error.message);
+    }
+  }
+
+  /** The arrows move the span's start, and with Shift its end. */
+  #nudge(event) {
+    const way = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (!way) return;
+    event.preventDefault();
+    const [left, right] = this.view.range();
+    const by = way * Math.ceil((right - left) / 200);
+    const [from, to] = this.span ?? [left, left + 1];
+    const start = Math.min(Math.max(from + (event.shiftKey ? 0 : by), 0), this.view.time().length_s - 1);
+    this.select([start, Math.max(to + (event.shiftKey ? by : 0), start + 1)]);
+    this.view.reveal(this.span, { near: false });
   }
 
   async #label(state) {
-    if (!this.#span) return;
+    const span = this.span;
+    if (!span) return;
     try {
-      for (const { id, at, seconds } of this.time().recordings) {
-        const [start_s, end_s] = this.#span.map((end) => Math.min(Math.max(Math.round(end - at), 0), seconds));
+      for (const { id, at, seconds } of this.view.time().recordings) {
+        const [start_s, end_s] = span.map((end) => Math.min(Math.max(Math.round(end - at), 0), seconds));
         if (start_s < end_s) await post("/api/v1/span-labels/", { recording: id, start_s, end_s, state });
       }
       trouble();
-      this.select();
+      if (this.span === span) this.select();
     } catch (error) {
       trouble(`The label was not saved. ${error.message}`);
     }
-    this.changed();
+    this.view.refresh();
   }
 }

@@ -1,12 +1,13 @@
 // A run's timeline: states over the coal rate and its bands, with flicker below.
 
+import { byId } from "./elements.js";
 import { TimeAxis, laneAxis, stateBars } from "./lanes.js";
 import { Monitor } from "./monitor.js";
 import { asText, axis, colour, draw, line } from "./plot.js";
 import { refusalOf, trouble } from "./server.js";
 import { SpanLabeller } from "./span_labels.js";
 
-const element = document.getElementById("timeline");
+const element = byId("timeline");
 const LANES = { model: "Model", uncertain: "Uncertain", log: "From the log", people: "Labels" };
 let data, time, range;
 let latestRequest = 0;
@@ -35,6 +36,12 @@ function bands({ semi_stable_from: lower, stable_from: upper }, top) {
   ];
 }
 
+function chosen() {
+  if (!labeller.span) return [];
+  const [x0, x1] = labeller.span.map(time.toPlot);
+  return [{ type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, fillcolor: `${colour("accent")}22`, line: { color: colour("accent"), width: 1 } }];
+}
+
 function render() {
   const { lanes, traces } = data;
   const shown = Object.keys(LANES).filter((name) => name === "model" || lanes[name]?.length);
@@ -57,7 +64,8 @@ function render() {
     hovermode: false,
     dragmode: labeller.active ? "select" : "zoom",
     selectdirection: "h",
-    shapes: rates.length ? bands(data.bands, top) : [],
+    selections: [],
+    shapes: [...(rates.length ? bands(data.bands, top) : []), ...chosen()],
     xaxis: { ...time.layout(range), anchor: "y4" },
     yaxis: laneAxis(shown.map((name) => LANES[name]), { domain: [0.76, 1] }),
     yaxis2: axis(`Coal rate (${asText(data.bands.unit)})`, fixed([0.34, 0.73], { range: [-0.03 * top, top], showgrid: false })),
@@ -69,7 +77,7 @@ function render() {
 /** The second under the pointer, or null outside the plot's area. */
 function secondAt({ clientX }) {
   const { left, width } = element.querySelector(".nsewdrag").getBoundingClientRect();
-  const [from, to] = range ?? [0, time.length_s];
+  const [from, to] = shown();
   const share = (clientX - left) / width;
   return share < 0 || share > 1 ? null : from + share * (to - from);
 }
@@ -79,15 +87,35 @@ function zoom(to) {
   load().catch((error) => trouble(error.message));
 }
 
-const labeller = new SpanLabeller({ time: () => time, changed: () => zoom(range) });
+const shown = () => range ?? [0, time.length_s];
+
+/** Show a span's first frame, and bring it into view: with `near`, closely enough to judge it. */
+function reveal([from, to], { near = true } = {}) {
+  const [left, right] = shown();
+  const margin = Math.max(to - from, 30);
+  monitor.show(from);
+  if (left <= from && to <= right && !(near && right - left > 20 * margin)) return render();
+  zoom([Math.max(from - margin, 0), Math.min(to + margin, time.length_s)]);
+}
+
+const labeller = new SpanLabeller({ time: () => time, range: shown, reveal, refresh: () => zoom(range) });
 await load();
 const monitor = new Monitor(() => ({ data, time }));
-monitor.show(0);
+const asked = new URLSearchParams(location.search);
+if (asked.has("start")) labeller.select(["start", "end"].map((end) => Number(asked.get(end))));
+if (labeller.span) reveal(labeller.span);
+else monitor.show(0);
 
+byId("play").addEventListener("click", () => monitor.play(labeller.span?.[0] ?? shown()[0]));
+byId("whole").addEventListener("click", () => zoom(undefined));
 element.addEventListener("pointermove", (event) => monitor.show(secondAt(event)));
 element.addEventListener("click", (event) => event.detail < 2 && !labeller.active && monitor.play(secondAt(event)));
 element.on("plotly_doubleclick", () => zoom(undefined));
-element.on("plotly_selected", (selected) => labeller.select(selected?.range?.x.map((end) => time.fromPlot(end))));
+element.on("plotly_selected", (selected) => {
+  if (!selected?.range) return;
+  labeller.select(selected.range.x.map((end) => time.fromPlot(end)));
+  render();
+});
 element.on("plotly_relayout", (change) => {
   if ("xaxis.range[0]" in change) zoom([0, 1].map((end) => time.fromPlot(change[`xaxis.range[${end}]`])));
 });

@@ -1,12 +1,16 @@
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from tests.installation import lacking
+from tests.installation import Installation, lacking
+from tests.samples import encoded, scene, write_zip
 
+JOB_MS = 300_000
 PASSWORD = "kiln-door-91"
 QUIET = [
     "--disable-background-networking",
@@ -19,38 +23,104 @@ expect.set_options(timeout=20_000)
 
 
 @pytest.fixture
-def page():
-    """A page that must end with no console error, and no request to another host."""
+def new_page():
+    """Pages that must end with no console error, and no request to another host."""
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         lacking("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+    pages, requests = [], []
+
+    def opened():
         page = browser.new_page(viewport={"width": 1280, "height": 860})
-        page.faults, requests = [], []
-        page.on(
-            "console", lambda message: message.type == "error" and page.faults.append(message.text)
-        )
+        page.faults = []
+        page.on("console", lambda said: said.type == "error" and page.faults.append(said.text))
         page.on("pageerror", lambda error: page.faults.append(str(error)))
         page.on("request", lambda request: requests.append(request.url))
         page.on("dialog", lambda dialog: dialog.accept())
-        yield page
+        pages.append(page)
+        return page
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield opened
         browser.close()
-    assert page.faults == []
-    assert [
-        url for url in requests if not url.startswith(("http://127.0.0.1:", "data:", "blob:"))
-    ] == []
+    assert [fault for page in pages for fault in page.faults] == []
+    own = ("http://127.0.0.1:", "data:", "blob:", "file:")
+    assert [url for url in requests if not url.startswith(own)] == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
 
 
 @pytest.fixture
 def look(page):
-    """With FLAMEWEB_SCREENSHOTS set to a folder, keep a picture of the page."""
+    """Check the page with axe-core, in light on a desk and in dark on a tablet.
 
-    def screenshot(name):
-        if folder := os.environ.get("FLAMEWEB_SCREENSHOTS"):
-            page.wait_for_timeout(1200)
-            page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+    With FLAMEWEB_SCREENSHOTS set to a folder, keep a picture of each.
+    """
 
-    return screenshot
+    def check(name):
+        for scheme, width in (("dark", 820), ("light", 1280)):
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size({"width": width, "height": 860})
+            if folder := os.environ.get("FLAMEWEB_SCREENSHOTS"):
+                page.wait_for_timeout(800)
+                page.screenshot(path=Path(folder, f"{name}-{scheme}.png"), full_page=True)
+            results = Axe().run(page, context={"exclude": [".swagger-ui", ".js-plotly-plot"]})
+            if results.violations_count:
+                page.faults.append(f"{name}, {scheme}: {results.generate_report()}")
+            page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def stock(tmp_path_factory, campaign_files, image_zip, pretrained):
+    """A data folder with a model of each kind, twelve images to review, and three people."""
+    installation = Installation(tmp_path_factory.mktemp("stock") / "data")
+    scenes = {f"yard/{n}.jpg": encoded(scene(200 + n, fire=n % 2)) for n in range(12)}
+    yard = write_zip(installation.folder.with_name("yard.zip"), scenes)
+    video, log = campaign_files
+    installation.run("burner", "train", video, "--log", log, "--name=F3", "--method=handcrafted")
+    doubtful = ("--method=paper", "--preset=quick", "--alpha=0.999999999999")
+    installation.run("fire", "train", image_zip, "--name=Fire", *doubtful)
+    installation.run("fire", "classify", yard, "--model=Fire", "--output", yard.with_suffix(".csv"))
+    installation.python(
+        "from apps.accounts.models import User\n"
+        "for name, role in ('pat', 'administrator'), ('ada', 'reviewer'), ('bo', 'reviewer'):\n"
+        f"    User.objects.create_user(name, password={PASSWORD!r}, role=role)"
+    )
+    return installation.folder
+
+
+@pytest.fixture
+def stocked(stock, installation, page):
+    """A server on a copy of the stock, with `page` signed in as its administrator."""
+    shutil.copytree(stock, installation.folder)
+    with installation.serving() as server:
+        sign_in(page, server, "pat")
+        yield server
+        page.goto("about:blank")
+
+
+def sign_in(page, server, name):
+    page.goto(server.address)
+    page.get_by_label("Username").fill(name)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    return page
+
+
+def go(page, name):
+    page.get_by_role("navigation", name="Main").get_by_role("link", name=name).click()
+
+
+def press(page, name, then=None):
+    page.get_by_role("button", name=name, exact=True).first.click()
+    if then:
+        page.wait_for_url(re.compile(then), timeout=JOB_MS)
 
 
 @pytest.fixture

@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import PASSWORD
+from tests.browser.conftest import JOB_MS, PASSWORD, go, press
 from tests.samples import scene, write_video
 
-JOB_MS = 300_000
 MARKUP = '<img src="x"><a href="//elsewhere.example">F3</a>'
 
 
@@ -19,16 +18,6 @@ def server(installation, set_up):
     with installation.serving() as server:
         set_up(server)
         yield server
-
-
-def go(page, name):
-    page.get_by_role("navigation", name="Main").get_by_role("link", name=name).click()
-
-
-def press(page, name, then=None):
-    page.get_by_role("button", name=name, exact=True).first.click()
-    if then:
-        page.wait_for_url(re.compile(then), timeout=JOB_MS)
 
 
 def upload(page, files, kind="files"):
@@ -74,7 +63,7 @@ def test_from_burner_video_to_a_timeline_and_over_rest(page, server, campaign_fi
     lanes.click(force=True)
     page.wait_for_function("document.getElementById('clip').currentTime > 0")
 
-    press(page, "Label spans")
+    page.keyboard.press("l")
     page.wait_for_function("document.getElementById('timeline').layout.dragmode === 'select'")
     drag(page, lanes, (10 / 130, 0.5), (20 / 130, 0.5))
     expect(page.locator("#span")).to_contain_text("08:00:10 to")
@@ -83,7 +72,7 @@ def test_from_burner_video_to_a_timeline_and_over_rest(page, server, campaign_fi
     (span,) = server.api("span-labels/")["results"]
     assert (span["start_s"], span["end_s"], span["state"], span["author"]) == (10, 20, 1, "pat")
     look("burner-labelling")
-    press(page, "Label spans")
+    page.keyboard.press("l")
     page.wait_for_function("document.getElementById('timeline').layout.dragmode === 'zoom'")
     with page.expect_request(re.compile(r"timeline\.json\?start=(49|50)\.?\d*&end=(89|90)")):
         drag(page, lanes, (50 / 130, 0.5), (90 / 130, 0.5))
@@ -121,6 +110,8 @@ def test_from_burner_video_to_a_timeline_and_over_rest(page, server, campaign_fi
     expect(page.locator("table.matrix")).to_have_count(8)
     expect(page.locator("#lanes").get_by_text("CAE + k-means")).to_be_visible()
     look("comparison")
+    page.locator("table.matrix a").first.click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Labelled stable, decided stable")
 
 
 def test_from_a_folder_of_images_to_labelled_boundary_cases(
@@ -165,18 +156,17 @@ def test_from_a_folder_of_images_to_labelled_boundary_cases(
     expect(page.get_by_text("Where ResNet34 looked")).to_be_visible(timeout=JOB_MS)
     look("decision")
 
-    for name in ("Models", "Jobs", "Plant", "API"):
+    for name in ("Review", "Models", "Jobs", "Plant", "API"):
         go(page, name)
         expect(page.get_by_role("heading", level=1)).to_have_text(name)
         look(name.lower())
     page.get_by_role("link", name="Browse the API").click()
     expect(page.get_by_text("/api/v1/fire/runs/").first).to_be_visible()
-    look("api-docs")
     page.goto(server.address)
     press(page, "Sign out", then="sign-in")
     look("sign-in")
     page.get_by_label("Username").fill("pat")
     page.get_by_label("Password").fill(PASSWORD)
     press(page, "Sign in")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Latest results")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Overview")
     look("home")

@@ -12,6 +12,7 @@ from apps.accounts.access import SignedIn
 from apps.accounts.refusals import cleaned
 from apps.burner import services
 from apps.burner.forms import BurnerTrainingForm, ClassificationForm, StudyForm
+from apps.burner.models import Run
 from apps.datasets.forms import LogForm
 from apps.datasets.logs import obstacle
 from apps.datasets.models import Dataset, DatasetKind, SpanLabel
@@ -19,6 +20,8 @@ from apps.datasets.recordings import with_gaps
 from apps.datasets.views import files_context
 from apps.plant.models import Burner, Site
 from apps.plant.services import set_view
+from apps.registry.models import ModelVersion
+from apps.registry.services import NAME_MARKS
 from ml.burner.recipe import BurnerRecipe
 from ml.burner.view import View
 from ml.errors import InputError
@@ -39,8 +42,10 @@ def campaign(request: SignedIn, pk: int) -> HttpResponse:
         {"log": log, "form": LogForm(log), "obstacle": obstacle(log), "plot_id": f"log-{log.pk}"}
         for log in dataset.logs.all()
     ]
-    own_model = dataset.burner.campaigns.filter(versions__isnull=False).values_list(
-        "versions", flat=True
+    versions = ModelVersion.objects.listed()
+    own_model = (
+        versions.filter(aliases__postings__burner=dataset.burner).first()
+        or versions.filter(dataset__burner=dataset.burner).first()
     )
     context = {
         "recordings": list(with_gaps(dataset.recordings.all())),
@@ -48,12 +53,10 @@ def campaign(request: SignedIn, pk: int) -> HttpResponse:
         "time_zone": Site.current().time_zone,
         "span_labels": SpanLabel.objects.filter(recording__dataset=dataset).count(),
         "view": asdict(dataset.burner.view),
-        "runs": dataset.burner_runs.select_related("version").defer(
-            "version__data", "version__details"
-        ),
+        "runs": Run.objects.listed().filter(dataset=dataset),
         "studies": dataset.studies.defer("results"),
-        "training": BurnerTrainingForm(initial={"name": dataset.burner.name.replace(":", " ")}),
-        "classification": ClassificationForm(initial={"version": max(own_model, default=None)}),
+        "training": BurnerTrainingForm(initial={"name": dataset.burner.name.translate(NAME_MARKS)}),
+        "classification": ClassificationForm(initial={"version": own_model}),
         "study": StudyForm(auto_id="study_%s"),
     }
     return render(request, "burner/campaign.html", files_context(request, dataset) | context)

@@ -1,18 +1,30 @@
 import math
+from typing import Any
 
 from django import forms
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from apps.accounts import deleting
 from apps.accounts.access import SignedIn, changed_by
 from apps.accounts.models import Role
 from apps.accounts.refusals import cleaned
 from apps.burner import services
 from apps.burner.forms import LagForm
+from apps.burner.lanes import GRAVITY, Bar
 from apps.burner.models import Run
 from apps.burner.timeline import timeline
+from apps.burner.tracks import Interest
+from apps.registry import reports
 from ml.burner.states import FLAME_STATES, State
+
+STEPS = (
+    (Interest.TRANSITION, "Change of state", "q", "w"),
+    (Interest.UNCERTAIN, "Uncertain span", "a", "s"),
+    (Interest.DISAGREEMENT, "At odds with the log", "z", "x"),
+)
+"""What can be stepped between, with the keys for the one before and the one after."""
 
 
 class RangeForm(forms.Form):
@@ -23,13 +35,43 @@ class RangeForm(forms.Form):
 def run(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Run.objects.select_related("version", "dataset"), pk=pk)
     context = {
-        "run": found,
-        "totals": [(state, found.seconds[state.slug]) for state in State],
         "states": FLAME_STATES,
-        "classes": [state.label for state in FLAME_STATES],
+        "steps": STEPS,
+        "cells": found.cells(),
         "lag": LagForm(initial={"lag_s": found.lag_s}),
     }
-    return render(request, "burner/run.html", context)
+    return render(request, "burner/run.html", _scored(found) | context)
+
+
+def report(request: SignedIn, pk: int) -> HttpResponseBase:
+    found = get_object_or_404(Run, pk=pk)
+    drawn = timeline(found)
+    lanes = [
+        (title, [(State(state), start, end - start) for state, start, end in _gravest_last(bars)])
+        for name, title in (("model", "Model"), ("log", "From the log"), ("people", "Labels"))
+        if (bars := drawn["lanes"][name])
+    ]
+    context = _scored(found) | {"axis": drawn["axis"], "lanes": lanes}
+    return reports.report(f"burner-run-{pk}", "burner/report.html", context)
+
+
+def _scored(run: Run) -> dict[str, Any]:
+    return {
+        "run": run,
+        "totals": [(state, run.seconds[state.slug]) for state in State],
+        "classes": [state.label for state in FLAME_STATES],
+    }
+
+
+def _gravest_last(bars: list[Bar]) -> list[Bar]:
+    return sorted(bars, key=lambda bar: GRAVITY.index(bar[0]))
+
+
+@require_POST
+def delete(request: SignedIn, pk: int) -> HttpResponse:
+    found = get_object_or_404(Run, pk=pk)
+    deleting.delete(found, user=request.user)
+    return redirect(found.dataset)
 
 
 def timeline_data(request: SignedIn, pk: int) -> HttpResponse:

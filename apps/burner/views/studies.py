@@ -3,14 +3,17 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from apps.accounts import deleting
 from apps.accounts.access import SignedIn
 from apps.accounts.refusals import cleaned
 from apps.burner import services
 from apps.burner.forms import BurnerTrainingForm
-from apps.burner.models import Study, StudyKind
+from apps.burner.models import Study, StudyKind, cells
 from apps.datasets.media import for_an_hour, jpeg
+from apps.registry.services import NAME_MARKS
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
 from ml.burner.states import FLAME_STATES
 from ml.readers.images import read_image
@@ -25,7 +28,7 @@ def study(request: SignedIn, pk: int) -> HttpResponse:
     if found.kind == StudyKind.LATENT_SIZES:
         return render(request, "burner/latent_sizes.html", {"study": found})
     trials = {
-        name: _labelled(found.results[name])
+        name: _labelled(found, found.results[name])
         for name in ("training", "test")
         if name in found.results
     }
@@ -38,8 +41,15 @@ def study(request: SignedIn, pk: int) -> HttpResponse:
     return render(request, "burner/comparison.html", context)
 
 
-def _labelled(trial: dict[str, Any]) -> dict[str, Any]:
-    methods = [row | {"label": BurnerMethod(row["method"]).label} for row in trial["methods"]]
+def _labelled(study: Study, trial: dict[str, Any]) -> dict[str, Any]:
+    methods = [
+        row
+        | {
+            "label": BurnerMethod(row["method"]).label,
+            "cells": cells(reverse("burner:study-cell", args=[study.pk, row["method"]])),
+        }
+        for row in trial["methods"]
+    ]
     return trial | {"methods": methods}
 
 
@@ -56,7 +66,14 @@ def keep_method(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Study, pk=pk)
     chosen = cleaned(ChoiceForm(request.POST)) | {"lag_s": found.results.get("lag_s")}
     recipe = BurnerRecipe.from_json(found.recipe | chosen)
-    name = f"{str(found.dataset.burner)[:80]} {recipe.method}".replace(":", " ")
+    name = f"{str(found.dataset.burner)[:80]} {recipe.method}".translate(NAME_MARKS)
     return redirect(
         services.start_training(dataset=found.dataset, name=name, recipe=recipe, user=request.user)
     )
+
+
+@require_POST
+def delete(request: SignedIn, pk: int) -> HttpResponse:
+    found = get_object_or_404(Study, pk=pk)
+    deleting.delete(found, user=request.user)
+    return redirect(found.dataset)

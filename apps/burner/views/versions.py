@@ -5,11 +5,15 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedIn
 from apps.accounts.refusals import cleaned
-from apps.burner import services
+from apps.burner import comparing, services
 from apps.burner.forms import NamesForm
+from apps.burner.models import Run
+from apps.datasets.logs import require_usable
+from apps.datasets.models import Dataset
+from apps.registry.comparing import Comparison
 from apps.registry.models import ModelKind, ModelVersion
 from ml.burner.recipe import BurnerRecipe
-from ml.burner.states import State
+from ml.burner.states import FLAME_STATES, State
 
 VERSIONS = ModelVersion.objects.filter(kind=ModelKind.BURNER)
 
@@ -25,7 +29,9 @@ def version(request: SignedIn, pk: int) -> HttpResponse:
             "name": names[n],
             "field": form[f"state_{n}"],
             "frames": [
-                (recordings[which]["id"], at) for which, at in details["states"][n]["typical"]
+                (recordings[which]["id"], at)
+                for which, at in details["states"][n]["typical"]
+                if found.dataset
             ],
             "transitions": [details["transitions"][n][other] for other in order],
         }
@@ -35,7 +41,7 @@ def version(request: SignedIn, pk: int) -> HttpResponse:
         "version": found,
         "recipe": BurnerRecipe.from_json(found.settings),
         "states": states,
-        "runs": found.burner_runs.select_related("dataset"),
+        "runs": Run.objects.listed().filter(version=found),
     }
     return render(request, "burner/version.html", context)
 
@@ -52,11 +58,17 @@ def name_states(request: SignedIn, pk: int) -> HttpResponse:
 
 @require_POST
 def retrain(request: SignedIn, pk: int) -> HttpResponse:
-    """The same recipe, with the campaign's labels as they are now."""
     found = get_object_or_404(VERSIONS, pk=pk)
-    recipe = BurnerRecipe.from_json(found.settings)
-    return redirect(
-        services.start_training(
-            dataset=found.dataset, name=found.name, recipe=recipe, user=request.user
-        )
-    )
+    return redirect(services.start_retraining(found, user=request.user))
+
+
+def compare(request: SignedIn, pk: int) -> HttpResponse:
+    comparison = Comparison.asked(get_object_or_404(VERSIONS, pk=pk), request.GET)
+    if request.method == "POST":
+        require_usable(get_object_or_404(Dataset, pk=comparison.query.get("dataset")))
+        return redirect(comparison.start(services.COMPARE, user=request.user))
+    context = {
+        "outcome": comparing.outcome(comparison),
+        "classes": [state.label for state in FLAME_STATES],
+    }
+    return render(request, "burner/compare.html", comparison.context() | context)

@@ -7,14 +7,17 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import SignedIn
 from apps.accounts.refusals import cleaned
 from apps.datasets import selectors
+from apps.datasets.forms import RulesForm
 from apps.datasets.models import Dataset, DatasetKind
+from apps.datasets.reviewing import reviewers_agreement
 from apps.datasets.views import files_context
 from apps.fire import services
 from apps.fire.forms import ClassificationForm, FireTrainingForm
+from apps.fire.models import Run
 from ml.fire.recipe import FireRecipe
 
 IMAGE_SETS = Dataset.objects.filter(kind=DatasetKind.IMAGES)
-PER_PAGE = 15
+SHOWN = 10
 
 
 def index(request: SignedIn) -> HttpResponse:
@@ -25,24 +28,17 @@ def index(request: SignedIn) -> HttpResponse:
 
 def image_set(request: SignedIn, pk: int) -> HttpResponse:
     dataset = get_object_or_404(IMAGE_SETS, pk=pk)
-    views = {
-        "all": ("All", dataset.pictures.all()),
-        "unlabelled": ("Unlabelled", dataset.pictures.filter(label="")),
-        "duplicates": ("Near-duplicates", selectors.duplicates(dataset)),
-        "conflicts": (
-            "Duplicates with conflicting labels",
-            selectors.duplicates(dataset, conflicting=True),
-        ),
-    }
-    view = request.GET.get("view", "") if request.GET.get("view") in views else "all"
     context = {
         "label_counts": selectors.label_counts(dataset),
-        "folders": selectors.unlabelled_folders(dataset)[:20],
+        "folders": selectors.unlabelled_folders(dataset),
         "damaged": dataset.recordings.filter(damaged=True),
-        "view": view,
-        "tabs": [(name, title, pictures.count()) for name, (title, pictures) in views.items()],
-        "page": Paginator(views[view][1], PER_PAGE).get_page(request.GET.get("page")),
-        "runs": dataset.fire_runs.select_related("version"),
+        "pictures": dataset.pictures.all()[:SHOWN],
+        "duplicates": selectors.duplicates(dataset).count(),
+        "conflicts": selectors.duplicates(dataset, conflicting=True).count(),
+        "disputed": dataset.pictures.filter(disputed=True).count(),
+        "agreement": reviewers_agreement(dataset),
+        "rules": RulesForm(initial=vars(dataset)),
+        "runs": Run.objects.listed().filter(dataset=dataset),
         "training": FireTrainingForm(initial={"name": "Fire"}),
         "classification": ClassificationForm(),
     }

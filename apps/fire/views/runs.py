@@ -1,26 +1,27 @@
-from django.core.paginator import Paginator
-from django.http import Http404, HttpResponse
+from typing import Any
+
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from apps.accounts import deleting
 from apps.accounts.access import SignedIn, changed_by
 from apps.accounts.models import Role
 from apps.accounts.refusals import cleaned
 from apps.datasets.media import for_an_hour, jpeg
 from apps.datasets.models import CLASS_NAMES
-from apps.fire import selectors, services
+from apps.fire import queue, selectors, services
 from apps.fire.forms import AlphaForm
+from apps.fire.grid import NETWORKS
 from apps.fire.models import Decision, Explanation, Run
+from apps.fire.notices import bounds
+from apps.registry import reports
 from ml.fire.scoring import PAPER_ALPHAS
 from ml.fire.three_way import Domain
 from ml.readers.images import read_image
 
-PER_PAGE = 30
-NETWORKS = {
-    "cascade": "The cascade",
-    "first_stage": "ResNet34 alone",
-    "second_stage": "DualArchClassNet alone",
-}
+SHOWN = 15
+STAGES = ("cascade", "first_stage", "second_stage")
 SIGHTS = {
     "first_heat": "Where ResNet34 looked",
     "second_heat": "Where DualArchClassNet looked",
@@ -30,33 +31,62 @@ SIGHTS = {
 
 
 def run(request: SignedIn, pk: int) -> HttpResponse:
-    found = get_object_or_404(Run.objects.select_related("version", "dataset"), pk=pk)
-    view = request.GET.get("view", "") if request.GET.get("view") in selectors.VIEWS else "boundary"
-    counts, evaluation = selectors.counts(found), selectors.evaluation(found)
-    scores = evaluation.summary() if evaluation else {}
+    found = get_object_or_404(Run.objects.listed(), pk=pk)
     context = {
-        "run": found,
+        "videos": selectors.videos(found),
+        "waiting": queue.waiting(found),
+        "doubtful": found.decisions.filter(domain=Domain.BOUNDARY)
+        .select_related("picture")
+        .order_by("-usefulness")[:SHOWN],
+    }
+    return render(request, "fire/run.html", _scored(found, links=True) | context)
+
+
+def report(request: SignedIn, pk: int) -> HttpResponseBase:
+    found = get_object_or_404(Run, pk=pk)
+    wrong = selectors.mistakes(found).select_related("picture__stored")[: 2 * SHOWN]
+    context = {
+        "bounds": bounds(found.version),
+        "mistakes": [(each, reports.embedded(each.picture.example.read(280))) for each in wrong],
+    }
+    return reports.report(
+        f"fire-run-{pk}", "fire/report.html", _scored(found, links=False) | context
+    )
+
+
+def _scored(run: Run, *, links: bool) -> dict[str, Any]:
+    tally = selectors.Tally(run, PAPER_ALPHAS)
+    counts, evaluation = tally.counts(), tally.evaluation()
+    scores = evaluation.summary() if evaluation else {}
+    return {
+        "run": run,
+        "links": links,
         "counts": counts,
         "scores": scores,
+        "audit": queue.audited_error(run),
         "domains": [(d.value, counts[d], scores.get("domains", {}).get(d)) for d in Domain],
-        "networks": [(title, scores[name]) for name, title in NETWORKS.items() if scores.get(name)],
+        "networks": [
+            (NETWORKS[score], scores[name], links and run.cells(score * (name != "cascade")))
+            for name, score in zip(STAGES, NETWORKS, strict=True)
+            if scores.get(name)
+        ],
         "classes": CLASS_NAMES,
         "alphas": [evaluation.at_alpha(alpha) for alpha in PAPER_ALPHAS] if evaluation else [],
-        "videos": selectors.videos(found),
-        "view": view,
-        "tabs": [(name, title, counts[name]) for name, (title, _) in selectors.VIEWS.items()],
-        "page": Paginator(selectors.in_view(found, view), PER_PAGE).get_page(
-            request.GET.get("page")
-        ),
     }
-    return render(request, "fire/run.html", context)
 
 
 def at_alpha(request: SignedIn, pk: int) -> HttpResponse:
-    if not (evaluation := selectors.evaluation(get_object_or_404(Run, pk=pk))):
+    alpha = cleaned(AlphaForm(request.GET))["alpha"]
+    if not (evaluation := selectors.Tally(get_object_or_404(Run, pk=pk), [alpha]).evaluation()):
         raise Http404
-    row = evaluation.at_alpha(cleaned(AlphaForm(request.GET))["alpha"])
-    return render(request, "fire/_alpha.html", {"row": row})
+    return render(request, "fire/_alpha.html", {"row": evaluation.at_alpha(alpha)})
+
+
+@require_POST
+def delete(request: SignedIn, pk: int) -> HttpResponse:
+    found = get_object_or_404(Run, pk=pk)
+    deleting.delete(found, user=request.user)
+    return redirect(found.dataset)
 
 
 def decision(request: SignedIn, pk: int) -> HttpResponse:
@@ -65,6 +95,9 @@ def decision(request: SignedIn, pk: int) -> HttpResponse:
         "decision": found,
         "sights": [(SIGHTS[each.sight], each.pk) for each in found.explanations.all()],
         "history": found.picture.label_history.select_related("author"),
+        "votes": found.picture.votes.select_related("reviewer")
+        if found.picture.label or found.picture.disputed
+        else [],
     }
     return render(request, "fire/decision.html", context)
 

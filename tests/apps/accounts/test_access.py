@@ -10,6 +10,9 @@ from apps.accounts.services import create_token, setup_path
 
 OPEN = {"accounts:login", "dashboard:setup"}
 REVIEWERS = {
+    "api:answer-detail",
+    "api:answer-list",
+    "api:deal",
     "api:picture-detail",
     "api:picture-label",
     "api:picture-list",
@@ -32,7 +35,11 @@ ACCOUNT = {
 def routes(resolver=None, prefix="/", namespace=""):
     """The name and an address of every route."""
     for entry in (resolver or get_resolver()).url_patterns:
-        text = re.sub(r"<uuid:\w+>", str(uuid.UUID(int=1)), str(entry.pattern).strip("^$"))
+        text = re.sub(
+            r"<uuid:\w+>|\(\?P<pk>\[0-9a-f.*\)",
+            str(uuid.UUID(int=1)),
+            str(entry.pattern).strip("^$"),
+        )
         address = prefix + re.sub(r"\(\?P<.*?\)|<.*?>", "1", text)
         if isinstance(entry, URLResolver):
             yield from routes(entry, address, entry.namespace)

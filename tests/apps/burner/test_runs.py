@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from apps.burner import models, scoring, studies
-from apps.burner.lanes import lane
+from apps.burner.lanes import Axis, lane
 from apps.burner.models import Run, Study
-from apps.datasets.models import Dataset
+from apps.datasets.models import Dataset, Recording
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.services import find_version
 from ml.burner.recipe import BurnerMethod
@@ -149,13 +149,14 @@ def test_the_timeline_gives_just_the_stretch_asked_for_and_its_frames(train, eng
 
 
 def test_zooming_out_never_hides_a_one_second_flame_out():
-    states = np.zeros(86_400, np.int8)
-    states[40_000] = 2
+    axis = Axis([Recording(pk=1, duration_s=200_000)])
+    states = np.zeros(200_000, np.int8)
+    states[40_050:40_060] = [2, *[3] * 9]
 
-    assert lane(states, 0, bucket_s=100) == [
+    assert lane(axis.stretches(axis.joined([states])), 0, 200_000) == [
         (0, 0, 40_000),
         (2, 40_000, 40_100),
-        (0, 40_100, 86_400),
+        (0, 40_100, 200_000),
     ]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from apps.datasets.models import DatasetKind
+from apps.datasets.models import Dataset, DatasetKind, Picture
 from apps.fire.models import Ablation, Run
 from apps.jobs.models import Job
 from apps.registry.services import load_bundle
@@ -148,3 +148,27 @@ def test_a_set_that_cannot_be_trained_on_is_refused_before_any_job(
 
     assert message in response.json()["detail"]
     assert not Job.objects.filter(kind="fire.train").exists()
+
+
+def test_a_retraining_learns_peoples_labels_from_other_sets_and_never_a_test_image(
+    train, classify, api, engineer, work, tmp_path
+):
+    parent = train(method="paper").version
+    sets = {
+        "reviewed": {"new.jpg": scene(300, fire=True), "twin.jpg": scene(13, fire=True)},
+        "kept": {"test.jpg": scene(301, fire=True)},
+    }
+    for name, scenes in sets.items():
+        members = {path: encoded(image, quality=60) for path, image in scenes.items()}
+        classify(parent, write_zip(tmp_path / f"{name}.zip", members))
+    engineer.post(f"/data/{Dataset.objects.first().pk}/rules/", {"test_only": "on"})
+    elsewhere = list(Picture.objects.exclude(dataset=parent.dataset).values_list("pk", flat=True))
+    api.post("/api/v1/answers/", {"pictures": elsewhere, "label": "fire"})
+
+    engineer.post(f"/fire/models/{parent.pk}/retrain/")
+    child = Run.objects.get(pk=work().result["run"]).version
+
+    old, new = (dict(v.lessons.values_list("picture__path", "split")) for v in (parent, child))
+    assert new.keys() - old.keys() == {"new.jpg"}
+    assert {path for path in new if new[path] == "test"} == {p for p in old if old[p] == "test"}
+    assert child.parent == parent

@@ -7,6 +7,8 @@ from scipy.special import expit
 
 from ml.fire.calibration import certify, temperature
 from ml.fire.events import fire_events
+from ml.fire.label_errors import label_doubts
+from ml.fire.likeness import Album, likeness
 from ml.fire.novelty import Novelty
 from ml.fire.scoring import Evaluation
 from ml.fire.three_way import Thresholds, partition
@@ -100,3 +102,20 @@ def test_every_tile_worth_a_look_holds_the_flame_coloured_spot():
 
     assert {right - left for left, _, right, _ in boxes} == {540, 270}
     assert all(left < 1515 < right and top < 220 < bottom for left, top, right, bottom in boxes)
+
+
+def test_the_labels_that_were_flipped_are_the_ones_in_doubt():
+    is_fire = np.arange(200) % 2 == 0
+    features = np.random.default_rng(0).normal(is_fire[:, None], size=(200, 64)).astype(np.float32)
+    is_fire[[7, 100]] ^= True
+
+    assert np.flatnonzero(label_doubts(features, is_fire) > 0.5).tolist() == [7, 100]
+
+
+def test_the_most_alike_image_is_the_one_with_nearly_the_same_features():
+    rng = np.random.default_rng(0)
+    embeddings = rng.gamma(1, size=(50, 512)).astype(np.float32)
+
+    album = Album(list(map(likeness, embeddings)))
+
+    assert album.nearest(likeness(3 * embeddings[17] + rng.random(512)), 1) == [17]

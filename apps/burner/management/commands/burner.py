@@ -63,7 +63,7 @@ class Command(command.Command):
     def _classify(self, options: dict[str, Any]) -> str:
         version = find_version(ModelKind.BURNER, options["model"])
         files.require_writable(options["output"])
-        dataset = self._import(options, options["burner"] or str(version.dataset.burner))
+        dataset = self._import(options, options["burner"] or str(version.burner or version.name))
         settings = {key: options[key] for key in ("hindsight", "window_s", "lag_s")}
         job = run_here(
             lambda: services.start_classification(

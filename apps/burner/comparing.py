@@ -1,0 +1,90 @@
+"""Two burner models on one campaign."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from django.db.models import Count
+from numpy.typing import NDArray
+
+from apps.burner.lanes import as_spans, longest
+from apps.burner.models import MINUTE, Run
+from apps.burner.tracks import Tracks
+from apps.registry.comparing import Comparison
+from apps.registry.models import ModelVersion
+from ml.burner.states import FLAME_STATES, UNLABELLED
+from ml.comparing import blocked_proportion, difference
+from ml.metrics import confusion
+
+MOST_CHANGES = 12
+
+
+def latest_run(comparison: Comparison, version: ModelVersion) -> Run | None:
+    """One of the whole campaign, decided as it would be live."""
+    runs = Run.objects.filter(version=version, dataset=comparison.dataset).live()
+    counted = runs.annotate(covered=Count("blocks__recording", distinct=True)).order_by("-pk")
+    whole = comparison.dataset.recordings.count() if comparison.dataset else 0
+    return counted.filter(covered=whole).first()
+
+
+def outcome(comparison: Comparison) -> dict[str, Any] | None:
+    """None until each version has a run. Recordings that either was trained on are left out."""
+    runs = [run for each in comparison.versions if (run := latest_run(comparison, each))]
+    if len(runs) < len(comparison.versions):
+        return None
+    judged = Judged(runs)
+    places = np.flatnonzero(judged.fair)
+    if not len(places):
+        return {"total": 0}
+    minutes, labels = places // MINUTE, judged.labels[places]
+    said = [each.model[places] for each in judged.tracks]
+    found = {
+        "overlap_s": judged.overlap_s,
+        "total": len(places),
+        "sides": [
+            {"run": run, "scores": _scores(labels, states, minutes), "cells": run.cells(runs)}
+            for run, states in zip(runs, said, strict=True)
+        ],
+    }
+    if not comparison.old:
+        return found
+    old, new = (each.model == judged.labels for each in judged.tracks)
+    axis, changes = judged.tracks[0].axis, {"broken": old & ~new, "fixed": new & ~old}
+    return found | {
+        "difference": difference(old[places], new[places], minutes),
+        "changes": {
+            name: as_spans(longest(axis.where(judged.fair & where))[:MOST_CHANGES], axis)
+            for name, where in changes.items()
+        },
+    }
+
+
+class Judged:
+    """The seconds on which runs of one campaign can be judged, all by the first run's labels."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.tracks = list(map(Tracks, runs))
+        self.labels, axis = self.tracks[0].labels, self.tracks[0].axis
+        learnt = {each["sha256"] for run in runs for each in run.version.data["recordings"]}
+        unseen = [np.full(r.seconds, r.stored_id not in learnt) for r in axis.recordings]
+        self.overlap_s = sum(r.seconds for r in axis.recordings if r.stored_id in learnt)
+        self.fair = (axis.joined(unseen) == 1) & (self.labels != UNLABELLED)
+        for each in self.tracks:
+            self.fair &= each.seen
+
+
+def _scores(
+    labels: NDArray[np.int8], states: NDArray[np.int8], minutes: NDArray[np.intp]
+) -> dict[str, Any]:
+    """Seconds in a row are alike, so the intervals count by minutes."""
+    size = len(FLAME_STATES)
+    cells = np.bincount(
+        minutes * size**2 + (labels * size + states), minlength=(minutes[-1] + 1) * size**2
+    )
+    matrices = cells.reshape(-1, size, size)
+    right, labelled = matrices.diagonal(axis1=1, axis2=2), matrices.sum(axis=2)
+    scores = confusion(*np.indices((size, size)), classes=size, counts=matrices.sum(axis=0))
+    return scores | {
+        "accuracy": blocked_proportion(right.sum(axis=1), labelled.sum(axis=1)),
+        "recall": list(map(blocked_proportion, right.T, labelled.T)),
+    }

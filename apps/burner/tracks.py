@@ -1,0 +1,56 @@
+"""A run's states and labels, second by second, and the spans that a person steps through."""
+
+from collections import defaultdict
+from enum import StrEnum
+
+import numpy as np
+from django.db.models import prefetch_related_objects
+from numpy.typing import NDArray
+
+from apps.burner.lanes import Axis, Stretches
+from apps.burner.models import LANES, Run
+from apps.datasets.spans import spans_of
+from ml.burner.states import UNLABELLED, State
+from ml.burner.truth import Truth
+
+
+class Interest(StrEnum):
+    TRANSITION = "transition"
+    UNCERTAIN = "uncertain"
+    DISAGREEMENT = "disagreement"
+
+
+class Tracks:
+    """Each array is `Axis.joined`. A month of them takes 10 MB."""
+
+    def __init__(self, run: Run) -> None:
+        recordings = list(run.recordings)
+        prefetch_related_objects(recordings, "span_labels")
+        self.axis = Axis(recordings)
+        blocks = defaultdict(list)
+        for recording, lanes in run.blocks.values_list("recording", "lanes"):
+            blocks[recording].append(lanes)
+        own = [np.frombuffer(b"".join(blocks[each.pk]), LANES) for each in recordings]
+        self.model, self.log, self.uncertain = (
+            self.axis.joined([lanes[name] for lanes in own])
+            for name in ("model", "log", "uncertain")
+        )
+        self.people = self.axis.joined(
+            [Truth(spans=spans_of(each)).from_people(each.seconds) for each in recordings]
+        )
+
+    @property
+    def labels(self) -> NDArray[np.int8]:
+        """People's, and the log's where they gave none."""
+        return np.where(self.people == UNLABELLED, self.log, self.people)
+
+    @property
+    def seen(self) -> NDArray[np.bool_]:
+        return (self.model != UNLABELLED) & (self.model != State.NO_SIGNAL)
+
+    def of_interest(self, interest: Interest) -> Stretches:
+        if interest is Interest.TRANSITION:
+            return self.axis.stretches(self.model)
+        if interest is Interest.UNCERTAIN:
+            return self.axis.where(self.uncertain == 1)
+        return self.axis.where(self.seen & (self.log != UNLABELLED) & (self.log != self.model))

@@ -1,0 +1,85 @@
+"""The spans behind a cell of a confusion matrix, and stepping from one span to the next."""
+
+from django import forms
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, render
+
+from apps.accounts.access import SignedIn
+from apps.accounts.refusals import cleaned
+from apps.burner.comparing import Judged
+from apps.burner.lanes import as_spans, longest
+from apps.burner.models import Run, Study, StudyKind
+from apps.burner.tracks import Interest, Tracks
+from ml.burner.states import FLAME_STATES, State
+
+PER_PAGE = 24
+
+
+def _state() -> forms.Field:
+    choices = [(state.value, state.label) for state in FLAME_STATES]
+    return forms.TypedChoiceField(choices=choices, coerce=lambda value: State(int(value)))
+
+
+class CellForm(forms.Form):
+    label, said = _state(), _state()
+    compared = forms.TypedMultipleChoiceField(coerce=int, required=False)
+
+
+class StepForm(forms.Form):
+    to = forms.TypedChoiceField(choices=[(each, each) for each in Interest], coerce=Interest)
+    at = forms.FloatField()
+    back = forms.BooleanField(required=False)
+
+
+def cell(request: SignedIn, pk: int) -> HttpResponse:
+    run, form = get_object_or_404(Run, pk=pk), CellForm(request.GET)
+    siblings = Run.objects.filter(dataset=run.dataset)
+    form.fields["compared"].choices = siblings.values_list("pk", "pk")  # type: ignore[attr-defined]
+    given, tracks = cleaned(form), Tracks(run)
+    chosen = tracks.model == given["said"]
+    if given["compared"]:
+        judged = Judged([siblings.get(pk=each) for each in given["compared"]])
+        if len(judged.fair) != len(chosen):
+            raise Http404
+        chosen &= judged.fair & (judged.labels == given["label"])
+    else:
+        chosen &= tracks.labels == given["label"]
+    found = longest(tracks.axis.where(chosen))
+    page = Paginator(found, PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "source": run,
+        "run": run,
+        "page": page,
+        "seconds": int(chosen.sum()),
+        "spans": as_spans(page.object_list, tracks.axis),
+    }
+    return render(request, "burner/spans.html", given | context)
+
+
+def study_cell(request: SignedIn, pk: int, method: str) -> HttpResponse:
+    study = get_object_or_404(Study, pk=pk, kind=StudyKind.METHODS)
+    given, trial = (
+        cleaned(CellForm(request.GET)),
+        study.results.get("test", study.results["training"]),
+    )
+    row = next((row for row in trial["methods"] if row["method"] == method and row["scores"]), None)
+    if row is None:
+        raise Http404
+    context = {
+        "source": study,
+        "seconds": row["scores"]["with_lag"]["matrix"][given["label"]][given["said"]],
+        "spans": row["spans"][given["label"]][given["said"]],
+    }
+    return render(request, "burner/spans.html", given | context)
+
+
+def step(request: SignedIn, pk: int) -> HttpResponse:
+    """The nearest span of interest that starts after a position on the axis, or before it."""
+    given = cleaned(StepForm(request.GET))
+    found = Tracks(get_object_or_404(Run, pk=pk)).of_interest(given["to"])
+    ahead = (given["at"] - found["start"]) if given["back"] else (found["start"] - given["at"])
+    if not (ahead > 0).any():
+        return JsonResponse({"span": None})
+    nearest = found[ahead > 0][ahead[ahead > 0].argmin()]
+    return JsonResponse({"span": [nearest["start"], nearest["end"]]})

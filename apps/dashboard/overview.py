@@ -1,0 +1,52 @@
+"""What the home page answers: what needs attention, what is running, how good production is."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from apps.burner.models import Run as BurnerRun
+from apps.datasets.models import CoalLog
+from apps.datasets.selectors import disputes
+from apps.fire import queue
+from apps.fire.models import Run as FireRun
+from apps.jobs.models import Job, Status
+from apps.registry.models import Alias, ModelKind, ModelVersion
+
+RECENT = 5
+FAILURES_SHOWN_FOR = timedelta(days=1)
+
+
+def attention() -> dict[str, Any]:
+    failed = Job.objects.filter(
+        status=Status.FAILED, finished_at__gt=timezone.now() - FAILURES_SHOWN_FOR
+    )
+    unnamed = ModelVersion.objects.listed().filter(details__named_by="looks", name_check=None)
+    logs = CoalLog.objects.exclude(problem="").select_related("dataset").defer("outline")
+    return {
+        "disputes": disputes(),
+        "queues": queue.queues(),
+        "failed": list(failed.defer("losses")[:RECENT]),
+        "unnamed": list(unnamed[:RECENT]),
+        "logs": list(logs[:RECENT]),
+    }
+
+
+def production() -> list[dict[str, Any]]:
+    """Each alias, with its version's latest score on what it was not trained on."""
+    aliases = list(Alias.objects.listed())
+    versions = [alias.version_id for alias in aliases]
+    fair = BurnerRun.objects.live().filter(version__in=versions, trained_on_s=0).exclude(scores={})
+    tested = {run.version_id: run for run in fair.select_related("dataset").order_by("pk")}
+    audited = queue.audited_errors(FireRun.objects.filter(version__in=versions, test_only=False))
+    return [
+        {
+            "alias": alias,
+            "run": (run := tested.get(alias.version_id)),
+            "accuracy": alias.version.metrics["cascade"]["accuracy"]
+            if alias.kind == ModelKind.FIRE
+            else run and run.scores["with_lag"]["accuracy"],
+            "audit": audited.get(alias.version_id),
+        }
+        for alias in aliases
+    ]

@@ -1,0 +1,72 @@
+"""Two fire models on one frozen test set."""
+
+from typing import Any
+
+import numpy as np
+from django.db.models import Exists, OuterRef
+
+from apps.datasets.models import PictureLabel
+from apps.datasets.selectors import test_images
+from apps.fire.models import Decision, Run
+from apps.registry.comparing import Comparison
+from apps.registry.models import ModelVersion
+from ml.comparing import difference
+from ml.metrics import confusion
+
+MOST_CHANGES = 48
+
+
+def latest_run(comparison: Comparison, version: ModelVersion) -> Run | None:
+    """One that has decided on every test image that there is now."""
+    run = Run.objects.filter(version=version, dataset=comparison.dataset).first()
+    if run is None:
+        return None
+    decided = run.decisions.filter(picture=OuterRef("pk"))
+    return None if test_images(comparison.dataset).exclude(Exists(decided)).exists() else run
+
+
+def outcome(comparison: Comparison) -> dict[str, Any] | None:
+    """None until each version has a run. Images that either was trained on are left out."""
+    runs = [run for each in comparison.versions if (run := latest_run(comparison, each))]
+    if len(runs) < len(comparison.versions):
+        return None
+    images = test_images(comparison.dataset).order_by("pk")
+    truth = np.array(images.values_list("pk", "label"), dtype=object).reshape(-1, 2)
+    ids, is_fire = truth[:, 0].astype(int), truth[:, 1] == PictureLabel.FIRE
+    columns = [_decided(run, ids) for run in runs]
+    fair = ~np.any([trained_on for _, trained_on in columns], axis=0)
+    ids, is_fire, chances = ids[fair], is_fire[fair], [p_fire[fair] for p_fire, _ in columns]
+    only = "".join(f"&unseen_by={run.pk}" for run in runs)
+    found = {
+        "overlap": int((~fair).sum()),
+        "total": len(ids),
+        "sides": [
+            {
+                "run": run,
+                "scores": confusion(~is_fire, p_fire <= 0.5, classes=2),
+                "cells": [[cell + only for cell in row] for row in run.cells()],
+            }
+            for run, p_fire in zip(runs, chances, strict=True)
+        ],
+    }
+    if not comparison.old:
+        return found
+    old_right, new_right = ((p_fire > 0.5) == is_fire for p_fire in chances)
+    changes = {
+        "broken": ids[old_right & ~new_right][:MOST_CHANGES].tolist(),
+        "fixed": ids[new_right & ~old_right][:MOST_CHANGES].tolist(),
+    }
+    shown = runs[-1].decisions.select_related("picture")
+    return found | {
+        "difference": difference(old_right, new_right),
+        "all_changes": f"{runs[-1].grid_url}{only}&unlike={runs[0].pk}",
+        "changes": {name: shown.filter(picture__in=members) for name, members in changes.items()},
+    }
+
+
+def _decided(run: Run, ids: Any) -> tuple[Any, Any]:
+    """The probability of fire for each of these pictures, and whether it was trained on."""
+    rows = Decision.objects.filter(run=run).order_by("picture")
+    table = np.array(rows.values_list("picture", "p_fire", "trained_on")).reshape(-1, 3)
+    own = table[np.searchsorted(table[:, 0], ids)]
+    return own[:, 1], own[:, 2].astype(bool)

@@ -1,0 +1,83 @@
+// Choosing ranges of thumbnails, and labelling them at once.
+
+import { save, takeBack } from "./answers.js";
+import { byId } from "./elements.js";
+import "./keys.js";
+import { trouble } from "./server.js";
+
+const grid = byId("grid");
+const boxes = [...grid.querySelectorAll("input")];
+const batches = [];
+let anchor = 0;
+
+function chooseBetween(from, to, chosen) {
+  for (const box of boxes.slice(Math.min(from, to), Math.max(from, to) + 1)) box.checked = chosen;
+}
+
+const tell = (text) => (byId("last").textContent = text);
+const tellChosen = () => tell(`${boxes.filter((box) => box.checked).length} chosen.`);
+
+/** Show the labels as the server has them. Cards that no longer pass the filters stay in place. */
+async function showLabels() {
+  const query = new URLSearchParams(boxes.map((box) => ["picture", box.value]));
+  const response = await fetch(`labels/?${query}`);
+  if (!response.ok) throw new Error("Reload the page to see the labels.");
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const given of fresh.querySelectorAll(".given")) byId(given.id).replaceWith(given);
+}
+
+async function change(request, failure) {
+  try {
+    tell(await request());
+    trouble();
+  } catch (error) {
+    return trouble(`${failure} ${error.message}`);
+  }
+  await showLabels().catch((error) => trouble(error.message));
+}
+
+for (const button of document.querySelectorAll("[data-label]")) {
+  button.addEventListener("click", () => {
+    const chosen = boxes.filter((box) => box.checked);
+    if (!chosen.length) return tell("Choose some images first.");
+    change(async () => {
+      const answer = { pictures: chosen.map((box) => box.value), label: button.dataset.label, with_twins: byId("with-twins").checked };
+      const { batch, count, pictures } = await save(answer);
+      batches.push(batch);
+      for (const box of chosen) box.checked = false;
+      const votes = pictures.some(({ label }) => label !== answer.label);
+      return `Saved ${votes ? "your vote" : "the label"} for ${count} image${count > 1 ? "s" : ""}.`;
+    }, "Nothing was saved.");
+  });
+}
+
+byId("undo")?.addEventListener("click", () => {
+  if (!batches.length) return tell("There is nothing to undo.");
+  const batch = batches.pop();
+  change(() => takeBack(batch).then(() => "Undone."), "That was not undone.");
+});
+
+byId("all")?.addEventListener("click", () => {
+  chooseBetween(0, boxes.length, boxes.some((box) => !box.checked));
+  tellChosen();
+});
+
+grid.addEventListener("click", ({ target, shiftKey }) => {
+  if (!boxes.includes(target)) return;
+  if (shiftKey) chooseBetween(anchor, boxes.indexOf(target), target.checked);
+  anchor = boxes.indexOf(target);
+  tellChosen();
+});
+
+grid.addEventListener("keydown", (event) => {
+  const columns = getComputedStyle(grid).gridTemplateColumns.split(" ").length;
+  const from = boxes.indexOf(event.target);
+  const to = from + { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
+  if (from < 0 || !boxes[to]) return;
+  event.preventDefault();
+  boxes[to].focus();
+  if (event.shiftKey) {
+    chooseBetween(from, to, true);
+    tellChosen();
+  }
+});

@@ -1,0 +1,119 @@
+// The review queue. A key shows the next card at once, and the label is saved behind it.
+
+import { LABELS, save, takeBack } from "./answers.js";
+import { prepare, show } from "./desk.js";
+import { byId } from "./elements.js";
+import { post, trouble } from "./server.js";
+
+const AHEAD = 10;
+const RENEW_MS = 60_000;
+const { deal, everything } = byId("desk").dataset;
+
+const cards = [];
+const saving = new Set();
+const skipped = new Set();
+const steps = [];
+let [saved, waiting, dealing, exhausted] = [0, null, false, false];
+
+function render() {
+  show(cards[0]);
+  byId("finished").hidden = !(exhausted && !cards.length && !saving.size);
+  const parts = [waiting !== null && `${waiting.toLocaleString("en")} waiting`, `${saved} saved`, saving.size && `${saving.size} saving`];
+  byId("tally").textContent = parts.filter(Boolean).join(" · ");
+}
+
+/** Ask for more cards, which also renews the hold on those in hand. */
+async function refill() {
+  if (dealing) return;
+  dealing = true;
+  try {
+    const count = Math.max(AHEAD - cards.length, 0);
+    const hand = [...cards, ...saving].flatMap(({ picture, twins }) => [picture, ...twins]);
+    const dealt = await post(deal, { count, hand, skipped: [...skipped], everything: everything !== undefined });
+    waiting = dealt.waiting;
+    for (const [card, ready] of dealt.cards.map((card) => [card, prepare(card)])) {
+      await ready;
+      if (!cards.some(({ picture }) => picture === card.picture)) cards.push(card);
+      if (cards.length === 1) render();
+    }
+    exhausted = count > 0 && !dealt.cards.length;
+  } catch (error) {
+    return trouble(`No more images could be fetched. ${error.message}`);
+  } finally {
+    dealing = false;
+  }
+  advance();
+}
+
+function advance() {
+  render();
+  if (cards.length < AHEAD / 2 && !exhausted) refill();
+}
+
+function answer(label) {
+  const card = cards.shift();
+  if (!card) return;
+  const pictures = [card.picture, ...(byId("with-twins").checked ? card.twins : [])];
+  const step = { card, saved: save({ pictures, label }) };
+  steps.push(step);
+  saving.add(card);
+  step.saved
+    .then(({ count }) => {
+      [saved, waiting] = [saved + 1, Math.max(waiting - 1, 0)];
+      byId("last").textContent = `Saved: ${LABELS[label].toLowerCase()}${count > 1 ? `, for ${count} images` : ""}.`;
+      if (card.failed) trouble();
+    })
+    .catch((error) => {
+      // Behind the card on screen, since a key may already be on its way to that one.
+      cards.splice(1, 0, Object.assign(card, { failed: true }));
+      if (steps.includes(step)) steps.splice(steps.indexOf(step), 1);
+      byId("last").textContent = "";
+      trouble(`The label for ${card.name} was not saved, so it will be shown again. ${error.message}`);
+    })
+    .finally(() => {
+      saving.delete(card);
+      render();
+    });
+  advance();
+}
+
+function skip() {
+  const card = cards.shift();
+  if (!card) return;
+  for (const picture of [card.picture, ...card.twins]) skipped.add(picture);
+  steps.push({ card });
+  advance();
+}
+
+async function undo() {
+  const step = steps.pop();
+  if (!step) return;
+  if (step.saved) {
+    const answered = await step.saved.catch(() => null);
+    if (!answered) return;
+    try {
+      await takeBack(answered.batch);
+    } catch (error) {
+      steps.push(step);
+      return trouble(`That was not undone. ${error.message}`);
+    }
+    [saved, waiting] = [saved - 1, waiting + 1];
+  }
+  byId("last").textContent = "Undone.";
+  cards.unshift(step.card);
+  render();
+}
+
+for (const button of document.querySelectorAll("[data-label]")) button.addEventListener("click", () => answer(button.dataset.label));
+byId("skip").addEventListener("click", skip);
+byId("undo").addEventListener("click", undo);
+for (const toggle of [byId("blind"), byId("show-heat")]) {
+  toggle.setAttribute("aria-pressed", localStorage.getItem(toggle.id) === "true");
+  toggle.addEventListener("click", () => {
+    localStorage.setItem(toggle.id, localStorage.getItem(toggle.id) !== "true");
+    toggle.setAttribute("aria-pressed", localStorage.getItem(toggle.id));
+    render();
+  });
+}
+setInterval(() => document.hidden || refill(), RENEW_MS);
+refill();

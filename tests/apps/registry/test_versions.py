@@ -1,0 +1,99 @@
+import io
+
+import pytest
+
+from apps.burner.models import Run
+from apps.jobs.models import Status
+from apps.plant.services import burner_named
+from apps.registry import promotion
+from apps.registry.models import Alias, ModelVersion
+from apps.registry.services import find_version
+from ml.errors import InputError
+from tests.apps.watched import campaign_of, watched
+
+
+@pytest.fixture
+def versions():
+    dataset = campaign_of(10)
+    return [watched(dataset, [0] * 10, [0] * 10).version for _ in range(3)]
+
+
+@pytest.fixture
+def exported(api, work, imported, campaign_files):
+    request = {"dataset": imported(*campaign_files).pk, "name": "F3", "method": "handcrafted"}
+    api.post("/api/v1/burner/trainings/", request)
+    run = Run.objects.get(pk=work().result["run"])
+    return run, api.get(f"/api/v1/model-versions/{run.version_id}/export/").getvalue()
+
+
+def test_each_roll_back_takes_back_one_more_promotion(versions):
+    replaces = None
+    for version in versions:
+        alias, replaces = (
+            promotion.promote(version, name="F3", replaces=replaces, user=None),
+            version.pk,
+        )
+
+    for earlier in (versions[1], versions[0]):
+        alias = promotion.roll_back(alias, replaces=alias.version_id, user=None)
+        assert find_version("burner", "F3@production") == earlier
+
+    with pytest.raises(InputError, match="before this one"):
+        promotion.roll_back(alias, replaces=alias.version_id, user=None)
+    assert alias.history.count() == 5
+
+
+def test_a_promotion_is_refused_if_production_changed_since_the_comparison(versions):
+    promotion.promote(versions[0], name="F3", replaces=None, user=None)
+
+    with pytest.raises(InputError, match="holds F3 v1 now"):
+        promotion.promote(versions[1], name="F3", replaces=None, user=None)
+
+
+def test_each_burner_has_its_own_alias_until_it_joins_a_group(versions, engineer):
+    group = promotion.promote(versions[0], name="Layer F", replaces=None, user=None)
+    promotion.promote(versions[1], name="F4", replaces=None, user=None)
+    assert promotion.usual_alias(versions[2]) == "Layer F"
+
+    engineer.post(group.get_absolute_url(), {"burners": [burner_named("F4").pk]})
+
+    assert Alias.objects.get(postings__burner__name="F4") == group
+    assert promotion.usual_alias(versions[2]) == "F3"
+
+
+def test_a_version_in_use_is_not_deleted_and_its_users_are_named(versions, engineer):
+    promotion.promote(versions[0], name="F3", replaces=None, user=None)
+
+    pages = [engineer.post(f"/models/{v.pk}/delete/", follow=True).text for v in versions[:2]]
+
+    assert "F3 v1 is in use by: F3@production." in pages[0]
+    assert list(ModelVersion.objects.all()) == [versions[2], versions[0]]
+
+
+def test_an_exported_version_imports_elsewhere_with_the_same_predictions(
+    exported, installation, campaign_files, api, tmp_path
+):
+    run, content = exported
+    (tmp_path / "f3.zip").write_bytes(content)
+
+    installation.run("model", "import", tmp_path / "f3.zip")
+    video, log = campaign_files
+    installation.run("burner", "classify", video, "--log", log, "--model=F3", "--output=out.csv")
+
+    assert (tmp_path / "out.csv").read_bytes() == api.get(
+        f"/api/v1/burner/runs/{run.pk}/csv/"
+    ).getvalue()
+
+
+def test_an_imported_version_has_a_page_and_a_damaged_one_is_refused(exported, engineer, work):
+    _, content = exported
+    flipped = bytearray(content)
+    flipped[-2000] ^= 1
+
+    for damaged in (flipped, content[:-100], b"not a zip"):
+        engineer.post("/models/import/", {"file": io.BytesIO(damaged)})
+        assert "damaged" in work(expect=Status.FAILED).error
+    engineer.post("/models/import/", {"file": io.BytesIO(content)})
+
+    assert "where it is F3 v1" in engineer.get(work().result_url).text
+    assert ModelVersion.objects.count() == 2

@@ -1,0 +1,187 @@
+"""The daily loop: review, label, look behind a score, retrain, compare, promote."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.conftest import JOB_MS, go, press, sign_in
+
+QUEUE = "/fire/runs/2/review/"
+
+
+def shown(page):
+    return int(re.search(r"\d+", page.locator("#lens img[src]").get_attribute("src"))[0])
+
+
+def labels(server):
+    pictures = server.api("pictures/?dataset=3")["results"]
+    return {picture["id"]: picture["label"] for picture in pictures if picture["label"]}
+
+
+def answer(page, key):
+    """Press a key for the image on screen, and wait for the next."""
+    picture = shown(page)
+    page.keyboard.press(key)
+    expect(page.locator(f"#stage:visible img[src*='/{picture}/']")).to_have_count(0)
+    return picture
+
+
+def test_review_by_keys_with_undo_and_a_save_that_fails(page, stocked, look):
+    look("home-stocked")
+    page.get_by_role("listitem").get_by_role("link", name="Review").press("Enter")
+    expect(page.locator("#tally")).to_have_text("12 waiting · 0 saved")
+    expect(page.locator("#similar img")).to_have_count(6)
+    expect(page.locator("#chances dt")).to_have_text(["Together", "ResNet34", "DualArchClassNet"])
+    page.keyboard.press("h")
+    page.keyboard.press("+")
+    expect(page.locator("#heat")).to_be_visible()
+    expect(page.locator("#lens")).to_have_attribute("style", re.compile(r"scale\(1.4\)"))
+    page.keyboard.press("0")
+    look("review")
+    page.keyboard.press("b")
+    for giveaway in ("#answer", "#heat", "#similar", "#name"):
+        expect(page.locator(giveaway)).to_be_hidden()
+
+    fire, calm, skipped, unclear = (answer(page, key) for key in "fnsc")
+    expect(page.locator("#tally")).to_have_text("9 waiting · 3 saved")
+    assert labels(stocked) == {fire: "fire", calm: "non_fire", unclear: "unclear"}
+
+    for picture in (unclear, skipped, calm):
+        answer(page, "u")
+        assert shown(page) == picture
+    assert labels(stocked) == {fire: "fire"}
+
+    page.route("**/answers/", lambda route: route.abort(), times=1)
+    answer(page, "n")
+    expect(page.get_by_role("alert")).to_contain_text("was not saved")
+    expect(page.locator("#tally")).to_have_text("11 waiting · 1 saved")
+    answer(page, "f")
+    assert answer(page, "n") == calm
+    expect(page.locator("#tally")).to_have_text("9 waiting · 3 saved")
+    assert labels(stocked)[calm] == "non_fire"
+    page.faults.remove("Failed to load resource: net::ERR_FAILED")
+
+
+def test_two_reviewers_share_the_queue_and_under_double_review_meet_an_engineer(
+    page, new_page, stocked, look
+):
+    ada, bo = (sign_in(new_page(), stocked, name) for name in ("ada", "bo"))
+
+    def review(reviewer, keys):
+        seen = [answer(reviewer, key) for key in keys]
+        expect(reviewer.locator("#tally")).to_contain_text(re.compile(r"saved$"))
+        return seen
+
+    for reviewer in (ada, bo):
+        reviewer.goto(stocked.address + QUEUE)
+        expect(reviewer.locator("#tally")).to_contain_text("12 waiting")
+    his = review(bo, "ff")
+    expect(bo.get_by_text("Nothing more for you here")).to_be_visible()
+    hers = review(ada, "ssssssssnn")
+    assert len({*his, *hers}) == 12
+
+    page.goto(f"{stocked.address}/fire/sets/3/")
+    page.get_by_label("two reviewers").check()
+    press(page, "Save the rules")
+    for reviewer in (ada, bo):
+        reviewer.reload()
+        expect(reviewer.locator("#tally")).to_contain_text("8 waiting")
+    both = review(ada, "fff")
+    assert len(labels(stocked)) == 4
+    assert review(bo, "ffn") == both
+
+    page.reload()
+    expect(page.locator("#agreement")).to_contain_text("66.7% of 3")
+    look("image-set-agreement")
+    go(page, "Review")
+    look("queues")
+    page.get_by_role("link", name="Settle").click()
+    expect(page.locator(".given")).to_have_text(
+        re.compile(r"Unlabelled\s+ada: Fire\s+bo: Not fire")
+    )
+    page.keyboard.press("a")
+    page.keyboard.press("n")
+    expect(page.locator(".given")).to_have_text("Not fire pat")
+    assert [labels(stocked)[picture] for picture in both] == ["fire", "fire", "non_fire"]
+
+
+def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
+    page, stocked, look, tmp_path
+):
+    page.goto(f"{stocked.address}/fire/runs/1/")
+    with page.expect_download() as report:
+        page.get_by_role("link", name="Download report").click()
+    report.value.save_as(tmp_path / "report.html")
+    page.locator("table.matrix a").first.click()
+    expect(page.locator(".card .path")).to_have_text([re.compile("test/fire/")] * 4)
+
+    page.goto(f"{stocked.address}/fire/sets/3/images/?run=2")
+    page.get_by_label("The model said").select_option("fire")
+    press(page, "Filter", then="said=fire")
+    boxes = page.locator("#grid input")
+    boxes.nth(1).click()
+    boxes.nth(3).click(modifiers=["Shift"])
+    page.keyboard.press("Shift+ArrowRight")
+    look("grid")
+    for key, told in (("n", "Saved the label for 4"), ("u", "Undone"), ("a", "6 chosen")):
+        page.keyboard.press(key)
+        expect(page.locator("#last")).to_contain_text(told)
+    assert labels(stocked) == {}
+    page.keyboard.press("f")
+    expect(page.locator(".given")).to_have_text(["Fire pat"] * 6)
+
+    page.goto(f"{stocked.address}/fire/models/2/")
+    expect(page.locator("#new-labels")).to_contain_text("6 in yard")
+    page.get_by_role("link", name="Compare and promote").click()
+    press(page, "Promote Fire v1", then="/production/")
+    page.locator("#current a").click()
+    press(page, "Retrain with the new labels", then="/jobs/")
+    expect(page.locator("#verdict")).to_contain_text("could be chance", timeout=JOB_MS)
+    expect(page.locator("#verdict")).to_contain_text("Of 8 test images")
+    look("fire-compare")
+    press(page, "Promote Fire v2", then="/production/")
+    expect(page.locator("#current")).to_have_text("Fire v2 is in production.")
+    press(page, "Roll back to Fire v1")
+    expect(page.locator("#current")).to_have_text("Fire v1 is in production.")
+    expect(page.locator("tbody tr")).to_contain_text(["Rolled back to", "Fire v2", "Fire v1"])
+    look("alias")
+    page.goto(stocked.address)
+    expect(page.get_by_role("row", name="of its test images")).to_contain_text("Fire v1")
+    look("home-production")
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator("table.matrix")).to_have_count(3)
+    look("fire-report")
+
+
+def test_burner_spans_are_reached_and_labelled_by_keys(page, stocked, look, tmp_path):
+    page.goto(f"{stocked.address}/burner/runs/1/")
+    page.get_by_role("row", name=re.compile("^Unstable")).get_by_role("link").last.click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Labelled unstable, decided unstable")
+    look("spans")
+    page.locator(".card a").first.click()
+    expect(page.locator("#moment")).to_contain_text("Unstable")
+    out, back = [e for e in stocked.api("burner/runs/1/episodes/")["results"] if e["start_s"] > 50][
+        :2
+    ]
+
+    page.keyboard.press("l")
+    page.keyboard.press("w")
+    expect(page.locator("#span")).to_contain_text(f"{back['start'][11:19]} to")
+    page.keyboard.press("q")
+    expect(page.locator("#span")).to_contain_text(f"{out['start'][11:19]} to")
+    page.keyboard.press("Shift+ArrowLeft")
+    look("burner-stepping")
+    page.keyboard.press("2")
+    expect(page.locator("#timeline").get_by_text("Labels", exact=True)).to_be_visible()
+    expect(page.locator("#timeline").get_by_text("From the log")).to_be_visible()
+    (span,) = stocked.api("span-labels/")["results"]
+    assert (span["start_s"], span["end_s"], span["state"]) == (out["start_s"], out["end_s"] - 1, 1)
+    page.keyboard.press("p")
+    page.wait_for_function("() => document.getElementById('clip').currentTime > 0")
+
+    with page.expect_download() as report:
+        page.get_by_role("link", name="Download report").click()
+    report.value.save_as(tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator("svg.bars")).to_have_count(3)
+    look("burner-report")
