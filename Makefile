@@ -5,13 +5,20 @@ ARGS ?=
 # Where to get torch from, if not PyPI. The README gives the address of the CPU build.
 TORCH_INDEX ?=
 
-.PHONY: run test acceptance lint
+# Where `make offline` gathers what a closed network needs.
+OFFLINE ?= offline
+
+.PHONY: run test test-on-servers acceptance lint offline
 
 run: .venv/installed
 	@exec $(BIN)/flameweb serve $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest $(ARGS)
+
+# The tests of the database and the jobs again, on throw-away PostgreSQL and Redis servers.
+test-on-servers: .venv/installed-dev
+	$(BIN)/python -m tests.on_servers $(BIN)/pytest tests/apps -m "not acceptance and not networks" $(ARGS)
 
 acceptance: .venv/installed-dev
 	$(BIN)/pytest -m acceptance --capture=no $(ARGS)
@@ -22,6 +29,13 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && export FLAMEWEB_DATA_DIR=$$scratch \
 		&& $(BIN)/mypy && $(BIN)/flameweb makemigrations --check --dry-run
+
+offline: .venv/installed
+	$(if $(TORCH_INDEX),$(BIN)/pip download --no-deps --index-url $(TORCH_INDEX) -c requirements.txt -d $(OFFLINE)/wheels torch torchvision)
+	mkdir -p $(OFFLINE)/wheels
+	$(BIN)/pip wheel --find-links $(OFFLINE)/wheels --wheel-dir $(OFFLINE)/wheels -r requirements.txt .
+	$(BIN)/flameweb weights $(OFFLINE)/weights
+	cp docker/install-offline.sh $(OFFLINE)/install.sh
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "FlameWeb needs Python 3.11 or later. Try: make run PYTHON=python3.12")'

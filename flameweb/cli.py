@@ -12,7 +12,7 @@ from apps.jobs.lifeline import end_with_parent
 OVERVIEW = """\
 usage: flameweb COMMAND [--help]
 
-  serve              start the web server and the workers
+  serve              start the web server, the workers and the monitor
   demo               train and classify a simulated campaign
   inspect PATH       show what is understood of a video, a log or a set of images
   burner train       learn a burner's states from its video
@@ -22,6 +22,10 @@ usage: flameweb COMMAND [--help]
   model export       write a model version to a file; `model import` reads it
   token create       make a token for the REST API
   changepassword     set a user's password
+  backup, restore    copy everything to a folder, and back
+  verify             check the stored files against their hashes
+  weights            download the pretrained weights, for a closed network
+  worker, scheduler, monitor, opcua    the parts of `serve`, to run apart
 
 Data are kept under FLAMEWEB_DATA_DIR. `flameweb help --commands` also lists Django's commands."""
 
@@ -34,6 +38,7 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "flameweb.settings"
     # Jobs share the cores. Threads that spin while they wait make two jobs many times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         from flameweb import settings  # Django would report a fault in them as a traceback
     except ImproperlyConfigured as error:

@@ -2,7 +2,9 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import SplitResult, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
@@ -16,6 +18,14 @@ def flag(name: str) -> bool:
     return value in ("1", "true")
 
 
+def choice(name: str, default: str, *others: str) -> str:
+    if (value := os.environ.get(name) or default) not in (default, *others):
+        raise ImproperlyConfigured(
+            f'{name} must be {" or ".join((default, *others))}, not "{value}".'
+        )
+    return value
+
+
 def names(name: str) -> list[str]:
     return os.environ.get(name, "").replace(",", " ").split()
 
@@ -25,6 +35,16 @@ def number(name: str, default: int) -> int:
     if not value.isdecimal() or int(value) == 0:
         raise ImproperlyConfigured(f'{name} must be a whole number above 0, not "{value}".')
     return int(value)
+
+
+def address(name: str, *schemes: str) -> SplitResult:
+    """Empty if it is not set. A refusal does not quote it, since it may hold a password."""
+    with suppress(ValueError):
+        parts = urlsplit(value := os.environ.get(name, ""))
+        if not value or (parts.scheme in schemes and parts.hostname and parts.port != 0):
+            return parts
+    starts = " or ".join(f"{scheme}://" for scheme in schemes)
+    raise ImproperlyConfigured(f"{name} must be an address that begins with {starts}.")
 
 
 def data_folder() -> Path:

@@ -3,6 +3,10 @@
 import os
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import dj_database_url
 
 from flameweb import environment
 
@@ -11,10 +15,21 @@ PACKAGE_DIR = Path(__file__).resolve().parent
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 DATA_DIR = environment.data_folder()
 CACHE_DIR = DATA_DIR / "cache"
+CACHE_BYTES = environment.number("FLAMEWEB_CACHE_GB", 50) * 10**9
 
 DEBUG = environment.flag("FLAMEWEB_DEBUG")
 SECRET_KEY = environment.secret_key(DATA_DIR)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.names("FLAMEWEB_ALLOWED_HOSTS")]
+
+_PUBLIC = environment.address("FLAMEWEB_PUBLIC_URL", "https", "http")
+PUBLIC_URL = f"{_PUBLIC.scheme}://{_PUBLIC.netloc}" if _PUBLIC.hostname else ""
+if _PUBLIC.hostname:
+    ALLOWED_HOSTS.append(_PUBLIC.hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+BEHIND_TLS = _PUBLIC.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_TLS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = BEHIND_TLS
+SECURE_HSTS_SECONDS = 30 * 86_400 * BEHIND_TLS
 
 INSTALLED_APPS = [
     "apps.accounts",
@@ -24,6 +39,8 @@ INSTALLED_APPS = [
     "apps.registry",
     "apps.burner",
     "apps.fire",
+    "apps.monitoring",
+    "apps.historian",
     "apps.dashboard",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -39,6 +56,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "apps.accounts.policy.content_security",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -61,6 +79,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "apps.monitoring.context.alarm_count",
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
@@ -71,23 +90,45 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "database" / "flameweb.sqlite3",
-        "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL",
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 60,
-        },
-    }
+_EMBEDDED = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": DATA_DIR / "database" / "flameweb.sqlite3",
+    "OPTIONS": {
+        "init_command": "PRAGMA journal_mode=WAL",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+    },
 }
+_POSTGRES = environment.address("FLAMEWEB_DATABASE_URL", "postgresql", "postgres").geturl()
+DATABASES: dict[str, Any] = {
+    "default": dj_database_url.parse(_POSTGRES, conn_max_age=600, conn_health_checks=True)
+    if _POSTGRES
+    else _EMBEDDED
+}
+if _POSTGRES:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
 
 IMPORT_DIR = os.environ.get("FLAMEWEB_IMPORT_DIR", "")
 MEDIA_ROOT = DATA_DIR / "files"
+_S3 = environment.address("FLAMEWEB_S3_URL", "s3")
+REMOTE_FILES = bool(_S3.hostname)
+if REMOTE_FILES:
+    STORAGES = {
+        "default": {
+            "BACKEND": "storages.backends.s3.S3Storage",
+            "OPTIONS": {
+                "bucket_name": _S3.hostname,
+                "location": _S3.path.strip("/"),
+                "max_memory_size": 2**25,
+            },
+        },
+        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    }
+    # Unless asked to, never look for credentials at a cloud's metadata address.
+    os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
 # On the same disk as the files, so that a large upload is moved into place and not copied.
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"
 
@@ -121,14 +162,20 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "FlameWeb",
-    "DESCRIPTION": "Datasets, jobs, model versions and results. Times are in UTC.",
+    "DESCRIPTION": "Datasets, jobs, models, results, alarms and tags. Times are in UTC.",
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": REST_FRAMEWORK["DEFAULT_PERMISSION_CLASSES"],
+    "POSTPROCESSING_HOOKS": [
+        "drf_spectacular.hooks.postprocess_schema_enums",
+        "apps.accounts.schema.add_refusals",
+    ],
     "ENUM_NAME_OVERRIDES": {
         "DatasetKindEnum": "apps.datasets.models.DatasetKind",
+        "ModelKindEnum": "apps.registry.models.ModelKind",
+        "AlarmKindEnum": "apps.monitoring.models.AlarmKind",
         "PictureLabelEnum": "apps.datasets.models.PictureLabel",
     },
     "SWAGGER_UI_DIST": "SIDECAR",
@@ -143,36 +190,62 @@ SPECTACULAR_SETTINGS = {
 JOB_TIMEOUT_S = environment.number("FLAMEWEB_JOB_TIMEOUT_S", 30)
 """A running job that has been silent for this long has lost its worker."""
 
-CELERY_BROKER_URL = "filesystem://localhost"
-CELERY_BROKER_TRANSPORT_OPTIONS = {
+DECISION_DEADLINE_S = environment.number("FLAMEWEB_DECISION_DEADLINE_S", 10)
+WEB_THREADS = 12
+
+OPCUA_URL = environment.address("FLAMEWEB_OPCUA_URL", "opc.tcp").geturl()
+
+_SMTP = environment.address("FLAMEWEB_SMTP_URL", "smtp", "smtp+starttls", "smtps")
+EMAIL_HOST = _SMTP.hostname or ""
+EMAIL_USE_TLS, EMAIL_USE_SSL = _SMTP.scheme == "smtp+starttls", _SMTP.scheme == "smtps"
+EMAIL_PORT = _SMTP.port or (587 if EMAIL_USE_TLS else 465 if EMAIL_USE_SSL else 25)
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_SMTP.username or ""), unquote(_SMTP.password or "")
+EMAIL_TIMEOUT = 5
+DEFAULT_FROM_EMAIL = os.environ.get("FLAMEWEB_EMAIL_FROM", "flameweb@localhost")
+
+_FOLDER_BROKER = {
     "data_folder_in": str(DATA_DIR / "broker"),
     "data_folder_out": str(DATA_DIR / "broker"),
     "control_folder": str(DATA_DIR / "broker" / ".control"),
     "polling_interval": 0.2,
 }
+# A message that comes again finds its job claimed, so the visibility timeout can be short.
+_REDIS_BROKER = {
+    "visibility_timeout": JOB_TIMEOUT_S,
+    "socket_connect_timeout": 2,
+    "socket_timeout": 5,
+    "max_retries": 0,
+}
+_REDIS = environment.address("FLAMEWEB_BROKER_URL", "redis", "rediss").geturl()
+CELERY_BROKER_URL = _REDIS or "filesystem://localhost"
+CELERY_BROKER_TRANSPORT_OPTIONS = _REDIS_BROKER if _REDIS else _FOLDER_BROKER
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
-CELERY_BEAT_SCHEDULE = {
-    "recover": {
-        "task": "jobs.recover",
-        "schedule": JOB_TIMEOUT_S / 6,
-        "options": {"queue": "infer"},
-    }
-}
 
+_LOG_FORMAT = environment.choice("FLAMEWEB_LOG_FORMAT", "text", "json")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": ["levelname", "name", "message", "process"],
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            "timestamp": "time",
+        },
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _LOG_FORMAT}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "apps": {"level": "INFO" if _LOG_FORMAT == "json" else "WARNING"},
         "django": {"handlers": [], "level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
+        "asyncua": {"level": "ERROR"},
         "huggingface_hub": {"level": "ERROR"},
     },
 }

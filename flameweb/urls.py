@@ -7,7 +7,9 @@ from apps.datasets import api as datasets
 from apps.datasets import tus
 from apps.fire import api as fire
 from apps.fire.views.review import DealView
+from apps.historian import api as historian
 from apps.jobs import api as jobs
+from apps.monitoring import api as monitoring
 from apps.plant import api as plant
 from apps.registry import api as registry
 
@@ -26,12 +28,17 @@ router.register("burner/trainings", burner.TrainingViewSet, basename="burner-tra
 router.register("burner/runs", burner.RunViewSet, basename="burner-run")
 router.register("fire/trainings", fire.TrainingViewSet, basename="fire-training")
 router.register("fire/runs", fire.RunViewSet, basename="fire-run")
+router.register("cameras", monitoring.CameraViewSet)
+router.register("alarms", monitoring.AlarmViewSet)
+router.register("tags", historian.TagViewSet, basename="tag")
 
 api = [
     *router.urls,
     path("datasets/<int:dataset>/uploads/", tus.UploadsView.as_view(), name="uploads"),
     path("uploads/<uuid:pk>/", tus.UploadView.as_view(), name="upload"),
     path("fire/runs/<int:pk>/deal/", DealView.as_view(), name="deal"),
+    path("fire/decide/", historian.DecisionView.as_view(), name="decide"),
+    path("coal-rates/", historian.CoalRatesView.as_view(), name="coal-rates"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
 ]
@@ -45,5 +52,6 @@ urlpatterns = [
     path("models/", include("apps.registry.urls")),
     path("burner/", include("apps.burner.urls")),
     path("fire/", include("apps.fire.urls")),
+    path("live/", include("apps.monitoring.urls")),
     path("api/v1/", include((api, "api"))),
 ]

@@ -19,9 +19,9 @@ class Pretrained:
     licence: str
 
     def load(self) -> dict[str, torch.Tensor]:
-        return load_file(self._find())
+        return load_file(self.find())
 
-    def _find(self) -> Path:
+    def find(self) -> Path:
         if folder := os.environ.get("FLAMEWEB_WEIGHTS_DIR"):
             path = Path(folder, self.repository, FILE)
             if not path.is_file():

@@ -11,6 +11,8 @@ class Progress:
     stage: str
     fraction: float
     loss: float | None = None
+    notice: str = ""
+    """Something for a person to know, said once."""
 
 
 Report = Callable[[Progress], None]

@@ -1,6 +1,7 @@
 """The training loop that every network shares."""
 
 import math
+import os
 import time
 from collections.abc import Callable
 
@@ -15,7 +16,7 @@ from ml.errors import InputError
 from ml.progress import Progress, Report
 from ml.schedule import Schedule
 
-SAVE_EVERY_S = 30.0
+SAVE_EVERY_S = float(os.environ.get("FLAMEWEB_CHECKPOINT_EVERY_S", 30))
 
 BatchLoss = Callable[[NDArray[np.intp]], torch.Tensor]
 """The loss on the examples with these numbers."""
@@ -33,12 +34,13 @@ def train(
     checkpoint: Checkpoint | None = None,
 ) -> None:
     """Train on shuffled batches, from where the checkpoint left off."""
-    compute = Compute.detect()
     batches = math.ceil(examples / schedule.batch_size)
     epochs = schedule.epochs_for(examples)
     optimiser = _optimiser(network, schedule)
     done = checkpoint.restore(network, optimiser) if checkpoint else 0
-    saved_at = time.monotonic()
+    if 0 < done < epochs:
+        progress(Progress(stage, done / epochs, notice=f"{stage}: resumed after epoch {done}."))
+    saved_at, at_once = time.monotonic(), schedule.batch_size
     network.train()
     for epoch in range(done, epochs):
         # Seeded by epoch, so that a resumed training ends where an unbroken one would.
@@ -48,12 +50,12 @@ def train(
         shuffled = np.array_split(rng.permutation(examples), batches)
         for step, batch in enumerate(shuffled, epoch * batches):
             optimiser.param_groups[0]["lr"] = schedule.rate_at(step, batches, epochs)
-            with compute.autocast():
-                loss = batch_loss(batch)
-            if not math.isfinite(value := loss.item()):
+            while (value := _gradients(batch_loss, batch, optimiser, at_once)) is None:
+                at_once = math.ceil(at_once / 2)
+                notice = f"{stage}: the GPU ran out of memory, so the batch size is now {at_once}."
+                progress(Progress(stage, step / (epochs * batches), notice=notice))
+            if not math.isfinite(value):
                 raise InputError(f"{stage}: the loss stopped being a number. Try another seed.")
-            optimiser.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
             optimiser.step()
             progress(Progress(stage, (step + 1) / (epochs * batches), loss=value))
         finished = epoch + 1 == epochs
@@ -62,6 +64,25 @@ def train(
             saved_at = time.monotonic()
     network.zero_grad()
     network.eval()
+
+
+def _gradients(
+    batch_loss: BatchLoss, batch: NDArray[np.intp], optimiser: torch.optim.Optimizer, at_once: int
+) -> float | None:
+    """The batch's loss, or None if `at_once` is too many. The parts add up to the same step."""
+    optimiser.zero_grad()
+    total = 0.0
+    try:
+        for part in np.array_split(batch, math.ceil(len(batch) / at_once)):
+            with Compute.detect().autocast():
+                loss = batch_loss(part) * (len(part) / len(batch))
+            loss.backward()  # type: ignore[no-untyped-call]
+            total += loss.item()
+    except torch.OutOfMemoryError:
+        if at_once == 1:
+            raise
+        return None
+    return total
 
 
 def _optimiser(network: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:

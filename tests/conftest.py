@@ -9,7 +9,8 @@ from ml.burner.simulation import Campaign
 from ml.errors import InputError
 from ml.pretrained import DINOV2_SMALL, RESNET34
 from tests import samples
-from tests.installation import Installation, lacking
+from tests.installation import PASSWORD, Installation, lacking
+from tests.samples import encoded, scene, write_zip
 
 settings.register_profile(
     "seeded",
@@ -60,3 +61,29 @@ def image_zip(tmp_path_factory):
 @pytest.fixture
 def installation(tmp_path):
     return Installation(tmp_path / "data")
+
+
+@pytest.fixture(scope="session")
+def stock(tmp_path_factory, campaign_files, image_zip, pretrained):
+    """A data folder with three models, twelve images to review, and three people."""
+    installation = Installation(tmp_path_factory.mktemp("stock") / "data")
+    scenes = {f"yard/{n}.jpg": encoded(scene(200 + n, fire=n % 2)) for n in range(12)}
+    yard = write_zip(installation.folder.with_name("yard.zip"), scenes)
+    video, log = campaign_files
+    installation.run("burner", "train", video, "--log", log, "--name=F3", "--method=handcrafted")
+    doubtful = ("--method=paper", "--preset=quick", "--alpha=0.999999999999")
+    installation.run("fire", "train", image_zip, "--name=Fire", *doubtful)
+    installation.run("fire", "classify", yard, "--model=Fire", "--output", yard.with_suffix(".csv"))
+    installation.run("fire", "train", image_zip, "--name=Sure", *doubtful[:2], "--alpha=0.5")
+    installation.python(
+        "from apps.accounts.models import User\n"
+        "for name, role in ('pat', 'administrator'), ('ada', 'reviewer'), ('bo', 'reviewer'):\n"
+        f"    User.objects.create_user(name, password={PASSWORD!r}, role=role)"
+    )
+    return installation.folder
+
+
+@pytest.fixture(scope="session")
+def stock_backup(stock):
+    Installation(stock).run("backup", backup := stock.with_name("backup"))
+    return backup

@@ -10,9 +10,12 @@ import sys
 import time
 import urllib.request
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import pytest
+
+PASSWORD = "kiln-door-91"
 
 
 def lacking(what):
@@ -37,9 +40,9 @@ class Installation:
     def __init__(self, folder, program=(sys.executable, "-P", "-m", "flameweb"), **environment):
         self.folder, self._program = folder, program
         folder.parent.mkdir(parents=True, exist_ok=True)
-        self.environment = (
-            os.environ | {"FLAMEWEB_DATA_DIR": str(folder), "TZ": "UTC"} | environment
-        )
+        own = {"FLAMEWEB_DATA_DIR": str(folder), "TZ": "UTC"}
+        embedded = {"FLAMEWEB_DATABASE_URL": "", "FLAMEWEB_BROKER_URL": ""}
+        self.environment = os.environ | own | embedded | environment
 
     def start(self, *arguments, **pipes):
         command = [*self._program, *map(str, arguments)]
@@ -62,8 +65,8 @@ class Installation:
         return self.run("shell", "--no-imports", "-v0", "-c", code)
 
     @contextmanager
-    def serving(self, port=0):
-        with self.start("serve", "--port", port, stdout=subprocess.PIPE) as process:
+    def serving(self, *options, port=0):
+        with self.start("serve", *options, "--port", port, stdout=subprocess.PIPE) as process:
             try:
                 yield Server(self, process)
             finally:
@@ -74,21 +77,24 @@ class Server:
     def __init__(self, installation, process):
         self.installation, self.process = installation, process
         self.address = re.search(r"http://[^/]+", process.stdout.readline())[0]
-        self._token = None
 
     def setup_link(self):
         self.process.stdout.readline()
         return self.process.stdout.readline().strip()
 
+    @cached_property
+    def token(self):
+        return self.installation.run("token", "create", "tests", "--role", "engineer").strip()
+
+    def process_of(self, words):
+        return next((pid for pid, line in self.descendants().items() if words in line), None)
+
     def api(self, path, data=None):
-        self._token = self._token or self.installation.run(
-            "token", "create", "tests", "--role", "engineer"
-        )
         request = urllib.request.Request(
             f"{self.address}/api/v1/{path}",
             data=None if data is None else json.dumps(data).encode(),
             headers={
-                "Authorization": f"Bearer {self._token.strip()}",
+                "Authorization": f"Bearer {self.token}",
                 "Content-Type": "application/json",
             },
         )
@@ -96,14 +102,18 @@ class Server:
             return json.load(response)
 
     def descendants(self):
-        """The process id and command line of each process that this server started."""
-        listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="], text=True)
-        rows = [line.split(None, 2) for line in listing.splitlines()]
-        found, parents = {}, {self.process.pid}
-        while children := {int(row[0]): row[-1] for row in rows if int(row[1]) in parents}:
-            found |= children
-            parents = set(children)
-        return found
+        return descendants(self.process.pid)
+
+
+def descendants(pid):
+    """The process id and command line of each process that this one started."""
+    listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="], text=True)
+    rows = [line.split(None, 2) for line in listing.splitlines()]
+    found, parents = {}, {pid}
+    while children := {int(row[0]): row[-1] for row in rows if int(row[1]) in parents}:
+        found |= children
+        parents = set(children)
+    return found
 
 
 def is_running(pid):

@@ -29,8 +29,20 @@ def changed_by(role: Role) -> Callable[[View], View]:
     return mark
 
 
+def seen_by(role: Role) -> Callable[[View], View]:
+    """Name the role that may use a view at all."""
+
+    def mark(view: View) -> View:
+        view.seen_by = role  # type: ignore[attr-defined]
+        return changed_by(role)(view)
+
+    return mark
+
+
 def may(user: User, method: str | None, view: object) -> bool:
-    return method in SAFE_METHODS or user.has_role(getattr(view, "changed_by", Role.ENGINEER))
+    if method in SAFE_METHODS:
+        return user.has_role(getattr(view, "seen_by", Role.VIEWER))
+    return user.has_role(getattr(view, "changed_by", Role.ENGINEER))
 
 
 class AccessMiddleware(LoginRequiredMiddleware):

@@ -23,7 +23,7 @@ class BearerAuthentication(TokenAuthentication):
 
     def authenticate_credentials(self, key: str) -> tuple[User, Any]:
         if (account := account_of(key)) is None:
-            raise AuthenticationFailed("This token is unknown, or has been revoked.")
+            raise AuthenticationFailed("This token is unknown, has expired, or has been revoked.")
         return account, None
 
 

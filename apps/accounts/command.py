@@ -1,14 +1,14 @@
 """What every `flameweb` command shares."""
 
+import signal
 import sys
 from typing import Any
 
-from django.conf import settings
-from django.core.management import BaseCommand, call_command
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.core import checks
+from django.core.management import BaseCommand
+from django.db import OperationalError
 
+from apps.accounts.upgrading import upgrade
 from ml.errors import InputError
 from ml.readers.limits import limits
 
@@ -28,14 +28,16 @@ class Command(BaseCommand):
     }
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        _migrate()
         try:
+            upgrade()
             limits()  # a malformed one is refused now, and not blamed on some file
             return super().execute(*args, **options)
         except InputError as error:
             sys.exit(str(error))
         except OSError as error:
             sys.exit(f"{error.filename or 'flameweb'}: {error.strerror or error}.")
+        except OperationalError as error:
+            sys.exit(f"The database cannot be used: {str(error).strip().splitlines()[0]}")
         except KeyboardInterrupt:
             self.stderr.write("Stopped.")
             sys.exit(130)
@@ -45,8 +47,16 @@ class Command(BaseCommand):
         self.stderr.write(text, style_func=str)
 
 
-def _migrate() -> None:
-    with FileLock(settings.DATA_DIR / "database" / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
+class Service(Command):
+    """A command that runs until it is stopped. It first checks the settings."""
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
+        found = checks.run_checks(tags=["flameweb"])
+        lines = [f"{each.msg} {each.hint}" for each in found]
+        if any(each.is_serious() for each in found):
+            sys.exit("\n".join(lines))
+        for line in lines:
+            self.note(line)
+        return super().execute(*args, **options)

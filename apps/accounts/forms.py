@@ -1,11 +1,55 @@
-from django import forms
+from typing import Any
 
-from apps.accounts.services import LONGEST_TOKEN_NAME, TOKEN_ROLES
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
+from django.contrib.auth.password_validation import validate_password
+
+from apps.accounts import throttling
+from apps.accounts.models import Role, User
+from apps.accounts.services import LONGEST_TOKEN_DAYS, LONGEST_TOKEN_NAME, TOKEN_ROLES
+
+ROLES = "A viewer reads, a reviewer also labels and handles alarms, an engineer also trains."
+
+
+class SignInForm(AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        assert self.request is not None
+        name, address = self.cleaned_data.get("username", ""), self.request.META["REMOTE_ADDR"]
+        if not throttling.admit(name, address):
+            raise forms.ValidationError("There have been too many attempts. Wait 15 minutes.")
+        given = super().clean()
+        if self.user_cache:
+            throttling.forgive(name, address)
+        return given
 
 
 class TokenForm(forms.Form):
     name = forms.CharField(max_length=LONGEST_TOKEN_NAME, help_text="What will use it.")
-    role = forms.ChoiceField(
-        choices=[(role, role.label) for role in TOKEN_ROLES],
-        help_text="A viewer reads, a reviewer also labels, an engineer also uploads and trains.",
+    role = forms.ChoiceField(choices=[(role, role.label) for role in TOKEN_ROLES], help_text=ROLES)
+    days = forms.IntegerField(
+        label="Days until it expires",
+        required=False,
+        min_value=1,
+        max_value=LONGEST_TOKEN_DAYS,
+        help_text="Left empty, it lasts until it is revoked.",
+    )
+
+
+class NewUserForm(UserCreationForm):  # type: ignore[type-arg]
+    class Meta:
+        model = User
+        fields = ["username", "role"]
+        help_texts = {"role": ROLES, "username": ""}
+
+
+class UserForm(forms.Form):
+    role = forms.ChoiceField(choices=Role.choices, help_text=ROLES)
+    is_active = forms.BooleanField(label="May sign in", required=False)
+    password = forms.CharField(
+        label="New password",
+        required=False,
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        validators=[validate_password],
+        help_text="Left empty, it stays as it is.",
     )

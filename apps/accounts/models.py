@@ -27,12 +27,24 @@ class Token(models.Model):
     account = models.OneToOneField(User, models.CASCADE, related_name="token")
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["-id"]
 
     def __str__(self) -> str:
         return str(self.account)
+
+
+class SignInAttempt(models.Model):
+    """One that has not succeeded."""
+
+    account = models.CharField(max_length=64)
+    address = models.TextField()
+    at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"From {self.address}"
 
 
 class Topic(models.TextChoices):

@@ -1,10 +1,13 @@
-"""Showing an InputError to the person who caused it, so that views need not catch it."""
+"""Showing a refusal or an outage to the person who met it, so that views need not catch it."""
 
+import errno
+import logging
 from typing import Any
 
 from django.contrib import messages
+from django.db import InterfaceError, OperationalError
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -13,6 +16,23 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from ml.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+DISK_FULL = "The disk is full. Make room, and retry."
+NO_DATABASE = "The database is not answering. Try again."
+
+
+def outage(error: BaseException) -> str | None:
+    """The cause in plain words, if it is the installation that failed and not the work."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return DISK_FULL
+    # SQLite, PostgreSQL and safetensors tell of it only in their messages.
+    if not isinstance(error, InputError) and any(
+        words in str(error) for words in ("disk is full", "No space left on device")
+    ):
+        return DISK_FULL
+    return NO_DATABASE if isinstance(error, OperationalError | InterfaceError) else None
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:
@@ -28,6 +48,9 @@ def cleaned(form: BaseForm) -> dict[str, Any]:
 
 class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if cause := outage(exception):
+            logger.error("%s %s", cause, exception)
+            return JsonResponse({"detail": cause}, status=503, headers={"Retry-After": "5"})
         if not isinstance(exception, InputError):
             return None
         if request.method != "POST" or "HX-Request" in request.headers:

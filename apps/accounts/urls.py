@@ -9,6 +9,10 @@ app_name = "accounts"
 urlpatterns = [
     path("sign-in/", views.sign_in, name="login"),
     path("sign-out/", changed_by(Role.VIEWER)(LogoutView.as_view()), name="logout"),
+    path("password/", views.own_password, name="password"),
+    path("users/", views.users, name="users"),
+    path("users/<int:pk>/", views.user, name="user"),
+    path("audit/", views.audit_trail, name="audit"),
     path("tokens/", views.tokens, name="tokens"),
     path("tokens/<int:pk>/revoke/", views.revoke_token, name="revoke-token"),
 ]

@@ -1,36 +1,86 @@
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.views import LoginView
-from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from apps.accounts import services
-from apps.accounts.access import SignedIn, changed_by
-from apps.accounts.forms import TokenForm
-from apps.accounts.models import Role, Token
+from apps.accounts.access import SignedIn, changed_by, seen_by
+from apps.accounts.forms import NewUserForm, SignInForm, TokenForm, UserForm
+from apps.accounts.models import AuditEntry, Role, Token, Topic, User
+
+PEOPLE = User.objects.filter(token=None).order_by("-is_active", "username")
+for_administrators = seen_by(Role.ADMINISTRATOR)
 
 
 @login_not_required
 def sign_in(request: HttpRequest) -> HttpResponseBase:
-    context = {"needs_administrator": services.needs_administrator()}
-    return LoginView.as_view(template_name="accounts/login.html", extra_context=context)(request)
+    view = LoginView.as_view(
+        template_name="accounts/login.html",
+        authentication_form=SignInForm,
+        extra_context={"needs_administrator": services.needs_administrator()},
+    )
+    return view(request)
 
 
+@changed_by(Role.VIEWER)
+def own_password(request: SignedIn) -> HttpResponse:
+    form = PasswordChangeForm(request.user, request.POST or None)
+    if not form.is_valid():
+        return render(request, "accounts/form.html", {"form": form, "title": "Your password"})
+    update_session_auth_hash(request, form.save())
+    messages.success(request, "Your password is changed.")
+    return redirect("dashboard:home")
+
+
+@for_administrators
+def users(request: SignedIn) -> HttpResponse:
+    form = NewUserForm(request.POST or None)
+    if not form.is_valid():
+        return render(request, "accounts/users.html", {"form": form, "people": PEOPLE.all()})
+    services.add_user(form.save(commit=False), by=request.user)
+    return redirect("accounts:users")
+
+
+@for_administrators
+def user(request: SignedIn, pk: int) -> HttpResponse:
+    found = get_object_or_404(PEOPLE, pk=pk)
+    form = UserForm(
+        request.POST or None, initial={"role": found.role, "is_active": found.is_active}
+    )
+    if not form.is_valid():
+        return render(request, "accounts/form.html", {"form": form, "title": str(found)})
+    services.change_user(found, **form.cleaned_data, by=request.user)
+    return redirect("accounts:users")
+
+
+@for_administrators
 @never_cache
 def tokens(request: SignedIn) -> HttpResponse:
-    if not request.user.has_role(Role.ADMINISTRATOR):
-        raise PermissionDenied
     form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
-        form, secret = TokenForm(), services.create_token(**form.cleaned_data)
+        form, secret = TokenForm(), services.create_token(**form.cleaned_data, by=request.user)
     live = Token.objects.filter(account__is_active=True).select_related("account")
     return render(request, "accounts/tokens.html", {"form": form, "secret": secret, "tokens": live})
 
 
-@changed_by(Role.ADMINISTRATOR)
+@for_administrators
 @require_POST
 def revoke_token(request: SignedIn, pk: int) -> HttpResponse:
-    services.revoke_token(get_object_or_404(Token, pk=pk))
+    services.revoke_token(get_object_or_404(Token, pk=pk), by=request.user)
     return redirect("accounts:tokens")
+
+
+@seen_by(Role.ENGINEER)
+def audit_trail(request: SignedIn) -> HttpResponse:
+    entries, topic = AuditEntry.objects.select_related("user"), request.GET.get("topic")
+    chosen = entries.filter(topic=topic) if topic in Topic.values else entries
+    page = Paginator(chosen, 100).get_page(request.GET.get("page"))
+    return render(
+        request, "accounts/audit.html", {"page": page, "topics": Topic.choices, "topic": topic}
+    )

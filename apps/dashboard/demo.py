@@ -4,20 +4,28 @@ import tempfile
 from pathlib import Path
 
 from django.conf import settings
+from django.db.models import Q
 
+from apps.accounts.models import User
 from apps.burner.campaigns import Campaign
 from apps.burner.runs import Timeline
 from apps.burner.training import train
 from apps.dashboard.services import DEMO_BURNER
 from apps.datasets.importing import import_uploads
-from apps.datasets.models import Dataset
+from apps.datasets.models import Dataset, Recording
 from apps.datasets.uploads import add_sources
 from apps.jobs.attempt import Attempt
+from apps.monitoring.models import Camera
+from apps.monitoring.services import save_camera
+from apps.registry.models import Alias, ModelVersion
+from apps.registry.promotion import promote
 from ml.burner import simulation
 from ml.burner.recipe import BurnerRecipe
 from ml.progress import Report, divide
 from ml.readers.sources import walk
 from ml.schedule import Preset
+
+DEMO_CAMERA = "Demo camera"
 
 
 def run_demo(attempt: Attempt, *, dataset: int, test_dataset: int) -> None:
@@ -29,7 +37,20 @@ def run_demo(attempt: Attempt, *, dataset: int, test_dataset: int) -> None:
     with attempt.writing():
         version = trained.save(DEMO_BURNER, attempt.job).version
         run = timeline.save(version, attempt.job)
+        _replay(version, unseen.recordings[0], attempt.job.created_by)
         attempt.succeed(run, version=version.pk, run=run.pk)
+
+
+def _replay(version: ModelVersion, recording: Recording, user: User | None) -> None:
+    """Show the other day live, unless the demo's burner already has a camera."""
+    if Camera.objects.filter(Q(burner=version.burner) | Q(name=DEMO_CAMERA)).exists():
+        return
+    earlier = Alias.objects.filter(kind=version.kind, name=DEMO_BURNER).first()
+    alias = promote(
+        version, name=DEMO_BURNER, replaces=earlier.version_id if earlier else None, user=user
+    )
+    camera = Camera(name=DEMO_CAMERA, burner=version.burner, replay=recording, alias=alias)
+    save_camera(camera, user=user)
 
 
 def _simulate(attempt: Attempt, pk: int, day: simulation.Campaign, progress: Report) -> Campaign:

@@ -38,6 +38,11 @@ def when(time: datetime) -> str:
     return f"{time:%-d %b %Y, %H:%M}"
 
 
+@register.filter(expects_localtime=True)
+def instant(time: datetime) -> str:
+    return f"{time:%-d %b %Y, %H:%M:%S}"
+
+
 @register.simple_tag
 def matrix_rows(
     scores: dict[str, Any], classes: list[str], links: list[list[str]] | None

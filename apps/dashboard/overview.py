@@ -6,11 +6,14 @@ from typing import Any
 from django.utils import timezone
 
 from apps.burner.models import Run as BurnerRun
+from apps.dashboard.status import missing_roles
 from apps.datasets.models import CoalLog
 from apps.datasets.selectors import disputes
 from apps.fire import queue
 from apps.fire.models import Run as FireRun
 from apps.jobs.models import Job, Status
+from apps.monitoring.alarms import standing
+from apps.monitoring.models import Delivery, Destination
 from apps.registry.models import Alias, ModelKind, ModelVersion
 
 RECENT = 5
@@ -23,7 +26,11 @@ def attention() -> dict[str, Any]:
     )
     unnamed = ModelVersion.objects.listed().filter(details__named_by="looks", name_check=None)
     logs = CoalLog.objects.exclude(problem="").select_related("dataset").defer("outline")
+    failing = Delivery.objects.filter(due_at__isnull=False).exclude(error="")
     return {
+        "alarms": list(standing().select_related("camera")[:RECENT]),
+        "undelivered": list(Destination.objects.filter(deliveries__in=failing).distinct()),
+        "missing": missing_roles(),
         "disputes": disputes(),
         "queues": queue.queues(),
         "failed": list(failed.defer("losses")[:RECENT]),

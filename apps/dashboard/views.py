@@ -41,6 +41,7 @@ def setup(request: HttpRequest, key: str) -> HttpResponse:
     if not form.is_valid():
         return render(request, "dashboard/setup.html", {"form": form})
     given = form.cleaned_data
-    login(request, create_administrator(username=given["username"], password=given["password1"]))
-    set_time_zone(given["time_zone"])
+    user = create_administrator(username=given["username"], password=given["password1"])
+    login(request, user)
+    set_time_zone(given["time_zone"], user=user)
     return redirect("dashboard:home")

@@ -120,7 +120,9 @@ class AnswerViewSet(viewsets.ViewSet):
     changed_by = Role.REVIEWER
     lookup_value_regex = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
-    @extend_schema(request=serializers.AnswerSerializer, responses=serializers.AnsweredSerializer)
+    @extend_schema(
+        request=serializers.AnswerSerializer, responses={200: serializers.AnsweredSerializer}
+    )
     def create(self, request: Request) -> Response:
         """Either all are saved, or none. Repeating a batch changes nothing."""
         given = validated(serializers.AnswerSerializer, request)

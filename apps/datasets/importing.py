@@ -55,7 +55,7 @@ def import_uploads(
     sources = []
     for done, upload in enumerate(pending):
         storing(Progress("Storing the files", done / len(pending)))
-        sources.append(Source(upload.name, keep(uploads.settle(upload))))
+        sources.append(Source(upload.name, keep(uploads.settled(upload, storing))))
     survey = Survey(Site.current().zone, keep=lambda path: keep(store_path(path)))
     # The top folder is one that a person chose, even if it is hidden.
     survey.read([s for s in sources if not is_clutter(s.name.split("/", 1)[-1])], reading)

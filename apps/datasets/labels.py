@@ -44,10 +44,10 @@ def undo_labels(batch: UUID, *, author: User) -> None:
     standing = later.filter(undone=False).exclude(source=LabelSource.UNDO)
     changes = LabelChange.objects.filter(batch=batch, author=author, undone=False)
     earlier = defaultdict(list)
-    for picture, *before in changes.exclude(Exists(standing)).values_list(
+    for picture, label, person in changes.exclude(Exists(standing)).values_list(
         "picture", "replaced", "replaced_author"
     ):
-        earlier[tuple(before)].append(picture)
+        earlier[label, person].append(picture)
     changes.update(undone=True)
     for (label, person), ids in earlier.items():
         _change(ids, label, person, author=author, source=LabelSource.UNDO)

@@ -11,7 +11,7 @@ from apps.datasets.storage import as_jpeg
 from ml.readers import clips
 from ml.readers.images import read_image
 
-CLIP_S = 10
+CLIP_S = 12
 THUMBNAIL, LARGE = 320, 2048
 
 for_an_hour = cache_control(private=True, max_age=3600)

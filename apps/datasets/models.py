@@ -1,10 +1,13 @@
 import math
+import shutil
+import tempfile
 import uuid
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import IO
 
 from django.conf import settings
+from django.core.files.storage import default_storage
 from django.db import models
 from django.urls import reverse
 
@@ -22,16 +25,30 @@ class StoredFile(models.Model):
     sha256 = models.CharField(primary_key=True, max_length=64)
     size = models.PositiveBigIntegerField()
     file = models.FileField(max_length=200)
+    stored_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
         return self.sha256
 
     @property
     def path(self) -> Path:
-        return Path(self.file.path)
+        """On this machine. A file in S3 is fetched into the cache the first time."""
+        if not settings.REMOTE_FILES:
+            return Path(self.file.path)
+        if not self.cached.exists():
+            self.cached.parent.mkdir(exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self.cached.parent) as scratch:
+                with self.open() as source, Path(scratch, "file").open("wb") as copy:
+                    shutil.copyfileobj(source, copy, 2**20)
+                Path(scratch, "file").replace(self.cached)
+        return self.cached
+
+    @property
+    def cached(self) -> Path:
+        return Path(settings.CACHE_DIR, "files", self.sha256)
 
     def open(self) -> IO[bytes]:
-        return self.path.open("rb")
+        return default_storage.open(str(self.file))
 
 
 class DatasetKind(models.TextChoices):
@@ -224,6 +241,8 @@ class Picture(models.Model):
     stored = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
     recording = models.ForeignKey(Recording, models.CASCADE, null=True, related_name="pictures")
     offset_s = models.FloatField(null=True)
+    taken_at = models.DateTimeField(null=True)
+    """For a frame that was kept from a live camera."""
     fingerprint = models.BigIntegerField()
     group = models.PositiveIntegerField(default=0)
     """Near-duplicates in one set share this number."""

@@ -27,9 +27,10 @@ def answer(ids: Sequence[int], label: str, *, user: User, batch: UUID | None = N
         raise InputError("Some of these images no longer exist. Nothing was saved.")
     if any(rows.objects.filter(batch=batch).exists() for rows in (LabelChange, Vote)):
         return batch
-    engineer, direct, voted = user.has_role(Role.ENGINEER), [], []
+    direct: list[int] = []
+    voted: list[int] = []
     for picture in pictures:
-        settles = engineer and (picture.disputed or not label)
+        settles = user.has_role(Role.ENGINEER) and (picture.disputed or not label)
         (voted if picture.dataset.double_review and not settles else direct).append(picture.pk)
     label_pictures(direct, label, author=user, batch=batch)
     for chunk in in_chunks(direct):

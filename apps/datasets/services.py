@@ -4,6 +4,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
@@ -13,6 +14,7 @@ from apps.accounts.models import User
 from apps.datasets import uploads
 from apps.datasets.models import CoalLog, Dataset, DatasetKind, Recording
 from apps.datasets.storage import release
+from apps.jobs.duties import Place, repeat
 from apps.jobs.kinds import register
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.services import enqueue
@@ -23,6 +25,8 @@ from ml.readers.log.options import LogOptions
 
 IMPORT = register("datasets.import", queue=Queue.CPU, runner="apps.datasets.importing.run_import")
 READ_LOG = register("datasets.read_log", queue=Queue.CPU, runner="apps.datasets.logs.run_reading")
+if settings.REMOTE_FILES:
+    repeat("apps.datasets.uploads.settle_for_other_machines", every_s=0.5, place=Place.WEB_SERVER)
 
 
 @transaction.atomic

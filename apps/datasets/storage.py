@@ -2,18 +2,24 @@
 
 import hashlib
 import io
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
+from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Exists, ManyToOneRel, OuterRef
+from django.db.models import Exists, ManyToOneRel, Model, OuterRef, QuerySet
 from PIL import Image
 
 from apps.datasets.models import StoredFile
 from apps.jobs.models import Job, Status
+from apps.jobs.presence import present
+
+BACKUP = "backup"
+"""The role that a running backup announces."""
 
 
 def store(content: "File[bytes] | IO[bytes]") -> StoredFile:
@@ -53,23 +59,36 @@ def as_jpeg(image: Image.Image, *, quality: int = 85) -> bytes:
 
 
 def release(keys: Iterable[str]) -> None:
-    """Delete those of these files that nothing refers to any more."""
-    references = [
-        f for f in StoredFile._meta.get_fields(include_hidden=True) if isinstance(f, ManyToOneRel)
-    ]
+    """Delete those of these files that nothing refers to. If not now, tidying will."""
     remaining = list(keys)
     for start in range(0, len(remaining), 5000):
         with transaction.atomic():
             # A running import may hold a file that it has not yet written a row for.
-            if Job.objects.filter(status=Status.RUNNING, kind__endswith=".import").exists():
+            importing = Job.objects.filter(status=Status.RUNNING, kind__endswith=".import")
+            if importing.exists() or present().filter(role=BACKUP).exists():
                 return
-            unused = StoredFile.objects.filter(pk__in=remaining[start : start + 5000])
-            for reference in references:
-                rows = reference.related_model._default_manager.filter(
-                    **{reference.field.name: OuterRef("pk")}
-                )
-                unused = unused.exclude(Exists(rows))
-            names = list(unused.values_list("file", flat=True))
-            unused.delete()
+            rows = unused(StoredFile.objects.filter(pk__in=remaining[start : start + 5000]))
+            names = list(rows.values_list("file", flat=True))
+            rows.delete()
         for name in names:
             default_storage.delete(name)
+
+
+def unused(files: QuerySet[StoredFile]) -> QuerySet[StoredFile]:
+    for model, field in references():
+        files = files.exclude(Exists(model._default_manager.filter(**{field: OuterRef("pk")})))
+    return files
+
+
+def references() -> list[tuple[type[Model], str]]:
+    """Each model that refers to stored files, with the name of its field."""
+    fields = StoredFile._meta.get_fields(include_hidden=True)
+    return [(f.related_model, f.field.name) for f in fields if isinstance(f, ManyToOneRel)]
+
+
+def durably(stored: StoredFile) -> StoredFile:
+    """Have it on the disk itself, before its only other copy goes, or its upload is confirmed."""
+    if not settings.REMOTE_FILES:
+        with stored.path.open("rb") as file:
+            os.fsync(file.fileno())
+    return stored

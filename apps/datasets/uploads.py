@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
@@ -12,7 +13,7 @@ from filelock import FileLock
 
 from apps.accounts.models import User
 from apps.datasets.models import Dataset, StoredFile, Upload
-from apps.datasets.storage import release, store, store_path
+from apps.datasets.storage import durably, release, store, store_path
 from ml.errors import InputError
 from ml.progress import Progress, Report
 from ml.readers.limits import limits
@@ -27,7 +28,7 @@ class WrongOffsetError(Exception):
 
 def add_file(dataset: Dataset, *, name: str, content: "File[bytes]", user: User | None) -> Upload:
     _check(dataset, name, content.size)
-    return _record(dataset, name, store(content), user)
+    return _record(dataset, name, durably(store(content)), user)
 
 
 def add_sources(
@@ -104,10 +105,28 @@ def abandon(upload: Upload) -> None:
 def settle(upload: Upload) -> StoredFile:
     """Move a complete upload from the incoming folder into storage."""
     if upload.stored is None:
-        upload.stored = store_path(upload.incoming)
-        upload.save(update_fields=["stored"])
+        upload.stored = durably(store_path(upload.incoming))
+        Upload.objects.filter(pk=upload.pk).update(stored=upload.stored)
+    if settings.REMOTE_FILES and upload.incoming.exists():  # pages will want its frames
+        upload.stored.cached.parent.mkdir(exist_ok=True)
+        shutil.move(upload.incoming, upload.stored.cached)
     upload.incoming.unlink(missing_ok=True)
     return upload.stored
+
+
+def settle_for_other_machines() -> None:
+    """The web server's chore with S3, where no worker need see its incoming folder."""
+    for upload in Upload.objects.filter(complete=True, stored=None):
+        if upload.incoming.exists():
+            settle(upload)
+
+
+def settled(upload: Upload, progress: Report) -> StoredFile:
+    while settings.REMOTE_FILES and upload.stored is None:
+        progress(Progress("Waiting for the web server to store the files", 0))
+        time.sleep(0.5)
+        upload.refresh_from_db()
+    return upload.stored if settings.REMOTE_FILES and upload.stored else settle(upload)
 
 
 def _record(dataset: Dataset, name: str, stored: StoredFile, user: User | None) -> Upload:

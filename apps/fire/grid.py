@@ -47,7 +47,9 @@ DISAGREEMENTS = {
 
 
 class GridFilter(forms.Form):
-    run = forms.ModelChoiceField(None, label="Model", required=False, empty_label="None")
+    run = forms.ModelChoiceField(
+        Run.objects.none(), label="Model", required=False, empty_label="None"
+    )
     domain = forms.ChoiceField(
         required=False,
         choices=[ANY, *((d, d.title()) for d in Domain), ("person", "Needs a person")],

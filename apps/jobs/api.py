@@ -6,9 +6,12 @@ from rest_framework.response import Response
 
 from apps.jobs import services
 from apps.jobs.models import Job
+from apps.jobs.presence import why_waiting
 
 
 class JobSerializer(serializers.ModelSerializer[Job]):
+    waiting_because = serializers.SerializerMethodField()
+
     class Meta:
         model = Job
         fields = [
@@ -20,6 +23,8 @@ class JobSerializer(serializers.ModelSerializer[Job]):
             "progress",
             "seconds_left",
             "losses",
+            "notices",
+            "waiting_because",
             "error",
             "result",
             "result_url",
@@ -27,6 +32,9 @@ class JobSerializer(serializers.ModelSerializer[Job]):
             "started_at",
             "finished_at",
         ]
+
+    def get_waiting_because(self, job: Job) -> str:
+        return why_waiting(job)
 
 
 ACCEPTED = {status.HTTP_202_ACCEPTED: JobSerializer}

@@ -1,6 +1,5 @@
 """One attempt at a job, in the process that does the work."""
 
-import errno
 import logging
 import threading
 from collections.abc import Callable, Iterator
@@ -9,10 +8,11 @@ from typing import Any, Protocol
 
 from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, connection, transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from apps.accounts.refusals import NO_DATABASE, outage
 from apps.jobs import services
 from apps.jobs.kinds import KINDS
 from apps.jobs.models import Job, Status
@@ -41,13 +41,18 @@ class Attempt:
 
     def run(self) -> None:
         """Do the claimed job, and record how it ended."""
+        facts = {"job": self.job.pk, "kind": self.job.kind, "attempt": self.job.attempt}
+        logger.info("Began: %s", self.job, extra=facts)
         try:
             with self._beating():
                 import_string(KINDS[self.job.kind].runner)(self, **self.job.arguments)
         except SupersededError:
             pass
         except Exception as error:
+            if outage(error) == NO_DATABASE and not self._watcher:
+                raise  # its worker queues it again
             services.fail(services.current(self.job), _in_plain_words(error))
+        logger.info("Ended: %s", self.job, extra=facts)
 
     def report(self, progress: Progress) -> None:
         """Take a report from the work, and stop the work if it is no longer wanted."""
@@ -61,6 +66,8 @@ class Attempt:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """A transaction that commits only while this attempt is the current one."""
+        if connection.connection and not connection.is_usable():
+            connection.close()  # the database restarted during the long work
         with transaction.atomic():
             self._update()
             yield
@@ -96,8 +103,9 @@ class Attempt:
                     self._update()
                 except SupersededError:
                     self._superseded = True
-                except DatabaseError as error:
+                except Error as error:
                     logger.warning("Job %s missed a heartbeat: %s", self.job.pk, error)
+                    connection.close()
             connection.close()
 
         heart = threading.Thread(target=beat, daemon=True)
@@ -112,8 +120,8 @@ class Attempt:
 def _in_plain_words(error: Exception) -> str:
     if isinstance(error, InputError):
         return str(error)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return "The disk is full. Make room, and retry."
+    if cause := outage(error):
+        return cause
     if isinstance(error, ObjectDoesNotExist):
         return "What this job was to work on has been discarded."
     if "CUDA out of memory" in str(error):

@@ -41,6 +41,9 @@ class _ProgressLine:
 
     def show(self, tracker: Tracker) -> None:
         latest, now = tracker.latest, time.monotonic()
+        if latest.notice:
+            self.clear()
+            print(latest.notice, file=sys.stderr)
         if latest.stage == self._stage and now - self._shown_at < (0.5 if self._terminal else 20):
             return
         self._stage, self._shown_at = latest.stage, now

@@ -3,10 +3,15 @@
 The child's standard input is a pipe from the parent, which the system closes when the parent ends.
 """
 
+import logging
 import os
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+logger = logging.getLogger(__name__)
 
 MARK = "FLAMEWEB_LIFELINE"
 
@@ -36,3 +41,28 @@ def end_with_parent() -> None:
 
     if os.environ.pop(MARK, None):
         threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def supervising(commands: Sequence[Sequence[str]]) -> Iterator[None]:
+    """Run each `flameweb` command in a child process, and start it again if it ends."""
+    children: list[subprocess.Popen[bytes]] = [start_child(*command) for command in commands]
+    stopping = threading.Event()
+
+    def watch() -> None:
+        while not stopping.wait(2):
+            for number, command in enumerate(commands):
+                if children[number].poll() is not None:
+                    logger.warning("`%s` ended, and is being started again.", " ".join(command))
+                    stop_child(children[number])
+                    children[number] = start_child(*command)
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        watcher.join()
+        for child in children:
+            stop_child(child)

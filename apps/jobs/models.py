@@ -39,6 +39,7 @@ class Job(models.Model):
     seconds_left = models.FloatField(null=True)
     losses = models.JSONField(default=dict)
     """For each stage that trains a network: [step, loss] pairs."""
+    notices = models.JSONField(default=list)
     error = models.TextField(blank=True)
     result = models.JSONField(default=dict)
     """The ids of what it made."""
@@ -73,3 +74,21 @@ class Job(models.Model):
         if self.started_at is None:
             return None
         return ((self.finished_at or timezone.now()) - self.started_at).total_seconds()
+
+
+class Service(models.Model):
+    """A running worker, scheduler or monitor, as it last reported itself."""
+
+    role = models.CharField(max_length=16)
+    host = models.CharField(max_length=255)
+    pid = models.PositiveIntegerField()
+    gpu = models.TextField(blank=True)
+    disk_free = models.PositiveBigIntegerField()
+    disk_total = models.PositiveBigIntegerField()
+    heard_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["host", "role", "gpu"]
+
+    def __str__(self) -> str:
+        return f"{self.role} on {self.host}"

@@ -13,12 +13,15 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from apps.accounts.models import User
+from apps.jobs.duties import repeat
 from apps.jobs.kinds import JobKind
 from apps.jobs.models import ACTIVE, Job, Status
 from flameweb.celery import app
 from ml.errors import InputError
 
 logger = logging.getLogger(__name__)
+
+repeat("apps.jobs.services.recover", every_s=settings.JOB_TIMEOUT_S / 6)
 
 MOST_INTERRUPTIONS = 3
 FRESH = {"stage": "", "progress": 0, "seconds_left": None, "error": "", "finished_at": None}
@@ -92,12 +95,17 @@ def recover() -> None:
     _nudge(silent)
 
 
+def send_message(task: str, argument: object, *, queue: str, **options: Any) -> bool:
+    """Whether the broker took it."""
+    try:
+        app.send_task(task, [argument], queue=queue, **options)
+    except (OperationalError, OSError) as error:
+        logger.warning("The broker did not take a message for the %s queue: %s", queue, error)
+        return False
+    return True
+
+
 def _nudge(jobs: QuerySet[Job]) -> None:
     for job in jobs.filter(status=Status.QUEUED).order_by("id"):
-        try:
-            app.send_task("jobs.run", [job.pk], queue=job.queue)
-        except (OperationalError, OSError) as error:
-            logger.warning(
-                "The broker did not take job %s, and will be asked again: %s", job.pk, error
-            )
+        send_message("jobs.run", job.pk, queue=job.queue)
         Job.objects.filter(pk=job.pk).update(heard_at=timezone.now())

@@ -3,8 +3,11 @@
 import subprocess
 from contextlib import suppress
 
+from django.db import Error, connection
+
 from apps.jobs import services
 from apps.jobs.lifeline import start_child, stop_child
+from apps.jobs.models import Job
 from flameweb.celery import app
 
 
@@ -16,7 +19,7 @@ def run(job_id: int) -> None:
         return
     child = start_child("runjob", str(job.pk), str(job.attempt))
     try:
-        while child.poll() is None and services.current(job).exists():
+        while child.poll() is None and _still_wanted(job):
             with suppress(subprocess.TimeoutExpired):
                 child.wait(timeout=0.5)
     finally:
@@ -25,6 +28,9 @@ def run(job_id: int) -> None:
     services.interrupted(services.current(job))
 
 
-@app.task(name="jobs.recover")  # type: ignore[untyped-decorator]
-def recover() -> None:
-    services.recover()
+def _still_wanted(job: Job) -> bool:
+    try:
+        return services.current(job).exists()
+    except Error:  # a database that is restarting is no reason to stop the work
+        connection.close()
+        return True

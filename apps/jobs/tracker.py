@@ -16,6 +16,7 @@ class Tracker:
         self._clock = clock
         self.latest = Progress("Starting", 0.0)
         self._pace: deque[tuple[float, float]] = deque()
+        self.notices: list[str] = []
         self._losses: dict[str, list[float]] = {}
 
     def record(self, progress: Progress) -> None:
@@ -27,6 +28,8 @@ class Tracker:
         self._pace.append((now, progress.fraction))
         while now - self._pace[0][0] > PACE_WINDOW_S and len(self._pace) > 2:
             self._pace.popleft()
+        if progress.notice:
+            self.notices.append(progress.notice)
         if progress.loss is not None:
             self._losses.setdefault(progress.stage, []).append(progress.loss)
 
@@ -45,6 +48,7 @@ class Tracker:
             "stage": self.latest.stage,
             "progress": self.latest.fraction,
             "seconds_left": self.seconds_left,
+            "notices": list(self.notices),
             "losses": {stage: _thinned(losses) for stage, losses in self._losses.items()},
         }
 

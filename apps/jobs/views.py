@@ -7,6 +7,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from apps.accounts.access import SignedIn
 from apps.jobs import services
 from apps.jobs.models import Job
+from apps.jobs.presence import why_waiting
 
 
 def jobs(request: SignedIn) -> HttpResponse:
@@ -18,11 +19,12 @@ def jobs(request: SignedIn) -> HttpResponse:
 def job(request: SignedIn, pk: int) -> HttpResponse:
     """The page, or the part that refreshes. Whoever watches a job end is taken to its result."""
     job = get_object_or_404(Job, pk=pk)
+    context = {"job": job, "waiting_because": why_waiting(job)}
     if "HX-Request" not in request.headers:
-        return render(request, "jobs/job.html", {"job": job})
+        return render(request, "jobs/job.html", context)
     if not job.is_active:
         return HttpResponseClientRedirect(job.result_url or job.get_absolute_url())
-    return render(request, "jobs/_status.html", {"job": job})
+    return render(request, "jobs/_status.html", context)
 
 
 @require_POST

@@ -12,7 +12,8 @@ def site_time_zone(get_response: Handler) -> Handler:
     """Pages show and take the site's time. The API stays in UTC."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        with timezone.override(None if request.path.startswith("/api/") else Site.current().zone):
+        for_a_program = request.path.startswith(("/api/", "/healthz", "/metrics"))
+        with timezone.override(None if for_a_program else Site.current().zone):
             return get_response(request)
 
     return middleware

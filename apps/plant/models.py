@@ -1,9 +1,11 @@
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.db import models
 from django.urls import reverse
 from tzlocal import get_localzone_name
 
+from apps.plant.keys import new_key
 from ml.burner.coal_bands import Bands
 from ml.burner.view import View
 
@@ -41,10 +43,12 @@ class Mill(models.Model):
 
 class Burner(models.Model):
     name = models.CharField(max_length=100, unique=True)
+    key = models.CharField(max_length=70, unique=True, editable=False)
     mill = models.ForeignKey(Mill, models.PROTECT, null=True, blank=True, related_name="burners")
     unit = models.CharField("coal-rate unit", max_length=16, default="t/h")
     semi_stable_from = models.FloatField("semi-stable from", default=Bands.semi_stable_from)
     stable_from = models.FloatField(default=Bands.stable_from)
+    out_of_service = models.BooleanField(default=False, editable=False)
     drawn_view = models.JSONField(default=dict, editable=False)
     """The region and masks that its next training will use."""
 
@@ -60,6 +64,10 @@ class Burner(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.key = self.key or new_key(self.name, Burner.objects.all())
+        super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
         return reverse("plant:burner", args=[self.pk])

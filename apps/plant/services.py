@@ -1,5 +1,9 @@
 from dataclasses import asdict
 
+from django.db import transaction
+
+from apps.accounts import audit
+from apps.accounts.models import Topic, User
 from apps.plant.models import Burner, Site
 from ml.burner.view import View
 from ml.errors import InputError
@@ -16,10 +20,21 @@ def burner_named(name: str) -> Burner:
     return Burner.objects.get_or_create(name=name)[0]
 
 
-def set_time_zone(name: str) -> None:
+@transaction.atomic
+def save_burner(burner: Burner, *, user: User) -> None:
+    burner.save()
+    bands = f"{burner.semi_stable_from:g} and {burner.stable_from:g} {burner.unit}"
+    audit.record(user, Topic.SETTING, f"Saved the burner {burner}, with bands from {bands}.")
+
+
+@transaction.atomic
+def set_time_zone(name: str, *, user: User) -> None:
     Site.objects.update_or_create(pk=1, defaults={"time_zone": zone_named(name).key})
+    audit.record(user, Topic.SETTING, f"Set the site's time zone to {name}.")
 
 
-def set_view(burner: Burner, view: View) -> None:
+@transaction.atomic
+def set_view(burner: Burner, view: View, *, user: User) -> None:
     burner.drawn_view = asdict(view)
     burner.save(update_fields=["drawn_view"])
+    audit.record(user, Topic.SETTING, f"Drew the region and the masks of {burner}.")

@@ -5,13 +5,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from apps.accounts.access import SignedIn
 from apps.plant.forms import BurnerForm, SiteForm
 from apps.plant.models import Burner, Site
-from apps.plant.services import set_time_zone
+from apps.plant.services import save_burner, set_time_zone
 
 
 def plant(request: SignedIn) -> HttpResponse:
     form = SiteForm(request.POST or None, initial={"time_zone": Site.current().time_zone})
     if form.is_valid():
-        set_time_zone(form.cleaned_data["time_zone"])
+        set_time_zone(form.cleaned_data["time_zone"], user=request.user)
         messages.success(request, "The time zone is saved.")
         return redirect("plant:plant")
     burners = Burner.objects.select_related("mill")
@@ -23,6 +23,7 @@ def burner(request: SignedIn, pk: int | None = None) -> HttpResponse:
         request.POST or None, instance=get_object_or_404(Burner, pk=pk) if pk else None
     )
     if form.is_valid():
-        messages.success(request, f"{form.save()} is saved.")
+        save_burner(form.save(commit=False), user=request.user)
+        messages.success(request, f"{form.instance} is saved.")
         return redirect("plant:plant")
     return render(request, "plant/burner.html", {"form": form})

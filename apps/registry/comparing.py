@@ -25,9 +25,12 @@ DATASET_KINDS = {ModelKind.BURNER: DatasetKind.CAMPAIGN, ModelKind.FIRE: Dataset
 class ComparisonForm(forms.Form):
     alias = forms.CharField(label="For the burner, camera or group", required=False, max_length=100)
     old = forms.ModelChoiceField(
-        None, label="Beside", required=False, empty_label="The version in production"
+        ModelVersion.objects.none(),
+        label="Beside",
+        required=False,
+        empty_label="The version in production",
     )
-    dataset = forms.ModelChoiceField(None, label="Tested on", required=False)
+    dataset = forms.ModelChoiceField(Dataset.objects.none(), label="Tested on", required=False)
 
     def __init__(self, version: ModelVersion, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

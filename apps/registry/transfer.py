@@ -49,7 +49,7 @@ def run_import(attempt: Attempt, *, archive: str) -> None:
     try:
         kind = ModelKind(record["kind"])
         import_string(MODELS[kind]).from_bundle(Bundle.load(bundle.path, kind=kind))
-        fields = {name: dict(record[name]) for name in FIELDS}
+        fields: dict[str, Any] = {name: dict(record[name]) for name in FIELDS}
         fields |= {"name": checked_name(record["name"]), "origin": str(record["origin"])}
         lessons = [Lesson(**dict(zip(LESSON, row, strict=True))) for row in record["lessons"]]
     except (KeyError, TypeError, ValueError, AttributeError, RuntimeError) as error:

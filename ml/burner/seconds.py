@@ -93,10 +93,10 @@ def in_windows(seconds: Seconds, window_s: int, part: slice = slice(None)) -> Se
     if window_s == 1:
         return seconds[part]
     ends = range(1, len(seconds) + 1, window_s)[part]
-    return np.concatenate([_average(seconds[max(end - window_s, 0) : end]) for end in ends])
+    return np.concatenate([average(seconds[max(end - window_s, 0) : end]) for end in ends])
 
 
-def _average(window: Seconds) -> Seconds:
+def average(window: Seconds) -> Seconds:
     seen = window[window["frames"] > 0]
     if len(seen) <= 1:
         return seen if len(seen) else window[:1]

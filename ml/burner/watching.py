@@ -1,6 +1,7 @@
 """Classifying seconds as they come. A file is watched exactly as a live stream would be."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from ml.burner.decoding import CausalDecoder, Decoding, in_hindsight, over_steps
 from ml.burner.episodes import episodes
 from ml.burner.features import Measured
 from ml.burner.model import BurnerModel
-from ml.burner.seconds import Seconds, in_windows, thumbnails
+from ml.burner.seconds import Seconds, average, in_windows, thumbnails
 from ml.burner.states import Reason, State
 from ml.burner.verdicts import VERDICT, Verdicts
 from ml.progress import Progress, Report, silent
@@ -31,6 +32,8 @@ class Watcher:
         self._transitions = over_steps(model.states.fit.transitions, steps)
         best_path = model.live_decoding is Decoding.BEST_PATH
         self._decoder = CausalDecoder(self._transitions, best_path=best_path)
+        self._recent: deque[Seconds] = deque(maxlen=self.window_s)
+        self._followed = 0
         self._sightings = np.dtype(
             [
                 ("signal", "?"),
@@ -38,6 +41,16 @@ class Watcher:
                 ("evidence", "f8", (len(self._transitions),)),
             ]
         )
+
+    def follow(self, second: Seconds) -> Verdicts:
+        """Decide the next second of a live feed, as `classify` would the same second of a file."""
+        self._recent.append(second)
+        if self._followed % self.window_s == 0:
+            sighting = self.sight(average(np.concatenate(self._recent)), {})
+            self._latest = sighting, self._beliefs(sighting)
+        self._followed += 1
+        sighting, beliefs = self._latest
+        return self._verdicts(second, sighting, beliefs.argmax(axis=1), beliefs)
 
     def sight(self, windows: Seconds, measured: Measured) -> NDArray[np.void]:
         """What each window shows, taken alone."""
@@ -52,13 +65,17 @@ class Watcher:
 
     def decide_live(self, seconds: Seconds, sightings: NDArray[np.void]) -> Verdicts:
         """Decide these seconds from what has been seen up to each, earlier calls included."""
+        beliefs = self._beliefs(sightings)
+        return self._verdicts(seconds, sightings, beliefs.argmax(axis=1), beliefs)
+
+    def _beliefs(self, sightings: NDArray[np.void]) -> Floats:
         beliefs = np.zeros_like(sightings["evidence"])
         for number, sighting in enumerate(sightings):
             if sighting["signal"]:
                 beliefs[number] = np.exp(self._decoder.step(sighting["evidence"]))
             else:
                 self._decoder.reset()
-        return self._verdicts(seconds, sightings, beliefs.argmax(axis=1), beliefs)
+        return beliefs
 
     def decide_in_hindsight(self, seconds: Seconds, sightings: NDArray[np.void]) -> Verdicts:
         hidden, beliefs = np.zeros(len(sightings), np.intp), np.zeros_like(sightings["evidence"])

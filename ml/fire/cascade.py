@@ -35,8 +35,20 @@ def classify(
     for batch in in_batches(examples, "Deciding on each image", progress):
         wholes = decide(model, [example.read(SIDE) for example in batch], thorough=thorough)
         for example, whole in zip(batch, wholes, strict=True):
-            decisions.append(_after_a_closer_look(model, example, whole))
+            if _needs_a_closer_look(model, whole):
+                image = example.read(at_least=max(tiles.SCALES) * SIDE)
+                if example.video or min(image.size) >= tiles.LARGE:
+                    whole = _after_a_closer_look(model, image, whole)
+            decisions.append(whole)
     return decisions
+
+
+def classify_frame(model: FireModel, image: Image.Image) -> Decision:
+    """Decide on a live frame, as `classify` would on a frame of a file."""
+    (whole,) = decide(model, [image])
+    return (
+        _after_a_closer_look(model, image, whole) if _needs_a_closer_look(model, whole) else whole
+    )
 
 
 @torch.inference_mode()
@@ -83,12 +95,11 @@ def decide(
     ]
 
 
-def _after_a_closer_look(model: FireModel, example: Example, whole: Decision) -> Decision:
-    if model.opinion is None or whole.label is Label.FIRE:
-        return whole
-    image = example.read(at_least=max(tiles.SCALES) * SIDE)
-    if not example.video and min(image.size) < tiles.LARGE:
-        return whole
+def _needs_a_closer_look(model: FireModel, whole: Decision) -> bool:
+    return model.opinion is not None and whole.label is not Label.FIRE
+
+
+def _after_a_closer_look(model: FireModel, image: Image.Image, whole: Decision) -> Decision:
     p_fire = fire_in_tiles(model, image)
     if p_fire < TILE_SURE:
         return whole

@@ -17,4 +17,4 @@ def label_doubts(features: NDArray[np.float32], is_fire: NDArray[np.bool_]) -> N
         return np.zeros(len(is_fire))
     classifier = LogisticRegression(C=RESTRAINT, class_weight="balanced", max_iter=1000)
     chances = cross_val_predict(classifier, features, is_fire, cv=folds, method="predict_proba")
-    return np.where(is_fire, chances[:, 0], chances[:, 1])
+    return np.asarray(np.where(is_fire, chances[:, 0], chances[:, 1]))

@@ -20,4 +20,4 @@ class Album:
     def nearest(self, to: bytes, count: int) -> list[int]:
         """Places in the album, the most alike first."""
         differing = np.bitwise_count(self._bits ^ np.frombuffer(to, np.uint64)).sum(axis=1)
-        return np.argsort(differing, kind="stable")[:count].tolist()
+        return list(map(int, np.argsort(differing, kind="stable")[:count]))

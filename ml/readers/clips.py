@@ -10,6 +10,7 @@ from typing import BinaryIO
 import av
 from PIL import Image
 
+from ml.readers.frames import Frame
 from ml.readers.video import Video
 
 CLIP_WIDTH = 640
@@ -19,12 +20,12 @@ MILLISECOND = Fraction(1, 1000)
 def clip(video: Video, start_s: float, length_s: float) -> bytes:
     """An MP4 of one short span, whatever the recording's codec."""
     frames = video.frames_from(start_s)
-    first = next(frames)
-    shrink = min(CLIP_WIDTH / first.size[0], 1)
-    size = round(first.size[0] * shrink), round(first.size[1] * shrink)
-    span = chain([first], takewhile(lambda frame: frame.offset_s < start_s + length_s, frames))
-    output = io.BytesIO()
-    timed = ((frame.offset_s - first.offset_s, Image.fromarray(frame.rgb(size))) for frame in span)
+    return encoded(next(frames), takewhile(lambda each: each.offset_s < start_s + length_s, frames))
+
+
+def encoded(first: Frame, others: Iterable[Frame]) -> bytes:
+    output, frames = io.BytesIO(), chain([first], others)
+    timed = ((frame.offset_s - first.offset_s, frame.preview(CLIP_WIDTH)) for frame in frames)
     write_video(timed, output, quality=23)
     return output.getvalue()
 

@@ -45,6 +45,12 @@ class Frame:
     def image(self) -> Image.Image:
         return Image.fromarray(self.rgb())
 
+    def preview(self, width: int = 480) -> Image.Image:
+        shrink = min(width / self.size[0], 1)
+        return Image.fromarray(
+            self.rgb((round(self.size[0] * shrink), round(self.size[1] * shrink)))
+        )
+
     @property
     def _quarter_turns(self) -> int:
         return round(self.picture.rotation / 90)

@@ -12,10 +12,25 @@ addEventListener("htmx:afterRequest", ({ detail }) => {
 });
 
 addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
 
 addEventListener("input", ({ target }) => {
   target.closest("[data-save-when-changed]")?.querySelector("button").removeAttribute("hidden");
 });
+
+// The server refuses what a role may not do. This only spares people the attempt.
+const ROLES = ["viewer", "reviewer", "engineer", "administrator"];
+const own = ROLES.indexOf(document.querySelector("main").dataset.user);
+
+function disableWhatIsBeyondTheRole() {
+  for (const button of document.querySelectorAll("main :is(form[method=post], form[data-upload], [data-role]) button")) {
+    const needed = button.closest("[data-role]")?.dataset.role ?? "engineer";
+    if (own < ROLES.indexOf(needed)) Object.assign(button, { disabled: true, title: `This needs the ${needed} role.` });
+  }
+}
+if (own >= 0) {
+  disableWhatIsBeyondTheRole();
+  addEventListener("htmx:afterSettle", disableWhatIsBeyondTheRole);
+}

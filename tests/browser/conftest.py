@@ -7,11 +7,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from tests.installation import Installation, lacking
-from tests.samples import encoded, scene, write_zip
+from tests.installation import PASSWORD, eventually, lacking
 
 JOB_MS = 300_000
-PASSWORD = "kiln-door-91"
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -70,28 +68,9 @@ def look(page):
             results = Axe().run(page, context={"exclude": [".swagger-ui", ".js-plotly-plot"]})
             if results.violations_count:
                 page.faults.append(f"{name}, {scheme}: {results.generate_report()}")
-            page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
+            until(page, "document.documentElement.scrollWidth <= innerWidth")
 
     return check
-
-
-@pytest.fixture(scope="session")
-def stock(tmp_path_factory, campaign_files, image_zip, pretrained):
-    """A data folder with a model of each kind, twelve images to review, and three people."""
-    installation = Installation(tmp_path_factory.mktemp("stock") / "data")
-    scenes = {f"yard/{n}.jpg": encoded(scene(200 + n, fire=n % 2)) for n in range(12)}
-    yard = write_zip(installation.folder.with_name("yard.zip"), scenes)
-    video, log = campaign_files
-    installation.run("burner", "train", video, "--log", log, "--name=F3", "--method=handcrafted")
-    doubtful = ("--method=paper", "--preset=quick", "--alpha=0.999999999999")
-    installation.run("fire", "train", image_zip, "--name=Fire", *doubtful)
-    installation.run("fire", "classify", yard, "--model=Fire", "--output", yard.with_suffix(".csv"))
-    installation.python(
-        "from apps.accounts.models import User\n"
-        "for name, role in ('pat', 'administrator'), ('ada', 'reviewer'), ('bo', 'reviewer'):\n"
-        f"    User.objects.create_user(name, password={PASSWORD!r}, role=role)"
-    )
-    return installation.folder
 
 
 @pytest.fixture
@@ -111,6 +90,11 @@ def sign_in(page, server, name):
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
     return page
+
+
+def until(page, expression):
+    """Playwright's own wait_for_function needs eval, which the pages' policy forbids."""
+    eventually(lambda: page.evaluate(expression), timeout_s=20)
 
 
 def go(page, name):

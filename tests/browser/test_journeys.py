@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import JOB_MS, PASSWORD, go, press
+from tests.browser.conftest import JOB_MS, PASSWORD, go, press, until
 from tests.samples import scene, write_video
 
 MARKUP = '<img src="x"><a href="//elsewhere.example">F3</a>'
@@ -61,10 +61,10 @@ def test_from_burner_video_to_a_timeline_and_over_rest(page, server, campaign_fi
     expect(page.locator("#frame")).to_have_attribute("src", re.compile(r"/70\.jpg"))
     look("burner-run")
     lanes.click(force=True)
-    page.wait_for_function("document.getElementById('clip').currentTime > 0")
+    until(page, "document.getElementById('clip').currentTime > 0")
 
     page.keyboard.press("l")
-    page.wait_for_function("document.getElementById('timeline').layout.dragmode === 'select'")
+    until(page, "document.getElementById('timeline').layout.dragmode === 'select'")
     drag(page, lanes, (10 / 130, 0.5), (20 / 130, 0.5))
     expect(page.locator("#span")).to_contain_text("08:00:10 to")
     page.keyboard.press("2")
@@ -73,7 +73,7 @@ def test_from_burner_video_to_a_timeline_and_over_rest(page, server, campaign_fi
     assert (span["start_s"], span["end_s"], span["state"], span["author"]) == (10, 20, 1, "pat")
     look("burner-labelling")
     page.keyboard.press("l")
-    page.wait_for_function("document.getElementById('timeline').layout.dragmode === 'zoom'")
+    until(page, "document.getElementById('timeline').layout.dragmode === 'zoom'")
     with page.expect_request(re.compile(r"timeline\.json\?start=(49|50)\.?\d*&end=(89|90)")):
         drag(page, lanes, (50 / 130, 0.5), (90 / 130, 0.5))
 
@@ -156,8 +156,13 @@ def test_from_a_folder_of_images_to_labelled_boundary_cases(
     expect(page.get_by_text("Where ResNet34 looked")).to_be_visible(timeout=JOB_MS)
     look("decision")
 
-    for name in ("Review", "Models", "Jobs", "Plant", "API"):
+    for name in ("Live", "Alarms", "Review", "Models", "Jobs", "Plant"):
         go(page, name)
+        expect(page.get_by_role("heading", level=1)).to_have_text(name)
+        look(name.lower())
+    go(page, "System")
+    for name in ("Users", "Tokens", "Audit trail", "Status"):
+        page.get_by_role("link", name=name, exact=True).click()
         expect(page.get_by_role("heading", level=1)).to_have_text(name)
         look(name.lower())
     page.get_by_role("link", name="Browse the API").click()

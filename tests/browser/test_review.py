@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.conftest import JOB_MS, go, press, sign_in
+from tests.browser.conftest import JOB_MS, go, press, sign_in, until
 
 QUEUE = "/fire/runs/2/review/"
 
@@ -97,7 +97,7 @@ def test_two_reviewers_share_the_queue_and_under_double_review_meet_an_engineer(
     look("queues")
     page.get_by_role("link", name="Settle").click()
     expect(page.locator(".given")).to_have_text(
-        re.compile(r"Unlabelled\s+ada: Fire\s+bo: Not fire")
+        re.compile(r"Unlabelled\s+ada: Fire\s*bo: Not fire")
     )
     page.keyboard.press("a")
     page.keyboard.press("n")
@@ -112,11 +112,12 @@ def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
     with page.expect_download() as report:
         page.get_by_role("link", name="Download report").click()
     report.value.save_as(tmp_path / "report.html")
-    page.locator("table.matrix a").first.click()
+    page.locator("table.matrix").nth(1).get_by_role("link").first.click()
     expect(page.locator(".card .path")).to_have_text([re.compile("test/fire/")] * 4)
 
     page.goto(f"{stocked.address}/fire/sets/3/images/?run=2")
     page.get_by_label("The model said").select_option("fire")
+    page.get_by_label("Going by").select_option("p_first")
     press(page, "Filter", then="said=fire")
     boxes = page.locator("#grid input")
     boxes.nth(1).click()
@@ -177,7 +178,7 @@ def test_burner_spans_are_reached_and_labelled_by_keys(page, stocked, look, tmp_
     (span,) = stocked.api("span-labels/")["results"]
     assert (span["start_s"], span["end_s"], span["state"]) == (out["start_s"], out["end_s"] - 1, 1)
     page.keyboard.press("p")
-    page.wait_for_function("() => document.getElementById('clip').currentTime > 0")
+    until(page, "document.getElementById('clip').currentTime > 0")
 
     with page.expect_download() as report:
         page.get_by_role("link", name="Download report").click()

@@ -24,7 +24,7 @@ def test_the_server_is_safe_by_default_and_ctrl_c_stops_every_process(installati
         assert b"Traceback" not in refusal.value.read()
         children = server.descendants()
 
-    assert len(children) == 4
+    assert len(children) == 5
     assert server.process.returncode == 0
     assert not any(map(is_running, children))
 
@@ -39,19 +39,15 @@ def test_nothing_outlives_a_server_that_is_killed_outright(installation):
 
 def test_a_job_whose_worker_is_killed_is_picked_up_again(tmp_path):
     with Installation(tmp_path / "data", FLAMEWEB_JOB_TIMEOUT_S="6").serving() as server:
-
-        def process(words):
-            return next((pid for pid, line in server.descendants().items() if words in line), None)
-
         # The demo is long enough to be interrupted. Its command holds the first attempt.
         with server.installation.start("demo") as command:
             eventually(lambda: server.api("jobs/")["count"])
             command.kill()
-        working = eventually(lambda: process("runjob 1 2"))
-        os.kill(process("worker gpu"), signal.SIGKILL)
+        working = eventually(lambda: server.process_of("runjob 1 2"))
+        os.kill(server.process_of("worker gpu"), signal.SIGKILL)
         eventually(lambda: not is_running(working))
 
-        again = eventually(lambda: process("runjob 1 3"))
+        again = eventually(lambda: server.process_of("runjob 1 3"))
         assert server.api("jobs/1/cancel/", {})["status"] == "cancelled"
         assert eventually(lambda: not is_running(again))
 

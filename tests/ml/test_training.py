@@ -42,7 +42,7 @@ def test_a_stopped_training_resumes_and_ends_where_an_unbroken_one_would(tmp_pat
         trained(stop_in_the_third_epoch, Checkpoint(tmp_path))
     resumed = trained(reports.append, Checkpoint(tmp_path))
 
-    assert len(reports) == 6
+    assert [report.notice for report in reports] == ["Testing: resumed after epoch 2.", *[""] * 6]
     torch.testing.assert_close(resumed, trained())
 
 
@@ -75,3 +75,25 @@ def test_milestones_cut_the_rate_tenfold():
     schedule = Schedule(epochs=30, batch_size=1, learning_rate=1.0, warm_up=0, milestones=(10, 20))
 
     assert [schedule.rate_at(step, 1, 30) for step in (9, 10, 20)] == [1, 0.1, 0.01]
+
+
+def test_out_of_memory_lowers_the_batch_says_so_and_learns_the_same():
+    def weights(room, progress):
+        torch.manual_seed(0)
+        network, inputs = nn.Linear(3, 1), torch.rand(12, 3)
+
+        def batch_loss(batch):
+            if len(batch) > room:
+                raise torch.OutOfMemoryError
+            return network(inputs[batch]).float().square().mean()
+
+        settings = {"examples": 12, "schedule": SCHEDULE, "seed": 0, "stage": "Testing"}
+        training.train(network, batch_loss, **settings, progress=progress)
+        return network.state_dict()
+
+    reports = []
+
+    torch.testing.assert_close(weights(3, reports.append), weights(4, silent), atol=1e-2, rtol=0)
+    assert [report.notice for report in reports if report.notice] == [
+        "Testing: the GPU ran out of memory, so the batch size is now 2."
+    ]

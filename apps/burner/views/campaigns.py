@@ -97,7 +97,7 @@ def save_view(request: SignedIn, pk: int) -> HttpResponse:
         view = View.from_json(json.loads(request.POST["view"]))
     except (KeyError, ValueError, TypeError, AttributeError) as error:
         raise InputError("The region could not be read. Draw it again.") from error
-    set_view(dataset.burner, view)
+    set_view(dataset.burner, view, user=request.user)
     messages.success(
         request, f"The next models of {dataset.burner} will use this region and these masks."
     )

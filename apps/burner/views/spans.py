@@ -1,5 +1,6 @@
 """The spans behind a cell of a confusion matrix, and stepping from one span to the next."""
 
+import numpy as np
 from django import forms
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, JsonResponse
@@ -52,7 +53,7 @@ def cell(request: SignedIn, pk: int) -> HttpResponse:
         "run": run,
         "page": page,
         "seconds": int(chosen.sum()),
-        "spans": as_spans(page.object_list, tracks.axis),
+        "spans": as_spans(np.asarray(page.object_list), tracks.axis),
     }
     return render(request, "burner/spans.html", given | context)
 

@@ -21,6 +21,7 @@ class Migration(migrations.Migration):
                 ("sha256", models.CharField(max_length=64, primary_key=True, serialize=False)),
                 ("size", models.PositiveBigIntegerField()),
                 ("file", models.FileField(max_length=200, upload_to="")),
+                ("stored_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),
         migrations.CreateModel(
@@ -88,6 +89,7 @@ class Migration(migrations.Migration):
                 ("path", models.TextField()),
                 ("source", models.TextField(blank=True)),
                 ("offset_s", models.FloatField(null=True)),
+                ("taken_at", models.DateTimeField(null=True)),
                 ("fingerprint", models.BigIntegerField()),
                 ("group", models.PositiveIntegerField(default=0)),
                 (

@@ -13,6 +13,27 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Service",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("role", models.CharField(max_length=16)),
+                ("host", models.CharField(max_length=255)),
+                ("pid", models.PositiveIntegerField()),
+                ("gpu", models.TextField(blank=True)),
+                ("disk_free", models.PositiveBigIntegerField()),
+                ("disk_total", models.PositiveBigIntegerField()),
+                ("heard_at", models.DateTimeField()),
+            ],
+            options={
+                "ordering": ["host", "role", "gpu"],
+            },
+        ),
+        migrations.CreateModel(
             name="Job",
             fields=[
                 (
@@ -51,6 +72,7 @@ class Migration(migrations.Migration):
                 ("progress", models.FloatField(default=0)),
                 ("seconds_left", models.FloatField(null=True)),
                 ("losses", models.JSONField(default=dict)),
+                ("notices", models.JSONField(default=list)),
                 ("error", models.TextField(blank=True)),
                 ("result", models.JSONField(default=dict)),
                 ("result_url", models.TextField(blank=True)),

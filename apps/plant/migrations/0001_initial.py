@@ -50,6 +50,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=100, unique=True)),
+                ("key", models.CharField(editable=False, max_length=70, unique=True)),
                 (
                     "unit",
                     models.CharField(default="t/h", max_length=16, verbose_name="coal-rate unit"),
@@ -59,6 +60,7 @@ class Migration(migrations.Migration):
                     models.FloatField(default=27.0, verbose_name="semi-stable from"),
                 ),
                 ("stable_from", models.FloatField(default=53.0)),
+                ("out_of_service", models.BooleanField(default=False, editable=False)),
                 ("drawn_view", models.JSONField(default=dict, editable=False)),
                 (
                     "mill",

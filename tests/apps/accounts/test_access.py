@@ -1,29 +1,17 @@
 import re
 import uuid
+from datetime import timedelta
 
 import pytest
 from django.test import Client
 from django.urls import URLResolver, get_resolver
+from django.utils import timezone
+from tests.apps.accounts.routes import NEEDED, OPEN
 
-from apps.accounts.models import Role, Token, User
+from apps.accounts.models import AuditEntry, Role, SignInAttempt, Token, User
 from apps.accounts.services import create_token, setup_path
+from tests.installation import PASSWORD
 
-OPEN = {"accounts:login", "dashboard:setup"}
-REVIEWERS = {
-    "api:answer-detail",
-    "api:answer-list",
-    "api:deal",
-    "api:picture-detail",
-    "api:picture-label",
-    "api:picture-list",
-    "api:spanlabel-detail",
-    "api:spanlabel-list",
-    "burner:score",
-    "datasets:label",
-    "datasets:label-folder",
-    "fire:explain",
-}
-ADMINISTRATORS = {"accounts:tokens", "accounts:revoke-token", "datasets:import-from-server"}
 ACCOUNT = {
     "username": "pat",
     "password1": "kiln-door-91",
@@ -47,32 +35,31 @@ def routes(resolver=None, prefix="/", namespace=""):
             yield f"{namespace}:{entry.name}", address
 
 
+def test_every_route_is_in_the_table():
+    assert {name for name, _ in routes()} == OPEN | NEEDED.keys()
+
+
 @pytest.mark.parametrize("method", ["get", "post"])
 def test_every_page_api_route_and_picture_needs_a_sign_in(client, method):
-    guarded = [(name, address) for name, address in routes() if name not in OPEN]
-    assert len(guarded) > 70
-
-    for name, address in guarded:
+    for name, address in routes():
         response = getattr(client, method)(address)
-        if name.startswith("api:"):
-            assert response.status_code == 401, name
-        else:
-            assert response.url.startswith("/account/sign-in/"), name
+        refused = response.status_code == 401 or "?next=" in response.get("Location", "")
+        assert refused == (name not in OPEN), name
 
 
-@pytest.mark.parametrize("role", [Role.VIEWER, Role.REVIEWER, Role.ENGINEER])
-def test_a_role_is_refused_exactly_the_changes_that_are_beyond_it(signed_in, role):
-    client = signed_in(role)
-    addresses = {name: url for name, url in routes() if name not in {*OPEN, "accounts:logout"}}
-    allowed = {
-        Role.VIEWER: set(),
-        Role.REVIEWER: REVIEWERS,
-        Role.ENGINEER: set(addresses) - ADMINISTRATORS,
+@pytest.mark.parametrize("role", Role)
+@pytest.mark.parametrize("method", ["get", "post", "delete"])
+def test_a_role_is_refused_exactly_what_is_beyond_it(signed_in, role, method):
+    guarded = {name: url for name, url in routes() if name not in OPEN}
+
+    let_in = {
+        n for n, url in guarded.items() if getattr(signed_in(role), method)(url).status_code != 403
     }
 
-    let_in = {name for name, url in addresses.items() if client.post(url).status_code != 403}
-
-    assert let_in == allowed[role]
+    user = User(role=role)
+    assert let_in == {
+        name for name, roles in NEEDED.items() if user.has_role(roles[method != "get"])
+    }
 
 
 def test_the_setup_link_makes_one_administrator_and_then_stops_working(client):
@@ -113,3 +100,43 @@ def test_another_site_cannot_act_through_a_signed_in_browser():
 
     assert client.post("/demo/").status_code == 403
     assert client.post("/api/v1/datasets/", {"kind": "images"}).status_code == 403
+
+
+def test_a_token_stops_working_when_it_expires():
+    secret = create_token(name="contractor", role=Role.VIEWER, days=1)
+    contractor = Client(headers={"Authorization": f"Bearer {secret}"})
+    assert contractor.get("/metrics").text.count("flameweb_jobs_queued{") == 3
+
+    Token.objects.update(expires_at=timezone.now())
+
+    assert contractor.get("/metrics").status_code == 401
+
+
+def test_guessing_is_throttled_without_locking_the_owner_out_elsewhere():
+    User.objects.create_user("pat", password=PASSWORD)
+
+    def signs_in(password, address="127.0.0.2"):
+        fields = {"username": "pat", "password": password}
+        return Client(REMOTE_ADDR=address).post("/account/sign-in/", fields).status_code == 302
+
+    assert not any(signs_in(f"guess {number}") for number in range(5))
+    assert not signs_in(PASSWORD)
+    assert signs_in(PASSWORD, "127.0.0.3")
+    SignInAttempt.objects.update(at=timezone.now() - timedelta(minutes=16))
+    assert signs_in(PASSWORD)
+
+
+def test_an_administrator_manages_users_but_cannot_remove_the_last_administrator(signed_in, client):
+    administrator = signed_in(Role.ADMINISTRATOR)
+    administrator.post("/account/users/", ACCOUNT | {"role": "reviewer"})
+    assert client.login(username="pat", password=ACCOUNT["password1"])
+
+    for user in User.objects.all():
+        administrator.post(f"/account/users/{user.pk}/", {"role": "viewer"})
+
+    assert client.get("/").status_code == 302
+    assert administrator.get("/account/audit/").status_code == 200
+    assert list(map(str, AuditEntry.objects.all())) == [
+        "Set pat to viewer, locked out.",
+        "Added pat as reviewer.",
+    ]

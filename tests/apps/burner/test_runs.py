@@ -167,6 +167,7 @@ def test_a_campaign_with_results_cannot_be_discarded(train, api):
     assert "F3 v1" in response.json()["detail"]
 
 
+@pytest.mark.networks
 def test_one_job_compares_every_method_and_any_can_be_kept(
     imported, campaign_files, engineer, work
 ):
@@ -187,6 +188,7 @@ def test_one_job_compares_every_method_and_any_can_be_kept(
     assert keeping.losses == {}
 
 
+@pytest.mark.networks
 def test_the_latent_study_shows_originals_above_each_sizes_reconstructions(
     imported, campaign_files, engineer, work, monkeypatch
 ):

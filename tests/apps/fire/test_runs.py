@@ -59,6 +59,7 @@ def test_a_training_is_scored_on_its_test_folder_and_keeps_that_score(train, api
     assert version.metrics["cascade"]["false_alarms"] == 0
 
 
+@pytest.mark.networks
 def test_the_papers_rule_defers_exactly_what_resnet_is_unsure_of(train):
     p_first = np.array(train(method="paper").decisions.values_list("p_first", flat=True))
     alpha = np.median(np.maximum(p_first, 1 - p_first))
@@ -73,6 +74,7 @@ def test_the_papers_rule_defers_exactly_what_resnet_is_unsure_of(train):
     assert decisions.filter(domain="boundary").count() == 4
 
 
+@pytest.mark.networks
 def test_a_saved_model_decides_on_new_images_and_video(train, classify, api, tmp_path):
     version = train().version
     (folder := tmp_path / "new").mkdir()
@@ -93,6 +95,7 @@ def test_a_saved_model_decides_on_new_images_and_video(train, classify, api, tmp
     assert all(bool(row["p_opinion"]) == (row["domain"] == "boundary") for row in rows)
 
 
+@pytest.mark.networks
 def test_a_small_flame_in_a_large_picture_is_found_in_a_tile(train, tmp_path, monkeypatch):
     # Twenty drawings teach DINOv2 which way fire lies, but never make it 90% sure.
     monkeypatch.setattr(cascade, "TILE_SURE", 0.5)
@@ -111,12 +114,14 @@ def test_a_small_flame_in_a_large_picture_is_found_in_a_tile(train, tmp_path, mo
     assert (far.label, far.reason, far.needs_review) == ("fire", "a small flame in one tile", True)
 
 
+@pytest.mark.networks
 def test_overlap_with_the_training_images_is_marked(train, classify, image_zip, api):
     url, _ = classify(train().version, image_zip)
 
     assert api.get(url).json()["counts"]["overlap"] == 20
 
 
+@pytest.mark.networks
 def test_the_ablation_trains_three_smaller_networks_on_the_same_resnet(train, engineer, work):
     engineer.post(f"/fire/models/{train().version_id}/ablate/")
 

@@ -1,4 +1,5 @@
 import errno
+import threading
 import time
 from datetime import timedelta
 
@@ -6,12 +7,13 @@ import pytest
 from django.conf import settings
 from django.utils import timezone
 
-from apps.jobs import services
+from apps.jobs import presence, services
 from apps.jobs.attempt import Attempt
 from apps.jobs.kinds import KINDS, JobKind
-from apps.jobs.models import Job, Queue, Status
+from apps.jobs.models import Job, Queue, Service, Status
 from apps.jobs.tracker import Tracker
 from apps.plant.models import Burner
+from flameweb.celery import app
 from ml.errors import InputError
 from ml.progress import Progress
 
@@ -43,8 +45,9 @@ def falls_silent():
     Job.objects.update(heard_at=timezone.now() - timedelta(seconds=settings.JOB_TIMEOUT_S + 1))
 
 
-def messages():
-    return list((settings.DATA_DIR / "broker").glob("*.msg"))
+def take_messages():
+    with app.connection_for_write() as broker:
+        return broker.default_channel.queue_purge(Queue.CPU.value)
 
 
 def test_only_one_worker_can_claim_a_job(start):
@@ -55,15 +58,14 @@ def test_only_one_worker_can_claim_a_job(start):
 
 def test_a_lost_message_is_sent_again(start):
     start()
-    for message in messages():
-        message.unlink()
+    assert take_messages()
 
     services.recover()
-    assert not messages()
+    assert not take_messages()
     falls_silent()
     services.recover()
 
-    assert len(messages()) == 1
+    assert take_messages() == 1
 
 
 def test_a_silent_job_is_queued_again_and_its_old_attempt_can_write_nothing(start, work):
@@ -164,3 +166,17 @@ def test_a_long_loss_curve_is_thinned():
 
     assert len(curve) <= 200
     assert curve[-1] == (1000, pytest.approx(0.001, rel=0.01))
+
+
+def test_a_waiting_job_says_why(start, api):
+    def why():
+        return api.get(f"/api/v1/jobs/{job.pk}/").json()["waiting_because"]
+
+    (once := threading.Event()).set()
+    running, job = start(), start()
+    assert "No worker is taking the cpu queue" in why()
+    presence.announce(Queue.CPU, stop=once)
+    services.claim(running.pk)
+    assert why() == 'Waiting for "Work".'
+    Service.objects.update(heard_at=timezone.now() - timedelta(minutes=1))
+    assert "No worker" in why()

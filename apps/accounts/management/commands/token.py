@@ -12,6 +12,7 @@ class Command(command.Command):
         create = parser.add_subparsers(required=True, dest="action").add_parser("create")
         create.add_argument("name", help="what will use the token")
         create.add_argument("--role", choices=list(map(str, TOKEN_ROLES)), default="viewer")
+        create.add_argument("--days", type=int, help="until it expires (default: never)")
 
-    def handle(self, *, name: str, role: str, **_: Any) -> str:
-        return create_token(name=name, role=role)
+    def handle(self, *, name: str, role: str, days: int | None, **_: Any) -> str:
+        return create_token(name=name, role=role, days=days)

@@ -1,30 +1,33 @@
-import signal
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
+
 from apps.accounts import command
 from apps.accounts.services import needs_administrator, setup_path
+from apps.jobs import duties
+from apps.jobs.lifeline import supervising
 from apps.jobs.models import Queue
-from flameweb.server import WebServer, supervising
+from flameweb.server import WebServer
 
 
-class Command(command.Command):
-    help = (
-        "Start the web server, a worker for each queue, and the scheduler. Ctrl-C stops them all."
-    )
+class Command(command.Service):
+    help = "Start the web server, the workers, the scheduler and a monitor. Ctrl-C stops them all."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
         parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--web-only", action="store_true", help="the rest runs elsewhere")
 
-    def handle(self, *, host: str, port: int, **_: Any) -> None:
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, signal.default_int_handler)
+    def handle(self, *, host: str, port: int, web_only: bool, **_: Any) -> None:
         server = WebServer(host, port)
-        with supervising([*(["worker", queue] for queue in Queue.values), ["scheduler"]]):
+        commands = [*(["worker", queue] for queue in Queue.values), ["scheduler"], ["monitor"]]
+        commands += [["opcua"]] * bool(settings.OPCUA_URL)
+        duties.start(duties.Place.WEB_SERVER, duties.Place.EVERY_MACHINE)
+        with supervising([] if web_only else commands):
             self.stdout.write(f"FlameWeb is running at {server.address}/ (Ctrl-C stops it).")
             if needs_administrator():
                 self.stdout.write("Create the administrator with this link, which works once:")
-                self.stdout.write(f"  {server.address}{setup_path()}")
+                self.stdout.write(f"  {settings.PUBLIC_URL or server.address}{setup_path()}")
             self.stdout.flush()
             server.run()

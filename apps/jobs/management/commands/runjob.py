@@ -1,10 +1,11 @@
+import os
 from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management import BaseCommand
 
 from apps.jobs.attempt import Attempt
-from apps.jobs.models import Job, Status
+from apps.jobs.models import Job, Queue, Status
 
 
 class Command(BaseCommand):
@@ -17,4 +18,6 @@ class Command(BaseCommand):
 
     def handle(self, *, job: int, attempt: int, **_: Any) -> None:
         if claimed := Job.objects.filter(pk=job, attempt=attempt, status=Status.RUNNING).first():
+            if claimed.queue != Queue.INFER:
+                os.nice(10)  # live cameras and pages come first
             Attempt(claimed).run()

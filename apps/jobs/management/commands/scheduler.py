@@ -1,11 +1,14 @@
+import threading
 from typing import Any
 
 from apps.accounts import command
-from flameweb.celery import app
+from apps.jobs import duties, presence
 
 
-class Command(command.Command):
-    help = "Ask, every few seconds, for lost jobs to be picked up. `serve` starts this."
+class Command(command.Service):
+    help = "Recover lost jobs, send alarms, notice dead monitors and tidy up. `serve` starts this."
 
     def handle(self, **_: Any) -> None:
-        app.Beat(quiet=True).run()
+        presence.announce("scheduler")
+        duties.start(duties.Place.SCHEDULER)
+        threading.Event().wait()

@@ -1,26 +1,40 @@
+import os
 import socket
+import threading
 import warnings
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
 from celery.exceptions import SecurityWarning
 
 from apps.accounts import command
+from apps.jobs import duties, presence
+from apps.jobs.gpus import visible_gpus
+from apps.jobs.lifeline import supervising
 from apps.jobs.models import Queue
 from flameweb.celery import app
 
 
-class Command(command.Command):
-    help = "Take jobs from one queue, one at a time. `serve` starts a worker for each."
+class Command(command.Service):
+    help = "Take jobs from one queue, one at a time; from the gpu queue, one for each GPU."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("queue", choices=Queue.values)
+        parser.add_argument("--gpu", help=SUPPRESS)
 
-    def handle(self, *, queue: str, **_: Any) -> None:
+    def handle(self, *, queue: str, gpu: str | None, **_: Any) -> None:
+        if gpu:
+            os.environ["CUDA_VISIBLE_DEVICES"] = gpu
+        gpus = visible_gpus() if queue == Queue.GPU else []
+        if len(gpus) > 1:
+            with supervising([["worker", queue, "--gpu", each.uuid] for each in gpus]):
+                threading.Event().wait()
+        presence.announce(queue, gpu="".join(map(str, gpus)))
+        duties.start(duties.Place.EVERY_MACHINE)
         # Celery's alarm about running as root is for pickled messages, and ours are JSON.
         warnings.simplefilter("ignore", SecurityWarning)
         app.Worker(
-            hostname=f"{queue}@{socket.gethostname()}",
+            hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
             queues=[queue],
             pool="solo",
             concurrency=1,

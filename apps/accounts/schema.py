@@ -1,0 +1,18 @@
+"""What the OpenAPI schema says of every operation."""
+
+from typing import Any
+
+REFUSALS = {
+    "400": "The request is refused: `detail`, or a list of faults for each field.",
+    "401": "There is no valid token.",
+    "403": "The token's role does not allow this.",
+    "404": "There is no such thing.",
+}
+
+
+def add_refusals(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    for operations in result["paths"].values():
+        for operation in operations.values():
+            for status, description in REFUSALS.items():
+                operation["responses"].setdefault(status, {"description": description})
+    return result

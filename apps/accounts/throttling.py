@@ -1,0 +1,34 @@
+"""Slowing the guessing of passwords, without letting one guesser lock everybody out."""
+
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from apps.accounts.models import SignInAttempt
+
+WINDOW = timedelta(minutes=15)
+MOST_FOR_THE_PAIR, MOST_FOR_EITHER = 5, 50
+
+
+def admit(username: str, address: str) -> bool:
+    """Count an attempt before its password is checked, so that a burst cannot slip through."""
+    SignInAttempt.objects.filter(at__lt=timezone.now() - WINDOW).delete()
+    attempt = SignInAttempt.objects.create(account=_digest(username), address=address)
+    account, place = Q(account=attempt.account), Q(address=address)
+    limits = {account & place: MOST_FOR_THE_PAIR, account: MOST_FOR_EITHER, place: MOST_FOR_EITHER}
+    if all(SignInAttempt.objects.filter(which).count() <= most for which, most in limits.items()):
+        return True
+    attempt.delete()
+    return False
+
+
+def forgive(username: str, address: str | None = None) -> None:
+    attempts = SignInAttempt.objects.filter(account=_digest(username))
+    (attempts if address is None else attempts.filter(address=address)).delete()
+
+
+def _digest(username: str) -> str:
+    """People sometimes type their password in the name's field."""
+    return salted_hmac("sign-in", username.casefold(), algorithm="sha256").hexdigest()

@@ -1,0 +1,20 @@
+import socket
+from argparse import ArgumentParser
+from typing import Any
+
+from apps.accounts import command
+from apps.dashboard.status import ROLES
+from apps.jobs.presence import present
+from ml.errors import InputError
+
+
+class Command(command.Command):
+    help = "Fail unless a worker or a service is running on this machine. Containers use it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("role", choices=ROLES)
+
+    def handle(self, *, role: str, **_: Any) -> str:
+        if not present().filter(role=role, host=socket.gethostname()).exists():
+            raise InputError(f"No {role} service of this machine has been heard from.")
+        return "ok"

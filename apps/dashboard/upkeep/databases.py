@@ -1,0 +1,73 @@
+"""Copying every row from one database to another, of either kind."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+from django.apps import apps
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db.models import Model
+
+from apps.accounts.upgrading import copy_embedded, is_behind
+
+ASIDE = "aside"
+BATCH = 500
+
+
+def own_models() -> list[type[Model]]:
+    """Django's own tables hold only sessions, and what its migrations put there."""
+    return [model for model in apps.get_models() if model.__module__.startswith("apps.")]
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[str]:
+    """An SQLite file as a second database, made or brought up to date. It gives the alias."""
+    setting = {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
+    connections.settings[ASIDE] = connections.configure_settings({"default": setting})["default"]
+    try:
+        if is_behind(ASIDE):
+            call_command("migrate", database=ASIDE, verbosity=0, skip_checks=True)
+        yield ASIDE
+    finally:
+        connections[ASIDE].close()
+        del connections[ASIDE], connections.settings[ASIDE]
+
+
+def snapshot(path: Path) -> None:
+    """Write the database as it is at one instant to an SQLite file. It holds no writer up."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor == "sqlite":
+        copy_embedded(path)
+        return
+    with opened(path) as target, transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        copy_rows(DEFAULT_DB_ALIAS, target)
+
+
+def copy_rows(source: str, target: str) -> None:
+    """All or none. By SQL, since saving a model would give its dates today's."""
+    connection = connections[target]
+    quoted = connection.ops.quote_name
+    with transaction.atomic(target), connection.cursor() as cursor:
+        for model in own_models():
+            fields, table = model._meta.concrete_fields, quoted(model._meta.db_table)
+            columns = ", ".join(quoted(str(field.column)) for field in fields)
+            row = f"({', '.join(['%s'] * len(fields))})"
+            rows = model._base_manager.using(source).order_by()
+            remaining = rows.values_list(*(field.attname for field in fields)).iterator(BATCH)
+            cursor.execute(f"DELETE FROM {table}")
+            while batch := list(islice(remaining, BATCH)):
+                values = [
+                    field.get_db_prep_save(value, connection)
+                    for each in batch
+                    for field, value in zip(fields, each, strict=True)
+                ]
+                cursor.execute(
+                    f"INSERT INTO {table} ({columns}) VALUES {', '.join([row] * len(batch))}",
+                    values,
+                )
+        for statement in connection.ops.sequence_reset_sql(no_style(), own_models()):
+            cursor.execute(statement)

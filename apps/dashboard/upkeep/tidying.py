@@ -1,0 +1,64 @@
+"""Removing what nobody will miss: old caches, abandoned uploads, and files that nothing uses."""
+
+import shutil
+import time
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.sessions.models import Session
+from django.utils import timezone
+
+from apps.datasets import uploads
+from apps.datasets.models import StoredFile, Upload
+from apps.datasets.storage import release, unused
+from apps.jobs.models import ACTIVE, Job, Status
+
+DAY_S = 86_400
+CACHED_FOR_S, ABANDONED_AFTER_S = 30 * DAY_S, 7 * DAY_S
+
+
+def tidy_records() -> None:
+    Session.objects.filter(expire_date__lt=timezone.now()).delete()
+    if not Job.objects.filter(status__in=ACTIVE).exists():
+        old = StoredFile.objects.filter(stored_at__lt=timezone.now() - timedelta(days=1))
+        release(unused(old).values_list("pk", flat=True))
+
+
+def tidy_this_machine() -> None:
+    for upload in Upload.objects.filter(complete=False):
+        with suppress(FileNotFoundError):
+            if time.time() - upload.incoming.stat().st_mtime > ABANDONED_AFTER_S:
+                uploads.abandon(upload)
+    if Job.objects.filter(status=Status.RUNNING).exists():
+        return  # it may be using any of these
+    scratch = (
+        *settings.CACHE_DIR.glob("tmp*"),
+        *settings.CACHE_DIR.glob("*/tmp*"),
+        *settings.FILE_UPLOAD_TEMP_DIR.glob("tmp*"),
+    )
+    for path in scratch:
+        with suppress(FileNotFoundError):
+            if _idle_s(path) > DAY_S:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+    _trim_caches()
+
+
+def _trim_caches() -> None:
+    """Those used longest ago go first."""
+    cached = []
+    for path in settings.CACHE_DIR.rglob("*"):
+        with suppress(FileNotFoundError):
+            if path.is_file() and not path.parent.name.startswith("tmp"):
+                cached.append((_idle_s(path), path.stat().st_size, path))
+    room = settings.CACHE_BYTES
+    for idle_s, size, path in sorted(cached):
+        room -= size
+        if idle_s > CACHED_FOR_S or room < 0:
+            path.unlink(missing_ok=True)
+
+
+def _idle_s(path: Path) -> float:
+    status = path.stat()
+    return time.time() - max(status.st_mtime, 0 if path.is_dir() else status.st_atime)

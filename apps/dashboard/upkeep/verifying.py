@@ -1,0 +1,53 @@
+"""Checking the files against their hashes, and against the database."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import IO
+
+from django.core.files.storage import default_storage
+from django.db import connection
+
+from apps.datasets.models import StoredFile, Upload
+from apps.datasets.storage import references
+
+
+def digest(file: IO[bytes]) -> str:
+    hashed = hashlib.sha256()
+    while chunk := file.read(2**20):
+        hashed.update(chunk)
+    return hashed.hexdigest()
+
+
+def faults() -> Iterator[str]:
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            for pragma in ("integrity_check", "foreign_key_check"):
+                cursor.execute(f"PRAGMA {pragma}")
+                yield from (f"The database: {row}" for row in cursor.fetchall() if row != ("ok",))
+    for key, name in list(StoredFile.objects.values_list("pk", "file")):
+        try:
+            with default_storage.open(name) as file:
+                fault = "" if digest(file) == key else "is damaged"
+        except FileNotFoundError:
+            fault = "is missing" if StoredFile.objects.filter(pk=key).exists() else ""
+        if fault:
+            yield f"{name} {fault}. It belongs to: {'; '.join(_owners(key)) or 'nothing'}."
+    for upload in Upload.objects.filter(complete=True, stored=None):
+        whole = upload.incoming.exists() and upload.incoming.stat().st_size == upload.size
+        if not whole and Upload.objects.filter(pk=upload.pk, stored=None).exists():
+            yield f"The upload {upload} of {upload.dataset} is missing, or cut off."
+
+
+def strays() -> list[str]:
+    """Files that the database does not know, as a killed import leaves. They are never deleted."""
+    known = set(StoredFile.objects.values_list("file", flat=True))
+    folders, _ = default_storage.listdir("")
+    names = (
+        f"{folder}/{name}" for folder in folders for name in default_storage.listdir(folder)[1]
+    )
+    return [name for name in names if name not in known]
+
+
+def _owners(key: str) -> list[str]:
+    found = (model._default_manager.filter(**{field: key}).first() for model, field in references())
+    return [f"the {row._meta.verbose_name} {row}" for row in found if row]

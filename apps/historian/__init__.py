@@ -1,0 +1,1 @@
+"""Tags for plant historians, over REST and OPC UA."""

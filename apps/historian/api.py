@@ -1,0 +1,163 @@
+from collections.abc import Callable
+from typing import Any
+
+from drf_spectacular.utils import OpenApiResponse, extend_schema
+from rest_framework import status, viewsets
+from rest_framework.decorators import action
+from rest_framework.parsers import JSONParser, MultiPartParser
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from apps.accounts.api import Pages, paged, validated
+from apps.accounts.models import Role
+from apps.historian import queries, serializers, services, tags, times
+from apps.historian.formats import CsvRenderer, LineRenderer
+from apps.monitoring import coal, history
+from apps.monitoring.models import CoalSample
+from apps.plant.models import Burner
+from apps.registry.models import ModelKind
+from apps.registry.services import find_version
+from ml.errors import InputError
+
+RETRY_AFTER_S = 5
+
+
+def reads(query: type[Serializer[Any]], answer: type[Serializer[Any]]) -> Callable[[Any], Any]:
+    route = action(detail=False, renderer_classes=[JSONRenderer, CsvRenderer, LineRenderer])
+    responses = {
+        (200, "application/json"): answer,
+        (200, "text/csv"): str,
+        (200, "text/plain"): str,
+    }
+    return lambda method: extend_schema(parameters=[query], responses=responses)(route(method))
+
+
+class TagViewSet(viewsets.ViewSet):
+    """A page that is not the last has a `next` address, in JSON and in its Link header."""
+
+    columns: tuple[str, ...] = queries.COLUMNS
+    pagination_class = Pages
+
+    @extend_schema(
+        parameters=[serializers.TagQuery], responses=serializers.TagSerializer(many=True)
+    )
+    def list(self, request: Request) -> Response:
+        """Every burner's and camera's tags."""
+        return paged(request, self._asked(serializers.TagQuery)["tags"], serializers.TagSerializer)
+
+    @reads(serializers.TagQuery, serializers.ValuesSerializer)
+    def current(self, request: Request) -> Response:
+        """Each tag's value now."""
+        latest = queries.latest(self._asked(serializers.TagQuery)["tags"])
+        return self._answer(queries.rows(latest))
+
+    @reads(serializers.RangeQuery, serializers.ValuesSerializer)
+    def recorded(self, request: Request) -> Response:
+        """The value at the start, and then each change."""
+        return self._over_time(self._asked(serializers.RangeQuery), None)
+
+    @reads(serializers.IntervalQuery, serializers.ValuesSerializer)
+    def interpolated(self, request: Request) -> Response:
+        """The value of the second at each step."""
+        asked = self._asked(serializers.IntervalQuery)
+        return self._over_time(asked, times.interval_s(asked["interval"]))
+
+    @reads(serializers.RangeQuery, serializers.SummarySerializer)
+    def summary(self, request: Request) -> Response:
+        """The time in each state."""
+        asked, self.columns = self._asked(serializers.RangeQuery), queries.SUMMARY_COLUMNS
+        page = queries.summary(asked["tags"], asked["start"], asked["end"], resume=asked["resume"])
+        return self._paged(page, asked)
+
+    @reads(serializers.CursorQuery, serializers.ChangesSerializer)
+    def changes(self, request: Request) -> Response:
+        """Every value written since a cursor, once: late and reprocessed ones too."""
+        asked, latest = self._asked(serializers.CursorQuery), history.latest_serial()
+        cursor = latest if asked["cursor"] == "now" else int(asked["cursor"])
+        rows, reached = queries.since(asked["tags"], cursor, asked["limit"])
+        response = self._answer(rows, {"cursor": str(reached)} if reached < latest else None)
+        response.data["cursor"] = response["FlameWeb-Cursor"] = str(reached)
+        return response
+
+    def _asked(self, query: type[Serializer[Any]]) -> dict[str, Any]:
+        given = query(data=self.request.query_params)
+        given.is_valid(raise_exception=True)
+        return dict(given.validated_data, tags=tags.matching(given.validated_data["tag"]))
+
+    def _over_time(self, asked: dict[str, Any], every_s: int | None) -> Response:
+        paging = {name: asked[name] for name in ("limit", "resume")}
+        page = queries.over_time(
+            asked["tags"], asked["start"], asked["end"], every_s=every_s, **paging
+        )
+        return self._paged(page, asked)
+
+    def _paged(self, page: queries.Page, asked: dict[str, Any]) -> Response:
+        """A relative range is fixed in `next`, so that it does not move between pages."""
+        start, end = queries.iso([asked["start"], asked["end"]])
+        onward = page.resume and {
+            "start": start,
+            "end": end,
+            "resume": "{}@{}".format(*page.resume),
+        }
+        return self._answer(page.rows, onward)
+
+    def _answer(self, rows: Any, onward: dict[str, str] | None = None) -> Response:
+        if not onward:
+            return Response({"next": None, "results": rows})
+        query = self.request.query_params.copy()
+        for name, value in onward.items():
+            query[name] = value
+        address = self.request.build_absolute_uri(f"?{query.urlencode()}")
+        return Response(
+            {"next": address, "results": rows}, headers={"Link": f'<{address}>; rel="next"'}
+        )
+
+
+class CoalRatesView(APIView):
+    parser_classes = [JSONParser]
+
+    @extend_schema(request=serializers.CoalBatchSerializer, responses=serializers.StoredSerializer)
+    def post(self, request: Request) -> Response:
+        """Push coal rates, in each burner's own unit. Sending a batch again changes nothing."""
+        values = validated(serializers.CoalBatchSerializer, request)["values"]
+        burners = dict(Burner.objects.values_list("name", "pk"))
+        if unknown := {value["burner"] for value in values} - burners.keys():
+            raise InputError(f'There is no burner "{min(unknown)}". Nothing was stored.')
+        samples = (
+            CoalSample(
+                burner_id=burners[each["burner"]],
+                time_s=each["time"],
+                rate=each["value"] if each["good"] else None,
+            )
+            for each in values
+        )
+        return Response({"stored": coal.store(samples)})
+
+
+class DecisionView(APIView):
+    parser_classes = [MultiPartParser]
+    changed_by = Role.VIEWER  # it keeps nothing
+
+    @extend_schema(
+        request=serializers.QuestionSerializer,
+        responses={
+            200: serializers.SingleDecisionSerializer,
+            503: OpenApiResponse(description="No worker answered in time. See Retry-After."),
+        },
+    )
+    def post(self, request: Request) -> Response:
+        """The three-way decision on one image."""
+        given = validated(serializers.QuestionSerializer, request)
+        version = find_version(ModelKind.FIRE, given["model"])
+        if given["image"].size > services.LARGEST_IMAGE:
+            raise InputError(f"An image may have up to {services.LARGEST_IMAGE // 2**20} MB here.")
+        if answer := services.decide_now(given["image"].read(), version):
+            return Response({"model": f"{version.name}:{version.number}", **answer})
+        return Response(
+            {"detail": "No worker answered in time. Try again."},
+            status.HTTP_503_SERVICE_UNAVAILABLE,
+            headers={"Retry-After": str(RETRY_AFTER_S)},
+        )

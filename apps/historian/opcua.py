@@ -1,0 +1,209 @@
+"""The tags as a read-only OPC UA server."""
+
+import asyncio
+import socket
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from asgiref.sync import sync_to_async
+from asyncua import Node, Server, ua
+from asyncua.crypto.cert_gen import setup_self_signed_certificate
+from asyncua.crypto.permission_rules import User, UserRole
+from asyncua.server.history import HistoryDict
+from asyncua.server.user_managers import UserManager
+from cryptography.x509.oid import ExtendedKeyUsageOID
+from django.conf import settings
+from django.db import DatabaseError, connection
+
+from apps.accounts.services import account_of
+from apps.historian import queries
+from apps.historian.tags import Tag, all_tags
+
+T = TypeVar("T")
+
+NAMESPACE = "urn:flameweb:tags"
+EVERY_S = 0.25
+STATUS = {
+    "good": ua.StatusCodes.Good,
+    "uncertain": ua.StatusCodes.Uncertain,
+    "bad": ua.StatusCodes.BadNoCommunication,
+}
+
+
+async def serve(endpoint: str) -> None:
+    server = await _secured(endpoint)
+    space = AddressSpace(server, await server.register_namespace(NAMESPACE))
+    server.iserver.history_manager.set_storage(History(space))
+    await space.refresh()
+    async with server:
+        while True:
+            await asyncio.sleep(EVERY_S)
+            await space.refresh()
+
+
+async def _secured(endpoint: str) -> Server:
+    server, host = Server(user_manager=TokenHolders()), socket.gethostname()
+    await server.init()
+    server.set_endpoint(endpoint)
+    server.set_server_name("FlameWeb")
+    await server.set_application_uri(uri := "urn:flameweb:server")
+    key, certificate = (settings.DATA_DIR / "database" / f"opcua.{end}" for end in ("pem", "der"))
+    named = urlsplit(endpoint).hostname
+    await setup_self_signed_certificate(
+        key,
+        certificate,
+        uri,
+        host if named in (None, "0.0.0.0", "::") else str(named),
+        [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH],
+        {"organizationName": "FlameWeb"},
+    )
+    await server.load_certificate(certificate)
+    await server.load_private_key(key)
+    server.set_security_policy(
+        [
+            ua.SecurityPolicyType.Basic256Sha256_SignAndEncrypt,
+            ua.SecurityPolicyType.Aes256Sha256RsaPss_SignAndEncrypt,
+        ]
+    )
+    server.set_identity_tokens([ua.UserNameIdentityToken])
+    return server
+
+
+class TokenHolders(UserManager):  # type: ignore[misc]
+    """The password is an API token, under any user name."""
+
+    async def get_user(
+        self,
+        iserver: Any,
+        username: str | None = None,
+        password: str | None = None,
+        certificate: Any = None,
+    ) -> User | None:
+        # A channel with no certificate is an unencrypted one, which is open only for discovery.
+        account = certificate and await _from_database(lambda: account_of(password or ""))
+        return User(UserRole.User, str(account)) if account else None
+
+
+class AddressSpace:
+    """An object for each burner and camera, with a variable for each tag under the tag's name."""
+
+    def __init__(self, server: Server, namespace: int) -> None:
+        self._server, self._namespace = server, namespace
+        self._owners: dict[str, Node] = {}
+        self._shown: dict[str, object] = {}
+        self.tags: dict[str, Tag] = {}
+
+    async def refresh(self) -> None:
+        try:
+            tags = await _from_database(all_tags)
+            rows = await _from_database(lambda: queries.rows(queries.latest(tags)))
+        except DatabaseError:
+            tags, rows = [], []
+        for tag in tags:
+            if tag.name not in self.tags:
+                await self._add(tag)
+            self.tags[tag.name] = tag
+        current = {row["tag"]: row for row in rows}
+        for name, tag in self.tags.items():
+            # A tag that is gone, or cannot be read, must not keep its last state.
+            row = current.get(name) or {"value": None, "quality": "bad", "time": None}
+            shown = (
+                row
+                if row["quality"] != "bad" and row.get("origin")
+                else (row["value"], row["quality"])
+            )
+            if self._shown.get(name) != shown:
+                self._shown[name] = shown
+                await self._server.write_attribute_value(self._id(name), data_value(tag, row))
+
+    async def _add(self, tag: Tag) -> None:
+        if tag.owner not in self._owners:
+            browse_name = ua.QualifiedName(tag.owner, self._namespace)
+            objects = self._server.nodes.objects
+            self._owners[tag.owner] = await objects.add_object(self._id(tag.owner), browse_name)
+        measure = tag.measure
+        variable = await self._owners[tag.owner].add_variable(
+            self._id(tag.name), ua.QualifiedName(measure.name, self._namespace), _variant(tag, 0)
+        )
+        description = ua.DataValue(ua.Variant(ua.LocalizedText(measure.description)))
+        await variable.write_attribute(ua.AttributeIds.Description, description)
+        await variable.write_attribute(ua.AttributeIds.Historizing, ua.DataValue(ua.Variant(True)))
+        for level in (ua.AttributeIds.AccessLevel, ua.AttributeIds.UserAccessLevel):
+            await variable.set_attr_bit(level, ua.AccessLevel.HistoryRead)
+        if measure.states:
+            names = [ua.LocalizedText(name) for name in measure.states]
+            await variable.add_property(
+                self._id(f"{tag.name}.names"), ua.QualifiedName("EnumStrings"), names
+            )
+
+    def _id(self, name: str) -> ua.NodeId:
+        return ua.NodeId(ua.String(name), ua.Int16(self._namespace))
+
+
+class History(HistoryDict):  # type: ignore[misc]
+    """Raw history is the `recorded` query, read from the database."""
+
+    def __init__(self, space: AddressSpace) -> None:
+        super().__init__()
+        self._space = space
+
+    async def read_node_history(
+        self, node_id: ua.NodeId, start: datetime | None, end: datetime | None, nb_values: int
+    ) -> tuple[list[ua.DataValue], datetime | None]:
+        if (tag := self._space.tags.get(str(node_id.Identifier))) is None:
+            return [], None
+        most = min(
+            nb_values or self.max_history_data_response_size, self.max_history_data_response_size
+        )
+        # A time that is left out arrives as 1601.
+        start_s, end_s = (
+            int(at.timestamp()) if at and at.year >= 1970 else None for at in (start, end)
+        )
+        if start_s is None or (end_s is not None and end_s < start_s):
+            newest_s = start_s or end_s or int(time.time())
+            oldest_s = max(end_s if start_s and end_s else 0, newest_s - queries.DAY_S)
+            rows = (await self._recorded(tag, oldest_s, newest_s, queries.DAY_S + 1)).rows[::-1]
+            onward = rows[most]["time"] if len(rows) > most and start_s else None
+            return [data_value(tag, row) for row in rows[:most]], onward and datetime.fromisoformat(
+                onward
+            )
+        page = await self._recorded(tag, start_s, end_s or int(time.time()), most)
+        following = datetime.fromtimestamp(page.resume[1], UTC) if page.resume else None
+        return [data_value(tag, row) for row in page.rows], following
+
+    async def _recorded(self, tag: Tag, start_s: int, end_s: int, most: int) -> queries.Page:
+        return await _from_database(
+            lambda: queries.over_time(
+                [tag], start_s, end_s + 1, every_s=None, limit=most, resume=None
+            )
+        )
+
+
+def data_value(tag: Tag, row: queries.Row) -> ua.DataValue:
+    now = datetime.now(UTC)
+    return ua.DataValue(
+        Value=_variant(tag, row["value"] or 0) if row["quality"] != "bad" else ua.Variant(),
+        StatusCode=ua.StatusCode(STATUS[row["quality"]]),
+        SourceTimestamp=datetime.fromisoformat(row["time"]) if row["time"] else now,
+        ServerTimestamp=now,
+    )
+
+
+def _variant(tag: Tag, value: float) -> ua.Variant:
+    if tag.measure.states:
+        return ua.Variant(int(value), ua.VariantType.Int32)
+    return ua.Variant(float(value), ua.VariantType.Double)
+
+
+async def _from_database(read: Callable[[], T]) -> T:
+    def reconnecting() -> T:
+        try:
+            return read()
+        except DatabaseError:
+            connection.close()
+            raise
+
+    return await sync_to_async(reconnecting)()

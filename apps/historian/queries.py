@@ -1,0 +1,179 @@
+"""The ways to read tags. Each gives flat rows, and where to go on from if there are more."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apps.historian.tags import QUALITIES, Tag
+from apps.monitoring import history
+from apps.monitoring.models import Reading
+from apps.monitoring.values import Origin, Values, no_signal
+from apps.registry.models import ModelVersion
+from ml.errors import InputError
+
+DAY_S = 86_400
+SCANNED_S = 40 * DAY_S
+"""One page reads no more than this, over all its tags."""
+COLUMNS = ("tag", "time", "value", "name", "quality", "model", "origin")
+SUMMARY_COLUMNS = ("tag", "time", "end", "value", "name", "seconds", "share")
+ORIGINS = [None, *(origin.name.lower() for origin in Origin if origin)]
+
+Row = dict[str, Any]
+Seconds = NDArray[np.int64]
+Place = tuple[str, int]
+"""A tag's name and a second."""
+
+
+@dataclass
+class Page:
+    rows: list[Row] = field(default_factory=list)
+    resume: Place | None = None
+
+
+def rows(parts: Iterable[tuple[Tag, Seconds, Values]]) -> list[Row]:
+    versions = ModelVersion.objects.values_list("pk", "name", "number")
+    models = {pk: f"{name}:{number}" for pk, name, number in versions}
+    return [row for part in parts for row in _rows_of(*part, models)]
+
+
+def _rows_of(tag: Tag, seconds: Seconds, values: Values, models: dict[int, str]) -> list[Row]:
+    measure, numbers = tag.measure, tag.measure.read(values)
+    if not measure.states:
+        rounded = numbers.astype(float).round(3)
+        numbers = np.where(np.isnan(rounded), None, rounded)  # type: ignore[call-overload]
+    name = tag.name
+    return [
+        {
+            "tag": name,
+            "time": time,
+            "value": number,
+            "name": measure.states[number] if measure.states else None,
+            "quality": QUALITIES[quality],
+            "model": models.get(version),
+            "origin": ORIGINS[origin],
+        }
+        for time, number, quality, version, origin in zip(
+            iso(seconds),
+            numbers.tolist(),
+            measure.quality(values).tolist(),
+            values["version"].tolist(),
+            values["origin"].tolist(),
+            strict=True,
+        )
+    ]
+
+
+def iso(seconds: Seconds | Sequence[int]) -> list[str]:
+    return np.datetime_as_string(np.array(seconds, "datetime64[s]"), timezone="UTC").tolist()  # type: ignore[no-any-return]
+
+
+def latest(tags: Sequence[Tag]) -> Iterator[tuple[Tag, Seconds, Values]]:
+    """A tag that nothing is watching has no signal, as of now."""
+    readings = {each.pk: each for each in Reading.objects.defer("picture") if each.is_fresh}
+    for tag in tags:
+        reading = readings.get(tag.camera or 0)
+        second = reading.second if reading else int(time.time())
+        yield tag, np.array([second]), reading.current if reading else no_signal(1)
+
+
+def changed(tag: Tag, start_s: int, end_s: int, *, from_start: bool) -> tuple[Seconds, Values]:
+    """The seconds whose value, quality or model is not that of the second before."""
+    values = history.read([tag.series], start_s - 1, end_s)[tag.series]
+    differs = np.zeros(len(values) - 1, bool)
+    numbers = np.nan_to_num(tag.measure.read(values).astype(float).round(3), nan=-1)
+    for column in (numbers, tag.measure.quality(values), values["version"], values["origin"]):
+        differs |= column[1:] != column[:-1]
+    differs[:1] |= from_start
+    places = np.flatnonzero(differs)
+    return start_s + places, values[1:][places]
+
+
+def over_time(
+    tags: Sequence[Tag],
+    start_s: int,
+    end_s: int,
+    *,
+    every_s: int | None,
+    limit: int,
+    resume: Place | None,
+) -> Page:
+    """Tag by tag: on change, or with `every_s` the value in force at each step."""
+    page, scanned_s, step_s = Page(), 0, every_s or 1
+    for tag in tags:
+        if resume and tag.name < resume[0]:
+            continue
+        at_s, until_s = (
+            max(resume[1], start_s) if resume and tag.name == resume[0] else start_s,
+            known_until(tag, end_s),
+        )
+        while at_s < until_s:
+            if len(page.rows) >= limit or scanned_s >= SCANNED_S:
+                return Page(page.rows, (tag.name, at_s))
+            next_s = min(at_s + step_s * max(DAY_S // step_s, 1), until_s)
+            if every_s:
+                seconds = np.arange(at_s, next_s, every_s)
+                values = history.read([tag.series], at_s, int(seconds[-1]) + 1)[tag.series][
+                    ::every_s
+                ]
+            else:
+                seconds, values = changed(tag, at_s, next_s, from_start=at_s == start_s)
+            room = limit - len(page.rows)
+            page.rows += rows([(tag, seconds[:room], values[:room])])
+            at_s, scanned_s = (
+                int(seconds[room]) if len(seconds) > room else next_s,
+                scanned_s + min(next_s - at_s, DAY_S),
+            )
+    return page
+
+
+def summary(tags: Sequence[Tag], start_s: int, end_s: int, *, resume: Place | None) -> Page:
+    """The time in each state, for the tags that have states."""
+    if end_s - start_s > SCANNED_S:
+        raise InputError(
+            f"A summary covers at most {SCANNED_S // DAY_S} days. Ask for it in parts."
+        )
+    if not (tags := [tag for tag in tags if tag.measure.states]):
+        raise InputError("A summary is of time in each state. Name a state or a health tag.")
+    page, scanned_s = Page(), 0
+    for tag in (tag for tag in tags if not resume or tag.name >= resume[0]):
+        if scanned_s + end_s - start_s > SCANNED_S:
+            return Page(page.rows, (tag.name, start_s))
+        scanned_s, until_s = scanned_s + end_s - start_s, max(known_until(tag, end_s), start_s)
+        counts, (start, end) = np.zeros(len(tag.measure.states), int), iso([start_s, until_s])
+        for day_s in range(start_s, until_s, DAY_S):
+            values = history.read([tag.series], day_s, min(day_s + DAY_S, until_s))[tag.series]
+            counts += np.bincount(tag.measure.read(values), minlength=len(counts))
+        for value, (name, seconds) in enumerate(
+            zip(tag.measure.states, counts.tolist(), strict=True)
+        ):
+            row = (
+                tag.name,
+                start,
+                end,
+                value,
+                name,
+                seconds,
+                round(seconds / max(until_s - start_s, 1), 6),
+            )
+            page.rows.append(dict(zip(SUMMARY_COLUMNS, row, strict=True)))
+    return page
+
+
+def since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]:
+    """Every value written after the cursor, and the next cursor. A second's tags stay together."""
+    if cursor > history.latest_serial():
+        raise InputError("This cursor is ahead of the data, as after a restore. Start afresh.")
+    sharing = [tag.series for tag in tags]
+    widest = max(map(sharing.count, set(sharing)), default=1)
+    found, reached = history.changes(set(sharing), cursor, max(limit // widest, 1))
+    return rows((tag, *found[tag.series]) for tag in tags if tag.series in found), reached
+
+
+def known_until(tag: Tag, end_s: int) -> int:
+    """The seconds that a monitor is still working on are not yet seconds with no signal."""
+    ((_, seconds, _),) = latest([tag])
+    return min(end_s, int(seconds[0]) + 1)

@@ -1,0 +1,1 @@
+"""Live cameras, their history, and alarms."""

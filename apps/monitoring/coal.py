@@ -1,0 +1,87 @@
+"""The coal rate that a historian pushes: whether coal flows, and how well a camera agrees."""
+
+import time
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from apps.monitoring import history
+from apps.monitoring.models import Camera, CoalSample
+from apps.monitoring.values import NO_SIGNAL, Origin
+from apps.plant.models import Burner
+from ml.burner.scoring import agreement
+from ml.burner.truth import Truth
+from ml.readers.log.series import Series
+
+FRESH_S = 90
+STOPPED_FOR_S = 300
+"""Far longer than a flame outlives its feeder, so that a trip still raises its alarm."""
+NOTHING = 0.02
+"""A rate under this share of the stable band's edge is a stopped feeder's noise."""
+KEPT_S = 35 * 86_400
+
+
+def store(samples: Iterable[CoalSample]) -> int:
+    """A sample replaces any of the same burner and time, so a batch may be sent again."""
+    distinct = {(sample.burner_id, sample.time_s): sample for sample in samples}
+    CoalSample.objects.bulk_create(
+        [distinct[key] for key in sorted(distinct)],
+        update_conflicts=True,
+        unique_fields=["burner", "time_s"],
+        update_fields=["rate"],
+    )
+    return len(distinct)
+
+
+def latest(burner: Burner, at_s: float) -> float | None:
+    """None unless it is fresh and good."""
+    samples = CoalSample.objects.filter(burner=burner, time_s__range=(at_s - FRESH_S, at_s + 1))
+    return samples.order_by("-time_s").values_list("rate", flat=True).first()
+
+
+def flows(burner: Burner, at_s: float) -> bool | None:
+    return None if (rate := latest(burner, at_s)) is None else not _is_nothing(rate, burner)
+
+
+def out_of_service(burner: Burner, at_s: float) -> bool:
+    """By hand, or because every sample of the last five minutes is good and zero, with no gap."""
+    if burner.out_of_service:
+        return True
+    since_s = at_s - STOPPED_FOR_S
+    recent = CoalSample.objects.filter(burner=burner, time_s__range=(since_s - FRESH_S, at_s + 1))
+    samples = list(recent.order_by("time_s").values_list("time_s", "rate"))
+    before = [sample for sample in samples if sample[0] <= since_s]
+    samples = samples[len(before) - 1 :] if before else []
+    times = [*(time_s for time_s, _ in samples), at_s]
+    unbroken = all(later - earlier <= FRESH_S for earlier, later in pairwise(times))
+    return bool(samples) and unbroken and all(_is_nothing(rate, burner) for _, rate in samples)
+
+
+def live_agreement(camera: Camera, seconds: int = 86_400) -> dict[str, Any] | None:
+    """The camera's states against the bands, with the model's own lag."""
+    if not (burner := camera.burner):
+        return None
+    start_s = int(time.time()) - seconds
+    samples = CoalSample.objects.filter(burner=burner, time_s__gte=start_s - FRESH_S)
+    table = np.array(samples.order_by("time_s").values_list("time_s", "rate"), dtype=float)
+    if not len(table):
+        return None
+    log = Series(tag="", times_s=table[:, 0], values=table[:, 1], hold_s=FRESH_S)
+    lag_s = (camera.version.details.get("lag_s") if camera.version else None) or 0
+    labels = Truth(start_s=start_s, logs=[log], bands=burner.bands).from_log(seconds, lag_s)
+    values = history.read([camera.series], start_s, start_s + seconds)[camera.series]
+    scores = agreement(
+        np.where(values["origin"] == Origin.UPLOAD, NO_SIGNAL, values["state"]), labels
+    )
+    return scores | {"lag_s": lag_s} if scores["accuracy"]["total"] else None
+
+
+def forget_old() -> None:
+    for burner in Burner.objects.all():
+        CoalSample.objects.filter(burner=burner, time_s__lt=time.time() - KEPT_S).delete()
+
+
+def _is_nothing(rate: float | None, burner: Burner) -> bool:
+    return rate is not None and abs(rate) < NOTHING * burner.stable_from

@@ -1,0 +1,120 @@
+"""A model applied to live frames: one kind for burners, and one for fire."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from apps.monitoring.values import FireState, Values, from_verdicts, no_signal
+from apps.registry.models import ModelKind, ModelVersion
+from apps.registry.services import load_bundle
+from ml.burner.model import BurnerModel
+from ml.burner.seconds import SECOND, reduce_to_seconds
+from ml.burner.states import Reason
+from ml.burner.watching import Watcher
+from ml.fire.cascade import classify_frame
+from ml.fire.decisions import Decision
+from ml.fire.examples import Label
+from ml.fire.model import FireModel
+from ml.fire.stillness import Stillness
+from ml.readers.frames import Frame
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    """One second of a feed, reduced to what its model needs."""
+
+    second: int
+    preview: Image.Image
+    content: NDArray[Any]
+    frozen: bool = False
+
+
+class Eye(Protocol):
+    optics: object
+    """Eyes with equal optics can use each other's glimpses."""
+    decision: Decision | None
+    """On the latest glimpse, for a fire model."""
+
+    def glimpses(self, frames: Iterator[Frame]) -> Iterator[Glimpse]:
+        """The light work, which keeps pace with the camera."""
+
+    def judge(self, glimpses: Sequence[Glimpse | None]) -> Values:
+        """The model's work on consecutive seconds. None is a second with no picture."""
+
+
+def eye_for(version: ModelVersion) -> Eye:
+    bundle = load_bundle(version)
+    if version.kind == ModelKind.BURNER:
+        return BurnerEye(BurnerModel.from_bundle(bundle))
+    return FireEye(FireModel.from_bundle(bundle))
+
+
+class BurnerEye:
+    decision: Decision | None = None
+
+    def __init__(self, model: BurnerModel) -> None:
+        self._view, self._watcher = model.recipe.view, Watcher(model)
+        self.optics: object = self._view
+
+    def glimpses(self, frames: Iterator[Frame]) -> Iterator[Glimpse]:
+        if (first := next(frames, None)) is None:
+            return
+        latest = first
+
+        def from_zero() -> Iterator[Frame]:
+            nonlocal latest
+            for frame in chain([first], frames):
+                yield replace(frame, offset_s=frame.offset_s - first.second)
+                latest = frame
+
+        for second, record in enumerate(reduce_to_seconds(from_zero(), self._view), first.second):
+            if record["frames"]:
+                yield Glimpse(second, latest.preview(), record)
+
+    def judge(self, glimpses: Sequence[Glimpse | None]) -> Values:
+        seconds = (each.content if each else np.zeros(1, SECOND) for each in glimpses)
+        return from_verdicts(np.concatenate(list(map(self._watcher.follow, seconds))))
+
+
+class FireEye:
+    optics: object = None
+    decision: Decision | None = None
+
+    def __init__(self, model: FireModel) -> None:
+        self._model = model
+        self._state_when_lively = FireState.NON_FIRE
+
+    def glimpses(self, frames: Iterator[Frame]) -> Iterator[Glimpse]:
+        stillness, latest, key_frame = Stillness(), None, False
+        for frame in frames:
+            key_frame |= frame.picture.key_frame
+            if frame.second != latest:
+                picture = frame.rgb()
+                frozen = stillness.frozen(picture, after_key_frame=key_frame)
+                yield Glimpse(frame.second, frame.preview(), picture, frozen)
+                latest, key_frame = frame.second, False
+
+    def judge(self, glimpses: Sequence[Glimpse | None]) -> Values:
+        """When behind, it examines only the newest picture, which then stands for the others."""
+        values, seen = no_signal(len(glimpses)), [n for n, each in enumerate(glimpses) if each]
+        if not seen or (newest := glimpses[seen[-1]]) is None:
+            return values
+        self.decision = decision = classify_frame(self._model, Image.fromarray(newest.content))
+        state = FireState.FIRE if decision.label is Label.FIRE else FireState.NON_FIRE
+        state = FireState.POSSIBLE_FIRE if decision.needs_review else state
+        # A flame as small as a clock does not unfreeze a picture, but it does change the answer.
+        if newest.frozen and state <= self._state_when_lively:
+            values["reason"][seen] = Reason.FROZEN
+            return values
+        if not newest.frozen:
+            self._state_when_lively = state
+        values["state"][seen], values["probabilities"][seen, 0] = state, decision.p_fire
+        values["reason"][seen] = Reason.UNSURE
+        if not decision.needs_review:
+            values["reason"][seen[-1]] = Reason.NONE
+        return values

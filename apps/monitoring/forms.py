@@ -1,0 +1,148 @@
+from collections.abc import Collection
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from django import forms
+from django.conf import settings
+from django.core.validators import validate_email
+
+from apps.datasets.models import Recording
+from apps.monitoring.models import AlarmKind, Camera, Destination
+from apps.monitoring.senders import SENDERS
+from apps.registry.models import Alias, ModelKind, ModelVersion
+from ml.readers.feeds import FORMATS
+
+
+class AddressField(forms.CharField):
+    """It is never shown again, not even in a form that comes back with an error."""
+
+    widget = forms.PasswordInput({"type": "text", "autocomplete": "off", "spellcheck": "false"})
+
+    def __init__(self, schemes: Collection[str], **options: Any) -> None:
+        super().__init__(max_length=2000, **options)
+        self._schemes = schemes
+
+    def clean(self, value: Any) -> str:
+        if not (address := str(super().clean(value))):
+            return address
+        try:
+            parts = urlsplit(address)
+            _ = parts.port
+        except ValueError:
+            parts = None
+        if parts and parts.scheme not in self._schemes:
+            raise forms.ValidationError(f"It must begin with one of: {', '.join(self._schemes)}.")
+        if parts and parts.scheme == "mailto":
+            for recipient in parts.path.split(","):
+                validate_email(recipient)
+        # An @ after the host means that a password's own / ? or # has cut the address short.
+        elif (
+            not (parts and parts.hostname and address.isprintable())
+            or " " in address
+            or (
+                "@" in parts.path + parts.query + parts.fragment
+                and ":" in parts.netloc
+                and not parts.username
+            )
+        ):
+            raise forms.ValidationError(
+                "This is not a whole address. Write a space as %20, and in a password or a path "
+                "write / ? # and @ as %2F, %3F, %23 and %40."
+            )
+        assert parts is not None
+        return parts.scheme + address[len(parts.scheme) :]
+
+
+class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
+    new_address = AddressField(
+        FORMATS,
+        label="Address",
+        required=False,
+        help_text="rtsp://user:password@host/stream, or http://… for MJPEG. It is not shown again.",
+    )
+    model = forms.ChoiceField(
+        help_text="An alias follows each promotion. A version stays as it is."
+    )
+    field_order = ["name", "burner", "new_address", "replay", "model"]
+
+    class Meta:
+        model = Camera
+        fields = ["name", "burner", "replay", "keep_days", "enabled"]
+        labels = {"burner": "It watches", "replay": "Or replay a recording"}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        fields: dict[str, Any] = self.fields
+        camera: Camera = self.instance
+        self._models: dict[str, Alias | ModelVersion] = {
+            **{f"alias-{each.pk}": each for each in Alias.objects.all()},
+            **{f"version-{each.pk}": each for each in ModelVersion.objects.listed()},
+        }
+        fields["model"].choices = [
+            (
+                kind.label,
+                [(key, str(each)) for key, each in self._models.items() if each.kind == kind],
+            )
+            for kind in ModelKind
+        ]
+        fields["burner"].empty_label = "A scene, for fire"
+        fields["burner"].label_from_instance = "The burner {}".format
+        fields["replay"].empty_label = "No"
+        fields["replay"].queryset = Recording.objects.filter(
+            dataset__kept_live=False
+        ).select_related("dataset")
+        fields["replay"].label_from_instance = lambda each: f"{each.dataset}: {each.file_name}"
+        if camera.pk:
+            fields["burner"].disabled = True  # or its tags would take on another burner's history
+            self.initial["model"] = (
+                f"alias-{camera.alias_id}" if camera.alias_id else f"version-{camera.pinned_id}"
+            )
+        if camera.address:
+            fields["new_address"].help_text = f"Left empty, it stays {camera.shown_address}"
+
+    def clean(self) -> dict[str, Any]:
+        given, camera = super().clean() or {}, self.instance
+        if self.errors:
+            return given
+        if given["replay"] and given["new_address"]:
+            raise forms.ValidationError("Give an address or a recording, not both.")
+        camera.address = "" if given["replay"] else given["new_address"] or camera.address
+        if not camera.address and not given["replay"]:
+            raise forms.ValidationError("Give the camera's address, or choose a recording.")
+        model = self._models[given["model"]]
+        if model.kind != (wanted := ModelKind.BURNER if given["burner"] else ModelKind.FIRE):
+            raise forms.ValidationError(
+                f"This camera needs a {wanted} model, and {model} is not one."
+            )
+        camera.alias, camera.pinned = (model, None) if isinstance(model, Alias) else (None, model)
+        return given
+
+
+class DestinationForm(forms.ModelForm):  # type: ignore[type-arg]
+    address = AddressField(
+        SENDERS,
+        help_text="https://host/path, mailto:one@example.com,two@example.com "
+        "or mqtt://user:password@host/topic. It is not shown again.",
+    )
+
+    class Meta:
+        model = Destination
+        fields = ["name", "address", "lowest_priority", "replays"]
+
+    def clean_address(self) -> str:
+        parts = urlsplit(address := self.cleaned_data["address"])
+        if parts.scheme == "mailto" and not settings.EMAIL_HOST:
+            raise forms.ValidationError("Email needs a mail server. Set FLAMEWEB_SMTP_URL.")
+        if parts.scheme.startswith("mqtt") and (parts.fragment or {*"+#"} & {*unquote(parts.path)}):
+            raise forms.ValidationError("A topic to publish on cannot hold + or #.")
+        return str(address)
+
+
+class DelayForm(forms.Form):
+    kind = forms.ChoiceField(choices=AlarmKind.choices)
+    on_s = forms.IntegerField(label="On delay", min_value=1, max_value=3600)
+    off_s = forms.IntegerField(label="Off delay", min_value=1, max_value=3600)
+
+
+class ShelvingForm(forms.Form):
+    minutes = forms.IntegerField(min_value=1, max_value=10**6)

@@ -1,0 +1,105 @@
+"""A value for each second of each series, kept in blocks.
+
+Every value that is written takes the next serial, under a lock that is held until its transaction
+commits. So serials become visible in order, which row ids on PostgreSQL do not, and a reader who
+has seen one has seen all before it.
+"""
+
+from collections.abc import Callable, Collection
+
+import numpy as np
+from django.db import transaction
+from numpy.typing import NDArray
+
+from apps.monitoring.models import Block, Counter
+from apps.monitoring.values import NO_SIGNAL, VALUE, Origin, Values, no_signal
+
+BLOCK_S = 300
+SERIAL_BYTES = 8
+
+Rule = Callable[[Values, Values], NDArray[np.bool_]]
+"""Given the old values and the new, which to replace."""
+
+
+def better(old: Values, new: Values) -> NDArray[np.bool_]:
+    """No signal never replaces a state, and only a live camera replaces what one saw."""
+    outranks = (new["origin"] == Origin.LIVE) | (old["origin"] != Origin.LIVE)
+    return np.asarray(
+        np.where(
+            old["state"] == NO_SIGNAL,
+            (new["state"] != NO_SIGNAL) | (new["origin"] != Origin.NONE) | (old["serial"] == 0),
+            (new["state"] != NO_SIGNAL) & outranks,
+        )
+    )
+
+
+@transaction.atomic
+def write(series: str, start_s: int, values: Values, *, where: Rule = better) -> None:
+    """A value that is already there is not written again, so no poller sees it twice."""
+    counter, _ = Counter.objects.select_for_update().get_or_create(pk=1)
+    for block_s in range(start_s - start_s % BLOCK_S, start_s + len(values), BLOCK_S):
+        row = Block.objects.filter(series=series, start_s=block_s).first()
+        whole = np.frombuffer(row.values, VALUE).copy() if row else no_signal(BLOCK_S)
+        new = values[max(block_s - start_s, 0) : block_s + BLOCK_S - start_s]
+        old = whole[max(start_s - block_s, 0) :][: len(new)]
+        changed = where(old, new) & ((old["serial"] == 0) | _differ(old, new))
+        if not (count := int(changed.sum())):
+            continue
+        old[changed] = new[changed]
+        old["serial"][changed] = counter.serial + 1 + np.arange(count)
+        counter.serial += count
+        row = row or Block(series=series, start_s=block_s)
+        row.first_serial = int(whole["serial"][whole["serial"] > 0].min())
+        row.last_serial, row.values = counter.serial, whole.tobytes()
+        row.save()
+    counter.save()
+
+
+def read(series: Collection[str], start_s: int, end_s: int) -> dict[str, Values]:
+    """Each second from `start_s` until `end_s`. One that was never written has no signal."""
+    first_s, count = start_s - start_s % BLOCK_S, max(end_s - start_s, 0)
+    blocks = Block.objects.filter(series__in=series, start_s__gte=first_s, start_s__lt=end_s)
+    empty = no_signal(1).tobytes()
+    found = {name: bytearray(empty * (count + 2 * BLOCK_S)) for name in series}
+    for name, block_s, values in blocks.values_list("series", "start_s", "values"):
+        at = (block_s - first_s) * VALUE.itemsize
+        found[name][at : at + len(values)] = values
+    skipped = (start_s - first_s) * VALUE.itemsize
+    return {name: np.frombuffer(data, VALUE, count, skipped) for name, data in found.items()}
+
+
+def latest_serial() -> int:
+    return Counter.objects.values_list("serial", flat=True).first() or 0
+
+
+def changes(
+    series: Collection[str], after: int, most: int
+) -> tuple[dict[str, tuple[NDArray[np.int64], Values]], int]:
+    """Up to `most` values written since a serial, with their seconds, and the serial reached."""
+    reached = latest_serial()
+    blocks = Block.objects.filter(series__in=series, last_serial__gt=after)
+    enough = most // BLOCK_S + len(series)
+    later = blocks.filter(first_serial__gt=after).order_by("first_serial")
+    if beyond := later.values_list("first_serial", flat=True)[enough : enough + 1]:
+        reached = min(reached, beyond[0] - 1)
+    rows = blocks.filter(first_serial__lte=reached).values_list("series", "start_s", "values")
+    loaded = [(name, block_s, np.frombuffer(values, VALUE)) for name, block_s, values in rows]
+    serials = np.concatenate([np.zeros(0, np.uint64), *(each["serial"] for _, _, each in loaded)])
+    if len(waiting := serials[(serials > after) & (serials <= reached)]) > most:
+        reached = int(np.sort(waiting)[most - 1])
+    found: dict[str, list[tuple[NDArray[np.int64], Values]]] = {}
+    for name, block_s, values in sorted(loaded, key=lambda row: row[1]):
+        new = np.flatnonzero((values["serial"] > after) & (values["serial"] <= reached))
+        found.setdefault(name, []).append((block_s + new, values[new]))
+    joined = {
+        name: tuple(map(np.concatenate, zip(*parts, strict=True))) for name, parts in found.items()
+    }
+    return joined, reached  # type: ignore[return-value]
+
+
+def _differ(old: Values, new: Values) -> NDArray[np.bool_]:
+    """Byte by byte, since NaN equals nothing."""
+    one, other = (
+        np.frombuffer(each.tobytes(), np.uint8).reshape(len(each), -1) for each in (old, new)
+    )
+    return np.asarray((one != other)[:, SERIAL_BYTES:].any(axis=1))

@@ -1,0 +1,87 @@
+"""The monitor service: it takes cameras that nobody owns, and keeps each watched as it is set."""
+
+import os
+import secrets
+import socket
+import threading
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from django.db.models.functions import Now
+
+from apps.jobs.duties import keep_doing
+from apps.monitoring.models import Camera
+from apps.monitoring.readings import CAMERAS
+
+if TYPE_CHECKING:
+    from apps.monitoring.watch import Watch
+
+
+LEASE = timedelta(seconds=5)
+"""By the database's clock, so that monitors on different machines agree on when it ends."""
+
+
+class Monitor:
+    def __init__(self) -> None:
+        self.owner = f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(3)}"
+        self._watches: dict[int, Watch] = {}
+
+    def run(self, stop: threading.Event) -> None:
+        # Apart from the rest, since loading a model takes longer than a lease lasts.
+        threading.Thread(target=keep_doing, args=(self.hold_leases, 1, stop), daemon=True).start()
+        try:
+            keep_doing(self.follow_settings, 0.5, stop)
+        finally:
+            for watch in self._watches.values():
+                watch.stop.set()
+
+    def hold_leases(self) -> None:
+        """One new camera at a time, so that monitors which start together share them."""
+        lease, cameras = (
+            {"owner": self.owner, "owned_until": Now() + LEASE},
+            Camera.objects.filter(enabled=True),
+        )
+        if (own := cameras.filter(owner=self.owner)).exists():
+            own.update(**lease)
+        free = cameras.filter(owned_until__lt=Now())
+        if pk := free.values_list("pk", flat=True).first():
+            free.filter(pk=pk).update(**lease)
+
+    def follow_settings(self) -> None:
+        cameras = {each.pk: each for each in CAMERAS.filter(enabled=True, owner=self.owner)}
+        for pk, watch in list(self._watches.items()):
+            if (
+                pk not in cameras
+                or _source(cameras[pk]) != _source(watch.camera)
+                or watch.stop.is_set()
+            ):
+                self._watches.pop(pk).stop.set()
+                cameras.pop(pk, None)
+        faults = []
+        for camera in cameras.values():
+            try:
+                self._follow(camera)
+            except Exception as fault:  # one camera's broken model must not stop the others
+                faults.append(fault)
+        if faults:
+            raise faults[0]
+
+    def _follow(self, camera: Camera) -> None:
+        watch, version = self._watches.get(camera.pk), camera.version
+        if version is None or (watch and watch.model[0] == version.pk):
+            return
+        # Only now, so that a monitor with no camera never loads torch.
+        from apps.monitoring.eyes import eye_for
+        from apps.monitoring.watch import Watch
+
+        model = version.pk, eye_for(version)
+        if watch and watch.model[1].optics == model[1].optics:
+            watch.model = model
+            return
+        if watch:
+            watch.stop.set()
+        self._watches[camera.pk] = Watch(camera, model, self.owner)
+
+
+def _source(camera: Camera) -> tuple[str, int | None]:
+    return camera.address, camera.replay_id

@@ -1,0 +1,69 @@
+"""Recording what a camera showed: its history, its latest reading and its alarms, all or none."""
+
+import time
+
+from django.db import transaction
+from django.db.models.functions import Now
+
+from apps.monitoring import alarms, history
+from apps.monitoring.models import STALE_S, Alarm, Camera, Reading
+from apps.monitoring.values import Values, no_signal
+
+CAMERAS = Camera.objects.select_related("burner", "alias__version", "pinned").defer(
+    "test_picture",
+    *(
+        f"{version}__{large}"
+        for version in ("alias__version", "pinned")
+        for large in ("data", "details")
+    ),
+)
+UNWATCHED = "No monitor is watching this camera."
+LONGEST_CATCH_UP_S = 60
+
+
+class NotOwnerError(Exception):
+    """The camera has gone to another monitor, or has been switched off."""
+
+
+@transaction.atomic
+def record(
+    camera_id: int,
+    start_s: int,
+    values: Values,
+    *,
+    owner: str | None,
+    picture: bytes | None = None,
+    problem: str = "",
+) -> list[Alarm]:
+    """Return the alarms that were raised. `owner` is None only for the watchdog."""
+    reading = Reading.objects.select_for_update().filter(camera=camera_id).first()
+    camera = CAMERAS.filter(pk=camera_id, enabled=True).first()
+    if reading is None or camera is None or owner not in (None, camera.owner):
+        raise NotOwnerError
+    if reading.value and start_s > reading.second + 1:
+        history.write(camera.series, reading.second + 1, no_signal(1))  # so that pollers see a gap
+    history.write(camera.series, start_s, values)
+    if (known := max(reading.second + 1 - start_s, 0)) >= len(values):
+        return []
+    reading.second, reading.value = start_s + len(values) - 1, values[-1:].tobytes()
+    reading.problem = problem
+    if picture:
+        reading.picture, reading.pictured_s = picture, reading.second
+    raised = alarms.advance(camera, reading, start_s + known, values[known:])
+    reading.save()
+    return raised
+
+
+def cover_for_dead_monitors() -> None:
+    """The scheduler's watchdog: a camera that nobody reports on has no signal."""
+    end_s = int(time.time()) - STALE_S + 2
+    silent = Reading.objects.filter(camera__enabled=True, second__lt=end_s - 1)
+    for camera, second in silent.filter(camera__owned_until__lt=Now()).values_list(
+        "camera", "second"
+    ):
+        # After the whole installation was down, its monitors deserve time to start.
+        start_s = second + 1 if end_s - second < LONGEST_CATCH_UP_S else end_s - 1
+        try:
+            record(camera, start_s, no_signal(end_s - start_s), owner=None, problem=UNWATCHED)
+        except NotOwnerError:
+            continue

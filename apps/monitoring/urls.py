@@ -1,0 +1,34 @@
+from django.urls import path
+
+from apps.monitoring.views import alarms, cameras, settings
+
+app_name = "monitoring"
+urlpatterns = [
+    path("", cameras.the_wall, name="wall"),
+    path("wall.json", cameras.wall_data, name="wall-data"),
+    path("cameras/new/", cameras.edit, name="new-camera"),
+    path("cameras/<int:pk>/", cameras.camera, name="camera"),
+    path("cameras/<int:pk>/edit/", cameras.edit, name="edit-camera"),
+    path("cameras/<int:pk>/switch/", cameras.switch, name="switch"),
+    path("cameras/<int:pk>/test/", cameras.trial, name="trial"),
+    path("cameras/<int:pk>/service/", cameras.service, name="service"),
+    path("cameras/<int:pk>/delete/", cameras.delete, name="delete-camera"),
+    path("cameras/<int:pk>/live.jpg", cameras.live_picture, name="live-picture"),
+    path("cameras/<int:pk>/test.jpg", cameras.trial_picture, name="trial-picture"),
+    path("alarms/", alarms.history, name="alarms"),
+    path("alarms/<int:pk>/", alarms.alarm, name="alarm"),
+    path("alarms/<int:pk>/still.jpg", alarms.still, name="still"),
+    path("alarms/<int:pk>/acknowledge/", alarms.acknowledge, name="acknowledge"),
+    path("alarms/<int:pk>/clear/", alarms.clear, name="clear"),
+    path("alarms/<int:pk>/shelve/", alarms.shelve, name="shelve"),
+    path("alarms/<int:pk>/judge/", alarms.judge, name="judge"),
+    path("alarms/shelves/<int:pk>/end/", alarms.unshelve, name="unshelve"),
+    path("alarms/settings/", settings.settings, name="settings"),
+    path("alarms/delay/", settings.delay, name="delay"),
+    path("alarms/destinations/<int:pk>/test/", settings.try_destination, name="try-destination"),
+    path(
+        "alarms/destinations/<int:pk>/delete/",
+        settings.delete_destination,
+        name="delete-destination",
+    ),
+]

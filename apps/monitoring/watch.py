@@ -1,0 +1,148 @@
+"""Watching one camera: a thread that keeps pace with it, and one that decides and records."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+
+from django.db import connection
+from PIL import Image
+
+from apps.datasets.storage import as_jpeg
+from apps.jobs.duties import keep_doing
+from apps.monitoring import evidence, readings
+from apps.monitoring.eyes import Eye, Glimpse
+from apps.monitoring.models import Alarm, AlarmKind, Camera
+from apps.monitoring.values import NO_SIGNAL, Origin, Values
+from ml.burner.states import Reason
+from ml.errors import InputError
+from ml.fire.three_way import Domain
+
+logger = logging.getLogger(__name__)
+
+GRACE_S = 4
+"""A second that began this long ago, and has not come, had no picture."""
+LONGEST_BACKLOG_S = 30
+FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 8
+DOUBTFUL_EVERY_S, SPOT_CHECK_EVERY_S = 60, 3600
+FIRE_ALARMS = (AlarmKind.FIRE, AlarmKind.POSSIBLE_FIRE)
+
+
+class Watch:
+    def __init__(self, camera: Camera, model: tuple[int, Eye], owner: str) -> None:
+        self.camera, self.model, self._owner = camera, model, owner
+        """`model` is a version's id and its eye. It may be swapped for one with equal optics."""
+        self.stop = threading.Event()
+        self._feed = camera.feed()
+        self._waiting: dict[int, Glimpse] = {}
+        self._next_s: int | None = None
+        self._started_s, self._ended = time.time(), False
+        self._problem = "Connecting."
+        self._unsaved: tuple[int, Values, Glimpse | None] | None = None
+        self._kept_s = {True: 0, False: int(time.time())}
+        threading.Thread(target=self._capture, daemon=True).start()
+        threading.Thread(
+            target=keep_doing, args=(self._decide, 0.1, self.stop), daemon=True
+        ).start()
+
+    def _capture(self) -> None:
+        wait_s = FIRST_WAIT_S
+        while not self.stop.is_set() and not self._ended:
+            try:
+                for glimpse in self.model[1].glimpses(self._feed.frames(self.stop)):
+                    self._waiting[glimpse.second] = glimpse
+                    self._waiting.pop(glimpse.second - LONGEST_BACKLOG_S, None)
+                    self._problem, wait_s = "", FIRST_WAIT_S
+                self._ended = True
+            except InputError as error:
+                self._problem = str(error)
+            except Exception as error:
+                # Only its type: a library's own message may quote the address.
+                self._problem = f"The stream could not be used ({type(error).__name__})."
+            self.stop.wait(wait_s)
+            wait_s = min(2 * wait_s, LONGEST_WAIT_S)
+
+    def _decide(self) -> None:
+        version, eye = self.model
+        if self._unsaved is None and (glimpses := self._ready()):
+            start_s, values = (self._next_s or 0) - len(glimpses), eye.judge(glimpses)
+            values["version"] = version
+            values["origin"] = Origin.REPLAY if self.camera.replay_id else Origin.LIVE
+            self._unsaved = start_s, values, next(filter(None, reversed(glimpses)), None)
+        if self._unsaved:
+            self._save(*self._unsaved)
+        elif self._ended and not self._waiting and not self.stop.is_set():
+            Camera.objects.filter(pk=self.camera.pk, owner=self._owner).update(enabled=False)
+            self.stop.set()
+
+    def _ready(self) -> list[Glimpse | None]:
+        """The seconds that have come, with those that can no longer come."""
+        now_s, come = int(time.time()), list(self._waiting)
+        if self._next_s is None and not come and now_s - self._started_s < GRACE_S:
+            return []
+        first_s = min(come, default=now_s - GRACE_S) if self._next_s is None else self._next_s
+        first_s = max(first_s, now_s - LONGEST_BACKLOG_S)
+        self._next_s = max(
+            first_s, *(second + 1 for second in come), 0 if self._ended else now_s - GRACE_S + 1
+        )
+        taken = {second: self._waiting.pop(second, None) for second in come}
+        return [taken.get(second) for second in range(first_s, self._next_s)]
+
+    def _save(self, start_s: int, values: Values, newest: Glimpse | None) -> None:
+        problem = ""
+        if values["state"][-1] == NO_SIGNAL:
+            problem = self._problem or f"{Reason(values['reason'][-1]).text.capitalize()}."
+        try:
+            raised = readings.record(
+                self.camera.pk,
+                start_s,
+                values,
+                owner=self._owner,
+                picture=as_jpeg(newest.preview, quality=70) if newest else None,
+                problem=problem,
+            )
+        except readings.NotOwnerError:
+            self.stop.set()
+            return
+        self._unsaved = None
+        for alarm in raised:
+            self._later(partial(self._keep_clip, alarm))
+        if newest and values["state"][-1] != NO_SIGNAL:
+            self._keep_frame(newest, [alarm for alarm in raised if alarm.kind in FIRE_ALARMS])
+
+    def _keep_frame(self, glimpse: Glimpse, alarms: list[Alarm]) -> None:
+        version, eye = self.model
+        if eye.decision is None:
+            return
+        doubtful = eye.decision.domain is Domain.BOUNDARY
+        due_s = self._kept_s[doubtful] + (DOUBTFUL_EVERY_S if doubtful else SPOT_CHECK_EVERY_S)
+        if not alarms and glimpse.second < due_s:
+            return
+        frame = (version, glimpse.second, Image.fromarray(glimpse.content), eye.decision)
+        self._kept_s[doubtful] = glimpse.second
+        for alarm in alarms:
+            evidence.attach_frame(alarm, *frame)
+        if not alarms:
+            evidence.keep_for_review(self.camera, *frame)
+
+    def _keep_clip(self, alarm: Alarm) -> None:
+        at_s = alarm.raised_at.timestamp()
+        if alarm.kind == AlarmKind.CAMERA_LOST:
+            at_s = min(at_s, Camera.objects.get(pk=self.camera.pk).reading.pictured_s)
+        evidence.attach_clip(
+            alarm, self._feed.between(at_s - evidence.BEFORE_S, at_s + evidence.AFTER_S)
+        )
+
+    def _later(self, work: Callable[[], None]) -> None:
+        def do() -> None:
+            try:
+                work()
+            except Exception:
+                logger.exception("The clip of an alarm on %s was not kept.", self.camera)
+            finally:
+                connection.close()
+
+        timer = threading.Timer(evidence.AFTER_S, do)
+        timer.daemon = True
+        timer.start()

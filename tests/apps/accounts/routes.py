@@ -1,0 +1,61 @@
+"""Every route, with the lowest role that may read it and the lowest that may change through it."""
+
+OPEN = {"accounts:login", "dashboard:health", "dashboard:setup"}
+TABLE = {
+    ("administrator", "administrator"): {
+        "accounts": "revoke-token tokens user users",
+    },
+    ("engineer", "engineer"): {
+        "accounts": "audit",
+        "monitoring": "edit-camera new-camera settings",
+    },
+    ("viewer", "administrator"): {
+        "datasets": "import-from-server",
+    },
+    ("viewer", "engineer"): {
+        "api": "alias-detail alias-list api-root burner-detail burner-list "
+        "burner-run-csv burner-run-detail burner-run-episodes burner-run-list "
+        "burner-run-seconds burner-training-list camera-detail camera-list "
+        "coal-rates coallog-detail coallog-read dataset-detail dataset-files "
+        "dataset-images dataset-labels dataset-list dataset-skipped "
+        "dataset-start-import docs fire-run-csv fire-run-decisions "
+        "fire-run-detail fire-run-events fire-run-list fire-training-list "
+        "job-cancel job-detail job-list job-retry modelversion-detail "
+        "modelversion-export modelversion-lessons modelversion-list "
+        "modelversion-start-import schema tag-changes tag-current "
+        "tag-interpolated tag-list tag-recorded tag-summary upload uploads",
+        "burner": "campaign cell classify compare delete-run delete-study index "
+        "keep-method names report retrain run save-view sheet start-study step "
+        "study study-cell timeline train version",
+        "dashboard": "demo home metrics status",
+        "datasets": "abandon-unimported abandon-upload clip correct-recording delete frame "
+        "import log-aside picture read-log recording-aside rules thumbnail",
+        "fire": "ablate alpha classify compare decision delete-run grid grid-labels "
+        "image-set index queues report retrain review run sight train version",
+        "jobs": "cancel job jobs retry",
+        "monitoring": "alarm alarms camera delay delete-camera delete-destination "
+        "live-picture still switch trial trial-picture try-destination wall "
+        "wall-data",
+        "plant": "burner new-burner plant",
+        "registry": "alias delete delete-alias import promote roll-back versions",
+    },
+    ("viewer", "reviewer"): {
+        "api": "alarm-acknowledge alarm-clear alarm-detail alarm-judge alarm-list "
+        "alarm-shelve answer-detail answer-list deal picture-detail "
+        "picture-label picture-list spanlabel-detail spanlabel-list",
+        "burner": "score",
+        "datasets": "label label-folder",
+        "fire": "explain",
+        "monitoring": "acknowledge clear judge service shelve unshelve",
+    },
+    ("viewer", "viewer"): {
+        "accounts": "logout password",
+        "api": "decide",
+    },
+}
+NEEDED = {
+    f"{app}:{name}": roles
+    for roles, apps in TABLE.items()
+    for app, names in apps.items()
+    for name in names.split()
+}

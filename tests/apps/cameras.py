@@ -1,0 +1,38 @@
+"""Cameras whose seconds are written by the test, as a monitor would write them."""
+
+import time
+
+from apps.monitoring import readings
+from apps.monitoring.models import Camera, Reading
+from apps.monitoring.services import save_camera
+from apps.monitoring.values import Origin, from_verdicts
+from apps.plant.services import burner_named
+from ml.burner.states import Reason
+from tests.apps.watched import campaign_of, verdicts_of, watched
+
+LETTERS = ".su-"
+"""Stable, semi-stable, unstable and no signal; or no fire, possible fire, fire and no signal."""
+
+
+def live_values(states, version=0):
+    verdicts = verdicts_of(states)
+    verdicts["reason"][verdicts["state"] == 3] = Reason.MISSING
+    values = from_verdicts(verdicts)
+    values["origin"], values["version"] = Origin.LIVE, version
+    return values
+
+
+class Scripted:
+    def __init__(self, name="North", burner="F3", *, ago_s=3000):
+        version = watched(campaign_of(1), [0], [0]).version
+        camera = Camera(name=name, burner=burner and burner_named(burner), pinned=version)
+        camera.address = "rtsp://127.0.0.1:9/"
+        self.camera, self.second = save_camera(camera, user=None), int(time.time()) - ago_s
+        Reading.objects.filter(camera=camera).update(second=self.second - 1)
+
+    def shows(self, letters):
+        """Record a second for each letter, and return the kinds of alarm that are then active."""
+        values = live_values(list(map(LETTERS.index, letters)), self.camera.pinned_id)
+        readings.record(self.camera.pk, self.second, values, owner="")
+        self.second += len(letters)
+        return set(self.camera.alarms.filter(cleared_at=None).values_list("kind", flat=True))

@@ -1,0 +1,84 @@
+import io
+import os
+import time
+from datetime import timedelta
+
+import pytest
+from django.conf import settings as configured
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.dashboard.upkeep import backups, tidying, verifying
+from apps.datasets import uploads
+from apps.datasets.models import Picture, StoredFile, Upload
+from apps.datasets.storage import store
+from ml.errors import InputError
+from tests.apps.decided import image_set
+
+
+def aged(path, days, size=0):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(bytes(size))
+    os.utime(path, (time.time() - days * 86_400,) * 2)
+    return path
+
+
+@pytest.fixture
+def begin():
+    dataset, user = image_set(4), User.objects.create(username="pat")
+    return lambda size: uploads.begin(dataset, name="a.jpg", size=size, user=user)
+
+
+def test_verify_names_what_a_damaged_or_missing_file_belongs_to(tmp_path):
+    damaged, missing, *_ = image_set(4).pictures.all()
+    assert list(verifying.faults()) == []
+    content = damaged.stored.path.read_bytes()
+
+    damaged.stored.path.write_bytes(content[:-1] + b"?")
+    with pytest.raises(InputError, match="is damaged"):
+        backups.back_up(tmp_path / "backup")
+    missing.stored.path.unlink()
+    found = {fault.split(" ", 1)[1] for fault in verifying.faults()}
+    damaged.stored.path.write_bytes(content)
+
+    assert found == {
+        f"is damaged. It belongs to: the picture {damaged}.",
+        f"is missing. It belongs to: the picture {missing}.",
+    }
+
+
+def test_a_backup_holds_uploads_that_are_not_yet_imported_and_restores_only_into_nothing(
+    begin, installation, tmp_path
+):
+    uploads.append(upload := begin(3), offset=0, piece=io.BytesIO(b"abc"), length=3)
+    for _ in range(2):
+        backups.back_up(tmp_path / "backup")
+
+    installation.run("restore", tmp_path / "backup")
+
+    assert (installation.folder / "incoming" / upload.incoming.name).read_bytes() == b"abc"
+    assert "is not empty" in installation.attempt("restore", tmp_path / "backup").stderr
+    with pytest.raises(InputError, match="holds something else"):
+        backups.back_up(tmp_path)
+
+
+def test_tidying_takes_what_is_abandoned_unused_or_over_the_cache_size(begin, settings):
+    settings.CACHE_DIR, settings.CACHE_BYTES = configured.CACHE_DIR / "tidied", 25
+    abandoned, paused, complete = begin(5), begin(5), begin(0)
+    for upload, days in ((abandoned, 8), (paused, 6), (complete, 90)):
+        aged(upload.incoming, days)
+    cached = [aged(settings.CACHE_DIR / "seconds" / str(days), days, 10) for days in (1, 2, 3)]
+    unused = store(io.BytesIO(b"unused"))
+    StoredFile.objects.update(stored_at=timezone.now() - timedelta(days=2))
+    recent = store(io.BytesIO(b"recent"))
+
+    tidying.tidy_this_machine()
+    tidying.tidy_records()
+
+    assert set(Upload.objects.all()) == {paused, complete}
+    assert [path.exists() for path in cached] == [True, True, False]
+    assert set(StoredFile.objects.all()) == {
+        recent,
+        *(each.stored for each in Picture.objects.all()),
+    }
+    assert not unused.path.exists()

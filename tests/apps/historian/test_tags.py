@@ -1,0 +1,274 @@
+import csv
+import io
+import threading
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+from django.db import connection, transaction
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from apps.historian.publishing import publish_uploads
+from apps.historian.times import second_at
+from apps.monitoring import history
+from apps.monitoring.models import Block, CoalSample, moment
+from apps.plant.models import Burner
+from apps.registry.promotion import promote
+from ml.errors import InputError
+from tests.apps.cameras import Scripted, live_values
+from tests.apps.watched import START, campaign_of, watched
+
+STATE = "burner.F3.state"
+ZERO = int(START.timestamp())
+
+
+def at(second):
+    return f"{moment(second):%Y-%m-%dT%H:%M:%SZ}"
+
+
+@pytest.fixture
+def read(api):
+    def rows(route, *columns, **query):
+        """Every page."""
+        answer, found = api.get(f"/api/v1/tags/{route}/", {"tag": STATE} | query).json(), []
+        while True:
+            found += [tuple(row[column] for column in columns) for row in answer["results"]]
+            if not answer["next"]:
+                return found
+            answer = api.get(answer["next"]).json()
+
+    return rows
+
+
+@pytest.fixture
+def poll(api):
+    cursor = "0"
+
+    def new(**query):
+        nonlocal cursor
+        rows = []
+        while True:
+            answer = api.get(
+                "/api/v1/tags/changes/", {"tag": STATE, "cursor": cursor} | query
+            ).json()
+            rows, cursor = rows + answer["results"], answer["cursor"]
+            if not answer["next"]:
+                return [(row["time"], row["value"]) for row in rows]
+
+    return new
+
+
+def test_tags_keep_their_names_when_a_burner_is_renamed(api):
+    Scripted("North, upper", "F 3")
+    burner = Burner.objects.get(name="F 3")
+    burner.name = "G1"
+    burner.save()
+
+    tags = {
+        row["tag"]: row["states"]
+        for row in api.get("/api/v1/tags/?tag=*F_3*,camera.*").json()["results"]
+    }
+
+    assert tags["burner.F_3.state"] == ["stable", "semi_stable", "unstable", "no_signal"]
+    assert "camera.North_upper.flicker" in tags
+
+
+def test_a_camera_that_has_fallen_silent_reads_no_signal_and_not_its_last_state(read):
+    for name, ago_s in (("Fresh", 3), ("Silent", 11)):
+        Scripted(name, name, ago_s=ago_s).shows("u")
+
+    assert read("current", "name", "quality", "model", tag="camera.*.state,camera.*.health") == [
+        ("ok", "good", "F3:1"),
+        ("unstable", "good", "F3:1"),
+        ("not_watched", "good", None),
+        ("no_signal", "bad", None),
+    ]
+
+
+@pytest.mark.parametrize("limit", [1, 2, 1000])
+def test_recorded_interpolated_and_summary_agree_however_they_are_paged(read, limit):
+    camera = Scripted()
+    first = camera.second
+    camera.shows("...ss")
+    camera.second += 400
+    camera.shows("uuu")
+    span = {"start": at(first + 1), "end": at(first + 408), "limit": limit}
+
+    assert read("recorded", "time", "name", "quality", **span) == [
+        (at(first + 1), "stable", "good"),
+        (at(first + 3), "semi_stable", "good"),
+        (at(first + 5), "no_signal", "bad"),
+        (at(first + 405), "unstable", "good"),
+    ]
+    two = {"tag": "burner.F3.flicker,burner.F3.p_unstable", "interval": "202s"}
+    assert read("interpolated", "value", **span, **two) == [
+        (10,),
+        (None,),
+        (12,),
+        (0,),
+        (None,),
+        (1,),
+    ]
+    assert read("summary", "seconds", **span) == [(2,), (2,), (3,), (400,)]
+
+
+def test_a_range_of_years_is_paged_and_never_cut(read):
+    Scripted().shows("u")
+
+    assert read("recorded", "name", start="*-100d") == [
+        ("no_signal",),
+        ("unstable",),
+        ("no_signal",),
+    ]
+
+
+def test_csv_and_line_protocol_carry_the_same_values_and_the_next_page(api):
+    camera = Scripted()
+    camera.camera.pinned.name = '=A"1'
+    camera.camera.pinned.save()
+    first = camera.second
+    camera.shows("su")
+    url = f"/api/v1/tags/recorded/?tag={STATE}&start={at(first)}&limit=1&format="
+
+    table, lines = api.get(f"{url}csv"), api.get(f"{url}line")
+
+    (row,) = csv.DictReader(io.StringIO(table.text))
+    assert (row["time"], row["value"], row["model"]) == (at(first), "1", "'=A\"1:1")
+    assert lines.text == (
+        f'flameweb,tag={STATE} value=1,name="semi_stable",quality="good",model="=A\\"1:1",'
+        f'origin="live" {first}000000000\n'
+    )
+    assert "unstable" in api.get(lines["Link"].split(">")[0][1:]).text
+
+
+def test_uploads_are_served_then_reprocessed_moved_and_withdrawn(read, poll):
+    dataset = campaign_of(3)
+    first = watched(dataset, [0, 0, 2], [0] * 3)
+    publish_uploads()
+    assert poll() == [(at(ZERO), 0), (at(ZERO + 1), 0), (at(ZERO + 2), 2), (at(ZERO + 3), 3)]
+
+    watched(dataset, [1, 1, 1], [0] * 3)
+    for _ in range(2):
+        publish_uploads()
+    assert [value for _, value in poll()] == [1, 1, 1]
+
+    promote(first.version, name="F3", replaces=None, user=None)
+    dataset.recordings.update(start=START + timedelta(seconds=2))
+    publish_uploads()
+    span = {"start": at(ZERO), "end": at(ZERO + 5), "interval": "1s"}
+    assert read("interpolated", "value", **span) == [(3,), (3,), (0,), (0,), (2,)]
+
+    for run in dataset.burner_runs.all():
+        run.delete()
+    publish_uploads()
+    assert read("interpolated", "value", **span) == [(3,)] * 5
+
+
+def test_an_upload_fills_a_live_gap_and_overwrites_nothing_that_was_seen_live(read):
+    watched(campaign_of(3), [1, 1, 1], [0] * 3)
+    history.write("burner.F3", ZERO, live_values([0, 3, 2]))
+
+    publish_uploads()
+
+    span = {"start": at(ZERO), "end": at(ZERO + 3)}
+    assert read("recorded", "value", "origin", **span) == [(0, "live"), (1, "upload"), (2, "live")]
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 900), st.integers(1, 400), st.integers(0, 2), st.booleans()),
+        max_size=6,
+    ),
+    st.integers(40, 700),
+)
+def test_a_poller_ends_with_every_value_and_gets_none_twice(writes, most):
+    Block.objects.all().delete()
+    cursor, seen, serials, expected = history.latest_serial(), {}, [], {}
+    for start, length, state, polls in [*writes, (0, 1, 0, True)]:
+        history.write("a", start, live_values([state] * length))
+        history.write("b", start, live_values([state]))
+        expected |= dict.fromkeys(range(start, start + length), state)
+        while polls and cursor < history.latest_serial():
+            found, cursor = history.changes({"a"}, cursor, most)
+            for seconds, values in found.values():
+                assert len(values) <= most
+                seen |= zip(seconds.tolist(), values["state"].tolist(), strict=True)
+                serials += values["serial"].tolist()
+
+    assert seen == expected
+    assert len(serials) == len(set(serials))
+
+
+def test_a_poller_does_not_skip_a_write_that_commits_late(poll):
+    campaign_of(1)
+    history.write("burner.F3", ZERO, live_values([0]))
+    begun, polled = threading.Event(), threading.Event()
+
+    def write(second, slow):
+        with transaction.atomic():
+            history.write("burner.F3", second, live_values([1]))
+            begun.set()
+            polled.wait(slow * 10)
+        connection.close()
+
+    writers = [
+        threading.Thread(target=write, args=each) for each in ((ZERO + 600, 1), (ZERO + 900, 0))
+    ]
+    writers[0].start()
+    begun.wait()
+    writers[1].start()
+    writers[1].join(0.5)
+    early = poll()
+    polled.set()
+    for writer in writers:
+        writer.join()
+
+    assert early + poll() == [(at(ZERO), 0), (at(ZERO + 600), 1), (at(ZERO + 900), 1)]
+
+
+def test_a_batch_of_coal_rates_can_be_sent_twice_and_is_all_or_nothing(api):
+    campaign_of(1)
+    values = [
+        {"burner": "F3", "time": "2025-01-01T08:00:00+08:00", "value": 58.2},
+        {"burner": "F3", "time": "2025-01-01T00:00:01Z", "value": 58.3, "good": False},
+    ]
+    faults = [{"burner": "F9"}, {"time": "2025-01-01T00:00:09"}, {"time": "2999-01-01T00:00:00Z"}]
+    batches = [values, values, *([values[0] | {"value": 1}, values[0] | fault] for fault in faults)]
+
+    answers = [
+        api.post("/api/v1/coal-rates/", {"values": each}, "application/json") for each in batches
+    ]
+
+    assert [answer.status_code for answer in answers] == [200, 200, 400, 400, 400]
+    assert sorted(CoalSample.objects.values_list("time_s", "rate")) == [
+        (ZERO, 58.2),
+        (ZERO + 1, None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("*", "2025-03-17T20:00:00"),
+        ("*-1h", "2025-03-17T19:00:00"),
+        ("-1.5h", "2025-03-17T18:30:00"),
+        ("* - 1d + 30m", "2025-03-16T20:30:00"),
+        ("t", "2025-03-17T16:00:00"),
+        ("y 6h", "2025-03-16T22:00:00"),
+        ("2025-03-17T14:00:00 08:00", "2025-03-17T06:00:00"),
+        ("2025-03-17 14:00:00.250Z", "2025-03-17T14:00:00"),
+    ],
+)
+def test_times_are_read_as_pi_reads_them_even_with_an_unescaped_plus(text, expected):
+    now = datetime(2025, 3, 17, 20, tzinfo=UTC)
+
+    assert second_at(text, now, ZoneInfo("Asia/Shanghai")) == np.datetime64(expected).astype(int)
+
+
+@pytest.mark.parametrize("text", ["*-1", "2025-03-17T14:00:00", "*-999999w", "17-Mar-25", ""])
+def test_an_unclear_time_is_refused(text):
+    with pytest.raises(InputError):
+        second_at(text, START, UTC)

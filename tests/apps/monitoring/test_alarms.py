@@ -1,0 +1,193 @@
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from django.utils import timezone
+
+from apps.accounts.models import AuditEntry
+from apps.datasets.models import Picture, SpanLabel
+from apps.fire import queue
+from apps.monitoring import alarms, evidence, readings
+from apps.monitoring.models import Alarm, Camera, Delivery, Destination, Priority, Shelf, moment
+from apps.monitoring.monitor import Monitor
+from ml.fire.decisions import Decision, Reason
+from ml.fire.three_way import Domain
+from ml.readers.feeds import ReplayFeed
+from ml.readers.video import Video
+from tests.apps.cameras import Scripted, live_values
+from tests.samples import scene
+
+DOUBT = Decision(
+    p_fire=0.6, domain=Domain.BOUNDARY, reason=Reason.UNSURE, p_first=0.6, p_second=0.6
+)
+
+
+@pytest.fixture
+def burner():
+    Destination.objects.create(name="Control room", address="http://127.0.0.1:9/")
+    return Scripted()
+
+
+@pytest.fixture
+def push(api, burner):
+    def rates(*samples):
+        """Each is (seconds before the camera's next second, value)."""
+        values = [
+            {"burner": "F3", "time": moment(burner.second - ago_s).isoformat(), "value": value}
+            for ago_s, value in samples
+        ]
+        assert (
+            api.post("/api/v1/coal-rates/", {"values": values}, "application/json").status_code
+            == 200
+        )
+
+    return rates
+
+
+def sent():
+    return [delivery.message["event"] for delivery in Delivery.objects.all()]
+
+
+def test_delays_keep_a_wavering_flame_to_one_alarm(burner):
+    assert burner.shows("..u.....u.....") == set()
+    assert burner.shows("uu.....uu.........u" + "." * 9) == {"unstable"}
+    assert burner.shows(".") == set()
+    assert sent() == ["raised", "cleared"]
+
+
+def test_a_fault_that_sputters_is_still_raised(burner):
+    assert burner.shows("u.u.u") == {"unstable"}
+
+
+def test_semi_stable_is_an_alarm_only_when_it_lasts(burner):
+    assert burner.shows("s" * 59) == set()
+    assert burner.shows("s") == {"semi_stable"}
+
+
+def test_neither_no_signal_nor_going_out_of_service_clears_an_alarm(burner, engineer):
+    burner.shows("uu" + "." * 9)
+
+    assert burner.shows("-" * 60 + "." * 4) == {"unstable", "camera_lost"}
+    engineer.post(f"/live/cameras/{burner.camera.pk}/service/", {"out": ""})
+    assert burner.shows("u" * 60) == {"unstable"}
+    engineer.post(f"/live/alarms/{Alarm.objects.get(kind='unstable').pk}/clear/")
+    assert burner.shows("u" * 60) == set()
+
+
+ZEROS = [(ago_s, 0.3) for ago_s in range(0, 361, 60)]
+
+
+@pytest.mark.parametrize(
+    ("samples", "priority"),
+    [
+        ([(5, 60)], Priority.CRITICAL),
+        ([], Priority.CRITICAL),
+        ([(5, "I/O Timeout")], Priority.CRITICAL),
+        ([(ago_s + 120, value) for ago_s, value in ZEROS], Priority.CRITICAL),
+        ([(20, 60), (8, 0)], Priority.HIGH),
+        ([*ZEROS, (100, None)], Priority.HIGH),
+        ([(360, 0), (0, 0)], Priority.HIGH),
+        (ZEROS, None),
+    ],
+    ids=["flowing", "unknown", "bad", "stale", "trip", "one bad", "gap", "shut down"],
+)
+def test_only_a_fresh_good_and_sustained_zero_rate_holds_an_alarm_back(
+    burner, push, samples, priority
+):
+    push(*samples)
+
+    burner.shows("uuu")
+
+    assert Alarm.objects.values_list("priority", flat=True).first() == priority
+
+
+def test_coal_that_returns_to_a_lost_flame_escalates_its_alarm(burner, push, api):
+    push((0, 0))
+    burner.shows("uu")
+    api.post(f"/api/v1/alarms/{Alarm.objects.get().pk}/acknowledge/")
+    burner.shows("u" * 200)
+    push((0, 40))
+    burner.shows("uu")
+
+    assert sent() == ["raised", "acknowledged", "escalated"]
+    assert Alarm.objects.values_list("priority", "acknowledged").get() == (Priority.CRITICAL, False)
+
+
+def test_a_shelved_alarm_is_silent_until_its_time_is_up(burner, api):
+    burner.shows("uu")
+    api.post(f"/api/v1/alarms/{Alarm.objects.get().pk}/shelve/", {"minutes": 15})
+    burner.shows("." * 10 + "uu")
+    alarms.end_expired_shelving()
+    assert (Alarm.objects.count(), alarms.standing().count(), sent()) == (
+        2,
+        0,
+        ["raised", "shelved"],
+    )
+
+    Shelf.objects.update(until=timezone.now())
+    alarms.end_expired_shelving()
+
+    assert Delivery.objects.last().message.items() >= {"event": "unshelved", "active": True}.items()
+    assert AuditEntry.objects.filter(topic="alarm").count() == 1
+
+
+def test_a_verdict_labels_the_clip_even_if_it_comes_first(burner, api, campaign_files):
+    burner.shows("uu")
+    alarm, feed = Alarm.objects.get(), ReplayFeed(Video(campaign_files[0]))
+    feed.start_s = burner.second - 60
+
+    api.post(f"/api/v1/alarms/{alarm.pk}/judge/", {"verdict": "false_semi_stable"})
+    evidence.attach_clip(alarm, feed.between(burner.second - 8, burner.second + 4))
+
+    span = SpanLabel.objects.get()
+    assert (span.start_s, span.end_s, span.state, span.recording.seconds) == (6, 8, 1, 12)
+
+
+def test_old_frames_are_forgotten_unless_labelled_or_evidence(api):
+    yard = Scripted("Yard", None)
+    assert yard.shows("s") == {"possible_fire"}
+    camera, version, alarm = yard.camera, yard.camera.pinned_id, Alarm.objects.get()
+    evidence.attach_frame(alarm, version, yard.second, scene(0, fire=True), DOUBT)
+    for number in (1, 2, 3):
+        evidence.keep_for_review(
+            camera, version, yard.second + number, scene(number, fire=True), DOUBT
+        )
+    proof, labelled, untouched, recent = Picture.objects.all()
+    assert [count for _, count in queue.queues()] == [4]
+    api.post(f"/api/v1/pictures/{labelled.pk}/label/", {"label": "unclear"})
+    Picture.objects.exclude(pk=recent.pk).update(taken_at=timezone.now() - timedelta(days=15))
+    file = untouched.stored.path
+
+    evidence.forget_old_pictures()
+    api.post(f"/api/v1/alarms/{alarm.pk}/judge/", {"verdict": "false"})
+
+    assert dict(Picture.objects.values_list("pk", "label")) == {
+        proof.pk: "non_fire",
+        labelled.pk: "unclear",
+        recent.pk: "",
+    }
+    assert not file.exists()
+
+
+def test_a_camera_has_one_owner_and_a_former_one_cannot_write(burner):
+    first, second = Monitor(), Monitor()
+    for monitor in (first, second):
+        monitor.hold_leases()
+    assert Camera.objects.get().owner == first.owner
+
+    Camera.objects.update(owned_until=timezone.now() - timedelta(seconds=1))
+    for monitor in (second, first):
+        monitor.hold_leases()
+
+    assert Camera.objects.get().owner == second.owner
+    with pytest.raises(readings.NotOwnerError):
+        readings.record(burner.camera.pk, burner.second, live_values([0]), owner=first.owner)
+
+
+def test_live_accuracy_is_against_the_pushed_rate(burner, push, engineer):
+    burner.shows("." * 40 + "u" * 20)
+    push(*((ago_s, 60 if ago_s > 30 else 0) for ago_s in range(0, 61, 10)))
+
+    scores = engineer.get(burner.camera.get_absolute_url()).context["agreement"]
+
+    assert np.array(scores["matrix"])[[0, 2, 2], [0, 0, 2]].tolist() == [30, 10, 20]
