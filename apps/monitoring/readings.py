@@ -3,6 +3,7 @@
 import time
 
 from django.db import transaction
+from django.db.models import Q
 from django.db.models.functions import Now
 
 from apps.monitoring import alarms, history
@@ -18,7 +19,7 @@ CAMERAS = Camera.objects.select_related("burner", "alias__version", "pinned").de
     ),
 )
 UNWATCHED = "No monitor is watching this camera."
-LONGEST_CATCH_UP_S = 60
+LONGEST_START_S, LONGEST_CATCH_UP_S = 30, 60
 
 
 class NotOwnerError(Exception):
@@ -58,7 +59,9 @@ def cover_for_dead_monitors() -> None:
     """The scheduler's watchdog: a camera that nobody reports on has no signal."""
     end_s = int(time.time()) - STALE_S + 2
     silent = Reading.objects.filter(camera__enabled=True, second__lt=end_s - 1)
-    for camera, second in silent.filter(camera__owned_until__lt=Now()).values_list(
+    # A monitor that keeps its lease may be loading a model, but not for ever.
+    abandoned = Q(camera__owned_until__lt=Now()) | Q(second__lt=end_s - LONGEST_START_S)
+    for camera, second in silent.filter(abandoned).values_list(
         "camera", "second"
     ):
         # After the whole installation was down, its monitors deserve time to start.
