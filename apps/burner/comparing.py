@@ -60,11 +60,12 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
 
 
 class Judged:
-    """The seconds on which runs of one campaign can be judged, all by the first run's labels."""
+    """The seconds on which runs of one campaign can be judged, all by the freshest labels."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
         self.tracks = list(map(Tracks, runs))
-        self.labels, axis = self.tracks[0].labels, self.tracks[0].axis
+        freshest = self.tracks[runs.index(max(runs, key=lambda run: run.scored_at))]
+        self.labels, axis = freshest.labels, freshest.axis
         learnt = {each["sha256"] for run in runs for each in run.version.data["recordings"]}
         unseen = [np.full(r.seconds, r.stored_id not in learnt) for r in axis.recordings]
         self.overlap_s = sum(r.seconds for r in axis.recordings if r.stored_id in learnt)

@@ -46,6 +46,7 @@ class Run(models.Model):
     bands = models.JSONField()
     """As they stood when the run was last scored, with their unit."""
     scores = models.JSONField()
+    scored_at = models.DateTimeField(auto_now=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = Runs.as_manager()

@@ -50,7 +50,14 @@ class Tracks:
 
     def of_interest(self, interest: Interest) -> Stretches:
         if interest is Interest.TRANSITION:
-            return self.axis.stretches(self.model)
+            found = self.axis.stretches(self.model)
+            same = found["state"][1:] == found["state"][:-1]  # where one file runs into the next
+            firsts = np.flatnonzero(
+                np.insert(~same | (found["start"][1:] - found["end"][:-1] > 2), 0, True)
+            )
+            merged = found[firsts]
+            merged["end"] = np.maximum.reduceat(found["end"], firsts)
+            return merged
         if interest is Interest.UNCERTAIN:
             return self.axis.where(self.uncertain == 1)
         return self.axis.where(self.seen & (self.log != UNLABELLED) & (self.log != self.model))

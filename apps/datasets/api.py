@@ -135,11 +135,13 @@ class AnswerViewSet(viewsets.ViewSet):
         answered = {"batch": batch, "count": len(ids), "pictures": pictures.all()}
         return Response(serializers.AnsweredSerializer(answered).data)
 
-    @extend_schema(parameters=[OpenApiParameter("id", UUID, "path")], responses={204: None})
+    @extend_schema(
+        parameters=[OpenApiParameter("id", UUID, "path")],
+        responses={200: serializers.UndoneSerializer},
+    )
     def destroy(self, request: Request, pk: str) -> Response:
         """Undo one of your own batches."""
-        reviewing.undo(UUID(pk), user=caller(request))
-        return Response(status=status.HTTP_204_NO_CONTENT)
+        return Response({"kept": reviewing.undo(UUID(pk), user=caller(request))})
 
 
 class SpanLabelViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[SpanLabel]):

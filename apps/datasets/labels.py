@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from apps.accounts import audit
-from apps.accounts.models import Topic, User
+from apps.accounts.models import Role, Topic, User
 from apps.datasets.models import (
     Dataset,
     LabelChange,
@@ -38,8 +38,8 @@ def label_pictures(
 
 
 @transaction.atomic
-def undo_labels(batch: UUID, *, author: User) -> None:
-    """Put back what a batch replaced, except where somebody has labelled since."""
+def undo_labels(batch: UUID, *, author: User) -> int:
+    """Put back what a batch replaced, except where somebody has labelled since. Count those."""
     later = LabelChange.objects.filter(picture=OuterRef("picture"), pk__gt=OuterRef("pk"))
     standing = later.filter(undone=False).exclude(source=LabelSource.UNDO)
     changes = LabelChange.objects.filter(batch=batch, author=author, undone=False)
@@ -48,9 +48,10 @@ def undo_labels(batch: UUID, *, author: User) -> None:
         "picture", "replaced", "replaced_author"
     ):
         earlier[label, person].append(picture)
-    changes.update(undone=True)
+    kept = changes.update(undone=True) - sum(map(len, earlier.values()))
     for (label, person), ids in earlier.items():
         _change(ids, label, person, author=author, source=LabelSource.UNDO)
+    return kept
 
 
 def _change(ids: Iterable[int], label: str, person: int | None, **history: object) -> None:
@@ -60,7 +61,7 @@ def _change(ids: Iterable[int], label: str, person: int | None, **history: objec
             LabelChange(picture_id=pk, label=label, replaced=old, replaced_author_id=by, **history)
             for pk, old, by in before
         )
-        pictures.update(label=label, labelled_by=person)
+        pictures.update(label=label, labelled_by=person, agreed=False)
 
 
 def in_chunks(ids: Iterable[int]) -> Iterator[QuerySet[Picture]]:
@@ -73,7 +74,10 @@ def in_chunks(ids: Iterable[int]) -> Iterator[QuerySet[Picture]]:
 @transaction.atomic
 def label_folder(dataset: Dataset, folder: str, label: str, *, author: User) -> None:
     """Answer what a folder of an unknown name holds."""
-    ids = list(dataset.pictures.filter(label="", source=folder).values_list("pk", flat=True))
+    if dataset.double_review and not author.has_role(Role.ENGINEER):
+        raise InputError("Under double review, only an engineer can label a whole folder.")
+    unlabelled = dataset.pictures.filter(label="", disputed=False)
+    ids = list(unlabelled.filter(source=folder).values_list("pk", flat=True))
     label_pictures(ids, label, author=author, source=LabelSource.FOLDER)
     name = PictureLabel(label).label
     audit.record(author, Topic.LABEL, f'Labelled "{folder}" of {dataset}: {name}.')

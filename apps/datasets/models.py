@@ -253,6 +253,8 @@ class Picture(models.Model):
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
     """None where the label came from a folder or a table."""
+    agreed = models.BooleanField(default=False)
+    """Its label stands on votes alone, and falls with them."""
     disputed = models.BooleanField(default=False)
     """Its reviewers differ, and no engineer has settled it."""
 
@@ -308,7 +310,9 @@ class Vote(models.Model):
     reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     label = models.CharField(max_length=8, choices=PictureLabel)
     batch = models.UUIDField(db_index=True)
-    withdrawn = models.BooleanField(default=False)
+    withdrawn_by = models.UUIDField(null=True, db_index=True)
+    settled_by = models.UUIDField(null=True, db_index=True)
+    """The batches that replaced this vote, and that ruled on it. Undoing one reopens it."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -1,12 +1,12 @@
 """What a person's answer does. It is the label, or under double review a vote for one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 from uuid import UUID, uuid4
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.accounts import audit
 from apps.accounts.models import Role, Topic, User
@@ -15,27 +15,28 @@ from apps.datasets.models import Dataset, LabelChange, Picture, PictureLabel, Vo
 from ml.errors import InputError
 from ml.metrics import agreement
 
-STANDING = Vote.objects.filter(withdrawn=False)
+OPEN_VOTES = Vote.objects.filter(withdrawn_by=None, settled_by=None)
 
 
 @transaction.atomic
 def answer(ids: Sequence[int], label: str, *, user: User, batch: UUID | None = None) -> UUID:
     """Return the batch, for `undo`. A batch that is sent twice counts once."""
-    batch = batch or uuid4()
-    pictures = [picture for chunk in in_chunks(ids) for picture in _locked(chunk)]
+    batch, pictures = batch or uuid4(), _locked(ids)
     if not pictures or len(pictures) != len(set(ids)):
         raise InputError("Some of these images no longer exist. Nothing was saved.")
     if any(rows.objects.filter(batch=batch).exists() for rows in (LabelChange, Vote)):
         return batch
-    direct: list[int] = []
-    voted: list[int] = []
-    for picture in pictures:
-        settles = user.has_role(Role.ENGINEER) and (picture.disputed or not label)
-        (voted if picture.dataset.double_review and not settles else direct).append(picture.pk)
+    direct = {picture.pk for picture in pictures if not _is_a_vote(picture, label, user)}
     label_pictures(direct, label, author=user, batch=batch)
     for chunk in in_chunks(direct):
+        OPEN_VOTES.filter(picture__in=chunk).update(settled_by=batch)
         chunk.update(disputed=False)
-    _vote(voted, label, user, batch)
+    voted = set(ids) - direct
+    for chunk in in_chunks(voted):
+        OPEN_VOTES.filter(picture__in=chunk, reviewer=user).update(withdrawn_by=batch)
+    votes = (Vote(picture_id=pk, reviewer=user, label=label, batch=batch) for pk in voted if label)
+    Vote.objects.bulk_create(votes, batch_size=2000)
+    _count_votes(voted, user)
     what = pictures[0] if len(pictures) == 1 else f"{len(pictures):,} images"
     name = PictureLabel(label).label if label else "no label"
     audit.record(user, Topic.LABEL, f"Answered for {what} of {pictures[0].dataset}: {name}.")
@@ -43,17 +44,21 @@ def answer(ids: Sequence[int], label: str, *, user: User, batch: UUID | None = N
 
 
 @transaction.atomic
-def undo(batch: UUID, *, user: User) -> None:
-    votes = STANDING.filter(batch=batch, reviewer=user)
+def undo(batch: UUID, *, user: User) -> int:
+    """Return how many labels stay as they are, because somebody has labelled them since."""
+    votes = Vote.objects.filter(Q(batch=batch) | Q(withdrawn_by=batch), reviewer=user)
     changes = LabelChange.objects.filter(batch=batch, author=user, undone=False)
     ids = {pk for rows in (votes, changes) for pk in rows.values_list("picture", flat=True)}
-    for chunk in in_chunks(ids):
-        _locked(chunk)
-    votes.update(withdrawn=True)
-    undo_labels(batch, author=user)
-    _count_votes(ids)
-    if ids:
-        audit.record(user, Topic.LABEL, f"Undid an answer. Images: {len(ids):,}.")
+    if not _locked(ids):
+        return 0
+    votes.filter(withdrawn_by=batch).update(withdrawn_by=None)
+    votes.filter(batch=batch, withdrawn_by=None).update(withdrawn_by=uuid4())
+    if changes.exists():
+        Vote.objects.filter(settled_by=batch).update(settled_by=None)
+    kept = undo_labels(batch, author=user)
+    _count_votes(ids, user)
+    audit.record(user, Topic.LABEL, f"Undid an answer. Images: {len(ids) - kept:,}.")
+    return kept
 
 
 @transaction.atomic
@@ -65,36 +70,38 @@ def set_rules(dataset: Dataset, *, double_review: bool, test_only: bool, user: U
 
 def reviewers_agreement(dataset: Dataset) -> dict[str, Any]:
     """Between the first two reviewers of each image."""
-    ballots = _ballots(STANDING.filter(picture__dataset=dataset)).values()
+    ballots = _ballots(Vote.objects.filter(picture__dataset=dataset, withdrawn_by=None)).values()
     return agreement(Counter((each[0], each[1]) for each in ballots if len(each) > 1))
 
 
-def _locked(pictures: QuerySet[Picture]) -> list[Picture]:
-    return list(pictures.select_related("dataset").select_for_update(of=["self"]))
+def _is_a_vote(picture: Picture, label: str, user: User) -> bool:
+    """An engineer votes on a new image as anyone does, and has the last word on the others."""
+    rules = user.has_role(Role.ENGINEER) and bool(picture.disputed or picture.label or not label)
+    return picture.dataset.double_review and not rules
 
 
-def _vote(ids: Sequence[int], label: str, user: User, batch: UUID) -> None:
+def _locked(ids: Collection[int]) -> list[Picture]:
+    chunks = (chunk.select_related("dataset") for chunk in in_chunks(ids))
+    return [picture for chunk in chunks for picture in chunk.select_for_update(of=["self"])]
+
+
+def _count_votes(ids: Collection[int], user: User) -> None:
+    """Two that agree make a label. Any that differ, or go against a given label, make a dispute."""
     for chunk in in_chunks(ids):
-        STANDING.filter(picture__in=chunk, reviewer=user).update(withdrawn=True)
-    if label:
-        votes = (Vote(picture_id=pk, reviewer=user, label=label, batch=batch) for pk in ids)
-        Vote.objects.bulk_create(votes, batch_size=2000)
-    for agreed, members in _count_votes(ids).items():
-        label_pictures(members, agreed, author=user, batch=batch)
-
-
-def _count_votes(ids: Iterable[int]) -> dict[str, list[int]]:
-    """Mark the pictures whose reviewers differ, and return by label those that they agree on."""
-    agreed = defaultdict(list)
-    for chunk in in_chunks(ids):
-        ballots = _ballots(STANDING.filter(picture__in=chunk))
-        differing = [pk for pk, labels in ballots.items() if len(set(labels)) > 1]
+        ballots = _ballots(OPEN_VOTES.filter(picture__in=chunk))
+        disputed, changed = [], defaultdict(list)
+        for pk, label, agreed in chunk.values_list("pk", "label", "agreed"):
+            given = "" if agreed else label
+            if differ := len({given, *ballots[pk]} - {""}) > 1:
+                disputed.append(pk)
+            wanted = given or (ballots[pk][0] if len(ballots[pk]) > 1 and not differ else "")
+            if wanted != label:
+                changed[wanted].append(pk)
         chunk.update(disputed=False)
-        Picture.objects.filter(pk__in=differing).update(disputed=True)
-        for pk, labels in ballots.items():
-            if len(labels) > 1 and len(set(labels)) == 1:
-                agreed[labels[0]].append(pk)
-    return agreed
+        Picture.objects.filter(pk__in=disputed).update(disputed=True)
+        for label, members in changed.items():
+            label_pictures(members, label, author=user)
+            Picture.objects.filter(pk__in=members).update(agreed=True)
 
 
 def _ballots(votes: QuerySet[Vote]) -> dict[int, list[str]]:

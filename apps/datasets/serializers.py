@@ -122,6 +122,10 @@ class AnsweredSerializer(serializers.Serializer[Any]):
     pictures = PictureSerializer(many=True)
 
 
+class UndoneSerializer(serializers.Serializer[Any]):
+    kept = serializers.IntegerField(help_text="Labels that stay, because they were given later.")
+
+
 class SpanLabelSerializer(serializers.ModelSerializer[SpanLabel]):
     author = serializers.StringRelatedField[Any](allow_null=True)
 

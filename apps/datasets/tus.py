@@ -82,7 +82,7 @@ class UploadsView(TusView):
 
 class UploadView(TusView):
     def head(self, request: Request, pk: str) -> Response:
-        upload = _own_upload(request, pk)
+        uploads.note_if_complete(upload := _own_upload(request, pk))
         return Response(
             headers={"Upload-Offset": str(upload.received), "Upload-Length": str(upload.size)}
         )

@@ -89,8 +89,14 @@ def append(upload: Upload, *, offset: int, piece: IO[bytes], length: int) -> Non
                 shutil.copyfileobj(piece, file, 2**20)
                 file.flush()
                 os.fsync(file.fileno())
-            upload.complete = upload.received == upload.size
-            upload.save(update_fields=["complete"])
+            note_if_complete(upload)
+
+
+def note_if_complete(upload: Upload) -> None:
+    """Apart from `append`, since a server can die between the last piece and this record."""
+    if not upload.complete and upload.received == upload.size:
+        upload.complete = True
+        upload.save(update_fields=["complete"])
 
 
 def abandon(upload: Upload) -> None:

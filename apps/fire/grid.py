@@ -78,8 +78,8 @@ class GridFilter(forms.Form):
     source = forms.CharField(label="Folder or video", required=False, strip=False)
     duplicates = forms.BooleanField(label="Only near-duplicates", required=False)
     # A comparison's links add these: its test images, and those on which its runs differ.
-    unseen_by = forms.ModelMultipleChoiceField(
-        Run.objects.all(), required=False, widget=forms.MultipleHiddenInput
+    unseen_by = forms.TypedMultipleChoiceField(
+        coerce=int, required=False, widget=forms.MultipleHiddenInput
     )
     unlike = forms.ModelChoiceField(Run.objects.all(), required=False, widget=forms.HiddenInput)
 
@@ -89,6 +89,7 @@ class GridFilter(forms.Form):
         runs: Any = self.fields["run"]
         runs.queryset = Run.objects.listed().filter(dataset=dataset)
         runs.label_from_instance = lambda run: f"{run.version}{', test images' * run.test_only}"
+        self.fields["unseen_by"].choices = runs.queryset.values_list("pk", "pk")  # type: ignore[attr-defined]
         self.fields["source"].widget.attrs["list"] = "sources"
 
     def clean(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 from enum import StrEnum
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.urls import reverse
@@ -44,6 +44,10 @@ class Run(models.Model):
     def __str__(self) -> str:
         return f"{self.dataset}, by {self.version}"
 
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        super().save(*args, **kwargs)
+        Meeting.objects.get_or_create(model=self.version.name, dataset_id=self.dataset_id)
+
     def get_absolute_url(self) -> str:
         return reverse("fire:run", args=[self.pk])
 
@@ -55,6 +59,19 @@ class Run(models.Model):
         """Where each cell of a confusion matrix leads."""
         start = f"{self.grid_url}&network={network}"
         return [[f"{start}&label={label}&said={said}" for said in CLASSES] for label in CLASSES]
+
+
+class Meeting(models.Model):
+    """A model, by name, has decided on a set. It outlasts the run, as the labels given there do."""
+
+    model = models.CharField(max_length=100)
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "dataset"], name="met_once")]
+
+    def __str__(self) -> str:
+        return f"{self.model} and {self.dataset}"
 
 
 class Decision(models.Model):

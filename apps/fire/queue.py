@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.datasets.models import CLASSES, Dataset
-from apps.datasets.reviewing import STANDING
+from apps.datasets.reviewing import OPEN_VOTES
 from apps.datasets.twins import twins_of
 from apps.fire.models import Decision, Hold, Run
 from ml.fire.three_way import Domain
@@ -40,8 +40,12 @@ def audited_errors(runs: QuerySet[Run]) -> dict[int, dict[str, Any]]:
     checked = Decision.objects.filter(
         run__in=runs, audit=True, trained_on=False, picture__label__in=CLASSES
     )
-    wrong = Count("pk", filter=~Q(label=F("picture__label")))
-    rows = checked.values_list("run__version").annotate(wrong=wrong, total=Count("pk")).order_by()
+    wrong = Count("picture", distinct=True, filter=~Q(label=F("picture__label")))
+    rows = (
+        checked.values_list("run__version")
+        .annotate(wrong=wrong, total=Count("picture", distinct=True))
+        .order_by()
+    )
     return {version: proportion(*counts) for version, *counts in rows}
 
 
@@ -85,13 +89,16 @@ def deal(
     own.exclude(picture__in=hand).delete()
     own.update(until=now + HOLD)
 
-    free = _free(run, reviewer, dataset).exclude(picture__in=[*hand, *skipped])
+    free = _free(run, reviewer, dataset)
+    taken = set(
+        free.filter(picture__in=hand).values_list("picture", flat=True)
+    )  # its hold had ended
+    free = free.exclude(picture__in=[*hand, *skipped])
     candidates = list(islice(_in_order(free, 3 * count, everything=everything), 3 * count))
     twins = twins_of([decision.picture for decision in candidates])
     others = {pk for members in twins.values() for pk in members}
     free_twins = set(free.filter(picture__in=others).values_list("picture", flat=True))
     dealt: list[tuple[Decision, list[int]]] = []
-    taken: set[int] = set()
     for decision in candidates:
         if len(dealt) < count and decision.picture_id not in taken:
             along = [pk for pk in twins[decision.picture_id] if pk in free_twins - taken]
@@ -104,14 +111,20 @@ def deal(
     return dealt
 
 
+def lost(reviewer: User, hand: Collection[int]) -> list[int]:
+    """The pictures in hand that have gone to somebody else, or have been labelled meanwhile."""
+    held = Hold.objects.filter(OPEN, reviewer=reviewer).values_list("picture", flat=True)
+    return sorted(set(hand) - set(held))
+
+
 def _free(run: Run, reviewer: User, dataset: Dataset) -> QuerySet[Decision]:
     """The open decisions that still have a seat for this reviewer."""
     holds = Hold.objects.filter(picture=OuterRef("picture"))
     decisions = run.decisions.filter(OPEN)
     if not dataset.double_review:
         return decisions.exclude(Exists(holds))
-    votes = STANDING.filter(picture=OuterRef("picture"))
-    voted = STANDING.filter(picture=OuterRef("picture"), reviewer=OuterRef("reviewer"))
+    votes = OPEN_VOTES.filter(picture=OuterRef("picture"))
+    voted = OPEN_VOTES.filter(picture=OuterRef("picture"), reviewer=OuterRef("reviewer"))
     holds = holds.exclude(Exists(voted))
     two_holds = holds.values("picture").annotate(seats=Count("pk")).filter(seats__gt=1)
     full = Exists(two_holds) | (Exists(holds) & Exists(votes))

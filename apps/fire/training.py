@@ -1,12 +1,15 @@
 """Training fire models, and storing them as versions."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import compress
 from typing import Any
 
-from apps.datasets.models import CLASSES, Dataset, Picture, PictureLabel
-from apps.fire.lessons import held_out, reviewed_elsewhere
+from django.db.models import Q
+
+from apps.datasets.models import Dataset, Picture, PictureLabel
+from apps.fire.lessons import HELD_OUT, KEPT_FOR_TESTING, SETTLED, reviewed_elsewhere
 from apps.fire.models import Ablation, Run
 from apps.fire.runs import decide, save_run
 from apps.jobs.attempt import Attempt
@@ -30,7 +33,7 @@ def run_training(
     attempt: Attempt, *, dataset: int, name: str, recipe: dict[str, Any], parent: int | None
 ) -> None:
     settings, source = FireRecipe.from_json(recipe), Dataset.objects.get(pk=dataset)
-    pictures = list(source.pictures.filter(label__in=CLASSES).select_related("stored"))
+    pictures = _own(source)
     examples = [picture.example for picture in pictures]
     earlier = ModelVersion.objects.get(pk=parent) if parent else None
     for picture in _reviewed(earlier) if earlier else []:
@@ -88,10 +91,29 @@ def run_training(
         attempt.succeed(page, version=version.pk, run=run.pk)
 
 
+def _own(dataset: Dataset) -> list[Picture]:
+    pictures = list(SETTLED.filter(dataset=dataset).select_related("stored", "recording"))
+    free = set(_without_twins_of(KEPT_FOR_TESTING, pictures))
+    return [picture for picture in pictures if picture in free or picture.split == Split.TEST]
+
+
 def _reviewed(version: ModelVersion) -> list[Picture]:
-    pictures = list(reviewed_elsewhere(version).select_related("stored"))
-    tested = list(held_out(version).values_list("fingerprint", flat=True))
-    return list(compress(pictures, ~near_any([each.fingerprint for each in pictures], tested)))
+    pictures = reviewed_elsewhere(version).select_related("stored", "recording")
+    return _without_twins_of(HELD_OUT, list(pictures))
+
+
+def _without_twins_of(held_out: Q, pictures: Sequence[Picture]) -> list[Picture]:
+    """Less the near-duplicates of held-out pictures in any set, and frames of their videos."""
+    tested = Picture.objects.filter(held_out)
+    videos = set(tested.exclude(recording=None).values_list("recording__stored", flat=True))
+    near = near_any(
+        [p.fingerprint for p in pictures], list(tested.values_list("fingerprint", flat=True))
+    )
+    return [
+        p
+        for p in compress(pictures, ~near)
+        if not (p.recording and p.recording.stored_id in videos)
+    ]
 
 
 def _lesson(picture: Picture, split: Split, fitted: Fitted) -> Lesson:

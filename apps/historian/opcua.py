@@ -25,7 +25,9 @@ from apps.historian.tags import Tag, all_tags
 T = TypeVar("T")
 
 NAMESPACE = "urn:flameweb:tags"
-EVERY_S = 0.25
+EVERY_S, PATIENCE_S = 0.25, 3
+ABOUT = ("model", "origin")
+"""Fields of a row that OPC UA has no place for, and that each object has as variables."""
 STATUS = {
     "good": ua.StatusCodes.Good,
     "uncertain": ua.StatusCodes.Uncertain,
@@ -100,7 +102,7 @@ class AddressSpace:
         try:
             tags = await _from_database(all_tags)
             rows = await _from_database(lambda: queries.rows(queries.latest(tags)))
-        except DatabaseError:
+        except (DatabaseError, TimeoutError):
             tags, rows = [], []
         for tag in tags:
             if tag.name not in self.tags:
@@ -118,12 +120,25 @@ class AddressSpace:
             if self._shown.get(name) != shown:
                 self._shown[name] = shown
                 await self._server.write_attribute_value(self._id(name), data_value(tag, row))
+                if tag.measure.name == "state":
+                    await self._describe(tag.owner, row)
+
+    async def _describe(self, owner: str, row: queries.Row) -> None:
+        for field in ABOUT:
+            text = ua.Variant(row.get(field) or "", ua.VariantType.String)
+            value = ua.DataValue(text, SourceTimestamp=datetime.now(UTC))
+            await self._server.write_attribute_value(self._id(f"{owner}.{field}"), value)
 
     async def _add(self, tag: Tag) -> None:
         if tag.owner not in self._owners:
             browse_name = ua.QualifiedName(tag.owner, self._namespace)
             objects = self._server.nodes.objects
             self._owners[tag.owner] = await objects.add_object(self._id(tag.owner), browse_name)
+            for field in ABOUT:
+                name = ua.QualifiedName(field, self._namespace)
+                await self._owners[tag.owner].add_variable(
+                    self._id(f"{tag.owner}.{field}"), name, ""
+                )
         measure = tag.measure
         variable = await self._owners[tag.owner].add_variable(
             self._id(tag.name), ua.QualifiedName(measure.name, self._namespace), _variant(tag, 0)
@@ -183,10 +198,12 @@ class History(HistoryDict):  # type: ignore[misc]
 
 
 def data_value(tag: Tag, row: queries.Row) -> ua.DataValue:
-    now = datetime.now(UTC)
+    now, replayed = datetime.now(UTC), row.get("origin") == "replay" and row["quality"] == "good"
     return ua.DataValue(
         Value=_variant(tag, row["value"] or 0) if row["quality"] != "bad" else ua.Variant(),
-        StatusCode=ua.StatusCode(STATUS[row["quality"]]),
+        StatusCode=ua.StatusCode(
+            ua.StatusCodes.UncertainSimulatedValue if replayed else STATUS[row["quality"]]
+        ),
         SourceTimestamp=datetime.fromisoformat(row["time"]) if row["time"] else now,
         ServerTimestamp=now,
     )
@@ -206,4 +223,4 @@ async def _from_database(read: Callable[[], T]) -> T:
             connection.close()
             raise
 
-    return await sync_to_async(reconnecting)()
+    return await asyncio.wait_for(asyncio.shield(sync_to_async(reconnecting)()), PATIENCE_S)

@@ -166,7 +166,7 @@ def summary(tags: Sequence[Tag], start_s: int, end_s: int, *, resume: Place | No
 def since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]:
     """Every value written after the cursor, and the next cursor. A second's tags stay together."""
     if cursor > history.latest_serial():
-        raise InputError("This cursor is ahead of the data, as after a restore. Start afresh.")
+        raise InputError("This cursor is ahead of the data. Start afresh.")
     sharing = [tag.series for tag in tags]
     widest = max(map(sharing.count, set(sharing)), default=1)
     found, reached = history.changes(set(sharing), cursor, max(limit // widest, 1))

@@ -61,11 +61,8 @@ def advance(camera: Camera, reading: Reading, start_s: int, values: Values) -> l
                 alarm = None
             elif due and not alarm and not _inhibited(camera, kind, second):
                 raised.append(alarm := _raise(camera, reading, kind, second))
-            elif (
-                due and alarm and alarm.priority != Priority.CRITICAL and _fed(camera, kind, second)
-            ):
-                alarm.priority, alarm.acknowledged = Priority.CRITICAL, False
-                _step(alarm, Step.ESCALATED, "Coal is flowing again.")
+            elif due and alarm and kind == AlarmKind.UNSTABLE:
+                _follow_the_coal(alarm, _fed(camera, kind, second))
         reading.timers[kind] = timer
     return raised
 
@@ -139,8 +136,19 @@ def _locked(alarm: Alarm) -> Alarm:
 
 
 def _inhibited(camera: Camera, kind: AlarmKind, second: int) -> bool:
-    burner = camera.burner
-    return kind != AlarmKind.CAMERA_LOST and bool(burner and coal.out_of_service(burner, second))
+    """Coal that is seen to flow to a lost flame is an alarm, whatever was set by hand."""
+    if kind == AlarmKind.CAMERA_LOST or camera.burner is None or _fed(camera, kind, second):
+        return False
+    return coal.out_of_service(camera.burner, second)
+
+
+def _follow_the_coal(alarm: Alarm, fed: bool | None) -> None:
+    if fed and alarm.priority != Priority.CRITICAL:
+        alarm.priority, alarm.acknowledged = Priority.CRITICAL, False
+        _step(alarm, Step.ESCALATED, "Coal is flowing again.")
+    elif fed is False and alarm.priority == Priority.CRITICAL:
+        alarm.priority = Priority.HIGH
+        _step(alarm, Step.LOWERED, "The coal has stopped.")
 
 
 def _fed(camera: Camera, kind: AlarmKind, second: int) -> bool | None:

@@ -72,9 +72,9 @@ class BurnerEye:
                 yield replace(frame, offset_s=frame.offset_s - first.second)
                 latest = frame
 
-        for second, record in enumerate(reduce_to_seconds(from_zero(), self._view), first.second):
+        for record in reduce_to_seconds(from_zero(), self._view):
             if record["frames"]:
-                yield Glimpse(second, latest.preview(), record)
+                yield Glimpse(latest.second, latest.preview(), record)
 
     def judge(self, glimpses: Sequence[Glimpse | None]) -> Values:
         seconds = (each.content if each else np.zeros(1, SECOND) for each in glimpses)

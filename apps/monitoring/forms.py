@@ -39,11 +39,7 @@ class AddressField(forms.CharField):
         elif (
             not (parts and parts.hostname and address.isprintable())
             or " " in address
-            or (
-                "@" in parts.path + parts.query + parts.fragment
-                and ":" in parts.netloc
-                and not parts.username
-            )
+            or "@" in parts.path + parts.query + parts.fragment
         ):
             raise forms.ValidationError(
                 "This is not a whole address. Write a space as %20, and in a password or a path "
@@ -67,7 +63,7 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
 
     class Meta:
         model = Camera
-        fields = ["name", "burner", "replay", "keep_days", "enabled"]
+        fields = ["name", "burner", "replay", "keep_days", "finds_freezes", "enabled"]
         labels = {"burner": "It watches", "replay": "Or replay a recording"}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

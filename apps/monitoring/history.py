@@ -5,10 +5,11 @@ commits. So serials become visible in order, which row ids on PostgreSQL do not,
 has seen one has seen all before it.
 """
 
+import time
 from collections.abc import Callable, Collection
 
 import numpy as np
-from django.db import transaction
+from django.db import connection, transaction
 from numpy.typing import NDArray
 
 from apps.monitoring.models import Block, Counter
@@ -36,6 +37,9 @@ def better(old: Values, new: Values) -> NDArray[np.bool_]:
 @transaction.atomic
 def write(series: str, start_s: int, values: Values, *, where: Rule = better) -> None:
     """A value that is already there is not written again, so no poller sees it twice."""
+    if connection.vendor == "postgresql":  # a machine that dies here must not hold the others up
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = '10s'")
     counter, _ = Counter.objects.select_for_update().get_or_create(pk=1)
     for block_s in range(start_s - start_s % BLOCK_S, start_s + len(values), BLOCK_S):
         row = Block.objects.filter(series=series, start_s=block_s).first()
@@ -70,6 +74,11 @@ def read(series: Collection[str], start_s: int, end_s: int) -> dict[str, Values]
 
 def latest_serial() -> int:
     return Counter.objects.values_list("serial", flat=True).first() or 0
+
+
+def leap_ahead() -> None:
+    """After a restore: past any serial that a poller has seen, so that it misses no new one."""
+    Counter.objects.update_or_create(pk=1, defaults={"serial": time.time_ns() // 1000})
 
 
 def changes(

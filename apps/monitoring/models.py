@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
+from django.core.validators import MaxValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -46,7 +47,13 @@ class Camera(models.Model):
     alias = models.ForeignKey(Alias, models.PROTECT, null=True, related_name="cameras")
     pinned = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
     enabled = models.BooleanField("watch it", default=True)
-    keep_days = models.PositiveSmallIntegerField("keep unlabelled pictures for (days)", default=14)
+    keep_days = models.PositiveSmallIntegerField(
+        "keep unlabelled pictures for (days)", default=14, validators=[MaxValueValidator(3650)]
+    )
+    finds_freezes = models.BooleanField(
+        "for fire, take a picture with no noise as frozen",
+        default=True,
+    )
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
     """Its doubtful frames, and the evidence of its alarms."""
     tested = models.TextField(blank=True)
@@ -98,6 +105,8 @@ class Reading(models.Model):
     camera = models.OneToOneField(Camera, models.CASCADE, primary_key=True, related_name="reading")
     second = models.BigIntegerField(default=0)
     """Since 1970."""
+    monitored_s = models.BigIntegerField(default=0)
+    """The latest that came from a monitor, and not from the watchdog."""
     value = models.BinaryField(default=b"")
     problem = models.TextField(blank=True)
     timers = models.JSONField(default=dict)
@@ -110,7 +119,7 @@ class Reading(models.Model):
 
     @property
     def is_fresh(self) -> bool:
-        return time.time() - self.second <= STALE_S
+        return abs(time.time() - self.second) <= STALE_S
 
     @property
     def current(self) -> Values:
@@ -243,6 +252,7 @@ class Shelf(models.Model):
 class Step(models.TextChoices):
     RAISED = "raised"
     ESCALATED = "escalated"
+    LOWERED = "lowered"
     ACKNOWLEDGED = "acknowledged"
     SHELVED = "shelved"
     UNSHELVED = "unshelved"
@@ -290,6 +300,8 @@ class Delivery(models.Model):
 
     destination = models.ForeignKey(Destination, models.CASCADE, related_name="deliveries")
     event = models.ForeignKey(AlarmEvent, models.CASCADE, null=True, related_name="deliveries")
+    subject = models.CharField(max_length=40, blank=True)
+    """A camera and a kind of alarm. Messages on one subject go out in order."""
     message = models.JSONField()
     attempts = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)

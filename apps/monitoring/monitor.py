@@ -7,6 +7,7 @@ import threading
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from django.db.models import Q
 from django.db.models.functions import Now
 
 from apps.jobs.duties import keep_doing
@@ -36,7 +37,7 @@ class Monitor:
                 watch.stop.set()
 
     def hold_leases(self) -> None:
-        """One new camera at a time, so that monitors which start together share them."""
+        """One free camera, so that monitors share them, and all that nobody else has taken."""
         lease, cameras = (
             {"owner": self.owner, "owned_until": Now() + LEASE},
             Camera.objects.filter(enabled=True),
@@ -45,7 +46,7 @@ class Monitor:
             own.update(**lease)
         free = cameras.filter(owned_until__lt=Now())
         if pk := free.values_list("pk", flat=True).first():
-            free.filter(pk=pk).update(**lease)
+            free.filter(Q(pk=pk) | Q(owned_until__lt=Now() - LEASE / 2)).update(**lease)
 
     def follow_settings(self) -> None:
         cameras = {each.pk: each for each in CAMERAS.filter(enabled=True, owner=self.owner)}
@@ -83,5 +84,5 @@ class Monitor:
         self._watches[camera.pk] = Watch(camera, model, self.owner)
 
 
-def _source(camera: Camera) -> tuple[str, int | None]:
-    return camera.address, camera.replay_id
+def _source(camera: Camera) -> tuple[object, ...]:
+    return camera.address, camera.replay_id, camera.finds_freezes

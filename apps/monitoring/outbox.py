@@ -7,7 +7,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from apps.monitoring.models import AlarmEvent, Delivery, Destination, Priority
@@ -39,9 +39,19 @@ def post(event: AlarmEvent) -> None:
         "by": str(event.by) if event.by else None,
         "page": settings.PUBLIC_URL + alarm.get_absolute_url(),
     }
-    destinations = Destination.objects.filter(lowest_priority__gte=alarm.priority)
+    told = Delivery.objects.filter(event__alarm=alarm).values(
+        "destination"
+    )  # before it was lowered
+    destinations = Destination.objects.filter(
+        lowest_priority__gte=alarm.priority
+    ) | Destination.objects.filter(pk__in=told)
+    subject = f"{camera.pk} {alarm.kind}"
+    # Those that it must follow are tried again at once, unless they are being sent.
+    Delivery.objects.filter(subject=subject, due_at__isnull=False).exclude(error="").update(
+        due_at=timezone.now()
+    )
     Delivery.objects.bulk_create(
-        Delivery(destination=destination, event=event, message=message)
+        Delivery(destination=destination, event=event, subject=subject, message=message)
         for destination in (destinations.filter(replays=True) if alarm.replay else destinations)
     )
 
@@ -63,13 +73,15 @@ def dispatch() -> None:
 
 
 def deliver_due(destination: int) -> None:
-    """Messages that have not been tried go first."""
+    """Among the subjects, those that have not been tried go first."""
     mail = Delivery.objects.filter(destination=destination).select_related("destination")
-    while delivery := mail.filter(due_at__lte=timezone.now()).order_by("attempts", "pk").first():
+    earlier = mail.filter(subject=OuterRef("subject"), pk__lt=OuterRef("pk"), due_at__isnull=False)
+    heads = mail.exclude(Exists(earlier)).order_by("attempts", "pk")
+    while delivery := heads.filter(due_at__lte=timezone.now()).first():
         row, now = mail.filter(pk=delivery.pk), timezone.now()
         # If this process dies while sending, the message falls due again by itself.
         claim = {"attempts": F("attempts") + 1, "due_at": now + timedelta(seconds=4 * TIMEOUT_S)}
-        if not row.filter(attempts=delivery.attempts).update(**claim):
+        if not row.filter(attempts=delivery.attempts).update(error="", **claim):
             continue
         try:
             send(delivery.destination, delivery.message)

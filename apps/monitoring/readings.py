@@ -41,31 +41,49 @@ def record(
     camera = CAMERAS.filter(pk=camera_id, enabled=True).first()
     if reading is None or camera is None or owner not in (None, camera.owner):
         raise NotOwnerError
-    if reading.value and start_s > reading.second + 1:
-        history.write(camera.series, reading.second + 1, no_signal(1))  # so that pollers see a gap
+    if reading.second > time.time() + STALE_S:  # a clock has been set back
+        reading.second = reading.monitored_s = start_s - 1
+    if start_s > reading.second + 1:
+        mark_the_end(camera, reading)
     history.write(camera.series, start_s, values)
-    if (known := max(reading.second + 1 - start_s, 0)) >= len(values):
-        return []
-    reading.second, reading.value = start_s + len(values) - 1, values[-1:].tobytes()
-    reading.problem = problem
+    last_s = start_s + len(values) - 1
+    # A monitor that was held up is late with seconds that the watchdog has covered. They count.
+    known = max((reading.second if owner is None else reading.monitored_s) + 1 - start_s, 0)
+    if owner is not None:
+        reading.monitored_s = max(last_s, reading.monitored_s)
+    if last_s > reading.second:
+        reading.second, reading.value, reading.problem = last_s, values[-1:].tobytes(), problem
     if picture:
-        reading.picture, reading.pictured_s = picture, reading.second
+        reading.picture, reading.pictured_s = picture, last_s
     raised = alarms.advance(camera, reading, start_s + known, values[known:])
     reading.save()
     return raised
 
 
+def mark_the_end(camera: Camera, reading: Reading) -> None:
+    """So that a poller does not hold the last state through a gap."""
+    if reading.value:
+        history.write(camera.series, reading.second + 1, no_signal(1))
+
+
+@transaction.atomic
+def switch_off(camera: Camera) -> None:
+    reading = Reading.objects.select_for_update().get(camera=camera)
+    Camera.objects.filter(pk=camera.pk).update(enabled=False)
+    mark_the_end(camera, reading)
+
+
 def cover_for_dead_monitors() -> None:
     """The scheduler's watchdog: a camera that nobody reports on has no signal."""
     end_s = int(time.time()) - STALE_S + 2
-    silent = Reading.objects.filter(camera__enabled=True, second__lt=end_s - 1)
+    silent = Reading.objects.filter(camera__enabled=True).exclude(
+        second__range=(end_s - 1, end_s + 2 * STALE_S)
+    )
     # A monitor that keeps its lease may be loading a model, but not for ever.
     abandoned = Q(camera__owned_until__lt=Now()) | Q(second__lt=end_s - LONGEST_START_S)
-    for camera, second in silent.filter(abandoned).values_list(
-        "camera", "second"
-    ):
+    for camera, second in silent.filter(abandoned).values_list("camera", "second"):
         # After the whole installation was down, its monitors deserve time to start.
-        start_s = second + 1 if end_s - second < LONGEST_CATCH_UP_S else end_s - 1
+        start_s = second + 1 if 0 < end_s - second < LONGEST_CATCH_UP_S else end_s - 1
         try:
             record(camera, start_s, no_signal(end_s - start_s), owner=None, problem=UNWATCHED)
         except NotOwnerError:

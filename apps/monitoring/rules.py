@@ -62,7 +62,7 @@ DEFAULTS = {
         priority=Priority.HIGH,
     ),
     AlarmKind.POSSIBLE_FIRE: Rule(
-        raised_by=(FireState.POSSIBLE_FIRE,),
+        raised_by=(FireState.POSSIBLE_FIRE, FireState.FIRE),
         cleared_by=(FireState.NON_FIRE,),
         on_s=1,
         off_s=30,

@@ -12,6 +12,7 @@ from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import enqueue
 from apps.monitoring.models import Camera, Delay, Destination, Reading
+from apps.monitoring.readings import switch_off
 from apps.plant.models import Burner
 
 TRIAL = register("monitoring.trial", queue=Queue.INFER, runner="apps.monitoring.trial.run_trial")
@@ -21,12 +22,14 @@ repeat("apps.monitoring.alarms.end_expired_shelving", every_s=1)
 repeat("apps.monitoring.evidence.forget_old_pictures", every_s=3600)
 repeat("apps.monitoring.coal.forget_old", every_s=3600)
 
-SETTINGS = ("name", "address", "replay", "alias", "pinned", "enabled", "keep_days")
+SETTINGS = ("name", "address", "replay", "alias", "pinned", "enabled", "keep_days", "finds_freezes")
 
 
 @transaction.atomic
 def save_camera(camera: Camera, *, user: User | None) -> Camera:
     if camera.pk:
+        if not camera.enabled:
+            switch_off(camera)
         camera.tested, camera.test_picture = "", None
         camera.save(update_fields=[*SETTINGS, "tested", "test_picture"])
     else:
@@ -48,8 +51,10 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
     return camera
 
 
+@transaction.atomic
 def delete_camera(camera: Camera, *, user: User) -> None:
     """Its tags' history and its kept pictures stay. Only a replay's alarms can go with it."""
+    switch_off(camera)
     kept = camera.alarms.filter(replay=False).count()
     deleting.delete(camera, user=user, also_used_by=[f"a history of {kept:,} alarms"] * bool(kept))
 

@@ -31,7 +31,9 @@ def _tile(camera: Camera, trend: Values, now_s: int) -> dict[str, Any]:
         notes.append("Not being watched.")
     elif state == NO_SIGNAL:
         starting = camera.owned_until.timestamp() > now_s
-        notes.append((reading.is_fresh and reading.problem) or ("Starting." if starting else UNWATCHED))
+        notes.append(
+            (reading.is_fresh and reading.problem) or ("Starting." if starting else UNWATCHED)
+        )
     elif burner and value["reason"]:
         notes.append(f"Uncertain: {Reason(value['reason']).text}.")
     if burner and (rate := coal.latest(burner, now_s)) is not None:

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from django.db import connection
@@ -51,7 +52,8 @@ class Watch:
         while not self.stop.is_set() and not self._ended:
             try:
                 for glimpse in self.model[1].glimpses(self._feed.frames(self.stop)):
-                    self._waiting[glimpse.second] = glimpse
+                    frozen = glimpse.frozen and self.camera.finds_freezes
+                    self._waiting[glimpse.second] = replace(glimpse, frozen=frozen)
                     self._waiting.pop(glimpse.second - LONGEST_BACKLOG_S, None)
                     self._problem, wait_s = "", FIRST_WAIT_S
                 self._ended = True
@@ -73,12 +75,14 @@ class Watch:
         if self._unsaved:
             self._save(*self._unsaved)
         elif self._ended and not self._waiting and not self.stop.is_set():
-            Camera.objects.filter(pk=self.camera.pk, owner=self._owner).update(enabled=False)
+            readings.switch_off(self.camera)
             self.stop.set()
 
     def _ready(self) -> list[Glimpse | None]:
         """The seconds that have come, with those that can no longer come."""
         now_s, come = int(time.time()), list(self._waiting)
+        if self._next_s and self._next_s > now_s + GRACE_S:  # the clock has been set back
+            self._next_s, self._waiting, come = None, {}, []
         if self._next_s is None and not come and now_s - self._started_s < GRACE_S:
             return []
         first_s = min(come, default=now_s - GRACE_S) if self._next_s is None else self._next_s

@@ -18,6 +18,7 @@ from apps.jobs.models import Job
 from apps.jobs.services import enqueue
 from apps.registry.models import Alias, ModelKind, ModelVersion
 from apps.registry.promotion import usual_alias
+from ml.errors import InputError
 
 DATASET_KINDS = {ModelKind.BURNER: DatasetKind.CAMPAIGN, ModelKind.FIRE: DatasetKind.IMAGES}
 
@@ -72,7 +73,8 @@ class Comparison:
 
     def start(self, kind: JobKind, *, user: User) -> Job:
         """Run each version that has no results on the test set yet."""
-        dataset = Dataset.objects.get(pk=self.query.get("dataset", 0))
+        if (dataset := self.dataset) is None:
+            raise InputError("Choose a dataset to test on.")
         require_imported(dataset, DATASET_KINDS[ModelKind(self.new.kind)])
         require_content(dataset)
         title = f"Evaluate {' and '.join(map(str, self.versions))} on {dataset}"

@@ -54,7 +54,7 @@ for (const button of document.querySelectorAll("[data-label]")) {
 byId("undo")?.addEventListener("click", () => {
   if (!batches.length) return tell("There is nothing to undo.");
   const batch = batches.pop();
-  change(() => takeBack(batch).then(() => "Undone."), "That was not undone.");
+  change(() => takeBack(batch).then(({ kept }) => `Undone${kept ? `, but for ${kept} that somebody has labelled since` : ""}.`), "That was not undone.");
 });
 
 byId("all")?.addEventListener("click", () => {

@@ -13,13 +13,20 @@ const cards = [];
 const saving = new Set();
 const skipped = new Set();
 const steps = [];
-let [saved, waiting, dealing, exhausted] = [0, null, false, false];
+let [saved, undone, waiting, dealing, exhausted] = [0, 0, null, false, false];
 
 function render() {
   show(cards[0]);
   byId("finished").hidden = !(exhausted && !cards.length && !saving.size);
   const parts = [waiting !== null && `${waiting.toLocaleString("en")} waiting`, `${saved} saved`, saving.size && `${saving.size} saving`];
   byId("tally").textContent = parts.filter(Boolean).join(" · ");
+}
+
+/** Drop what has gone to somebody else, unless an undo since the request has brought it back. */
+function giveUp(lost, undoneBefore) {
+  if (undone !== undoneBefore) return;
+  cards.splice(0, cards.length, ...cards.filter(({ picture }) => !lost.has(picture)));
+  for (const card of cards) card.twins = card.twins.filter((picture) => !lost.has(picture));
 }
 
 /** Ask for more cards, which also renews the hold on those in hand. */
@@ -29,11 +36,13 @@ async function refill() {
   try {
     const count = Math.max(AHEAD - cards.length, 0);
     const hand = [...cards, ...saving].flatMap(({ picture, twins }) => [picture, ...twins]);
+    const undoneBefore = undone;
     const dealt = await post(deal, { count, hand, skipped: [...skipped], everything: everything !== undefined });
     waiting = dealt.waiting;
+    giveUp(new Set(dealt.lost), undoneBefore);
     for (const [card, ready] of dealt.cards.map((card) => [card, prepare(card)])) {
       await ready;
-      if (!cards.some(({ picture }) => picture === card.picture)) cards.push(card);
+      if (![...cards, ...saving].some(({ picture }) => picture === card.picture)) cards.push(card);
       if (cards.length === 1) render();
     }
     exhausted = count > 0 && !dealt.cards.length;
@@ -92,7 +101,8 @@ async function undo() {
     const answered = await step.saved.catch(() => null);
     if (!answered) return;
     try {
-      await takeBack(answered.batch);
+      const { kept } = await takeBack(answered.batch);
+      if (kept) return trouble("Somebody has labelled that image since, and their label stays.");
     } catch (error) {
       steps.push(step);
       return trouble(`That was not undone. ${error.message}`);
@@ -100,8 +110,10 @@ async function undo() {
     [saved, waiting] = [saved - 1, waiting + 1];
   }
   byId("last").textContent = "Undone.";
+  undone++;
   cards.unshift(step.card);
   render();
+  refill();
 }
 
 for (const button of document.querySelectorAll("[data-label]")) button.addEventListener("click", () => answer(button.dataset.label));
@@ -116,4 +128,5 @@ for (const toggle of [byId("blind"), byId("show-heat")]) {
   });
 }
 setInterval(() => document.hidden || refill(), RENEW_MS);
+document.addEventListener("visibilitychange", () => document.hidden || refill());
 refill();

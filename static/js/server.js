@@ -14,7 +14,7 @@ export async function send(method, url, data) {
   const headers = { ...csrfHeader, "Content-Type": "application/json" };
   const response = await fetch(url, { method, headers, body: JSON.stringify(data) });
   if (!response.ok) throw await refusalOf(response);
-  return response.status === 204 ? null : response.json();
+  return response.json();
 }
 
 export const post = (url, data = {}) => send("POST", url, data);

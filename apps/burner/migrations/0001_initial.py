@@ -68,6 +68,7 @@ class Migration(migrations.Migration):
                 ("lag_s", models.IntegerField()),
                 ("bands", models.JSONField()),
                 ("scores", models.JSONField()),
+                ("scored_at", models.DateTimeField(auto_now=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "dataset",

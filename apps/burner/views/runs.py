@@ -16,6 +16,7 @@ from apps.burner.lanes import GRAVITY, Bar
 from apps.burner.models import Run
 from apps.burner.timeline import timeline
 from apps.burner.tracks import Interest
+from apps.datasets.models import SpanLabel
 from apps.registry import reports
 from ml.burner.states import FLAME_STATES, State
 
@@ -37,6 +38,9 @@ def run(request: SignedIn, pk: int) -> HttpResponse:
     context = {
         "states": FLAME_STATES,
         "steps": STEPS,
+        "relabelled": SpanLabel.objects.filter(
+            recording__dataset=found.dataset, created_at__gt=found.scored_at
+        ).exists(),
         "cells": found.cells(),
         "lag": LagForm(initial={"lag_s": found.lag_s}),
     }

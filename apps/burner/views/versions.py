@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -9,7 +10,7 @@ from apps.burner import comparing, services
 from apps.burner.forms import NamesForm
 from apps.burner.models import Run
 from apps.datasets.logs import require_usable
-from apps.datasets.models import Dataset
+from apps.datasets.models import SpanLabel
 from apps.registry.comparing import Comparison
 from apps.registry.models import ModelKind, ModelVersion
 from ml.burner.recipe import BurnerRecipe
@@ -41,9 +42,19 @@ def version(request: SignedIn, pk: int) -> HttpResponse:
         "version": found,
         "recipe": BurnerRecipe.from_json(found.settings),
         "states": states,
+        "new_labels": _new_labels(found),
         "runs": Run.objects.listed().filter(version=found),
     }
     return render(request, "burner/version.html", context)
+
+
+def _new_labels(version: ModelVersion) -> list[tuple[int, str, int]]:
+    """For each of the burner's campaigns, how many spans were labelled after this version."""
+    spans = SpanLabel.objects.filter(
+        recording__dataset__burner=version.burner or 0, created_at__gt=version.created_at
+    )
+    by_campaign = spans.values_list("recording__dataset", "recording__dataset__name")
+    return list(by_campaign.annotate(Count("pk")).order_by())
 
 
 @require_POST
@@ -65,7 +76,8 @@ def retrain(request: SignedIn, pk: int) -> HttpResponse:
 def compare(request: SignedIn, pk: int) -> HttpResponse:
     comparison = Comparison.asked(get_object_or_404(VERSIONS, pk=pk), request.GET)
     if request.method == "POST":
-        require_usable(get_object_or_404(Dataset, pk=comparison.query.get("dataset")))
+        if comparison.dataset:
+            require_usable(comparison.dataset)
         return redirect(comparison.start(services.COMPARE, user=request.user))
     context = {
         "outcome": comparing.outcome(comparison),

@@ -4,13 +4,14 @@ import os
 import shutil
 import tempfile
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db import DEFAULT_DB_ALIAS
+from django.db import DEFAULT_DB_ALIAS, transaction
 
 from apps.accounts.models import User
 from apps.dashboard.upkeep import databases
@@ -19,11 +20,12 @@ from apps.datasets.models import Dataset, StoredFile, Upload
 from apps.datasets.storage import BACKUP
 from apps.jobs import presence
 from apps.jobs.models import Service
+from apps.monitoring import history
 from apps.registry.models import ModelVersion
 from ml.errors import InputError
 
 DATABASE = Path("database", "flameweb.sqlite3")
-MARK = "flameweb-backup.txt"
+MARK, BAD = "flameweb-backup.txt", "left-out.txt"
 
 
 def back_up(folder: Path) -> int:
@@ -44,12 +46,19 @@ def back_up(folder: Path) -> int:
             databases.snapshot(unfinished := Path(scratch, DATABASE.name))
             with databases.opened(unfinished) as copy:
                 Service.objects.using(copy).all().delete()
-                count = _copy_out(copy, folder)
+                count, bad = StoredFile.objects.using(copy).count(), _copy_files_out(copy, folder)
+                _copy_uploads_out(copy, folder)
+            (folder / BAD).write_text("".join(f"{name}\n" for name in bad))
             os.sync()
             unfinished.replace(folder / DATABASE)
     finally:
         done.set()
         Service.objects.filter(role=BACKUP, pid=os.getpid()).delete()
+    if bad:
+        raise InputError(
+            f"The backup is made, but these files are damaged or missing: {', '.join(bad[:5])}. "
+            "Run `flameweb verify`."
+        )
     return count
 
 
@@ -66,16 +75,25 @@ def restore(folder: Path) -> int:
         databases.opened(Path(shutil.copy(folder / DATABASE, scratch))) as copy,
     ):
         count = _copy_in(copy, folder)
-        databases.copy_rows(copy, DEFAULT_DB_ALIAS)
+        with transaction.atomic():
+            databases.copy_rows(copy, DEFAULT_DB_ALIAS)
+            history.leap_ahead()
     return count
 
 
-def _copy_out(copy: str, folder: Path) -> int:
-    files = StoredFile.objects.using(copy)
-    for key, name, size in files.values_list("pk", "file", "size").iterator():
-        target = folder / "files" / name
-        if not (target.exists() and target.stat().st_size == size):
-            _write(default_storage.open(name), target, key)
+def _copy_files_out(copy: str, folder: Path) -> list[str]:
+    """Return the names of those that are whole neither in storage nor in an earlier backup."""
+    bad = []
+    for key, name in StoredFile.objects.using(copy).values_list("pk", "file").iterator():
+        if not _is_whole(target := folder / "files" / name, key):
+            with suppress(FileNotFoundError):
+                _write(default_storage.open(name), target)
+            if not _is_whole(target, key):
+                bad.append(name)
+    return bad
+
+
+def _copy_uploads_out(copy: str, folder: Path) -> None:
     for upload in Upload.objects.using(copy).filter(stored=None):
         target = folder / "incoming" / upload.incoming.name
         try:
@@ -91,27 +109,31 @@ def _copy_out(copy: str, folder: Path) -> int:
                 ) from None
             else:
                 upload.delete()
-    return files.count()
 
 
 def _copy_in(copy: str, folder: Path) -> int:
-    files = StoredFile.objects.using(copy)
-    for key, name in files.values_list("pk", "file").iterator():
-        with (folder / "files" / name).open("rb") as source:
-            if digest(source) != key:
-                raise InputError(f"{source.name} is damaged in the backup. Nothing was restored.")
+    files, known_bad = StoredFile.objects.using(copy), (folder / BAD).read_text().split()
+    for key, name in files.exclude(file__in=known_bad).values_list("pk", "file").iterator():
+        if not _is_whole(path := folder / "files" / name, key):
+            raise InputError(
+                f"{path} is damaged or missing. To do without it, add {name} to {folder / BAD}."
+            )
+        with path.open("rb") as source:
             default_storage.delete(name)
             default_storage.save(name, File(source))
     for upload in Upload.objects.using(copy).filter(stored=None):
         shutil.copyfile(folder / "incoming" / upload.incoming.name, upload.incoming)
-    return files.count()
+    return files.exclude(file__in=known_bad).count()
 
 
-def _write(source: IO[bytes], target: Path, key: str | None = None) -> None:
+def _is_whole(path: Path, key: str) -> bool:
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        return digest(file) == key
+    return False
+
+
+def _write(source: IO[bytes], target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    with source, (unfinished := target.with_suffix(".part")).open("w+b") as file:
+    with source, (unfinished := target.with_suffix(".part")).open("wb") as file:
         shutil.copyfileobj(source, file, 2**20)
-        file.seek(0)
-        if key and digest(file) != key:
-            raise InputError(f"The stored file {key} is damaged. Run `flameweb verify`.")
     unfinished.replace(target)

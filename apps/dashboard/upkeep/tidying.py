@@ -29,7 +29,11 @@ def tidy_records() -> None:
 def tidy_this_machine() -> None:
     for upload in Upload.objects.filter(complete=False):
         with suppress(FileNotFoundError):
-            if time.time() - upload.incoming.stat().st_mtime > ABANDONED_AFTER_S:
+            uploads.note_if_complete(upload)
+            if (
+                not upload.complete
+                and time.time() - upload.incoming.stat().st_mtime > ABANDONED_AFTER_S
+            ):
                 uploads.abandon(upload)
     if Job.objects.filter(status=Status.RUNNING).exists():
         return  # it may be using any of these

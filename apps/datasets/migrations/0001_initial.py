@@ -116,6 +116,7 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
+                ("agreed", models.BooleanField(default=False)),
                 ("disputed", models.BooleanField(default=False)),
                 (
                     "dataset",
@@ -448,7 +449,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("batch", models.UUIDField(db_index=True)),
-                ("withdrawn", models.BooleanField(default=False)),
+                ("withdrawn_by", models.UUIDField(db_index=True, null=True)),
+                ("settled_by", models.UUIDField(db_index=True, null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "picture",

@@ -15,7 +15,7 @@ from apps.accounts.api import caller, validated
 from apps.accounts.models import Role
 from apps.datasets import selectors
 from apps.datasets.models import Picture, PictureLabel
-from apps.datasets.reviewing import STANDING
+from apps.datasets.reviewing import OPEN_VOTES
 from apps.datasets.serializers import ids
 from apps.fire import queue
 from apps.fire.cards import cards
@@ -57,7 +57,8 @@ class DealView(APIView):
     def post(self, request: Request, pk: int) -> Response:
         run, given = get_object_or_404(Run, pk=pk), validated(DealSerializer, request)
         dealt = queue.deal(run, caller(request), **given)
-        return Response({"cards": cards(run, dealt), "waiting": queue.waiting(run)})
+        lost = queue.lost(caller(request), given["hand"])
+        return Response({"cards": cards(run, dealt), "lost": lost, "waiting": queue.waiting(run)})
 
 
 def grid(request: SignedIn, pk: int) -> HttpResponse:
@@ -76,12 +77,16 @@ def grid(request: SignedIn, pk: int) -> HttpResponse:
 
 def labels(request: SignedIn, pk: int) -> HttpResponse:
     """The labels of the grid's cards, as the database has them now."""
-    shown = [each for each in request.GET.getlist("picture")[:PER_PAGE] if each.isdecimal()]
+    shown = [
+        each
+        for each in request.GET.getlist("picture")[:PER_PAGE]
+        if each.isdecimal() and len(each) < 19
+    ]
     pictures = _with_labels(Picture.objects.filter(dataset=pk, pk__in=shown))
     return render(request, "fire/labels.html", {"pictures": pictures})
 
 
 def _with_labels(pictures: QuerySet[Picture]) -> QuerySet[Picture]:
     """Votes show only once they conflict, so that a second reviewer is not led by the first."""
-    votes = STANDING.filter(picture__disputed=True).select_related("reviewer")
+    votes = OPEN_VOTES.filter(picture__disputed=True).select_related("reviewer")
     return pictures.prefetch_related("labelled_by", Prefetch("votes", votes))

@@ -1,5 +1,6 @@
 import uuid
 
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -33,7 +34,16 @@ class Migration(migrations.Migration):
                 (
                     "keep_days",
                     models.PositiveSmallIntegerField(
-                        default=14, verbose_name="keep unlabelled pictures for (days)"
+                        default=14,
+                        validators=[django.core.validators.MaxValueValidator(3650)],
+                        verbose_name="keep unlabelled pictures for (days)",
+                    ),
+                ),
+                (
+                    "finds_freezes",
+                    models.BooleanField(
+                        default=True,
+                        verbose_name="for fire, take a picture with no noise as frozen",
                     ),
                 ),
                 ("tested", models.TextField(blank=True)),
@@ -264,6 +274,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("raised", "Raised"),
                             ("escalated", "Escalated"),
+                            ("lowered", "Lowered"),
                             ("acknowledged", "Acknowledged"),
                             ("shelved", "Shelved"),
                             ("unshelved", "Unshelved"),
@@ -335,6 +346,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("second", models.BigIntegerField(default=0)),
+                ("monitored_s", models.BigIntegerField(default=0)),
                 ("value", models.BinaryField(default=b"")),
                 ("problem", models.TextField(blank=True)),
                 ("timers", models.JSONField(default=dict)),
@@ -373,6 +385,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("subject", models.CharField(blank=True, max_length=40)),
                 ("message", models.JSONField()),
                 ("attempts", models.PositiveIntegerField(default=0)),
                 ("error", models.TextField(blank=True)),

@@ -30,12 +30,15 @@ def test_a_cell_opens_its_spans_and_peoples_labels_count_over_the_log(engineer):
 
 
 def test_stepping_finds_the_nearest_span_each_way(engineer):
-    run = watched(campaign_of(100), states(100, (1, 20, 40), (2, 70, 80)), states(100, (1, 20, 35)))
+    run = watched(
+        campaign_of(7200), states(7200, (1, 20, 40), (2, 70, 80)), states(7200, (1, 20, 35))
+    )
 
     def step(query):
         return engineer.get(f"/burner/runs/{run.pk}/step.json?{query}").json()["span"]
 
     assert step("to=transition&at=20") == [40, 70]
+    assert step("to=transition&at=70") == [80, 7200]
     assert step("to=disagreement&at=-1") == [35, 40]
     assert step("to=disagreement&at=99&back=true") == [70, 80]
     assert step("to=uncertain&at=-1") is None

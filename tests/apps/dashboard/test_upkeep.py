@@ -35,11 +35,12 @@ def test_verify_names_what_a_damaged_or_missing_file_belongs_to(tmp_path):
     content = damaged.stored.path.read_bytes()
 
     damaged.stored.path.write_bytes(content[:-1] + b"?")
-    with pytest.raises(InputError, match="is damaged"):
+    with pytest.raises(InputError, match="The backup is made, but"):
         backups.back_up(tmp_path / "backup")
     missing.stored.path.unlink()
     found = {fault.split(" ", 1)[1] for fault in verifying.faults()}
     damaged.stored.path.write_bytes(content)
+    backups.back_up(tmp_path / "backup")  # it has the missing one, and now gets the other whole
 
     assert found == {
         f"is damaged. It belongs to: the picture {damaged}.",

@@ -54,7 +54,10 @@ def test_an_image_goes_to_another_reviewer_only_when_it_is_given_up_or_its_hold_
     assert dealt(run, ada, 3, hand=[second, third], skipped=[first, fourth]) == []
     assert dealt(run, bo, 3) == [first, fourth]
     Hold.objects.filter(reviewer=ada).update(until=timezone.now() - timedelta(seconds=1))
-    assert dealt(run, cy, 3) == [second, third]
+    assert dealt(run, cy, 1) == [second]
+    assert dealt(run, ada, 0, hand=[second, third]) == []
+    assert queue.lost(ada, [second, third]) == [second]
+    assert dealt(run, cy, 3, hand=[second]) == []
 
 
 def test_under_double_review_an_image_has_two_seats_and_a_conflict_waits_for_an_engineer(people):
@@ -75,6 +78,25 @@ def test_under_double_review_an_image_has_two_seats_and_a_conflict_waits_for_an_
     assert Picture.objects.values_list("label", "disputed").get() == ("non_fire", False)
 
 
+def test_votes_can_be_undone_and_never_overturn_an_engineer(people):
+    ada, bo, _, engineer = people
+    ids = [image_set(1, double_review=True).pictures.get().pk]
+
+    def standing():
+        return Picture.objects.values_list("label", "disputed").get()
+
+    first, _ = (reviewing.answer(ids, "fire", user=each) for each in (ada, bo))
+    reviewing.undo(first, user=ada)
+    assert standing() == ("", False)
+    reviewing.answer(ids, "unclear", user=ada)
+    reviewing.undo(reviewing.answer(ids, "unclear", user=bo), user=bo)
+    assert standing() == ("", True)
+    reviewing.answer(ids, "non_fire", user=engineer)
+    for each in (ada, bo):
+        reviewing.answer(ids, "fire", user=each)
+    assert standing() == ("non_fire", True)
+
+
 def test_undo_puts_back_label_and_author_but_never_over_a_later_label(people):
     ada, bo, cy, _ = people
     one, other = image_set(2).pictures.values_list("pk", flat=True)
@@ -85,8 +107,7 @@ def test_undo_puts_back_label_and_author_but_never_over_a_later_label(people):
 
     reviewing.undo(later, user=cy)
     assert Picture.objects.get(pk=one).label == "non_fire"
-    for batch in (later, earlier):
-        reviewing.undo(batch, user=bo)
+    assert [reviewing.undo(batch, user=bo) for batch in (later, earlier)] == [0, 1]
 
     assert list(Picture.objects.values_list("label", "labelled_by")) == [
         ("fire", ada.pk),

@@ -170,6 +170,7 @@ def test_a_retraining_learns_peoples_labels_from_other_sets_and_never_a_test_ima
     elsewhere = list(Picture.objects.exclude(dataset=parent.dataset).values_list("pk", flat=True))
     api.post("/api/v1/answers/", {"pictures": elsewhere, "label": "fire"})
 
+    Run.objects.all().delete()
     engineer.post(f"/fire/models/{parent.pk}/retrain/")
     child = Run.objects.get(pk=work().result["run"]).version
 

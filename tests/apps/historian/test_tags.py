@@ -114,6 +114,14 @@ def test_recorded_interpolated_and_summary_agree_however_they_are_paged(read, li
     assert read("summary", "seconds", **span) == [(2,), (2,), (3,), (400,)]
 
 
+def test_a_poller_hears_that_a_camera_was_switched_off(poll, engineer):
+    (camera := Scripted()).shows(".")
+
+    engineer.post(f"{camera.camera.get_absolute_url()}switch/")
+
+    assert [value for _, value in poll()] == [0, 3]
+
+
 def test_a_range_of_years_is_paged_and_never_cut(read):
     Scripted().shows("u")
 

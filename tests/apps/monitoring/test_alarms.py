@@ -8,8 +8,18 @@ from apps.accounts.models import AuditEntry
 from apps.datasets.models import Picture, SpanLabel
 from apps.fire import queue
 from apps.monitoring import alarms, evidence, readings
-from apps.monitoring.models import Alarm, Camera, Delivery, Destination, Priority, Shelf, moment
+from apps.monitoring.models import (
+    Alarm,
+    Camera,
+    Delivery,
+    Destination,
+    Priority,
+    Reading,
+    Shelf,
+    moment,
+)
 from apps.monitoring.monitor import Monitor
+from apps.plant.models import Burner
 from ml.fire.decisions import Decision, Reason
 from ml.fire.three_way import Domain
 from ml.readers.feeds import ReplayFeed
@@ -102,15 +112,44 @@ def test_only_a_fresh_good_and_sustained_zero_rate_holds_an_alarm_back(
 
 
 def test_coal_that_returns_to_a_lost_flame_escalates_its_alarm(burner, push, api):
-    push((0, 0))
+    push((0, 60))
     burner.shows("uu")
+    push((0, 0))
     api.post(f"/api/v1/alarms/{Alarm.objects.get().pk}/acknowledge/")
     burner.shows("u" * 200)
     push((0, 40))
     burner.shows("uu")
 
-    assert sent() == ["raised", "acknowledged", "escalated"]
+    assert sent() == ["raised", "acknowledged", "lowered", "escalated"]
     assert Alarm.objects.values_list("priority", "acknowledged").get() == (Priority.CRITICAL, False)
+
+
+def test_coal_that_flows_to_a_lost_flame_outranks_a_forgotten_out_of_service(burner, push):
+    Burner.objects.update(out_of_service=True)
+    push((0, 60))
+
+    assert burner.shows("uu") == {"unstable"}
+
+
+def test_seconds_that_the_watchdog_covered_still_count_when_they_come():
+    late = Scripted(ago_s=12)
+    readings.cover_for_dead_monitors()
+    assert Reading.objects.get().second > late.second + 3
+
+    assert late.shows("uuu") == {"unstable"}
+
+
+def test_a_clock_that_is_set_back_leaves_no_stale_state_and_stops_no_alarm():
+    burner = Scripted(ago_s=-600)
+    burner.shows(".")
+    assert Reading.objects.get().current["state"] == 3
+
+    burner.second -= 600
+    assert burner.shows("uu") == {"unstable"}
+
+
+def test_fire_too_brief_for_its_own_alarm_is_still_a_possible_fire():
+    assert Scripted("Yard", None).shows("..u..") == {"possible_fire"}
 
 
 def test_a_shelved_alarm_is_silent_until_its_time_is_up(burner, api):

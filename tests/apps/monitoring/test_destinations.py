@@ -49,6 +49,22 @@ def test_a_webhook_is_signed_and_retried_under_one_id_and_follows_no_redirect(ad
     assert headers["webhook-signature"] == f"v1,{expected}"
 
 
+def test_a_message_that_failed_is_not_overtaken_by_the_next_on_its_subject(add):
+    with webhook(204, 500) as (address, calls):
+        add(address)
+        camera = Scripted()
+        for seconds in ("uu", "." * 10, "uu"):
+            camera.shows(seconds)
+            outbox.deliver_due(Destination.objects.get().pk)
+
+    assert [call.json["event"] for call in calls.queue] == [
+        "raised",
+        "cleared",
+        "cleared",
+        "raised",
+    ]
+
+
 def test_an_alarm_waits_for_mosquitto_and_then_reaches_its_subscriber(add, tmp_path):
     port = free_port()
     (settings := tmp_path / "mosquitto.conf").write_text(
@@ -108,7 +124,14 @@ def test_low_priorities_and_replays_go_only_where_they_are_wanted(add):
 
 @pytest.mark.parametrize(
     "address",
-    ["file:///tmp/a.mp4", "concat:a|b", "ftp://host/", "rtsp://", f"rtsp://admin:{SECRET}/1@host/"],
+    [
+        "file:///tmp/a.mp4",
+        "concat:a|b",
+        "ftp://host/",
+        "rtsp://",
+        f"rtsp://admin:{SECRET}/1@host/",
+        f"rtsp://admin:P@{SECRET}#1@host/",
+    ],
 )
 def test_only_whole_addresses_of_the_listed_schemes_are_taken(engineer, add, address):
     model = f"version-{Scripted().camera.pinned_id}"

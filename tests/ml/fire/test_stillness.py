@@ -7,7 +7,7 @@ from ml.readers.video import Video
 from tests.samples import scene, write_video
 
 
-@pytest.mark.parametrize(("noise", "frozen"), [(3, False), (0, True)])
+@pytest.mark.parametrize(("noise", "frozen"), [(3, False), (1, False), (0, True)])
 @pytest.mark.parametrize("key_frame_s", [1, 2, 4])
 def test_a_still_scene_is_live_and_a_frozen_one_with_a_clock_is_not(
     tmp_path, noise, frozen, key_frame_s
