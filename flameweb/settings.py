@@ -215,9 +215,10 @@ _FOLDER_BROKER = {
     "control_folder": str(DATA_DIR / "broker" / ".control"),
     "polling_interval": 0.2,
 }
-# A message that comes again finds its job claimed, so the visibility timeout can be short.
+# No acknowledgements, and so no visibility timeout: a lost message is sent again from the database.
+# With them, a worker whose one acknowledgement fails as Redis restarts never takes a job again.
 _REDIS_BROKER = {
-    "visibility_timeout": JOB_TIMEOUT_S,
+    "ack_emulation": False,
     "socket_connect_timeout": 2,
     "socket_timeout": 5,
     "max_retries": 0,
@@ -226,6 +227,7 @@ _REDIS = environment.address("FLAMEWEB_BROKER_URL", "redis", "rediss").geturl()
 CELERY_BROKER_URL = _REDIS or "filesystem://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS = _REDIS_BROKER if _REDIS else _FOLDER_BROKER
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

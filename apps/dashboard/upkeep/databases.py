@@ -9,6 +9,7 @@ from django.apps import apps
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.models import Model
 
 from apps.accounts.upgrading import copy_embedded, is_behind
@@ -26,14 +27,15 @@ def own_models() -> list[type[Model]]:
 def opened(path: Path) -> Iterator[str]:
     """An SQLite file as a second database, made or brought up to date. It gives the alias."""
     setting = {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
-    connections.settings[ASIDE] = connections.configure_settings({"default": setting})["default"]
+    complete = connections.configure_settings({"default": setting})["default"]
+    connections[ASIDE] = DatabaseWrapper(complete, ASIDE)
     try:
         if is_behind(ASIDE):
             call_command("migrate", database=ASIDE, verbosity=0, skip_checks=True)
         yield ASIDE
     finally:
         connections[ASIDE].close()
-        del connections[ASIDE], connections.settings[ASIDE]
+        del connections[ASIDE]
 
 
 def snapshot(path: Path) -> None:
