@@ -9,7 +9,7 @@ from django.conf import settings
 
 from apps.datasets.logs import coal_rates
 from apps.datasets.models import Dataset, Recording
-from apps.datasets.spans import spans_of
+from apps.datasets.spans import spans_by_recording
 from ml.burner.second_cache import cached_seconds
 from ml.burner.seconds import Seconds
 from ml.burner.truth import Truth
@@ -32,13 +32,13 @@ class Campaign:
     @cached_property
     def truths(self) -> list[Truth]:
         assert self.dataset.burner is not None
-        logs = coal_rates(self.dataset)
+        logs, spans = coal_rates(self.dataset), spans_by_recording(self.dataset.pk)
         return [
             Truth(
                 start_s=recording.start.timestamp() if recording.start else None,
                 logs=logs,
                 bands=self.dataset.burner.bands,
-                spans=spans_of(recording),
+                spans=spans[recording.pk],
             )
             for recording in self.recordings
         ]

@@ -97,6 +97,8 @@ class StateBlock(models.Model):
 
     class Meta:
         ordering = ["id"]
+        # In the table these come after the arrays, all of which SQLite would read to reach them.
+        indexes = [models.Index(fields=["run", "recording", "offset_s", "length_s"])]
 
     def __str__(self) -> str:
         return str(self.run)

@@ -39,7 +39,7 @@ def _traces(run: Run, axis: Axis, start_s: float, end_s: float) -> dict[str, lis
     count = math.ceil((end_s - start_s) / bucket_s)
     places = {
         pk: axis.positions[recording] + offset_s
-        for pk, recording, offset_s, length_s in run.blocks.values_list(
+        for pk, recording, offset_s, length_s in run.blocks.order_by().values_list(
             "pk", "recording", "offset_s", "length_s"
         )
         if start_s - length_s < axis.positions[recording] + offset_s < end_s

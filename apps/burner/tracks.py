@@ -4,12 +4,11 @@ from collections import defaultdict
 from enum import StrEnum
 
 import numpy as np
-from django.db.models import prefetch_related_objects
 from numpy.typing import NDArray
 
 from apps.burner.lanes import Axis, Stretches
 from apps.burner.models import LANES, Run
-from apps.datasets.spans import spans_of
+from apps.datasets.spans import spans_by_recording
 from ml.burner.states import UNLABELLED, State
 from ml.burner.truth import Truth
 
@@ -25,18 +24,19 @@ class Tracks:
 
     def __init__(self, run: Run) -> None:
         recordings = list(run.recordings)
-        prefetch_related_objects(recordings, "span_labels")
+        spans = spans_by_recording(run.dataset_id)
         self.axis = Axis(recordings)
         blocks = defaultdict(list)
-        for recording, lanes in run.blocks.values_list("recording", "lanes"):
-            blocks[recording].append(lanes)
+        owners = dict(run.blocks.order_by().values_list("pk", "recording"))
+        for pk, lanes in run.blocks.values_list("pk", "lanes"):
+            blocks[owners[pk]].append(lanes)
         own = [np.frombuffer(b"".join(blocks[each.pk]), LANES) for each in recordings]
         self.model, self.log, self.uncertain = (
             self.axis.joined([lanes[name] for lanes in own])
             for name in ("model", "log", "uncertain")
         )
         self.people = self.axis.joined(
-            [Truth(spans=spans_of(each)).from_people(each.seconds) for each in recordings]
+            [Truth(spans=spans[each.pk]).from_people(each.seconds) for each in recordings]
         )
 
     @property

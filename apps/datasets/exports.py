@@ -8,7 +8,7 @@ from django.db.models import Max
 from django.utils.text import slugify
 
 from apps.datasets.models import CLASSES, Dataset, DatasetKind
-from apps.datasets.spans import spans_of
+from apps.datasets.spans import spans_by_recording
 from apps.datasets.spreadsheet import csv_lines
 from ml.burner.episodes import episodes
 from ml.burner.states import UNLABELLED, State
@@ -40,11 +40,12 @@ def _picture_labels(dataset: Dataset) -> Iterator[str]:
 
 def _span_labels(dataset: Dataset) -> Iterator[str]:
     """The labels that count now, with no overlaps."""
+    spans = spans_by_recording(dataset.pk)
     rows = (
         {"file": recording.name, "start_s": start, "end_s": end, "label": State(state).slug}
-        for recording in dataset.recordings.prefetch_related("span_labels")
+        for recording in dataset.recordings.all()
         for state, start, end in episodes(
-            Truth(spans=spans_of(recording)).from_people(recording.seconds)
+            Truth(spans=spans[recording.pk]).from_people(recording.seconds)
         )
         if state != UNLABELLED
     )

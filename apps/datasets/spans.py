@@ -1,12 +1,20 @@
-"""A recording's span labels in the terms of `ml.burner`."""
+"""Span labels in the terms of `ml.burner`."""
 
-from apps.datasets.models import LabelSource, Recording
+from collections import defaultdict
+
+from django.db.models import Q
+
+from apps.datasets.models import LabelSource, SpanLabel
 from ml.burner.truth import Span
 
 
-def spans_of(recording: Recording) -> list[Span]:
+def spans_by_recording(dataset: int) -> defaultdict[int, list[Span]]:
     """A table's labels first, so that those drawn by people count over them."""
-    labels = sorted(
-        recording.span_labels.all(), key=lambda label: label.source == LabelSource.PERSON
-    )
-    return [Span(label.state, label.start_s, label.end_s) for label in labels]
+    labels = SpanLabel.objects.filter(recording__dataset=dataset)
+    ordered = labels.alias(drawn=Q(source=LabelSource.PERSON)).order_by("drawn", "pk")
+    spans = defaultdict(list)
+    for recording, state, start_s, end_s in ordered.values_list(
+        "recording", "state", "start_s", "end_s"
+    ):
+        spans[recording].append(Span(state, start_s, end_s))
+    return spans

@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
+from numpy.typing import NDArray
 
-from apps.datasets.models import PictureLabel
+from apps.datasets.models import Picture, PictureLabel
 from apps.datasets.selectors import test_images
-from apps.fire.models import Decision, Run
+from apps.fire.models import Run
 from apps.registry.comparing import Comparison
 from apps.registry.models import ModelVersion
 from ml.comparing import difference
@@ -33,7 +34,7 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
     images = test_images(comparison.dataset).order_by("pk")
     truth = np.array(images.values_list("pk", "label"), dtype=object).reshape(-1, 2)
     ids, is_fire = truth[:, 0].astype(int), truth[:, 1] == PictureLabel.FIRE
-    columns = [_decided(run, ids) for run in runs]
+    columns = [_decided(run, images) for run in runs]
     fair = ~np.any([trained_on for _, trained_on in columns], axis=0)
     ids, is_fire, chances = ids[fair], is_fire[fair], [p_fire[fair] for p_fire, _ in columns]
     only = "".join(f"&unseen_by={run.pk}" for run in runs)
@@ -64,9 +65,8 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
     }
 
 
-def _decided(run: Run, ids: Any) -> tuple[Any, Any]:
-    """The probability of fire for each of these pictures, and whether it was trained on."""
-    rows = Decision.objects.filter(run=run).order_by("picture")
-    table = np.array(rows.values_list("picture", "p_fire", "trained_on")).reshape(-1, 3)
-    own = table[np.searchsorted(table[:, 0], ids)]
-    return own[:, 1], own[:, 2].astype(bool)
+def _decided(run: Run, images: QuerySet[Picture]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """In the order of their ids: each one's probability of fire, and whether it was trained on."""
+    rows = run.decisions.filter(picture__in=images).order_by("picture_id")
+    table = np.array(rows.values_list("p_fire", "trained_on"), float).reshape(-1, 2)
+    return table[:, 0], table[:, 1].astype(bool)

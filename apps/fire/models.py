@@ -104,9 +104,8 @@ class Decision(models.Model):
         indexes = [
             models.Index(fields=["run", "usefulness"]),
             models.Index(fields=["run", "domain", "usefulness"]),
-            models.Index(
-                fields=["run", "usefulness"], condition=models.Q(audit=True), name="audits"
-            ),
+            models.Index(fields=["run", "domain", "picture"]),
+            models.Index(fields=["run", "audit", "usefulness"]),
         ]
 
     def __str__(self) -> str:

@@ -25,6 +25,7 @@ AUDIT_CHANCE = 0.1
 
 OPEN = Q(picture__label="", picture__disputed=False)
 BOUNDARY = Q(domain=Domain.BOUNDARY)
+AUDITED = Q(audit__in=[True])  # SQLite uses no index for a bare boolean
 
 
 def choose_audits(decisions: Sequence[Decision]) -> None:
@@ -38,7 +39,7 @@ def choose_audits(decisions: Sequence[Decision]) -> None:
 def audited_errors(runs: QuerySet[Run]) -> dict[int, dict[str, Any]]:
     """For each version, how often a decision that it took without a person is wrong."""
     checked = Decision.objects.filter(
-        run__in=runs, audit=True, trained_on=False, picture__label__in=CLASSES
+        AUDITED, run__in=runs, trained_on=False, picture__label__in=CLASSES
     )
     wrong = Count("picture", distinct=True, filter=~Q(label=F("picture__label")))
     rows = (
@@ -54,7 +55,7 @@ def audited_error(run: Run) -> dict[str, Any]:
 
 
 def waiting(run: Run) -> int:
-    return sum(run.decisions.filter(OPEN, part).count() for part in (BOUNDARY, Q(audit=True)))
+    return sum(run.decisions.filter(OPEN, part).count() for part in (BOUNDARY, AUDITED))
 
 
 def queues() -> list[tuple[Run, int]]:
@@ -62,7 +63,7 @@ def queues() -> list[tuple[Run, int]]:
     whole = Run.objects.filter(test_only=False).values("dataset").annotate(latest=Max("pk"))
     waits = Decision.objects.filter(OPEN, run__in=whole.values("latest"))
     counts: dict[int, int] = {}
-    for part in (BOUNDARY, Q(audit=True)):
+    for part in (BOUNDARY, AUDITED):
         for run, count in waits.filter(part).values_list("run").annotate(Count("pk")).order_by():
             counts[run] = counts.get(run, 0) + count
     return [(run, counts[run.pk]) for run in Run.objects.listed().filter(pk__in=counts)]
@@ -133,7 +134,7 @@ def _free(run: Run, reviewer: User, dataset: Dataset) -> QuerySet[Decision]:
 
 def _in_order(free: QuerySet[Decision], most: int, *, everything: bool) -> Iterator[Decision]:
     ordered = free.select_related("picture").order_by("-usefulness", "-pk")
-    audits = iter(ordered.filter(audit=True)[:most])
+    audits = iter(ordered.filter(AUDITED)[:most])
     doubtful = chain(
         ordered.filter(BOUNDARY)[:most],
         ordered.filter(~BOUNDARY, audit=False)[:most] if everything else (),

@@ -141,42 +141,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="StateBlock",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("offset_s", models.PositiveIntegerField()),
-                ("length_s", models.PositiveIntegerField()),
-                ("minutes", models.BinaryField()),
-                ("lanes", models.BinaryField()),
-                ("verdicts", models.BinaryField()),
-                ("reference", models.BinaryField()),
-                (
-                    "recording",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="datasets.recording",
-                    ),
-                ),
-                (
-                    "run",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="blocks",
-                        to="burner.run",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["id"],
-            },
-        ),
-        migrations.CreateModel(
             name="Study",
             fields=[
                 (
@@ -233,6 +197,48 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="StateBlock",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("offset_s", models.PositiveIntegerField()),
+                ("length_s", models.PositiveIntegerField()),
+                ("minutes", models.BinaryField()),
+                ("lanes", models.BinaryField()),
+                ("verdicts", models.BinaryField()),
+                ("reference", models.BinaryField()),
+                (
+                    "recording",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="datasets.recording",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="blocks",
+                        to="burner.run",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+                "indexes": [
+                    models.Index(
+                        fields=["run", "recording", "offset_s", "length_s"],
+                        name="burner_stat_run_id_aab281_idx",
+                    )
+                ],
             },
         ),
     ]

@@ -265,7 +265,13 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="decision",
             index=models.Index(
-                condition=models.Q(("audit", True)), fields=["run", "usefulness"], name="audits"
+                fields=["run", "domain", "picture"], name="fire_decisi_run_id_2f32bd_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(
+                fields=["run", "audit", "usefulness"], name="fire_decisi_run_id_1ed702_idx"
             ),
         ),
         migrations.AddConstraint(

@@ -50,11 +50,11 @@ def test_every_page_api_route_and_picture_needs_a_sign_in(client, method):
 @pytest.mark.parametrize("role", Role)
 @pytest.mark.parametrize("method", ["get", "post", "delete"])
 def test_a_role_is_refused_exactly_what_is_beyond_it(signed_in, role, method):
+    send = getattr(signed_in(role), method)
     guarded = {name: url for name, url in routes() if name not in OPEN}
+    guarded["accounts:logout"] = guarded.pop("accounts:logout")  # last
 
-    let_in = {
-        n for n, url in guarded.items() if getattr(signed_in(role), method)(url).status_code != 403
-    }
+    let_in = {n for n, url in guarded.items() if send(url).status_code != 403}
 
     user = User(role=role)
     assert let_in == {
