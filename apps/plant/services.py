@@ -28,7 +28,7 @@ def save_burner(burner: Burner, *, user: User) -> None:
 
 
 @transaction.atomic
-def set_time_zone(name: str, *, user: User) -> None:
+def set_time_zone(name: str, *, user: User | None) -> None:
     Site.objects.update_or_create(pk=1, defaults={"time_zone": zone_named(name).key})
     audit.record(user, Topic.SETTING, f"Set the site's time zone to {name}.")
 

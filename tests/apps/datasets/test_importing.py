@@ -23,7 +23,7 @@ def folder(tmp_path):
 
 
 def test_recordings_are_in_the_sites_zone_with_their_gaps_and_overlaps_shown(imported, folder):
-    set_time_zone("Asia/Shanghai")
+    set_time_zone("Asia/Shanghai", user=None)
     for number, time in enumerate(("140003", "140100", "140100_b"), 31):
         write_video(folder / f"ch1_20250403{time}.mp4", grey_frames(number))
 
@@ -43,7 +43,7 @@ def test_a_second_copy_of_a_recording_is_not_counted_twice(imported, folder):
 
 
 def test_a_start_and_an_assumed_frame_rate_can_be_corrected(imported, engineer, tmp_path):
-    set_time_zone("Europe/Berlin")
+    set_time_zone("Europe/Berlin", user=None)
     recording = imported(
         write_video(tmp_path / "raw.h264", grey_frames(50), rate=25)
     ).recordings.get()
