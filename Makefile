@@ -18,7 +18,7 @@ test: .venv/installed-dev
 
 # The tests of the database and the jobs again, on throw-away PostgreSQL and Redis servers.
 test-on-servers: .venv/installed-dev
-	$(BIN)/python -m tests.on_servers $(BIN)/pytest tests/apps -m "not acceptance and not networks" $(ARGS)
+	$(BIN)/python -m tests.on_servers $(BIN)/pytest tests/apps -m "not networks"
 
 acceptance: .venv/installed-dev
 	$(BIN)/pytest -m acceptance --capture=no $(ARGS)

@@ -87,3 +87,10 @@ def stock(tmp_path_factory, campaign_files, image_zip, pretrained):
 def stock_backup(stock):
     Installation(stock).run("backup", backup := stock.with_name("backup"))
     return backup
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "stock" in item.fixturenames:
+            item.add_marker(pytest.mark.stocked)

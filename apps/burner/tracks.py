@@ -46,7 +46,7 @@ class Tracks:
 
     @property
     def seen(self) -> NDArray[np.bool_]:
-        return np.logical_and(self.model != UNLABELLED, self.model != State.NO_SIGNAL)
+        return np.asarray((self.model != UNLABELLED) & (self.model != State.NO_SIGNAL))
 
     def of_interest(self, interest: Interest) -> Stretches:
         if interest is Interest.TRANSITION:

@@ -23,7 +23,7 @@ def start_child(*arguments: str) -> "subprocess.Popen[bytes]":
         [sys.executable, "-P", "-m", "flameweb", *arguments],
         stdin=subprocess.PIPE,
         env=os.environ | {MARK: "1"},
-        start_new_session=True,
+        process_group=0,  # not a session: Linux would then ignore its niceness
     )
 
 

@@ -6,10 +6,10 @@ import pytest
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
-from tests.apps.accounts.routes import NEEDED, OPEN
 
 from apps.accounts.models import AuditEntry, Role, SignInAttempt, Token, User
 from apps.accounts.services import create_token, setup_path
+from tests.apps.accounts.routes import NEEDED, OPEN
 from tests.installation import PASSWORD
 
 ACCOUNT = {

@@ -1,0 +1,105 @@
+"""Recordings, their logs, and the labels of their spans."""
+
+import math
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import models
+
+from apps.datasets.models.files import Dataset, StoredFile
+from ml.burner.states import FLAME_STATES, UNLABELLED
+from ml.readers.log.options import LogOptions
+from ml.readers.video import Video
+
+
+class Recording(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="recordings")
+    name = models.TextField()
+    stored = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    start = models.DateTimeField(null=True)
+    duration_s = models.FloatField()
+    frames = models.PositiveIntegerField()
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    damaged = models.BooleanField(default=False)
+    assumed_rate = models.FloatField(null=True)
+    """The frames a second that timed a file with no time stamps."""
+    frame_rate = models.FloatField(null=True)
+    """The right figure for that, where a person has given one."""
+
+    class Meta:
+        ordering = [models.F("start").asc(nulls_last=True), "id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def file_name(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    @property
+    def end(self) -> datetime | None:
+        return self.start and self.start + timedelta(seconds=self.duration_s)
+
+    @property
+    def stretch(self) -> float:
+        return self.assumed_rate / self.frame_rate if self.assumed_rate and self.frame_rate else 1.0
+
+    @property
+    def video(self) -> Video:
+        return Video(self.stored.path, self.stretch)
+
+    @property
+    def seconds(self) -> int:
+        return math.ceil(self.duration_s)
+
+
+class CoalLog(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="logs")
+    name = models.TextField()
+    stored = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    tag = models.TextField(blank=True)
+    settings = models.JSONField(default=dict)
+    """The fields of LogOptions."""
+    tags = models.JSONField(default=list)
+    summary = models.JSONField(default=dict)
+    outline = models.JSONField(default=list)
+    problem = models.TextField(blank=True)
+    """What must be answered or put right before the log can be used."""
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def options(self) -> LogOptions:
+        return LogOptions(**self.settings)
+
+
+class LabelSource(models.TextChoices):
+    FOLDER = "folder"
+    TABLE = "table"
+    PERSON = "person"
+    UNDO = "undo"
+
+
+class SpanLabel(models.Model):
+    """A state given to a stretch of a recording. Rows are only added: the latest one counts."""
+
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="span_labels")
+    start_s = models.FloatField()
+    end_s = models.FloatField()
+    state = models.SmallIntegerField(
+        choices=[*((state.value, state.label) for state in FLAME_STATES), (UNLABELLED, "No label")]
+    )
+    source = models.CharField(max_length=8, choices=LabelSource)
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.get_state_display()} from {self.start_s:g} s to {self.end_s:g} s"

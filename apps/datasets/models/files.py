@@ -1,0 +1,119 @@
+"""Stored files, and the datasets that they are uploaded to."""
+
+import shutil
+import tempfile
+import uuid
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import models
+from django.urls import reverse
+
+from apps.jobs.models import Job
+from apps.plant.models import Burner
+
+
+class StoredFile(models.Model):
+    """Content that never changes, kept once under its hash."""
+
+    sha256 = models.CharField(primary_key=True, max_length=64)
+    size = models.PositiveBigIntegerField()
+    file = models.FileField(max_length=200)
+    stored_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.sha256
+
+    @property
+    def path(self) -> Path:
+        """On this machine. A file in S3 is fetched into the cache the first time."""
+        if not settings.REMOTE_FILES:
+            return Path(self.file.path)
+        if not self.cached.exists():
+            self.cached.parent.mkdir(exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self.cached.parent) as scratch:
+                with self.open() as source, Path(scratch, "file").open("wb") as copy:
+                    shutil.copyfileobj(source, copy, 2**20)
+                Path(scratch, "file").replace(self.cached)
+        return self.cached
+
+    @property
+    def cached(self) -> Path:
+        return Path(settings.CACHE_DIR, "files", self.sha256)
+
+    def open(self) -> IO[bytes]:
+        return default_storage.open(str(self.file))
+
+
+class DatasetKind(models.TextChoices):
+    CAMPAIGN = "campaign", "Burner campaign"
+    IMAGES = "images", "Image set"
+
+
+class Dataset(models.Model):
+    """A burner's videos with their logs, or a set of pictures."""
+
+    kind = models.CharField(max_length=8, choices=DatasetKind)
+    name = models.CharField(max_length=200)
+    burner = models.ForeignKey(Burner, models.PROTECT, null=True, related_name="campaigns")
+    simulated = models.BooleanField(default=False)
+    kept_live = models.BooleanField(default=False)
+    """Whether it holds what a camera kept, and not what a person uploaded."""
+    test_only = models.BooleanField(default=False)
+    """Whether no model may learn from it."""
+    double_review = models.BooleanField(default=False)
+    """Whether a picture's label needs two people to agree."""
+    import_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        page = "burner:campaign" if self.kind == DatasetKind.CAMPAIGN else "fire:image-set"
+        return reverse(page, args=[self.pk])
+
+
+class Upload(models.Model):
+    """A file as its owner gave it. Until an import stores it, it lies in the incoming folder."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="uploads")
+    name = models.TextField()
+    size = models.PositiveBigIntegerField()
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
+    complete = models.BooleanField(default=False)
+    stored = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="uploads")
+    imported = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def incoming(self) -> Path:
+        return Path(settings.DATA_DIR, "incoming", f"{self.pk}.upload")
+
+    @property
+    def received(self) -> int:
+        """The file on disk is the record, so that a crash cannot set the two apart."""
+        if self.complete:
+            return self.size
+        return self.incoming.stat().st_size if self.incoming.exists() else 0
+
+
+class SkippedFile(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="skipped")
+    path = models.TextField()
+    reason = models.TextField()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}"

@@ -1,0 +1,113 @@
+"""Pictures, their labels, and how they came by them."""
+
+from django.conf import settings
+from django.db import models
+
+from apps.datasets.models.campaigns import LabelSource, Recording
+from apps.datasets.models.files import Dataset, StoredFile
+from ml.fire.examples import Example, Split
+
+SPLITS = [(split.value, split.title()) for split in Split]
+
+
+class PictureLabel(models.TextChoices):
+    FIRE = "fire"
+    NON_FIRE = "non_fire", "Not fire"
+    UNCLEAR = "unclear", "Can't tell"
+
+
+CLASSES = (PictureLabel.FIRE, PictureLabel.NON_FIRE)
+CLASS_NAMES = [label.label for label in CLASSES]
+
+
+class Picture(models.Model):
+    """An image, or a sampled frame of a video."""
+
+    LABELS = PictureLabel.choices
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="pictures")
+    path = models.TextField()
+    source = models.TextField(blank=True)
+    """What a person would label all at once: an image's folder, or a frame's video or camera."""
+    stored = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    recording = models.ForeignKey(Recording, models.CASCADE, null=True, related_name="pictures")
+    offset_s = models.FloatField(null=True)
+    taken_at = models.DateTimeField(null=True)
+    """For a frame that was kept from a live camera."""
+    fingerprint = models.BigIntegerField()
+    group = models.PositiveIntegerField(default=0)
+    """Near-duplicates in one set share this number."""
+    split = models.CharField(max_length=10, choices=SPLITS, blank=True)
+    label = models.CharField(max_length=8, choices=PictureLabel, blank=True)
+    """The latest of its `label_history`."""
+    labelled_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
+    """None where the label came from a folder or a table."""
+    agreed = models.BooleanField(default=False)
+    """Its label stands on votes alone, and falls with them."""
+    disputed = models.BooleanField(default=False)
+    """Its reviewers differ, and no engineer has settled it."""
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [
+            models.Index(fields=["dataset", "group", "offset_s", "label"]),
+            models.Index(fields=["dataset", "label", "split"]),
+            models.Index(fields=["dataset", "source", "label"]),
+            models.Index(fields=["dataset"], condition=models.Q(disputed=True), name="disputed"),
+        ]
+
+    def __str__(self) -> str:
+        return self.path if self.offset_s is None else f"{self.path} at {self.offset_s:.0f} s"
+
+    @property
+    def example(self) -> Example:
+        return Example(
+            path=self.stored.path,
+            key=self.stored_id,
+            is_fire=self.label == PictureLabel.FIRE,
+            fingerprint=self.fingerprint,
+            split=Split(self.split) if self.split else None,
+            video=str(self.recording_id or ""),
+        )
+
+
+class LabelChange(models.Model):
+    picture = models.ForeignKey(Picture, models.CASCADE, related_name="label_history")
+    label = models.CharField(max_length=8, choices=PictureLabel, blank=True)
+    replaced = models.CharField(max_length=8, choices=PictureLabel, blank=True)
+    replaced_author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
+    batch = models.UUIDField(null=True, db_index=True)
+    """The changes of one key press share this, and are undone together."""
+    undone = models.BooleanField(default=False)
+    source = models.CharField(max_length=8, choices=LabelSource)
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.picture}: {self.label or 'no label'}"
+
+
+class Vote(models.Model):
+    """One reviewer's answer under double review."""
+
+    picture = models.ForeignKey(Picture, models.CASCADE, related_name="votes")
+    reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    label = models.CharField(max_length=8, choices=PictureLabel)
+    batch = models.UUIDField(db_index=True)
+    withdrawn_by = models.UUIDField(null=True, db_index=True)
+    settled_by = models.UUIDField(null=True, db_index=True)
+    """The batches that replaced this vote, and that ruled on it. Undoing one reopens it."""
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.reviewer}: {self.get_label_display()}"

@@ -1,0 +1,43 @@
+from apps.monitoring.models.alarms import (
+    Alarm,
+    AlarmEvent,
+    AlarmKind,
+    Delay,
+    Delivery,
+    Destination,
+    Priority,
+    Shelf,
+    Step,
+    Verdict,
+)
+from apps.monitoring.models.cameras import (
+    STALE_S,
+    Block,
+    Camera,
+    CoalSample,
+    Counter,
+    Reading,
+    moment,
+    without_secrets,
+)
+
+__all__ = [
+    "STALE_S",
+    "Alarm",
+    "AlarmEvent",
+    "AlarmKind",
+    "Block",
+    "Camera",
+    "CoalSample",
+    "Counter",
+    "Delay",
+    "Delivery",
+    "Destination",
+    "Priority",
+    "Reading",
+    "Shelf",
+    "Step",
+    "Verdict",
+    "moment",
+    "without_secrets",
+]
