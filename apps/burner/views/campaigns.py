@@ -48,7 +48,9 @@ def campaign(request: SignedIn, pk: int) -> HttpResponse:
         or versions.filter(dataset__burner=dataset.burner).first()
     )
     context = {
-        "recordings": list(with_gaps(dataset.recordings.all())),
+        "recordings": Paginator(list(with_gaps(dataset.recordings.all())), 50).get_page(
+            request.GET.get("page")
+        ),
         "logs": logs,
         "time_zone": Site.current().time_zone,
         "span_labels": SpanLabel.objects.filter(recording__dataset=dataset).count(),
