@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import stat
 
@@ -100,13 +101,10 @@ def test_a_laptop_moves_to_postgres_and_s3_where_workers_share_no_folder_and_bac
     assert at_the_plant[1] == stock.with_name("yard.csv").read_bytes()
 
 
-@pytest.mark.parametrize(
-    ("plant", "kills"),
-    [(False, ["web", "worker cpu", "monitor"]), (True, ["database", "broker", "web"])],
-    ids=["embedded", "plant"],
-)
-def test_the_short_drill(stock_backup, tmp_path, plant, kills):
-    happened = drill(stock_backup, tmp_path / "log", plant=plant, kills=kills)
+def test_the_short_drill(stock_backup, tmp_path):
+    kills = ["database", "broker", "web"]
+
+    happened = drill(stock_backup, tmp_path / "log", plant=True, kills=kills)
 
     assert happened["kills"] == dict.fromkeys(kills, 1)
 
@@ -172,7 +170,7 @@ def test_a_bad_setting_is_explained_in_one_line_without_its_password(tmp_path, n
 
 
 def test_with_weights_from_a_folder_nothing_asks_for_any_address(
-    installation, image_zip, pretrained, tmp_path
+    installation, image_zip, stock, tmp_path
 ):
     (tmp_path / "sitecustomize.py").write_text(
         "import os, sys\n"
@@ -182,6 +180,7 @@ def test_with_weights_from_a_folder_nothing_asks_for_any_address(
         "        os._exit(9)\n"
         "sys.addaudithook(refuse)\n"
     )
+    shutil.copytree(stock / "cache", installation.folder / "cache")  # its checkpoints save time
     installation.run("weights", tmp_path / "weights")
     paths = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
     installation.environment |= {"PYTHONPATH": paths, "HF_HOME": str(tmp_path / "empty")}

@@ -43,6 +43,7 @@ def classify(api, work, image_set):
     return rows
 
 
+@pytest.mark.networks
 def test_a_training_is_scored_on_its_test_folder_and_keeps_that_score(train, api, engineer):
     run = train()
     version, decision = run.version, run.decisions.filter(label="fire").first()
