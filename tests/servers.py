@@ -81,6 +81,7 @@ class Postgres(Daemon):
             "-k",
             "",
         ]
+        command += ["-c", "fsync=off"]  # a killed process loses nothing by this; a power cut would
         super().__init__(command, ready=self._answers, **user, **QUIET)
 
     def url(self, name="postgres"):
