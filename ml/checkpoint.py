@@ -11,7 +11,9 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import nn
 
-METHOD = 1
+from ml.memo import Memo
+
+METHOD = 2
 """Raise this when a change alters how networks train, so that older state is not reused."""
 
 
@@ -26,6 +28,11 @@ class Checkpoint:
         """The checkpoint of a training that also depends on `causes`."""
         digest = hashlib.sha256(repr((self.key, causes)).encode())
         return type(self)(self.folder, digest.hexdigest())
+
+    @property
+    def memo(self) -> Memo:
+        """Where what is worked out from pictures is kept."""
+        return Memo(self.folder / "memos")
 
     @property
     def path(self) -> Path:

@@ -21,21 +21,28 @@ class Compute:
 
     device: torch.device
     bfloat16: bool
+    int8: bool
+    """Whether the CPU has fast 8-bit convolutions, be it the device or not."""
 
     @classmethod
     @cache
     def detect(cls) -> Self:
         """CUDA where present, else the CPU."""
+        int8 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
         if _cuda_works():
             torch.backends.cudnn.allow_tf32 = False  # or float32 would not agree with a CPU's
             native = torch.cuda.is_bf16_supported(including_emulation=False)
-            return cls(torch.device("cuda"), bfloat16=native)
+            return cls(torch.device("cuda"), bfloat16=native, int8=int8)
         _keep_freed_memory()
-        return cls(torch.device("cpu"), bfloat16=torch.cpu._is_avx512_bf16_supported())
+        return cls(torch.device("cpu"), bfloat16=torch.cpu._is_avx512_bf16_supported(), int8=int8)
 
     def __str__(self) -> str:
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "CPU"
         return f"{name}, {'bfloat16' if self.bfloat16 else 'float32'}"
+
+    @property
+    def prefers_int8(self) -> bool:
+        return self.int8 and self.device.type == "cpu"
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)

@@ -1,5 +1,8 @@
 """A network's weights as the plain arrays that a bundle holds."""
 
+import hashlib
+
+import numpy as np
 import torch
 from torch import nn
 
@@ -15,3 +18,11 @@ def restore_weights(network: Network, arrays: Arrays) -> Network:
     """The network with these weights, on the device and ready to predict."""
     network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
     return Compute.detect().place(network).eval()
+
+
+def digest(arrays: Arrays) -> str:
+    """Identifies these values, however they are laid out in memory."""
+    summed = hashlib.sha256()
+    for name in sorted(arrays):
+        summed.update(np.ascontiguousarray(arrays[name]).data)
+    return summed.hexdigest()

@@ -10,6 +10,7 @@ from apps.burner.models import Episode, Run, StateBlock
 from apps.burner.scoring import scored_blocks
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job
+from apps.registry.checkpoints import checkpoint
 from apps.registry.comparing import Comparison
 from apps.registry.models import ModelVersion
 from apps.registry.services import load_bundle
@@ -23,7 +24,7 @@ from ml.progress import Report, divide
 
 def run_classification(attempt: Attempt, *, dataset: int, version: int, **settings: Any) -> None:
     row = ModelVersion.objects.get(pk=version)
-    model = BurnerModel.from_bundle(load_bundle(row))
+    model = _model(row)
     timeline = Timeline(model, Campaign.whole(dataset), attempt.report, **settings)
     with attempt.writing():
         run = timeline.save(row, attempt.job)
@@ -35,13 +36,17 @@ def run_comparison(attempt: Attempt, *, version: int, **query: Any) -> None:
     lacking = [each for each in comparison.versions if not latest_run(comparison, each)]
     campaign = Campaign.whole(query["dataset"])
     timelines = [
-        Timeline(BurnerModel.from_bundle(load_bundle(each)), campaign, report)
+        Timeline(_model(each), campaign, report)
         for each, report in zip(lacking, divide(attempt.report, [1] * len(lacking)), strict=True)
     ]
     with attempt.writing():
         for each, timeline in zip(lacking, timelines, strict=True):
             timeline.save(each, attempt.job)
         attempt.succeed(comparison)
+
+
+def _model(version: ModelVersion) -> BurnerModel:
+    return BurnerModel.from_bundle(load_bundle(version), checkpoint().memo)
 
 
 class Timeline:

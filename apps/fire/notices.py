@@ -32,3 +32,16 @@ def leaks(version: ModelVersion) -> list[str]:
         f"Near-duplicates of training images flatter the {split} split: it holds {count:,}."
         for split, count in version.data["near_duplicates_of_training_images"].items()
     ]
+
+
+def speed(version: ModelVersion) -> list[str]:
+    """For each faster precision that was tried, how it agreed with float32."""
+    sentences = []
+    for precision, found in version.details.get("agreements", {}).items():
+        lost = f"Fires lost: {found['fires_lost']}."
+        outcome = "It runs so where that is faster." if found["passed"] else "It is not used so."
+        sentences.append(
+            f"In {precision}, the model gave float32's label to {found['same']:,} of "
+            f"{found['images']:,} validation images. {lost} {outcome}"
+        )
+    return sentences

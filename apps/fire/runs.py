@@ -9,6 +9,7 @@ from apps.fire.comparing import latest_run
 from apps.fire.models import Decision, Explanation, Run
 from apps.fire.queue import choose_audits
 from apps.jobs.attempt import Attempt
+from apps.registry.checkpoints import checkpoint
 from apps.registry.comparing import Comparison
 from apps.registry.models import ModelVersion
 from apps.registry.services import load_bundle
@@ -57,7 +58,8 @@ def decide(
     """Unsaved rows. `learnt` holds the fingerprints of the model's training images."""
     # A labelled set is an evaluation, which compares both networks on every image.
     thorough = any(picture.label in CLASSES for picture in pictures)
-    decisions = classify(model, [p.example for p in pictures], thorough=thorough, progress=progress)
+    examples, memo = [picture.example for picture in pictures], checkpoint().memo
+    decisions = classify(model, examples, thorough=thorough, memo=memo, progress=progress)
     seen = near_any([picture.fingerprint for picture in pictures], learnt).tolist()
     return list(map(Decision.of, pictures, decisions, seen))
 

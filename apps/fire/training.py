@@ -71,9 +71,14 @@ def run_training(
             settings=asdict(settings),
             metrics={"scored_on": "test", **scores},
             details={
-                "thresholds": asdict(fitted.model.thresholds),
+                "thresholds": asdict(fitted.model.calibration.thresholds),
                 "certificates": {
                     label: asdict(each) for label, each in fitted.certificates.items()
+                },
+                "precision": fitted.model.precision,
+                "agreements": {
+                    precision: asdict(each) | {"passed": each.passed}
+                    for precision, each in fitted.agreements.items()
                 },
                 "compute": str(Compute.detect()),
             },

@@ -1,11 +1,17 @@
 """The convolutional auto-encoder of Qiu et al. (2019), Table 2."""
 
+import hashlib
+from typing import Self
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import nn
+from torch.nn import functional
 
 from ml.device import Compute
+from ml.memo import Memo
+from ml.weights import digest, export_weights
 
 GRID = (16, 16, 16)
 FLAT = 4096
@@ -27,16 +33,43 @@ class Encoder(nn.Module):
         self.dense = nn.Sequential(
             nn.Flatten(), nn.Linear(FLAT, FLAT), nn.ReLU(), nn.Linear(FLAT, latent_size), nn.ReLU()
         )
+        self._memo, self._latent = Memo(), np.dtype((np.float32, (latent_size,)))
 
     def forward(self, frames: torch.Tensor) -> torch.Tensor:
         latent: torch.Tensor = self.dense(self.convolutions(frames))
         return latent
 
+    def remembering(self, memo: Memo) -> Self:
+        """Keep each frame's latent vector from now on. The weights must not change again."""
+        self._memo = memo.given(digest(export_weights(self)))
+        return self
+
     @torch.inference_mode()
     def encode(self, frames: NDArray[np.uint8]) -> NDArray[np.float32]:
         """Mean frames (n, 128, 128, 3) to latent vectors. In float32, so that machines agree."""
-        batches = torch.split(Compute.detect().pixels(frames), BATCH)
-        return torch.cat([self(batch) for batch in batches]).cpu().numpy()
+
+        def work_out(which: list[int]) -> NDArray[np.float32]:
+            batches = torch.split(Compute.detect().pixels(frames[which]), BATCH)
+            return torch.cat([self(batch) for batch in batches]).cpu().numpy()
+
+        keys = [hashlib.sha256(frame.tobytes()).hexdigest() for frame in frames]
+        return self._memo.recall(keys, work_out, self._latent)
+
+
+class UpsampledConvolution(nn.Conv2d):
+    """Doubling each pixel both ways and then convolving 3 by 3, in 4/9 of the arithmetic.
+
+    Neighbouring taps fall on copies of one pixel, so they can be added up beforehand.
+    """
+
+    def __init__(self, into: int, out: int) -> None:
+        super().__init__(into, out, kernel_size=3, padding=1)
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        padded = functional.pad(self.weight, (1, 1, 1, 1))
+        summed = functional.avg_pool2d(padded, 2, stride=1, divisor_override=1)
+        taps = summed.flip(2, 3).transpose(0, 1).contiguous(memory_format=torch.channels_last)
+        return functional.conv_transpose2d(input, taps, self.bias, stride=2, padding=1)
 
 
 class Decoder(nn.Module):
@@ -46,14 +79,14 @@ class Decoder(nn.Module):
         super().__init__()
         self.dense = nn.Sequential(nn.Linear(latent_size, FLAT), nn.ReLU(), nn.Unflatten(1, GRID))
         self.convolutions = nn.Sequential(
-            *(
-                nn.Sequential(
-                    _convolution(into, out), nn.ReLU(inplace=True), nn.Upsample(scale_factor=2)
-                )
-                for into, out in ((16, 16), (16, 32), (32, 64))
-            )
+            _convolution(16, 16),
+            nn.ReLU(inplace=True),
+            UpsampledConvolution(16, 32),
+            nn.ReLU(inplace=True),
+            UpsampledConvolution(32, 64),
+            nn.ReLU(inplace=True),
         )
-        self.output = _convolution(64, 3)
+        self.output = UpsampledConvolution(64, 3)
 
     def forward(self, latent: torch.Tensor) -> torch.Tensor:
         grid = self.dense(latent).contiguous(memory_format=torch.channels_last)

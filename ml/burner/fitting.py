@@ -51,7 +51,7 @@ def fit_encoder(
         progress=progress,
         checkpoint=checkpoint,
     )
-    return network.encoder
+    return network.encoder.remembering(checkpoint.memo) if checkpoint else network.encoder
 
 
 def fit_states(

@@ -18,6 +18,7 @@ from ml.burner.seconds import Seconds
 from ml.burner.state_models import StateModel
 from ml.burner.states import State
 from ml.errors import InputError
+from ml.memo import Memo
 from ml.weights import export_weights, restore_weights
 
 KIND = "burner"
@@ -76,12 +77,13 @@ class BurnerModel:
         return Bundle(KIND, manifest, parts)
 
     @classmethod
-    def from_bundle(cls, bundle: Bundle) -> Self:
+    def from_bundle(cls, bundle: Bundle, memo: Memo | None = None) -> Self:
         manifest, parts = bundle.manifest, bundle.parts
         recipe = BurnerRecipe.from_json(manifest["recipe"])
         encoder = None
         if "encoder" in parts:
             encoder = restore_weights(Encoder(recipe.latent_size), parts["encoder"])
+            encoder = encoder.remembering(memo) if memo else encoder
         fit = Fit(
             Gaussians(**parts["emissions"]),
             parts["chain"]["transitions"],

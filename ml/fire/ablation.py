@@ -1,12 +1,13 @@
 """What each part of DualArchClassNet contributes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ml.checkpoint import Checkpoint
 from ml.fire.cascade import classify
 from ml.fire.examples import Example
-from ml.fire.model import FireModel
+from ml.fire.model import Calibration, FireModel
 from ml.fire.recipe import Parts
 from ml.fire.scoring import Evaluation
 from ml.fire.three_way import Thresholds
@@ -29,7 +30,9 @@ def ablate(
     progress: Report = silent,
 ) -> list[dict[str, Any]]:
     """Score each variant on the model's own ResNet34: alone, and under the paper's rule."""
-    trainer, recipe = Trainer(training, model.recipe, checkpoint), model.recipe
+    trainer = Trainer(training, model.recipe, checkpoint)
+    at_alpha = model.only_in(model.precision, Calibration(Thresholds.at(model.recipe.alpha)))
+    papers = replace(at_alpha, novelty=None, opinion=None)
     reports = divide(progress, [0.1, 1, 1, 1])
     results = []
     for (name, parts), report in zip(VARIANTS.items(), reports, strict=True):
@@ -39,10 +42,8 @@ def ablate(
             if parts == Parts()
             else trainer.second_stage(model.first, learning, parts, stage=f"Training {name}")
         )
-        variant = FireModel(
-            recipe=recipe, first=model.first, second=second, thresholds=Thresholds.at(recipe.alpha)
-        )
-        decisions = classify(variant, test, thorough=True, progress=testing)
+        variant = replace(papers, second=second)
+        decisions = classify(variant, test, thorough=True, memo=trainer.memo, progress=testing)
         scores = Evaluation(decisions, [example.is_fire for example in test]).summary()
         results.append(
             {

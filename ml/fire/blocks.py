@@ -5,9 +5,11 @@ import math
 import torch
 from torch import nn
 
+from ml.fire.gradients import DepthwiseLine, PReLU
+
 
 def activation(channels: int) -> nn.Sequential:
-    return nn.Sequential(nn.BatchNorm2d(channels), nn.PReLU(channels))
+    return nn.Sequential(nn.BatchNorm2d(channels), PReLU(channels))
 
 
 def convolution(into: int, out: int, size: int = 3, *, stride: int = 1) -> nn.Sequential:
@@ -30,11 +32,8 @@ class DAB(nn.Module):
     @staticmethod
     def _branch(channels: int, dilation: int) -> nn.Sequential:
         layers: list[nn.Module] = []
-        for size, padding in (((3, 1), (dilation, 0)), ((1, 3), (0, dilation))):
-            depthwise = nn.Conv2d(
-                channels, channels, size, 1, padding, dilation, groups=channels, bias=False
-            )
-            layers += [depthwise, activation(channels)]
+        for axis in (0, 1):
+            layers += [DepthwiseLine(channels, axis, dilation), activation(channels)]
         return nn.Sequential(*layers)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:

@@ -1,20 +1,20 @@
 """Deciding on images: ResNet34 where it is sure, and the second stage for the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-import torch
 from PIL import Image
 from scipy.special import expit
 
-from ml.fire import tiles
 from ml.fire.decisions import Decision, Reason
 from ml.fire.examples import Example, Label, in_batches
 from ml.fire.likeness import likeness
+from ml.fire.measuring import Batch, Measurer
 from ml.fire.model import FireModel
 from ml.fire.three_way import Domain, partition
-from ml.fire.transforms import SIDE, to_input
+from ml.memo import Memo
 from ml.progress import Report, silent
 
 DUAL_ARCH_SAY = 0.25
@@ -28,51 +28,46 @@ def classify(
     examples: Sequence[Example],
     *,
     thorough: bool = False,
+    memo: Memo = Memo(),
     progress: Report = silent,
 ) -> list[Decision]:
     """Decide on each picture. `thorough` also asks DualArchClassNet about all, for evaluation."""
-    decisions = []
-    for batch in in_batches(examples, "Deciding on each image", progress):
-        wholes = decide(model, [example.read(SIDE) for example in batch], thorough=thorough)
-        for example, whole in zip(batch, wholes, strict=True):
-            if _needs_a_closer_look(model, whole):
-                image = example.read(at_least=max(tiles.SCALES) * SIDE)
-                if example.video or min(image.size) >= tiles.LARGE:
-                    whole = _after_a_closer_look(model, image, whole)
-            decisions.append(whole)
+    measurer, decisions = Measurer(model, memo), []
+    for some in in_batches(examples, "Deciding on each image", progress):
+        wholes = _decide(model, measurer.batch(some), thorough=thorough)
+        decisions += [
+            _after_a_closer_look(model, whole, partial(measurer.fire_in_tiles, example))
+            for example, whole in zip(some, wholes, strict=True)
+        ]
     return decisions
 
 
 def classify_frame(model: FireModel, image: Image.Image) -> Decision:
     """Decide on a live frame, as `classify` would on a frame of a file."""
-    (whole,) = decide(model, [image])
-    return (
-        _after_a_closer_look(model, image, whole) if _needs_a_closer_look(model, whole) else whole
-    )
+    measurer = Measurer(model)
+    (whole,) = _decide(model, measurer.batch_of([image]))
+    return _after_a_closer_look(model, whole, partial(measurer.fire_in, image))
 
 
-@torch.inference_mode()
-def decide(
-    model: FireModel, images: Sequence[Image.Image], *, thorough: bool = False
-) -> list[Decision]:
-    """Decide on one batch of whole images."""
-    inputs, temperatures = to_input(images), model.temperatures
-    maps = model.first.features(inputs)
-    first = model.first.head(maps).cpu().numpy().astype(float) / temperatures.first
-    domains = partition(expit(first), model.thresholds)
-    embeddings = maps.mean(dim=(2, 3)).cpu().numpy()
-    evidence = model.first.evidence(maps).relu().cpu().numpy()
-    unfamiliar = np.zeros(len(images), dtype=bool)
-    if model.novelty:
-        unfamiliar = model.novelty.unfamiliar(embeddings)
+def _decide(model: FireModel, batch: Batch, *, thorough: bool = False) -> list[Decision]:
+    """Decide on whole images."""
+    calibration, looks = model.calibration, batch.first_look()
+    temperatures = calibration.temperatures
+    first = looks["log_odds"].astype(float) / temperatures.first
+    domains = partition(expit(first), calibration.thresholds)
+    evidence = looks["evidence"].clip(min=0)
+    unfamiliar = np.zeros(len(looks), dtype=bool)
+    if model.novelty and calibration.unfamiliar_beyond is not None:
+        unfamiliar = model.novelty.distance(looks["embedding"]) > calibration.unfamiliar_beyond
     deferred = unfamiliar | (domains == Domain.BOUNDARY)
 
-    second, opinion = np.full((2, len(images)), np.nan)
-    if (asked := deferred | thorough).any():
-        second[asked] = model.second(inputs[asked], maps[asked]).cpu().numpy() / temperatures.second
+    second, opinion = np.full((2, len(looks)), np.nan)
+    asked = deferred | thorough
+    second[asked] = batch.second_log_odds(asked) / temperatures.second
     final = np.where(deferred, second, first)
-    if model.opinion and deferred.any():
-        opinion[deferred] = model.opinion.of_images(inputs[deferred]) / temperatures.opinion
+    if model.opinion:
+        features = batch.dino_features(deferred)
+        opinion[deferred] = model.opinion.of_features(features) / temperatures.opinion
         say = np.where(unfamiliar, 0.0, DUAL_ARCH_SAY)
         final = np.where(deferred, say * second + (1 - say) * opinion, first)
 
@@ -88,35 +83,22 @@ def decide(
             p_first=float(expit(first[n])),
             p_second=_probability(second[n]),
             p_opinion=_probability(opinion[n]),
-            likeness=likeness(embeddings[n]),
+            likeness=likeness(looks["embedding"][n]),
             heat=(255 * evidence[n] / (evidence[n].max() + 1e-9)).astype(np.uint8).tobytes(),
         )
-        for n in range(len(images))
+        for n in range(len(looks))
     ]
 
 
-def _needs_a_closer_look(model: FireModel, whole: Decision) -> bool:
-    return model.opinion is not None and whole.label is not Label.FIRE
-
-
-def _after_a_closer_look(model: FireModel, image: Image.Image, whole: Decision) -> Decision:
-    p_fire = fire_in_tiles(model, image)
+def _after_a_closer_look(
+    model: FireModel, whole: Decision, fire_in_tiles: Callable[[], float]
+) -> Decision:
+    if model.opinion is None or whole.label is Label.FIRE:
+        return whole
+    p_fire = float(expit(fire_in_tiles() / model.calibration.temperatures.opinion))
     if p_fire < TILE_SURE:
         return whole
     return replace(whole, p_fire=p_fire, domain=Domain.BOUNDARY, reason=Reason.TILE)
-
-
-@torch.inference_mode()
-def fire_in_tiles(model: FireModel, image: Image.Image) -> float:
-    """The highest probability of fire in a tile that both ResNet34 and DINOv2 call fire."""
-    assert model.opinion is not None
-    if not (boxes := tiles.promising_tiles(image)):
-        return 0.0
-    inputs = to_input([image.crop(box) for box in boxes])
-    suspect = inputs[model.first(inputs) > 0]
-    if not len(suspect):
-        return 0.0
-    return float(expit(model.opinion.of_images(suspect).max() / model.temperatures.opinion))
 
 
 def _probability(log_odds: float) -> float | None:

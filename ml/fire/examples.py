@@ -10,7 +10,7 @@ from PIL import Image
 
 from ml.errors import InputError
 from ml.progress import Progress, Report
-from ml.readers.images import read_image
+from ml.readers.images import image_size, read_image
 
 BATCH = 16
 FEWEST_PER_CLASS = 5
@@ -47,6 +47,9 @@ class Example:
 
     def read(self, at_least: int | None = None) -> Image.Image:
         return read_image(self.path, at_least=at_least)
+
+    def size(self) -> tuple[int, int]:
+        return image_size(self.path)
 
 
 def in_batches(items: Sequence[T], stage: str, progress: Report) -> Iterator[Sequence[T]]:

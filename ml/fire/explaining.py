@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ml.fire.model import FireModel
-from ml.fire.transforms import to_input
+from ml.fire.transforms import square, to_input
 
 LONGER_SIDE = 512
 
@@ -23,7 +23,7 @@ class Sight(StrEnum):
 
 def explain(model: FireModel, image: Image.Image) -> dict[Sight, Image.Image]:
     """Where each network found its evidence, and DualArchClassNet's mean activations."""
-    inputs = to_input([image])
+    inputs = to_input(square(image)[None])
     with torch.no_grad():
         resnet_map = model.first.features(inputs)
         early, enhanced = model.second.features(inputs, resnet_map)

@@ -5,25 +5,25 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from ml.checkpoint import Checkpoint
 from ml.device import Compute
 from ml.errors import InputError
-from ml.fire.calibration import Certificate, certify, temperature
 from ml.fire.dino import Dino
-from ml.fire.examples import Example, Label, in_batches
+from ml.fire.examples import Example, in_batches
 from ml.fire.label_errors import label_doubts
 from ml.fire.likeness import likeness
-from ml.fire.model import FireModel, Temperatures
+from ml.fire.measuring import Measurer
+from ml.fire.model import Calibration, FireModel
 from ml.fire.novelty import Novelty
-from ml.fire.opinion import Opinion, dino_features
+from ml.fire.opinion import Opinion
+from ml.fire.precision import FEWEST_TO_CHECK, Precision, worth_checking
 from ml.fire.recipe import FireMethod, FireRecipe
 from ml.fire.three_way import Thresholds
 from ml.fire.trainer import Trainer
-from ml.fire.transforms import SIDE, to_input
+from ml.fire.validating import Validated, validate
+from ml.memo import Memo
 from ml.progress import Report, divide, silent
 
 MOST_OF_A_CLASS = 2500
@@ -39,10 +39,7 @@ class Impression(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fitted:
-    model: FireModel
-    certificates: dict[Label, Certificate]
-    """For each class, the bound on how many of its images land in the opposite domain."""
+class Fitted(Validated):
     impressions: dict[Example, Impression]
     """Of the validation images, and of up to MOST_OF_A_CLASS training images of each class."""
 
@@ -62,80 +59,52 @@ def fit(
         )
     # Fetched before training, so that missing weights are reported at once.
     dino = Compute.detect().place(Dino.pretrained()) if guarded and recipe.pretrained else None
-    plan, count = recipe.plan, len(training)
-    first_report, second_report, guard_report = divide(
+    plan, count, learnt = recipe.plan, len(training), _sample(training)
+    first_report, second_report, measuring, validating = divide(
         progress,
         [
-            plan.first.epochs_for(count) * count * (3 - 0.4 * plan.frozen_layers),
-            plan.second.epochs_for(count) * count * 3,
-            (min(count, 2 * MOST_OF_A_CLASS) + len(validation)) * (3 if guarded else 1),
+            plan.first.epochs_for(count) * count * (3 - 0.5 * plan.frozen_layers),
+            plan.second.epochs_for(count) * count * 2,
+            (len(learnt) + len(validation)) * (2 if dino else 0.4),
+            len(validation) * 1.5,
         ],
     )
     trainer = Trainer(training, recipe, checkpoint)
     first = trainer.first_stage(first_report)
-    second = trainer.second_stage(first, second_report)
+    precisions = worth_checking() if len(validation) >= FEWEST_TO_CHECK else [Precision.FLOAT32]
     model = FireModel(
-        recipe=recipe, first=first, second=second, thresholds=Thresholds.at(recipe.alpha)
+        recipe=recipe,
+        first=first,
+        second=trainer.second_stage(first, second_report),
+        calibrations=dict.fromkeys(precisions, Calibration(Thresholds.at(recipe.alpha))),
+        opinion=dino and Opinion.untaught(dino),
+        surveyed=trainer.survey(first) if Precision.INT8 in precisions else {},
     )
+
+    seen = [*learnt, *validation]
+    embeddings, features = _describe(model, seen, trainer.memo, measuring)
+    is_fire, own = np.array([example.is_fire for example in seen]), slice(len(learnt))
     if guarded:
-        return _guard(model, dino, _sample(training), validation, checkpoint, guard_report)
-    seen = [*_sample(training), *validation]
-    embeddings, _, _ = _measure(model, seen, guard_report, second_stage=False)
-    return Fitted(model, {}, _impressions(seen, embeddings, embeddings))
-
-
-def _guard(
-    model: FireModel,
-    dino: Dino | None,
-    training: Sequence[Example],
-    validation: Sequence[Example],
-    checkpoint: Checkpoint | None,
-    progress: Report,
-) -> Fitted:
-    """Calibrate on the validation images, and add the novelty test and the second opinion."""
-    learnt_report, held_report, dino_report = divide(
-        progress, [len(training), 1.5 * len(validation), 2 * (len(training) + len(validation))]
+        opinion = dino and Opinion.learn(dino, features[own], is_fire[own])
+        model = replace(model, novelty=Novelty.learn(embeddings[own]), opinion=opinion)
+    validated = validate(model, validation, trainer.memo, validating)
+    # DINOv2's features, where there are any, find more wrong labels: they never learnt them.
+    impressions = map(
+        Impression, map(likeness, embeddings), label_doubts(features, is_fire).tolist()
     )
-    is_fire = np.array([example.is_fire for example in validation])
-    known, _, _ = _measure(model, training, learnt_report, second_stage=False)
-    embeddings, first, second = _measure(model, validation, held_report, second_stage=True)
-    temperatures = Temperatures(temperature(first, is_fire), temperature(second, is_fire))
-
-    seen, opinion = [*training, *validation], None
-    features = all_embeddings = np.concatenate([known, embeddings])
-    if dino:
-        cache = checkpoint.folder / "dinov2" if checkpoint else None
-        features = dino_features(dino, seen, cache, dino_report)
-        labels = np.array([example.is_fire for example in training])
-        opinion = Opinion.learn(dino, features[: len(training)], labels)
-        held = opinion.of_features(features[len(training) :])
-        temperatures = replace(temperatures, opinion=temperature(held, is_fire))
-
-    recipe, p_fire = model.recipe, expit(first.astype(float) / temperatures.first)
-    missed, false_alarms = (
-        certify(p_wrong, rate=rate, confidence=recipe.confidence, fallback=recipe.alpha)
-        for p_wrong, rate in (
-            (1 - p_fire[is_fire], recipe.missed_fire_rate),
-            (p_fire[~is_fire], recipe.false_alarm_rate),
-        )
-    )
-    guarded = replace(
-        model,
-        thresholds=Thresholds(fire=false_alarms.threshold, non_fire=missed.threshold),
-        temperatures=temperatures,
-        novelty=Novelty.learn(known, embeddings),
-        opinion=opinion,
-    )
-    certificates = {Label.FIRE: missed, Label.NON_FIRE: false_alarms}
-    return Fitted(guarded, certificates, _impressions(seen, all_embeddings, features))
+    return Fitted(**vars(validated), impressions=dict(zip(seen, impressions, strict=True)))
 
 
-def _impressions(
-    examples: Sequence[Example], embeddings: NDArray[np.float32], features: NDArray[np.float32]
-) -> dict[Example, Impression]:
-    """DINOv2's features, where there are any, find more wrong labels: they never learnt them."""
-    doubts = label_doubts(features, np.array([example.is_fire for example in examples])).tolist()
-    return dict(zip(examples, map(Impression, map(likeness, embeddings), doubts), strict=True))
+def _describe(
+    model: FireModel, examples: Sequence[Example], memo: Memo, progress: Report
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """ResNet34's embeddings; and DINOv2's features or, failing those, the embeddings again."""
+    measurer, embeddings, features = Measurer(model, memo), [], []
+    for some in in_batches(examples, "Measuring each image", progress):
+        batch = measurer.batch(some, keep_squares=True)
+        embeddings.append(batch.first_look()["embedding"])
+        features.append(batch.dino_features() if model.opinion else embeddings[-1])
+    return np.concatenate(embeddings), np.concatenate(features)
 
 
 def _sample(training: Sequence[Example]) -> list[Example]:
@@ -143,18 +112,3 @@ def _sample(training: Sequence[Example]) -> list[Example]:
     shuffled = sorted(training, key=lambda example: example.key)
     classes = ([each for each in shuffled if each.is_fire == label] for label in (False, True))
     return [example for members in classes for example in members[:MOST_OF_A_CLASS]]
-
-
-@torch.inference_mode()
-def _measure(
-    model: FireModel, examples: Sequence[Example], progress: Report, *, second_stage: bool
-) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]:
-    """ResNet34's embeddings, and the log odds of both networks."""
-    embeddings, first, second = [], [], []
-    for batch in in_batches(examples, "Measuring each image", progress):
-        inputs = to_input([example.read(SIDE) for example in batch])
-        maps = model.first.features(inputs)
-        embeddings.append(maps.mean(dim=(2, 3)).cpu())
-        first.append(model.first.head(maps).cpu())
-        second.append(model.second(inputs, maps).cpu() if second_stage else torch.empty(0))
-    return torch.cat(embeddings).numpy(), torch.cat(first).numpy(), torch.cat(second).numpy()

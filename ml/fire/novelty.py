@@ -1,6 +1,6 @@
 """Noticing an image unlike those of training, on which softmax cannot be trusted."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -19,14 +19,11 @@ class Novelty:
     centre: Embeddings
     known: Embeddings
     """Training images, as directions from the centre."""
-    limit: NDArray[np.float32]
 
     @classmethod
-    def learn(cls, training: Embeddings, validation: Embeddings) -> Self:
+    def learn(cls, training: Embeddings) -> Self:
         centre = training.mean(axis=0)
-        unlimited = cls(centre, _directions(training - centre), np.array(np.inf, np.float32))
-        limit = np.quantile(unlimited.distance(validation), FAMILIAR_SHARE)
-        return replace(unlimited, limit=np.array(limit, np.float32))
+        return cls(centre, _directions(training - centre))
 
     def distance(self, embeddings: Embeddings) -> NDArray[np.float32]:
         """The cosine distance to the fifth-nearest training image."""
@@ -34,8 +31,9 @@ class Novelty:
         rank = min(NEIGHBOUR, len(self.known))
         return np.asarray(1 - np.partition(similarity, -rank, axis=1)[:, -rank])
 
-    def unfamiliar(self, embeddings: Embeddings) -> NDArray[np.bool_]:
-        return self.distance(embeddings) > self.limit
+    def limit_for(self, validation: Embeddings) -> float:
+        """The distance beyond which an image is unfamiliar."""
+        return float(np.float32(np.quantile(self.distance(validation), FAMILIAR_SHARE)))
 
 
 def _directions(vectors: Embeddings) -> Embeddings:

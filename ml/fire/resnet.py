@@ -9,6 +9,8 @@ from torchvision.models import resnet34
 from ml.pretrained import RESNET34
 
 CHANNELS = 512
+LAYERS = 5
+"""The stem, and four groups of residual blocks."""
 
 
 class FirstStage(nn.Module):
@@ -33,7 +35,7 @@ class FirstStage(nn.Module):
         return [stem, net.layer1, net.layer2, net.layer3, net.layer4]
 
     def freeze(self, layers: int) -> None:
-        """Keep the first `layers` as they are, counting the stem as one of five."""
+        """Keep the first `layers` as they are, counting the stem as one."""
         self._frozen = self._layers[:layers]
         for layer in self._frozen:
             layer.requires_grad_(False)
@@ -44,11 +46,11 @@ class FirstStage(nn.Module):
             layer.eval()
         return self
 
-    def features(self, images: torch.Tensor) -> torch.Tensor:
-        """The last feature map: (n, 512, 7, 7)."""
-        for layer in self._layers:
-            images = layer(images)
-        return images
+    def features(self, x: torch.Tensor, *, after: int = 0, until: int = LAYERS) -> torch.Tensor:
+        """The last feature map, (n, 512, 7, 7). `after` and `until` pick out some layers."""
+        for layer in self._layers[after:until]:
+            x = layer(x)
+        return x
 
     def head(self, features: torch.Tensor) -> torch.Tensor:
         """Log odds (n,): their sigmoid is the softmax probability of fire."""

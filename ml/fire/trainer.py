@@ -1,8 +1,8 @@
 """Training the two networks of the cascade."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -10,16 +10,24 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn import functional
 
+from ml.bundle import Arrays
 from ml.checkpoint import Checkpoint
 from ml.device import Compute
 from ml.fire.dual_arch import DualArchClassNet
-from ml.fire.examples import Example
+from ml.fire.examples import Example, in_batches
+from ml.fire.int8 import Int8Features, survey
 from ml.fire.recipe import FireRecipe, Parts
-from ml.fire.resnet import FirstStage
-from ml.fire.transforms import SIDE, augmentation, to_input
-from ml.progress import Report
+from ml.fire.resnet import LAYERS, FirstStage
+from ml.fire.transforms import read_squares, to_augmented_input, to_input
+from ml.memo import Memo
+from ml.progress import Report, silent
 from ml.schedule import Schedule
 from ml.training import train
+from ml.weights import digest, export_weights
+
+SURVEYED_OF_A_CLASS = 32
+
+Layers = Callable[[torch.Tensor], torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -30,12 +38,21 @@ class Trainer:
     recipe: FireRecipe
     checkpoint: Checkpoint | None = None
 
+    @property
+    def memo(self) -> Memo:
+        return self.checkpoint.memo if self.checkpoint else Memo()
+
     def first_stage(self, progress: Report) -> FirstStage:
         plan = self.recipe.plan
         torch.manual_seed(self.recipe.seed)
         network = FirstStage.from_imagenet() if self.recipe.pretrained else FirstStage()
         Compute.detect().place(network).freeze(plan.frozen_layers)
-        self._train(network, network, plan.first, "Fine-tuning ResNet34", progress)
+        frozen = cache(partial(self._frozen, network, plan.frozen_layers))
+
+        def log_odds(images: torch.Tensor) -> torch.Tensor:
+            return network.head(network.features(frozen()(images), after=plan.frozen_layers))
+
+        self._train(network, log_odds, plan.first, "Fine-tuning ResNet34", progress)
         return network
 
     def second_stage(
@@ -48,23 +65,36 @@ class Trainer:
         """Learn from every training image: the first stage defers almost none of its own."""
         torch.manual_seed(self.recipe.seed)
         network = Compute.detect().place(DualArchClassNet(parts))
+        frozen = cache(partial(self._frozen, first, LAYERS))
 
         def log_odds(images: torch.Tensor) -> torch.Tensor:
-            with torch.no_grad():
-                resnet_map = first.features(images)
-            scores: torch.Tensor = network(images, resnet_map)
+            scores: torch.Tensor = network(images, frozen()(images))
             return scores
 
         schedule = self.recipe.plan.second
         # The same recipe gives another ResNet34 on another device, so its weights are a cause.
-        teacher = hashlib.sha256(first.resnet.fc.weight.numpy(force=True).tobytes()).hexdigest()
+        teacher = digest(export_weights(first))
         self._train(network, log_odds, schedule, stage, progress, cause=(parts, teacher))
         return network
+
+    def survey(self, first: FirstStage, layers: int = LAYERS) -> Arrays:
+        """On a few images of each class. A content hash is as good as a shuffle."""
+        shuffled = sorted(self.examples, key=lambda example: example.key)
+        classes = ([each for each in shuffled if each.is_fire == label] for label in (False, True))
+        few = [example for members in classes for example in members[:SURVEYED_OF_A_CLASS]]
+        batches = (to_input(read_squares(some, self.memo)) for some in in_batches(few, "", silent))
+        return survey(first, batches, layers)
+
+    def _frozen(self, first: FirstStage, layers: int) -> Layers:
+        """ResNet34's first layers need no gradient, so a CPU can run them in int8."""
+        if layers > 1 and Compute.detect().prefers_int8:
+            return Int8Features(first, self.survey(first, layers), layers)
+        return torch.no_grad()(partial(first.features, until=layers))
 
     def _train(
         self,
         network: nn.Module,
-        log_odds: Callable[[torch.Tensor], torch.Tensor],
+        log_odds: Layers,
         schedule: Schedule,
         stage: str,
         progress: Report,
@@ -73,13 +103,13 @@ class Trainer:
         recipe = self.recipe
         # By content, so that the result does not depend on what the files are called.
         examples = sorted(self.examples, key=lambda example: example.key)
-        augment = augmentation(upside_down=recipe.plan.upside_down)
         targets = torch.tensor([float(example.is_fire) for example in examples])
         # Each class weighs the same in the loss, however few its examples.
         weights = 0.5 / torch.where(targets.bool(), targets.mean(), 1 - targets.mean())
 
         def batch_loss(batch: NDArray[np.intp]) -> torch.Tensor:
-            scores = log_odds(to_input([augment(examples[n].read(SIDE)) for n in batch]))
+            squares = read_squares([examples[n] for n in batch], self.memo)
+            scores = log_odds(to_augmented_input(squares, upside_down=recipe.plan.upside_down))
             return functional.binary_cross_entropy_with_logits(
                 scores, targets[batch].to(scores.device), weights[batch].to(scores.device)
             )

@@ -1,34 +1,76 @@
 """From a picture to what the networks take."""
 
+import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from PIL import Image
-from torchvision.transforms import v2
 
 from ml.device import Compute
+from ml.fire.examples import Example
+from ml.memo import Memo
 
 SIDE = 224
 MEAN = (0.485, 0.456, 0.406)
 DEVIATION = (0.229, 0.224, 0.225)
+SQUARE = np.dtype((np.uint8, (SIDE, SIDE, 3)))
+LUMA = (0.299, 0.587, 0.114)
+JITTER, HUE_JITTER = 0.25, 0.02
+"""Of brightness, contrast and saturation, as shares; and of hue, in turns. Hue tells a flame."""
+
+Squares = NDArray[np.uint8]
+"""(n, 224, 224, 3)."""
 
 
-def to_input(images: Sequence[Image.Image]) -> torch.Tensor:
-    """Normalised (n, 3, 224, 224). Squeezed, not cropped: a flame may be at the very edge."""
-    squares = [image.resize((SIDE, SIDE), Image.Resampling.BILINEAR) for image in images]
-    pixels = Compute.detect().pixels(np.array(squares))
-    normalised: torch.Tensor = v2.functional.normalize(pixels, list(MEAN), list(DEVIATION))
-    return normalised
+def square(image: Image.Image) -> NDArray[np.uint8]:
+    """Squeezed, not cropped: a flame may be at the very edge."""
+    return np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
 
 
-def augmentation(*, upside_down: bool) -> v2.Transform:
-    """Flips and colour jitter. The hue barely moves, since it is what tells a flame."""
-    return v2.Compose(
-        [
-            v2.Resize((SIDE, SIDE)),
-            v2.RandomHorizontalFlip(),
-            v2.RandomVerticalFlip(p=0.5 if upside_down else 0.0),
-            v2.ColorJitter(brightness=0.25, contrast=0.25, saturation=0.25, hue=0.02),
-        ]
-    )
+def read_squares(examples: Sequence[Example], memo: Memo = Memo()) -> Squares:
+    """Decode on every core, unless the memo has them."""
+
+    def decode(which: list[int]) -> Squares:
+        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+            return np.stack(list(threads.map(lambda n: square(examples[n].read(SIDE)), which)))
+
+    return memo.given("squares", SIDE).recall([each.key for each in examples], decode, SQUARE)
+
+
+def to_input(squares: Squares) -> torch.Tensor:
+    """Normalised (n, 3, 224, 224), on the device."""
+    return _normalised(Compute.detect().pixels(squares))
+
+
+def to_augmented_input(squares: Squares, *, upside_down: bool) -> torch.Tensor:
+    """The same, with each picture flipped and recoloured at random, on the device."""
+    pixels = Compute.detect().pixels(squares).permute(0, 2, 3, 1)
+    for axis in (2, 1) if upside_down else (2,):
+        flipped = (torch.rand(len(pixels)) < 0.5).to(pixels.device)
+        pixels[flipped] = pixels[flipped].flip(axis)
+    with torch.autocast(pixels.device.type, enabled=False):
+        recoloured = _recoloured(pixels.flatten(1, 2))
+    return _normalised(recoloured.view_as(pixels).permute(0, 3, 1, 2))
+
+
+def _recoloured(colours: torch.Tensor) -> torch.Tensor:
+    """(n, pixels, 3). All four changes are linear, so one matrix for each picture makes them."""
+    count = len(colours)
+    brightness, contrast, saturation = 1 + JITTER * (2 * torch.rand(3, count, 1, 1) - 1)
+    angle = 2 * math.pi * HUE_JITTER * (2 * torch.rand(count, 1, 1) - 1)
+    same, to_grey = torch.eye(3), torch.tensor(LUMA)[:, None].expand(3, 3)
+    # Hue turns about the line of greys, by Rodrigues' formula.
+    around = (same.roll(1, dims=1) - same.roll(-1, dims=1)) / math.sqrt(3)
+    turn = angle.cos() * same + angle.sin() * around + (1 - angle.cos()) / 3
+    mix = brightness * contrast * torch.lerp(to_grey, same, saturation) @ turn
+    lift = (brightness * (1 - contrast) * to_grey).to(colours.device)
+    offset = colours.mean(dim=1, keepdim=True) @ lift
+    return torch.baddbmm(offset, colours, mix.to(colours.device)).clamp_(0, 1)
+
+
+def _normalised(pixels: torch.Tensor) -> torch.Tensor:
+    mean, deviation = (pixels.new_tensor(each).view(3, 1, 1) for each in (MEAN, DEVIATION))
+    return pixels.sub_(mean).div_(deviation)

@@ -34,6 +34,12 @@ def is_image(path: Path) -> bool:
         return False
 
 
+def image_size(path: Path) -> tuple[int, int]:
+    """From the header of an image that is known to be sound."""
+    with Image.open(path, formats=FORMATS) as image:
+        return image.size
+
+
 def read_image(path: Path, *, at_least: int | None = None) -> Image.Image:
     """Decode an image. Given `at_least`, a JPEG may come back reduced to no less than that."""
     try:

@@ -7,7 +7,7 @@ from apps.accounts.access import SignedIn
 from apps.datasets.models import CLASS_NAMES
 from apps.fire import comparing, lessons, services
 from apps.fire.models import Run
-from apps.fire.notices import bounds, leaks
+from apps.fire.notices import bounds, leaks, speed
 from apps.registry.comparing import Comparison
 from apps.registry.models import ModelKind, ModelVersion
 from ml.fire.recipe import FireRecipe
@@ -26,6 +26,7 @@ def version(request: SignedIn, pk: int) -> HttpResponse:
         "bounds": bounds(found),
         "classes": CLASS_NAMES,
         "cells": test_run and test_run.cells(),
+        "speed": speed(found),
         "leaks": leaks(found),
         "runs": runs,
         "new_labels": lessons.new_labels(found) if found.dataset else [],

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 from torch import nn
@@ -7,7 +8,7 @@ from ml.fire.dino import Dino
 from ml.fire.dual_arch import DualArchClassNet
 from ml.fire.recipe import FireRecipe, Parts
 from ml.fire.resnet import FirstStage
-from ml.fire.transforms import to_input
+from ml.fire.transforms import square, to_input
 from ml.schedule import Preset
 from tests.samples import scene
 
@@ -70,6 +71,8 @@ def test_the_paper_preset_has_the_papers_optimisers():
 def test_dinov2s_weights_tell_like_scenes_from_unlike(pretrained):
     images = [scene(0, fire=True), scene(1, fire=True), scene(0, fire=True).effect_spread(60)]
 
-    features = nn.functional.normalize(Dino.pretrained()(to_input(images).cpu()))
+    features = nn.functional.normalize(
+        Dino.pretrained()(to_input(np.stack(list(map(square, images)))).cpu())
+    )
 
     assert features[0] @ features[1] > 0.7 > 0.4 > features[0] @ features[2]

@@ -61,10 +61,11 @@ def test_an_image_far_from_all_training_images_is_unfamiliar():
     def near(which, count):
         return (scenes[rng.choice(which, count)] + rng.normal(0, 0.3, (count, 64))).astype("f4")
 
-    novelty = Novelty.learn(near(range(4), 200), near(range(4), 200))
+    novelty = Novelty.learn(near(range(4), 200))
+    limit = novelty.limit_for(near(range(4), 200))
 
-    assert novelty.unfamiliar(near([4], 100)).all()
-    assert novelty.unfamiliar(near(range(4), 500)).mean() == pytest.approx(0.07, abs=0.05)
+    assert (novelty.distance(near([4], 100)) > limit).all()
+    assert (novelty.distance(near(range(4), 500)) > limit).mean() == pytest.approx(0.07, abs=0.05)
 
 
 def test_an_evaluation_counts_what_the_second_stage_fixed_and_broke():

@@ -46,7 +46,7 @@ class Command(command.Command):
             lambda: services.start_training(dataset=dataset, name=name, recipe=recipe, user=None)
         )
         version = ModelVersion.objects.get(pk=job.result["version"])
-        for notice in notices.bounds(version) + notices.leaks(version):
+        for notice in notices.bounds(version) + notices.leaks(version) + notices.speed(version):
             self.note(notice)
         accuracy = tally(version.metrics["cascade"]["accuracy"])
         return f"Saved {name}:{version.number}. Accuracy on the test images: {accuracy}."
