@@ -24,6 +24,7 @@ usage: flameweb COMMAND [--help]
   changepassword     set a user's password
   backup, restore    copy everything to a folder, and back
   verify             check the stored files against their hashes
+  benchmark          time this machine, beside plain baselines
   weights            download the pretrained weights, for a closed network
   worker, scheduler, monitor, opcua    the parts of `serve`, to run apart
 

@@ -5,12 +5,10 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from django.conf import settings
-
 from apps.datasets.logs import coal_rates
 from apps.datasets.models import Dataset, Recording
+from apps.datasets.recordings import second_cache
 from apps.datasets.spans import spans_by_recording
-from ml.burner.second_cache import cached_seconds
 from ml.burner.seconds import Seconds
 from ml.burner.truth import Truth
 from ml.burner.view import View
@@ -51,13 +49,8 @@ class Campaign:
     def seconds(self, view: View, progress: Report) -> list[Seconds]:
         reports = divide(progress, [recording.duration_s for recording in self.recordings])
         return [
-            cached_seconds(
-                recording.video,
-                view,
-                folder=settings.CACHE_DIR / "seconds",
-                key=recording.stored_id,
-                duration_s=recording.duration_s,
-                progress=report,
+            second_cache(recording.video, recording.stored_id, view).read(
+                duration_s=recording.duration_s, progress=report
             )
             for recording, report in zip(self.recordings, reports, strict=True)
         ]

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from apps.accounts.models import User
 from apps.datasets.logs import examine
 from apps.datasets.models import CoalLog, Dataset, LabelSource, Recording, SpanLabel, StoredFile
 from apps.datasets.named_tables import NamedTables
-from apps.datasets.recordings import recording_of
+from apps.datasets.recordings import already_measured, recording_of, second_cache
+from ml.burner.view import View
 from ml.errors import InputError, about
 from ml.progress import Progress, Report
 from ml.readers import stills
@@ -18,7 +19,7 @@ from ml.readers.label_tables import FileIndex, LabelRow, StateLabel, state_label
 from ml.readers.log.options import LogOptions
 from ml.readers.sources import Skipped, Source
 from ml.readers.survey import FoundVideo, Survey
-from ml.readers.video import Video
+from ml.readers.video import Video, VideoInfo
 
 FEWEST_STILLS = 5
 
@@ -30,6 +31,14 @@ class CampaignImport:
     stored: dict[Path, StoredFile]
     user: User | None
     named: NamedTables | None
+    view: View
+
+    def describe(self, video: Video, tick: Callable[[], None] = lambda: None) -> VideoInfo:
+        """One decoding both measures the video and reduces it to seconds."""
+        file = self.stored[video.path]
+        return already_measured(file) or video.describe(
+            tick, second_cache(video, file.pk, self.view).fill
+        )
 
     def prepare(self, progress: Report) -> None:
         self._options = LogOptions(time_zone=str(self.survey.zone))
@@ -89,7 +98,7 @@ class CampaignImport:
                     reel.write(Path(scratch.name), progress)
                     path = self.survey.keep(Path(scratch.name))
                 rate = None if reel.start else stills.ASSUMED_RATE
-                info = replace(Video(path).describe(), assumed_rate=rate)
+                info = replace(self.describe(Video(path)), assumed_rate=rate)
                 source = Source(folder or "stills", path)
                 self.survey.videos.append(FoundVideo(source=source, info=info, start=reel.start))
 

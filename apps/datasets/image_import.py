@@ -1,7 +1,8 @@
 """What a survey of files adds to an image set."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from apps.accounts.models import User
@@ -10,10 +11,12 @@ from apps.datasets.models import Dataset, LabelSource, Picture, Recording, Store
 from apps.datasets.recordings import recording_of
 from apps.datasets.storage import store_image
 from ml.fire.duplicates import duplicate_groups
-from ml.progress import Progress, Report
+from ml.progress import Report
+from ml.readers.frames import Frame, one_a_second
 from ml.readers.images import fingerprint
 from ml.readers.sources import Skipped
 from ml.readers.survey import Survey
+from ml.readers.video import Video, VideoInfo
 
 
 @dataclass
@@ -22,13 +25,25 @@ class ImageImport:
     survey: Survey
     stored: dict[Path, StoredFile]
     user: User | None
+    _samples: dict[Path, list[tuple[float, StoredFile, int]]] = field(default_factory=dict)
+    """For each video, the offset, the file and the fingerprint of a frame of each second."""
+
+    def describe(self, video: Video, tick: Callable[[], None]) -> VideoInfo:
+        """Each sample is stored, so that its label stays with exactly that picture."""
+
+        def sample(frames: Iterator[Frame]) -> None:
+            images = ((frame.offset_s, frame.image()) for frame in one_a_second(frames))
+            self._samples[video.path] = [
+                (round(offset_s, 3), store_image(image), fingerprint(image))
+                for offset_s, image in images
+            ]
+
+        return video.describe(tick, sample)
 
     def prepare(self, progress: Report) -> None:
         survey = self.survey
         self._old = list(self.dataset.pictures.all())
-        found = {
-            _identity(p): (p, label) for p, label in (*self._images(), *self._frames(progress))
-        }
+        found = {_identity(p): (p, label) for p, label in (*self._images(), *self._frames())}
         for picture in self._old:
             found.pop(_identity(picture), None)
         self._new = list(found.values())
@@ -93,28 +108,21 @@ class ImageImport:
             for image in self.survey.images
         ]
 
-    def _frames(self, progress: Report) -> list[tuple[Picture, str]]:
-        """One frame a second. Each is stored, so that its label stays with exactly that picture."""
-        videos = self.survey.videos
-        frames = []
-        for done, video in enumerate(videos):
+    def _frames(self) -> Iterator[tuple[Picture, str]]:
+        for video in self.survey.videos:
             recording = recording_of(video, self.dataset, self.stored[video.source.path])
-            for frame in recording.video.samples():
-                share = (done + frame.offset_s / recording.duration_s) / len(videos)
-                progress(Progress("Sampling video frames", share))
-                image = frame.image()
+            for offset_s, stored, its_fingerprint in self._samples[video.source.path]:
                 picture = Picture(
                     dataset=self.dataset,
                     path=video.source.name,
                     source=video.source.name,
-                    stored=store_image(image),
+                    stored=stored,
                     recording=recording,
-                    offset_s=round(frame.offset_s, 3),
-                    fingerprint=fingerprint(image),
+                    offset_s=offset_s,
+                    fingerprint=its_fingerprint,
                     split=video.split or "",
                 )
-                frames.append((picture, video.label or ""))
-        return frames
+                yield picture, video.label or ""
 
 
 def _identity(picture: Picture) -> tuple[str, str, float | None]:

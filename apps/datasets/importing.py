@@ -11,6 +11,7 @@ from apps.datasets.named_tables import NamedTables
 from apps.datasets.storage import store_path
 from apps.jobs.attempt import Attempt
 from apps.plant.models import Site
+from ml.burner.view import View
 from ml.progress import Progress, Report, divide
 from ml.readers.sources import Source, is_clutter, natural_order, walk
 from ml.readers.survey import Survey
@@ -23,15 +24,18 @@ def run_import(
     paths: list[str] | None = None,
     server_folder: str | None = None,
     tables: dict[str, Any] | None = None,
+    view: dict[str, Any] | None = None,
 ) -> None:
-    """`paths` and `tables` come from a command, and `server_folder` from an administrator."""
+    """`server_folder` comes from an administrator, and the other options from a command."""
     target = Dataset.objects.get(pk=dataset)
     sources = walk(map(Path, paths or []))
     if server_folder is not None:
         sources += uploads.server_sources(server_folder)
     copying, reading = divide(attempt.report, [bool(sources), 6])
     uploads.add_sources(target, sources, user=attempt.job.created_by, progress=copying)
-    import_uploads(attempt, target, reading, tables=tables, last_step=True)
+    import_uploads(
+        attempt, target, reading, tables=tables, view=View.from_json(view or {}), last_step=True
+    )
 
 
 def import_uploads(
@@ -40,9 +44,13 @@ def import_uploads(
     progress: Report,
     *,
     tables: dict[str, Any] | None = None,
+    view: View = View(),
     last_step: bool = False,
 ) -> None:
-    """Read every complete upload that has not been read, and commit all of it or none."""
+    """Read every complete upload that has not been read, and commit all of it or none.
+
+    `view` is the one under which a campaign's video is expected to be classified.
+    """
     new = dataset.uploads.filter(complete=True, imported=False).select_related("stored")
     pending = sorted(new, key=lambda upload: natural_order(upload.name))
     stored: dict[Path, StoredFile] = {}
@@ -51,21 +59,21 @@ def import_uploads(
         stored[file.path] = file
         return file.path
 
-    storing, reading, preparing = divide(progress, [1, 6, 2])
+    storing, reading, preparing = divide(progress, [1, 8, 1])
     sources = []
     for done, upload in enumerate(pending):
         storing(Progress("Storing the files", done / len(pending)))
         sources.append(Source(upload.name, keep(uploads.settled(upload, storing))))
     survey = Survey(Site.current().zone, keep=lambda path: keep(store_path(path)))
-    # The top folder is one that a person chose, even if it is hidden.
-    survey.read([s for s in sources if not is_clutter(s.name.split("/", 1)[-1])], reading)
-
-    user = attempt.job.created_by
+    user, named = attempt.job.created_by, NamedTables(**tables) if tables else None
     work = (
-        CampaignImport(dataset, survey, stored, user, NamedTables(**tables) if tables else None)
+        CampaignImport(dataset, survey, stored, user, named, view)
         if dataset.kind == DatasetKind.CAMPAIGN
         else ImageImport(dataset, survey, stored, user)
     )
+    survey.describe = work.describe
+    # The top folder is one that a person chose, even if it is hidden.
+    survey.read([s for s in sources if not is_clutter(s.name.split("/", 1)[-1])], reading)
     work.prepare(preparing)
     with attempt.writing():
         work.save()

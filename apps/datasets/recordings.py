@@ -2,8 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
+from django.conf import settings
+
 from apps.datasets.models import Dataset, Recording, StoredFile
+from ml.burner.second_cache import SecondCache
+from ml.burner.view import View
 from ml.readers.survey import FoundVideo
+from ml.readers.video import Video, VideoInfo
 
 SEAMLESS_S = 2
 """Recorders round the start times in their file names."""
@@ -22,6 +27,25 @@ def recording_of(video: FoundVideo, dataset: Dataset, stored: StoredFile) -> Rec
         damaged=video.info.damaged,
         assumed_rate=video.info.assumed_rate,
     )
+
+
+def already_measured(stored: StoredFile) -> VideoInfo | None:
+    """What an earlier import found. Not where a rate was assumed: a person may have changed it."""
+    earlier = Recording.objects.filter(stored=stored, assumed_rate=None).first()
+    if earlier is None:
+        return None
+    return VideoInfo(
+        frames=earlier.frames,
+        duration_s=earlier.duration_s,
+        width=earlier.width,
+        height=earlier.height,
+        damaged=earlier.damaged,
+        created=earlier.video.created(),
+    )
+
+
+def second_cache(video: Video, sha256: str, view: View) -> SecondCache:
+    return SecondCache(video, view, settings.CACHE_DIR / "seconds", sha256)
 
 
 def with_gaps(recordings: Iterable[Recording]) -> Iterator[tuple[Recording, float]]:

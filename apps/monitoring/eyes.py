@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Protocol
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,11 +48,15 @@ class Eye(Protocol):
         """The model's work on consecutive seconds. None is a second with no picture."""
 
 
+_models = WeakValueDictionary[str, BurnerModel | FireModel]()
+"""By bundle. Cameras share a model, for as long as any of them uses it."""
+
+
 def eye_for(version: ModelVersion) -> Eye:
-    bundle = load_bundle(version)
-    if version.kind == ModelKind.BURNER:
-        return BurnerEye(BurnerModel.from_bundle(bundle))
-    return FireEye(FireModel.from_bundle(bundle))
+    if (model := _models.get(version.bundle_id)) is None:
+        kind = BurnerModel if version.kind == ModelKind.BURNER else FireModel
+        model = _models[version.bundle_id] = kind.from_bundle(load_bundle(version))
+    return BurnerEye(model) if isinstance(model, BurnerModel) else FireEye(model)
 
 
 class BurnerEye:

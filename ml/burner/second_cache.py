@@ -1,7 +1,10 @@
 """Per-second records on disk, so that a video is decoded once and never held in memory."""
 
 import hashlib
+import os
 import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,31 +12,48 @@ import numpy as np
 from ml.burner.seconds import SECOND, Seconds, reduce_to_seconds
 from ml.burner.view import View
 from ml.progress import Progress, Report, silent
+from ml.readers.frames import Frame, ahead
 from ml.readers.video import Video
 
 RECIPE = 1
 """Raise this when a change alters the records, so that older ones are not reused."""
 
 
-def cached_seconds(
-    video: Video,
-    view: View,
-    *,
-    folder: Path,
-    key: str,
-    duration_s: float,
-    progress: Report = silent,
-) -> Seconds:
-    """A video's seconds, mapped from a file in `folder`. `key` identifies the video's content."""
-    settings = hashlib.sha256(repr((RECIPE, SECOND, view, video.stretch)).encode()).hexdigest()[:12]
-    path = folder / f"{key}-{settings}.seconds"
-    if not path.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            unfinished = Path(scratch, path.name)
+@dataclass(frozen=True)
+class SecondCache:
+    """One video's seconds under one view, in a file in `folder`."""
+
+    video: Video
+    view: View
+    folder: Path
+    key: str
+    """Identifies the video's content."""
+
+    def read(self, *, duration_s: float, progress: Report = silent) -> Seconds:
+        """Mapped from the file, which is made first if need be."""
+        self.fill(
+            ahead(self.video.frames()),
+            lambda done: progress(Progress("Averaging each second", done / duration_s)),
+        )
+        return np.memmap(self._path, dtype=SECOND, mode="r")
+
+    def fill(self, frames: Iterator[Frame], tick: Callable[[int], None] = lambda _: None) -> None:
+        """From all of the video's frames. They are left alone if the file is there."""
+        if self._path.exists():
+            return
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            unfinished = Path(scratch, self._path.name)
             with unfinished.open("wb") as file:
-                for done, second in enumerate(reduce_to_seconds(video.frames(), view), 1):
-                    file.write(second.tobytes())
-                    progress(Progress("Averaging each second", done / duration_s))
-            unfinished.replace(path)
-    return np.memmap(path, dtype=SECOND, mode="r")
+                for done, second in enumerate(reduce_to_seconds(frames, self.view), 1):
+                    if second["frames"]:
+                        file.write(second.tobytes())
+                    else:  # a hole reads as zeros, and takes no room
+                        file.seek(SECOND.itemsize, os.SEEK_CUR)
+                    tick(done)
+            unfinished.replace(self._path)
+
+    @property
+    def _path(self) -> Path:
+        settings = repr((RECIPE, SECOND, self.view, self.video.stretch)).encode()
+        return self.folder / f"{self.key}-{hashlib.sha256(settings).hexdigest()[:12]}.seconds"

@@ -1,11 +1,13 @@
 """Video reduced to one record a second: its mean frame, and the flicker that the mean hides."""
 
+import mmap
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
 import cv2
 import numpy as np
+from numpy.lib.recfunctions import repack_fields
 from numpy.typing import NDArray
 
 from ml.burner.view import SIDE, View
@@ -28,6 +30,9 @@ SECOND = np.dtype(
 )
 Seconds = NDArray[np.void]
 """Consecutive seconds of one recording, of type SECOND."""
+
+READINGS = ["frames", "brightness", "flicker", "frequency_hz", "moving"]
+READ_AT_ONCE = 1024
 
 CODEC_NOISE = 3
 """Levels by which a frozen picture still changes, as the encoder refines it."""
@@ -86,6 +91,21 @@ def _moving_share(pictures: NDArray[np.uint8]) -> float:
 
 def _shrink(picture: NDArray[Any], side: int) -> NDArray[Any]:
     return cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)
+
+
+def readings_of(seconds: Seconds) -> NDArray[np.void]:
+    """The records without their pictures, and so small enough to hold."""
+    parts = []
+    for start in range(0, len(seconds), READ_AT_ONCE):
+        parts.append(repack_fields(seconds[start : start + READ_AT_ONCE][READINGS]))
+        let_go(seconds)
+    return np.concatenate(parts)
+
+
+def let_go(seconds: Seconds) -> None:
+    """Give back the pages that were read of a mapped file, lest memory grow with its length."""
+    if isinstance(seconds.base, mmap.mmap) and not seconds.flags.writeable:
+        seconds.base.madvise(mmap.MADV_DONTNEED)
 
 
 def in_windows(seconds: Seconds, window_s: int, part: slice = slice(None)) -> Seconds:

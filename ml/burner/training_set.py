@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-from numpy.lib.recfunctions import repack_fields
 from numpy.typing import NDArray
 
 from ml.burner import familiarity
@@ -15,7 +14,7 @@ from ml.burner.autoencoder import Encoder
 from ml.burner.episodes import episodes
 from ml.burner.features import Measure, Measured
 from ml.burner.levels import Levels
-from ml.burner.seconds import Seconds, in_windows, thumbnails
+from ml.burner.seconds import Seconds, in_windows, let_go, readings_of, thumbnails
 from ml.burner.truth import Truth
 from ml.errors import InputError
 from ml.progress import Progress, Report, silent
@@ -40,8 +39,7 @@ class TrainingSet:
     def __init__(self, footage: Sequence[Footage], window_s: int = 1) -> None:
         self._footage, self._window_s = footage, window_s
         self.recordings = [in_windows(each.seconds, window_s) for each in footage]
-        fields = ["frames", "brightness", "flicker", "moving"]
-        readings = [repack_fields(seconds[fields]) for seconds in self.recordings]
+        readings = list(map(readings_of, self.recordings))
         everything = np.concatenate(readings)
         self.levels = Levels.learn(everything[everything["frames"] > 0])
         self._usable = [(each["frames"] > 0) & ~self.levels.frozen(each) for each in readings]
@@ -119,5 +117,6 @@ class TrainingSet:
             for start in range(0, len(numbers), CHUNK):
                 parts.append(compute(seconds[numbers[start : start + CHUNK]]))
                 done += len(parts[-1])
+                let_go(seconds)
                 progress(Progress("Measuring each second", done / len(self)))
         return np.concatenate(parts)

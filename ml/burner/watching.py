@@ -13,7 +13,7 @@ from ml.burner.decoding import CausalDecoder, Decoding, in_hindsight, over_steps
 from ml.burner.episodes import episodes
 from ml.burner.features import Measured
 from ml.burner.model import BurnerModel
-from ml.burner.seconds import Seconds, average, in_windows, thumbnails
+from ml.burner.seconds import Seconds, average, in_windows, let_go, readings_of, thumbnails
 from ml.burner.states import Reason, State
 from ml.burner.verdicts import VERDICT, Verdicts
 from ml.progress import Progress, Report, silent
@@ -147,9 +147,11 @@ def classify_with_each(
         windows = in_windows(seconds, window_s, slice(start, start + WINDOWS_AT_ONCE))
         measured: Measured = {}
         chunks.append([watcher.sight(windows, measured) for watcher in watchers])
+        let_go(seconds)
         progress(Progress("Classifying each second", (start + WINDOWS_AT_ONCE) / count))
     decide = Watcher.decide_in_hindsight if hindsight else Watcher.decide_live
+    readings = readings_of(seconds)
     return [
-        decide(watcher, seconds, np.concatenate(sightings))
+        decide(watcher, readings, np.concatenate(sightings))
         for watcher, sightings in zip(watchers, zip(*chunks, strict=True), strict=True)
     ]

@@ -77,7 +77,7 @@ def fit(
         first=first,
         second=trainer.second_stage(first, second_report),
         calibrations=dict.fromkeys(precisions, Calibration(Thresholds.at(recipe.alpha))),
-        opinion=dino and Opinion.untaught(dino),
+        opinion=Opinion.untaught(dino) if dino else None,
         surveyed=trainer.survey(first) if Precision.INT8 in precisions else {},
     )
 
@@ -85,7 +85,7 @@ def fit(
     embeddings, features = _describe(model, seen, trainer.memo, measuring)
     is_fire, own = np.array([example.is_fire for example in seen]), slice(len(learnt))
     if guarded:
-        opinion = dino and Opinion.learn(dino, features[own], is_fire[own])
+        opinion = Opinion.learn(dino, features[own], is_fire[own]) if dino else None
         model = replace(model, novelty=Novelty.learn(embeddings[own]), opinion=opinion)
     validated = validate(model, validation, trainer.memo, validating)
     # DINOv2's features, where there are any, find more wrong labels: they never learnt them.

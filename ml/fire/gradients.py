@@ -13,7 +13,7 @@ class PReLU(nn.PReLU):
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         if not _learning_on_a_cpu(input):
             return super().forward(input)
-        return _PReLU.apply(input, self.weight.to(input.dtype))  # type: ignore[no-untyped-call,no-any-return]
+        return _PReLU.apply(input, self.weight.to(input.dtype))  # type: ignore[no-any-return]
 
 
 class DepthwiseLine(nn.Conv2d):
@@ -27,7 +27,7 @@ class DepthwiseLine(nn.Conv2d):
         if self.dilation[0] == 1 or not _learning_on_a_cpu(input):
             return super().forward(input)
         weight = self.weight.to(input.dtype)
-        return _DepthwiseLine.apply(input, weight, self.padding)  # type: ignore[no-untyped-call,no-any-return]
+        return _DepthwiseLine.apply(input, weight, self.padding)  # type: ignore[no-any-return]
 
 
 def _learning_on_a_cpu(x: torch.Tensor) -> bool:

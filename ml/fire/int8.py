@@ -125,6 +125,7 @@ class _Convolution:
         weights = (folded.weight / steps.view(-1, 1, 1, 1)).round()
         # Rounding shifts each channel's mean output, and the bias takes that back.
         error = (weights * steps.view(-1, 1, 1, 1) - folded.weight).sum(dim=(2, 3))
+        assert folded.bias is not None
         bias = folded.bias - (error * mean_input).sum(dim=1)
         shape = folded.stride, folded.padding, folded.dilation, folded.groups
         packed = torch.ops.onednn.qconv_prepack(weights.char(), steps, *takes, *shape)

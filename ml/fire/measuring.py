@@ -168,7 +168,7 @@ def _gathered(
     known: dict[int, torch.Tensor], which: list[int], make: Callable[[list[int]], torch.Tensor]
 ) -> torch.Tensor:
     if new := [n for n in which if n not in known]:
-        known.update(zip(new, make(new).split(1), strict=True))
+        known.update(zip(new, torch.split(make(new), 1), strict=True))
     return torch.cat([known[n] for n in which]).contiguous(memory_format=torch.channels_last)
 
 

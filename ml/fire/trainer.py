@@ -43,9 +43,12 @@ class Trainer:
         return self.checkpoint.memo if self.checkpoint else Memo()
 
     def first_stage(self, progress: Report) -> FirstStage:
-        plan = self.recipe.plan
         torch.manual_seed(self.recipe.seed)
-        network = FirstStage.from_imagenet() if self.recipe.pretrained else FirstStage()
+        start = FirstStage.from_imagenet() if self.recipe.pretrained else FirstStage()
+        return self.fine_tuned(start, progress)
+
+    def fine_tuned(self, network: FirstStage, progress: Report) -> FirstStage:
+        plan = self.recipe.plan
         Compute.detect().place(network).freeze(plan.frozen_layers)
         frozen = cache(partial(self._frozen, network, plan.frozen_layers))
 

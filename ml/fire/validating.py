@@ -81,6 +81,6 @@ def _calibrate(
     calibration = Calibration(
         Thresholds(fire=false_alarms.threshold, non_fire=missed.threshold),
         temperatures,
-        model.novelty and model.novelty.limit_for(looks["embedding"]),
+        model.novelty.limit_for(looks["embedding"]) if model.novelty else None,
     )
     return calibration, {Label.FIRE: missed, Label.NON_FIRE: false_alarms}

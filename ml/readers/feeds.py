@@ -149,7 +149,8 @@ class ReplayFeed:
     """It starts on a whole second, so that its seconds hold the same frames as the file's."""
 
     def __init__(self, video: Video) -> None:
-        self._video, self.start_s = video, 0
+        # On one thread, like a camera: more only cost time, when many are watched.
+        self._video, self.start_s = replace(video, threads=1), 0
 
     def frames(self, stop: threading.Event) -> Iterator[Frame]:
         self.start_s = math.ceil(time.time())

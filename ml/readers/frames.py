@@ -1,7 +1,10 @@
-"""A decoded frame, and the clock that times it."""
+"""Decoded frames, and the clock that times them."""
 
 import math
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import groupby, islice
 
 import av
 import numpy as np
@@ -13,6 +16,7 @@ ROUNDING_S = 1e-3
 """Containers round their time stamps: a frame meant for 2.0 s may say 1.9996 s."""
 LONGEST_GAP_S = 6 * 3600
 """A longer leap in the time stamps is a clock that was set, not time that passed."""
+FRAMES_AHEAD = 8
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,19 @@ class Frame:
     @property
     def _quarter_turns(self) -> int:
         return round(self.picture.rotation / 90)
+
+
+def ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """The same frames. A thread decodes the next few while these are being used."""
+    with ThreadPoolExecutor(1) as decoder:
+        coming = decoder.submit(list, islice(frames, FRAMES_AHEAD))
+        while decoded := coming.result():
+            coming = decoder.submit(list, islice(frames, FRAMES_AHEAD))
+            yield from decoded
+
+
+def one_a_second(frames: Iterable[Frame]) -> Iterator[Frame]:
+    return (next(own) for _, own in groupby(frames, key=lambda frame: frame.second))
 
 
 class Clock:

@@ -46,6 +46,8 @@ class Survey:
     zone: tzinfo
     keep: Callable[[Path], Path] = lambda path: path
     """Given a file that may not last, such as a member of a zip, returns one that does."""
+    describe: Callable[[Video, Callable[[], None]], VideoInfo] = Video.describe
+    """Measures a video. An import does more with the frames while it has them."""
     videos: list[FoundVideo] = field(default_factory=list)
     images: list[FoundImage] = field(default_factory=list)
     logs: list[Source] = field(default_factory=list)
@@ -116,7 +118,7 @@ class Survey:
                     FoundImage(source=source, place=place, fingerprint=fingerprint(image))
                 )
             case Kind.VIDEO:
-                info = Video(source.path).describe(tick)
+                info = self.describe(Video(source.path), tick)
                 start = start_in_name(place, self.zone) or info.created
                 if start and not start.tzinfo:
                     start = start.replace(tzinfo=self.zone)

@@ -1,5 +1,6 @@
 """Video, streamed frame by frame and timed by its own time stamps, never by its header."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from ml.errors import InputError
-from ml.readers.frames import ROUNDING_S, Clock, Frame
+from ml.readers.frames import ROUNDING_S, Clock, Frame, ahead
 from ml.readers.limits import limits
 
 # Playlist formats are left out: they would make the decoder open other files, or URLs.
@@ -41,6 +42,8 @@ class Video:
     path: Path
     stretch: float = 1.0
     """Multiplies every offset. It corrects an assumed frame rate."""
+    threads: int = 0
+    """For decoding. With 0, it takes every core."""
 
     def can_be_read(self) -> bool:
         with suppress(InputError), self._open():
@@ -52,32 +55,38 @@ class Video:
         with self._open() as container:
             clock = Clock(1 / _rate(container))
             scaler = VideoReformatter()
-            pictures = _decode(container, [] if faults is None else faults)
+            pictures = self._decode(container, [] if faults is None else faults)
             for picture, following in pairwise(chain(pictures, [None])):
                 assert picture is not None
                 offset_s = clock.offset_of(picture.time, following.time if following else None)
                 yield Frame(offset_s * self.stretch, picture, scaler)
 
-    def samples(self) -> Iterator[Frame]:
-        """The first frame of each second."""
-        latest = -1
-        for frame in self.frames():
-            if frame.second > latest:
-                latest = frame.second
-                yield frame
+    def describe(
+        self,
+        tick: Callable[[], None] = lambda: None,
+        watch: Callable[[Iterator[Frame]], None] = lambda frames: None,
+    ) -> VideoInfo:
+        """Measure by decoding, since headers misstate both length and rate. `tick` may raise.
 
-    def describe(self, tick: Callable[[], None] = lambda: None) -> VideoInfo:
-        """Measure by decoding, since headers misstate both length and rate. `tick` may raise."""
+        `watch` is given the frames as they pass, so that it need not decode them again.
+        """
         faults: list[Exception] = []
         count, size, last_s, step_s = 0, (0, 0), 0.0, 1 / ASSUMED_RATE
-        for count, frame in enumerate(self.frames(faults), 1):
-            if count == 1:
-                size = frame.size
-            elif frame.offset_s > last_s:
-                step_s = min(frame.offset_s - last_s, 1.0)
-            last_s = frame.offset_s
-            if count % 100 == 0:
-                tick()
+
+        def counted() -> Iterator[Frame]:
+            nonlocal count, size, last_s, step_s
+            for count, frame in enumerate(ahead(self.frames(faults)), 1):
+                if count == 1:
+                    size = frame.size
+                elif frame.offset_s > last_s:
+                    step_s = min(frame.offset_s - last_s, 1.0)
+                last_s = frame.offset_s
+                if count % 100 == 0:
+                    tick()
+                yield frame
+
+        watch(frames := counted())
+        deque(frames, maxlen=0)
         if not count:
             raise InputError("No picture in this video can be decoded. Export it again.")
         with self._open() as container:
@@ -86,10 +95,15 @@ class Video:
                 duration_s=round(last_s + step_s, 3),
                 width=size[0],
                 height=size[1],
-                created=_creation_time(container.metadata.get("creation_time", "")),
+                created=self.created(),
                 assumed_rate=_rate(container) if container.format.name in UNTIMED_FORMATS else None,
                 damaged=bool(faults) or _promised_s(container) > last_s + step_s + 1,
             )
+
+    def created(self) -> datetime | None:
+        """The start according to the file's metadata."""
+        with self._open() as container:
+            return _creation_time(container.metadata.get("creation_time", ""))
 
     def frames_from(self, offset_s: float) -> Iterator[Frame]:
         """The frames from `offset_s` on. If the video ends sooner, its last one."""
@@ -118,7 +132,7 @@ class Video:
                     break
                 frames = (
                     Frame((picture.time - origin_s) * self.stretch, picture, first.scaler)
-                    for picture in _decode(container, [])
+                    for picture in self._decode(container, [])
                     if picture.time is not None
                 )
                 landed = next(frames, None)
@@ -138,7 +152,9 @@ class Video:
                 if packet.is_keyframe:
                     begin, kept = number, []
                 kept.append(packet)
-            for number, picture in enumerate(_decode(container, [], chain(kept, packets)), begin):
+            for number, picture in enumerate(
+                self._decode(container, [], chain(kept, packets)), begin
+            ):
                 yield Frame(number * step_s, picture, first.scaler)
 
     @contextmanager
@@ -159,25 +175,25 @@ class Video:
                 raise InputError("This file holds no video.")
             yield container
 
-
-def _decode(
-    container: InputContainer,
-    faults: list[Exception],
-    packets: "Iterator[av.Packet[Any]] | None" = None,
-) -> Iterator[av.VideoFrame]:
-    stream = container.streams.video[0]
-    limits().check_pixels(stream.width, stream.height)
-    stream.thread_type = "AUTO"
-    try:
-        for packet in packets or container.demux(stream):
-            try:
-                yield from stream.decode(packet)
-            except av.InvalidDataError as fault:
-                faults.append(fault)
-    except av.FFmpegError as fault:
-        faults.append(fault)
-        with suppress(av.FFmpegError):
-            yield from stream.decode(None)
+    def _decode(
+        self,
+        container: InputContainer,
+        faults: list[Exception],
+        packets: "Iterator[av.Packet[Any]] | None" = None,
+    ) -> Iterator[av.VideoFrame]:
+        stream = container.streams.video[0]
+        limits().check_pixels(stream.width, stream.height)
+        stream.thread_type, stream.thread_count = "AUTO", self.threads
+        try:
+            for packet in packets or container.demux(stream):
+                try:
+                    yield from stream.decode(packet)
+                except av.InvalidDataError as fault:
+                    faults.append(fault)
+        except av.FFmpegError as fault:
+            faults.append(fault)
+            with suppress(av.FFmpegError):
+                yield from stream.decode(None)
 
 
 def _rate(container: InputContainer) -> float:

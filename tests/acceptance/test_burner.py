@@ -14,7 +14,7 @@ from ml.burner.coal_bands import Bands
 from ml.burner.fitting import fit_encoder, fit_states
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
 from ml.burner.scoring import agreement, events, score
-from ml.burner.second_cache import cached_seconds
+from ml.burner.second_cache import SecondCache
 from ml.burner.states import State
 from ml.burner.training_set import Footage, TrainingSet
 from ml.burner.truth import Span, Truth
@@ -42,7 +42,7 @@ def footage(plant):
         for video in videos:
             key = hashlib.sha256(video.read_bytes()).hexdigest()
             folder = plant.folder / "cache" / "seconds"
-            seconds = cached_seconds(Video(video), View(), folder=folder, key=key, duration_s=1)
+            seconds = SecondCache(Video(video), View(), folder, key).read(duration_s=1)
             start = start_in_name(video.name, zone_named("UTC"))
             found.append(Footage(seconds, Truth(start_s=start and start.timestamp(), logs=logs)))
         return found

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from ml.fire.stillness import Stillness
+from ml.readers.frames import one_a_second
 from ml.readers.video import Video
 from tests.samples import scene, write_video
 
@@ -27,7 +28,10 @@ def test_a_still_scene_is_live_and_a_frozen_one_with_a_clock_is_not(
     )
     stillness = Stillness()
 
-    said = [stillness.frozen(f.rgb(), after_key_frame=f.picture.key_frame) for f in video.samples()]
+    said = [
+        stillness.frozen(f.rgb(), after_key_frame=f.picture.key_frame)
+        for f in one_a_second(video.frames())
+    ]
 
     assert said[10:] == [frozen] * 6
     assert any(said) == frozen

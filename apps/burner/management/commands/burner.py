@@ -1,5 +1,5 @@
 from argparse import ArgumentParser
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,7 @@ class Command(command.Command):
         settings = ("method", "preset", "seed", "lag_s", "window_s", "mixtures", "latent_size")
         view = View(Box(*options["region"] or ()), tuple(Box(*mask) for mask in options["mask"]))
         recipe = replace(BurnerRecipe.from_json({key: options[key] for key in settings}), view=view)
-        dataset = self._import(options, options["burner"] or name)
+        dataset = self._import(options, options["burner"] or name, view)
         job = run_here(
             lambda: services.start_training(dataset=dataset, name=name, recipe=recipe, user=None)
         )
@@ -63,7 +63,8 @@ class Command(command.Command):
     def _classify(self, options: dict[str, Any]) -> str:
         version = find_version(ModelKind.BURNER, options["model"])
         files.require_writable(options["output"])
-        dataset = self._import(options, options["burner"] or str(version.burner or version.name))
+        burner = options["burner"] or str(version.burner or version.name)
+        dataset = self._import(options, burner, BurnerRecipe.from_json(version.settings).view)
         settings = {key: options[key] for key in ("hindsight", "window_s", "lag_s")}
         job = run_here(
             lambda: services.start_classification(
@@ -74,7 +75,7 @@ class Command(command.Command):
         files.write_lines(options["output"], results.as_csv(run))
         return f"Wrote {sum(run.seconds.values()):,} seconds to {options['output']}.{_scores(run)}"
 
-    def _import(self, options: dict[str, Any], burner: str) -> Dataset:
+    def _import(self, options: dict[str, Any], burner: str, view: View) -> Dataset:
         tables = {key: options[key] for key in ("log", "labels") if options[key]}
         for path in tables.values():
             if not path.is_file():
@@ -82,7 +83,12 @@ class Command(command.Command):
         given = {key: str(path.absolute()) for key, path in tables.items()}
         chosen = {"tag": options["tag"], "options": files.log_settings(options), **given}
         return files.import_paths(
-            options["paths"], DatasetKind.CAMPAIGN, burner=burner, note=self.note, tables=chosen
+            options["paths"],
+            DatasetKind.CAMPAIGN,
+            burner=burner,
+            note=self.note,
+            tables=chosen,
+            view=asdict(view),
         )
 
 

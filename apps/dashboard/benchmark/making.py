@@ -1,0 +1,90 @@
+"""Making the inputs. The networks are untrained, since their speed does not depend on that."""
+
+from dataclasses import replace
+
+import av
+import numpy as np
+import torch
+from PIL import Image
+from scipy.special import expit
+
+from apps.dashboard.benchmark.inputs import FRAME_RATE, IMAGE_SIZE, VIDEO_SIZE, Inputs
+from apps.dashboard.benchmark.product import examples_of, seconds_of
+from ml.burner.autoencoder import AutoEncoder
+from ml.burner.fitting import fit_states
+from ml.burner.recipe import BurnerRecipe
+from ml.burner.scene import Camera, Scene
+from ml.burner.simulation import Campaign
+from ml.burner.states import State
+from ml.burner.training_set import Footage, TrainingSet
+from ml.burner.truth import Span, Truth
+from ml.device import Compute
+from ml.fire.dino import Dino
+from ml.fire.dual_arch import DualArchClassNet
+from ml.fire.measuring import Measurer
+from ml.fire.model import Calibration, FireModel, Temperatures
+from ml.fire.opinion import Opinion
+from ml.fire.precision import Precision, fastest_first
+from ml.fire.recipe import FireRecipe
+from ml.fire.resnet import FirstStage
+from ml.fire.three_way import Thresholds
+from ml.fire.trainer import Trainer
+
+DEFERRED = 0.2
+"""About the share of real photographs that reach the second stage."""
+
+
+def burner_inputs(inputs: Inputs) -> None:
+    """A video of a steady flame, its mean frames, and a model of it."""
+    effort = inputs.effort
+    feed, scene = ((0, 62), (effort.drawn_s, 62)), Scene(size=VIDEO_SIZE)
+    drawn, _ = Campaign(feed=feed, scene=scene, frame_rate=FRAME_RATE).render(inputs.folder)
+    with av.open(str(inputs.video), "w") as looped:
+        for start_s in range(0, effort.video_s, effort.drawn_s):
+            with av.open(str(drawn)) as source:
+                if not start_s:
+                    stream = looped.add_stream_from_template(source.streams.video[0])
+                for packet in source.demux(video=0):
+                    if packet.pts is not None and packet.dts is not None:
+                        shift = int(start_s / packet.time_base)
+                        packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+                        packet.stream = stream
+                        looped.mux(packet)
+
+    seconds = seconds_of(inputs, inputs.folder)
+    for mean, path in zip(seconds["mean"], inputs.frames, strict=True):
+        Image.fromarray(mean).save(path)
+    torch.manual_seed(0)
+    encoder = Compute.detect().place(AutoEncoder()).eval().encoder
+    data = TrainingSet([Footage(seconds, Truth(spans=[Span(State.STABLE)]))])
+    fit_states(data, encoder, BurnerRecipe()).to_bundle().save(inputs.burner_model)
+
+
+def fire_inputs(inputs: Inputs) -> None:
+    """Pictures of flames and, unless one was given, a model that is unsure of a fifth of them."""
+    camera = Camera(Scene(size=IMAGE_SIZE), np.random.default_rng(0))
+    for number, path in enumerate(inputs.drawn_images):
+        picture = camera.draw(number, strength=number / inputs.effort.images, alight=1)
+        Image.fromarray(picture).save(path, quality=90)
+    if inputs.own_model:
+        return
+
+    torch.manual_seed(0)
+    place, recipe, examples = Compute.detect().place, FireRecipe(), examples_of(inputs.images)
+    first = place(FirstStage()).eval()
+    model = FireModel(
+        recipe=recipe,
+        first=first,
+        second=place(DualArchClassNet()).eval(),
+        calibrations={fastest_first()[0]: Calibration(Thresholds.at(recipe.alpha))},
+        opinion=Opinion.untaught(place(Dino()).eval()),
+        surveyed=Trainer(examples, recipe).survey(first),
+    )
+    measurer = Measurer(model)
+    looks = np.concatenate([measurer.batch([example]).first_look() for example in examples])
+    temperature = float(np.abs(looks["log_odds"]).max())
+    p_fire = expit(looks["log_odds"].astype(float) / temperature)
+    low, high = np.quantile(p_fire, [0.5 - DEFERRED / 2, 0.5 + DEFERRED / 2]).tolist()
+    unsure = Calibration(Thresholds(fire=high, non_fire=1 - low), Temperatures(first=temperature))
+    calibrations = dict.fromkeys([model.precision, Precision.FLOAT32], unsure)
+    replace(model, calibrations=calibrations).to_bundle().save(inputs.fire_model)
