@@ -2,8 +2,8 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -17,7 +17,10 @@ METHOD = 1
 
 @dataclass(frozen=True)
 class Memo:
-    """One function's results, in a file named after all that determines them but the picture."""
+    """One function's results, in a file named after all that determines them but the picture.
+
+    A file that is damaged, or has no room to grow, costs only time.
+    """
 
     folder: Path | None = None
     """With none, nothing is kept."""
@@ -44,25 +47,21 @@ class Memo:
         return np.frombuffer(bytearray().join(rows[key] for key in keys), dtype)
 
     def _read(self, keys: Sequence[str]) -> dict[str, bytes]:
-        if self.folder is None or not keys:
-            return {}
-        query = f"SELECT key, row FROM memo WHERE key IN ({','.join('?' * len(keys))})"
-        with closing(self._connect(self.folder)) as database:
-            return dict(database.execute(query, keys))
+        if self.folder and keys:
+            query = f"SELECT key, row FROM memo WHERE key IN ({','.join('?' * len(keys))})"
+            with suppress(sqlite3.DatabaseError), self._opened(self.folder) as database:
+                return dict(database.execute(query, keys))
+        return {}
 
     def _write(self, rows: dict[str, bytes]) -> None:
-        if self.folder is None:
-            return
-        # A result that a full disk cannot keep is still a result.
-        with (
-            suppress(sqlite3.OperationalError),
-            closing(self._connect(self.folder)) as database,
-            database,
-        ):
-            database.executemany("INSERT OR IGNORE INTO memo VALUES (?, ?)", rows.items())
+        if self.folder:
+            with suppress(sqlite3.DatabaseError), self._opened(self.folder) as database:
+                database.executemany("INSERT OR IGNORE INTO memo VALUES (?, ?)", rows.items())
 
-    def _connect(self, folder: Path) -> sqlite3.Connection:
+    @contextmanager
+    def _opened(self, folder: Path) -> Iterator[sqlite3.Connection]:
         folder.mkdir(parents=True, exist_ok=True)
         database = sqlite3.connect(folder / f"{self.name}.sqlite3", timeout=60)
-        database.execute("CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, row BLOB)")
-        return database
+        with closing(database), database:
+            database.execute("CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, row BLOB)")
+            yield database

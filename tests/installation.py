@@ -60,6 +60,20 @@ class Installation:
         assert result.returncode == 0, result.stderr
         return result.stdout
 
+    def cut_off(self):
+        """From now on it has no weights, and a process that asks for any address exits with 9."""
+        (folder := self.folder.with_name("cut-off")).mkdir()
+        (folder / "sitecustomize.py").write_text(
+            "import os, sys\n"
+            "def refuse(event, details):\n"
+            "    if event in ('socket.connect', 'socket.getaddrinfo', 'socket.sendto'):\n"
+            "        print(event, details, file=sys.stderr)\n"
+            "        os._exit(9)\n"
+            "sys.addaudithook(refuse)\n"
+        )
+        paths = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+        self.environment |= {"PYTHONPATH": paths, "HF_HOME": str(folder / "empty")}
+
     def python(self, code):
         """Run Python with the installation's models at hand."""
         return self.run("shell", "--no-imports", "-v0", "-c", code)

@@ -31,13 +31,15 @@ class CampaignImport:
     stored: dict[Path, StoredFile]
     user: User | None
     named: NamedTables | None
-    view: View
+    view: View | None
+    """The one that the video is about to be classified under, if that is not its burner's."""
 
     def describe(self, video: Video, tick: Callable[[], None] = lambda: None) -> VideoInfo:
         """One decoding both measures the video and reduces it to seconds."""
-        file = self.stored[video.path]
+        assert self.dataset.burner is not None
+        file, view = self.stored[video.path], self.view or self.dataset.burner.view
         return already_measured(file) or video.describe(
-            tick, second_cache(video, file.pk, self.view).fill
+            tick, second_cache(video, file.pk, view).fill
         )
 
     def prepare(self, progress: Report) -> None:

@@ -33,9 +33,7 @@ def run_import(
         sources += uploads.server_sources(server_folder)
     copying, reading = divide(attempt.report, [bool(sources), 6])
     uploads.add_sources(target, sources, user=attempt.job.created_by, progress=copying)
-    import_uploads(
-        attempt, target, reading, tables=tables, view=View.from_json(view or {}), last_step=True
-    )
+    import_uploads(attempt, target, reading, tables=tables, view=view, last_step=True)
 
 
 def import_uploads(
@@ -44,13 +42,10 @@ def import_uploads(
     progress: Report,
     *,
     tables: dict[str, Any] | None = None,
-    view: View = View(),
+    view: dict[str, Any] | None = None,
     last_step: bool = False,
 ) -> None:
-    """Read every complete upload that has not been read, and commit all of it or none.
-
-    `view` is the one under which a campaign's video is expected to be classified.
-    """
+    """Read every complete upload that has not been read, and commit all of it or none."""
     new = dataset.uploads.filter(complete=True, imported=False).select_related("stored")
     pending = sorted(new, key=lambda upload: natural_order(upload.name))
     stored: dict[Path, StoredFile] = {}
@@ -67,7 +62,7 @@ def import_uploads(
     survey = Survey(Site.current().zone, keep=lambda path: keep(store_path(path)))
     user, named = attempt.job.created_by, NamedTables(**tables) if tables else None
     work = (
-        CampaignImport(dataset, survey, stored, user, named, view)
+        CampaignImport(dataset, survey, stored, user, named, View.from_json(view) if view else None)
         if dataset.kind == DatasetKind.CAMPAIGN
         else ImageImport(dataset, survey, stored, user)
     )

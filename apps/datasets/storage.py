@@ -22,14 +22,17 @@ BACKUP = "backup"
 """The role that a running backup announces."""
 
 
+def digest(content: "File[bytes] | IO[bytes]") -> str:
+    hashed = hashlib.sha256()
+    for chunk in File(content).chunks(2**20):
+        hashed.update(chunk)
+    return hashed.hexdigest()
+
+
 def store(content: "File[bytes] | IO[bytes]") -> StoredFile:
     """The row for this content. It exists only once the whole file does."""
     file = content if isinstance(content, File) else File(content)
-    digest, size = hashlib.sha256(), 0
-    for chunk in file.chunks(2**20):
-        digest.update(chunk)
-        size += len(chunk)
-    key = digest.hexdigest()
+    key, size = digest(file), file.size  # saving may move the file away
     known = StoredFile.objects.filter(pk=key).first()
     if known and default_storage.exists(str(known.file)):
         return known

@@ -1,6 +1,7 @@
 """The review queue: who is given which image next."""
 
 import random
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 from itertools import chain, islice
@@ -62,10 +63,9 @@ def queues() -> list[tuple[Run, int]]:
     """The latest run of each set that has images waiting, with their number."""
     whole = Run.objects.filter(test_only=False).values("dataset").annotate(latest=Max("pk"))
     waits = Decision.objects.filter(OPEN, run__in=whole.values("latest"))
-    counts: dict[int, int] = {}
+    counts = Counter[int]()
     for part in (BOUNDARY, AUDITED):
-        for run, count in waits.filter(part).values_list("run").annotate(Count("pk")).order_by():
-            counts[run] = counts.get(run, 0) + count
+        counts.update(dict(waits.filter(part).values_list("run").annotate(Count("pk")).order_by()))
     return [(run, counts[run.pk]) for run in Run.objects.listed().filter(pk__in=counts)]
 
 
@@ -91,9 +91,8 @@ def deal(
     own.update(until=now + HOLD)
 
     free = _free(run, reviewer, dataset)
-    taken = set(
-        free.filter(picture__in=hand).values_list("picture", flat=True)
-    )  # its hold had ended
+    # A picture in hand is free if its hold had ended.
+    taken = set(free.filter(picture__in=hand).values_list("picture", flat=True))
     free = free.exclude(picture__in=[*hand, *skipped])
     candidates = list(islice(_in_order(free, 3 * count, everything=everything), 3 * count))
     twins = twins_of([decision.picture for decision in candidates])
@@ -102,7 +101,9 @@ def deal(
     dealt: list[tuple[Decision, list[int]]] = []
     for decision in candidates:
         if len(dealt) < count and decision.picture_id not in taken:
-            along = [pk for pk in twins[decision.picture_id] if pk in free_twins - taken]
+            along = [
+                pk for pk in twins[decision.picture_id] if pk in free_twins and pk not in taken
+            ]
             taken |= {decision.picture_id, *along}
             dealt.append((decision, along))
     Hold.objects.bulk_create(

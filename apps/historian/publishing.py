@@ -35,9 +35,9 @@ def _wanted() -> dict[int, Place]:
     runs = {recording: promoted or newest for recording, promoted, newest in latest.order_by()}
     dated = Recording.objects.filter(pk__in=blocks.values("recording"), start__isnull=False)
     return {
-        each.pk: (runs[each.pk], f"burner.{each.key}", round(each.start.timestamp()), each.seconds)
-        for each in dated.annotate(key=F("dataset__burner__key"))
-        if each.start and each.pk in runs
+        each.pk: (runs[each.pk], burner.series, round(each.start.timestamp()), each.seconds)
+        for each in dated.select_related("dataset__burner")
+        if each.start and each.pk in runs and (burner := each.dataset.burner)
     }
 
 

@@ -35,9 +35,13 @@ class Page:
 
 
 def rows(parts: Iterable[tuple[Tag, Seconds, Values]]) -> list[Row]:
-    versions = ModelVersion.objects.values_list("pk", "name", "number")
-    models = {pk: f"{name}:{number}" for pk, name, number in versions}
+    models = _model_names()
     return [row for part in parts for row in _rows_of(*part, models)]
+
+
+def _model_names() -> dict[int, str]:
+    versions = ModelVersion.objects.values_list("pk", "name", "number")
+    return {pk: f"{name}:{number}" for pk, name, number in versions}
 
 
 def _rows_of(tag: Tag, seconds: Seconds, values: Values, models: dict[int, str]) -> list[Row]:
@@ -102,31 +106,23 @@ def over_time(
     resume: Place | None,
 ) -> Page:
     """Tag by tag: on change, or with `every_s` the value in force at each step."""
-    page, scanned_s, step_s = Page(), 0, every_s or 1
-    for tag in tags:
-        if resume and tag.name < resume[0]:
-            continue
-        at_s, until_s = (
-            max(resume[1], start_s) if resume and tag.name == resume[0] else start_s,
-            known_until(tag, end_s),
-        )
+    page, scanned_s, step_s, models = Page(), 0, every_s or 1, _model_names()
+    for tag, until_s in _known_until(tags, end_s, resume):
+        at_s = max(resume[1], start_s) if resume and tag.name == resume[0] else start_s
         while at_s < until_s:
             if len(page.rows) >= limit or scanned_s >= SCANNED_S:
                 return Page(page.rows, (tag.name, at_s))
             next_s = min(at_s + step_s * max(DAY_S // step_s, 1), until_s)
             if every_s:
                 seconds = np.arange(at_s, next_s, every_s)
-                values = history.read([tag.series], at_s, int(seconds[-1]) + 1)[tag.series][
-                    ::every_s
-                ]
+                every_second = history.read([tag.series], at_s, int(seconds[-1]) + 1)[tag.series]
+                values = every_second[::every_s]
             else:
                 seconds, values = changed(tag, at_s, next_s, from_start=at_s == start_s)
             room = limit - len(page.rows)
-            page.rows += rows([(tag, seconds[:room], values[:room])])
-            at_s, scanned_s = (
-                int(seconds[room]) if len(seconds) > room else next_s,
-                scanned_s + min(next_s - at_s, DAY_S),
-            )
+            page.rows += _rows_of(tag, seconds[:room], values[:room], models)
+            scanned_s += min(next_s - at_s, DAY_S)
+            at_s = int(seconds[room]) if len(seconds) > room else next_s
     return page
 
 
@@ -139,28 +135,24 @@ def summary(tags: Sequence[Tag], start_s: int, end_s: int, *, resume: Place | No
     if not (tags := [tag for tag in tags if tag.measure.states]):
         raise InputError("A summary is of time in each state. Name a state or a health tag.")
     page, scanned_s = Page(), 0
-    for tag in (tag for tag in tags if not resume or tag.name >= resume[0]):
-        if scanned_s + end_s - start_s > SCANNED_S:
+    for tag, known_s in _known_until(tags, end_s, resume):
+        scanned_s += end_s - start_s
+        if scanned_s > SCANNED_S:
             return Page(page.rows, (tag.name, start_s))
-        scanned_s, until_s = scanned_s + end_s - start_s, max(known_until(tag, end_s), start_s)
-        counts, (start, end) = np.zeros(len(tag.measure.states), int), iso([start_s, until_s])
-        for day_s in range(start_s, until_s, DAY_S):
-            values = history.read([tag.series], day_s, min(day_s + DAY_S, until_s))[tag.series]
-            counts += np.bincount(tag.measure.read(values), minlength=len(counts))
-        for value, (name, seconds) in enumerate(
-            zip(tag.measure.states, counts.tolist(), strict=True)
-        ):
-            row = (
-                tag.name,
-                start,
-                end,
-                value,
-                name,
-                seconds,
-                round(seconds / max(until_s - start_s, 1), 6),
-            )
-            page.rows.append(dict(zip(SUMMARY_COLUMNS, row, strict=True)))
+        page.rows += _time_in_each_state(tag, start_s, max(known_s, start_s))
     return page
+
+
+def _time_in_each_state(tag: Tag, start_s: int, end_s: int) -> Iterator[Row]:
+    counts = np.zeros(len(tag.measure.states), int)
+    for day_s in range(start_s, end_s, DAY_S):
+        values = history.read([tag.series], day_s, min(day_s + DAY_S, end_s))[tag.series]
+        counts += np.bincount(tag.measure.read(values), minlength=len(counts))
+    start, end = iso([start_s, end_s])
+    for value, seconds in enumerate(counts.tolist()):
+        share = round(seconds / max(end_s - start_s, 1), 6)
+        row = tag.name, start, end, value, tag.measure.states[value], seconds, share
+        yield dict(zip(SUMMARY_COLUMNS, row, strict=True))
 
 
 def since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]:
@@ -173,7 +165,7 @@ def since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]
     return rows((tag, *found[tag.series]) for tag in tags if tag.series in found), reached
 
 
-def known_until(tag: Tag, end_s: int) -> int:
-    """The seconds that a monitor is still working on are not yet seconds with no signal."""
-    ((_, seconds, _),) = latest([tag])
-    return min(end_s, int(seconds[0]) + 1)
+def _known_until(tags: Sequence[Tag], end_s: int, resume: Place | None) -> list[tuple[Tag, int]]:
+    """The tags still to read. Seconds that a monitor is working on are not yet without signal."""
+    remaining = [tag for tag in tags if not resume or tag.name >= resume[0]]
+    return [(tag, min(end_s, int(seconds[0]) + 1)) for tag, seconds, _ in latest(remaining)]

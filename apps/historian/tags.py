@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
+from django.db.models import F
 from numpy.typing import NDArray
 
 from apps.monitoring.models import Camera
@@ -85,8 +86,8 @@ OF_A_SCENE = (
 def all_tags() -> list[Tag]:
     """In the order of their names. A burner's camera has the same values as its burner."""
     tags = [
-        Tag(f"burner.{key}", measure, f"burner.{key}", camera)
-        for key, camera in Burner.objects.values_list("key", "camera")
+        Tag(burner.series, measure, burner.series, burner.camera_pk)
+        for burner in Burner.objects.annotate(camera_pk=F("camera"))
         for measure in OF_A_BURNER
     ]
     for camera in Camera.objects.select_related("burner").defer("test_picture"):

@@ -1,11 +1,8 @@
-from collections.abc import Callable
-
 from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 
+from apps.accounts.policy import Handler
 from apps.plant.models import Site
-
-Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
 def site_time_zone(get_response: Handler) -> Handler:

@@ -73,6 +73,11 @@ class Burner(models.Model):
         return reverse("plant:burner", args=[self.pk])
 
     @property
+    def series(self) -> str:
+        """Where the history of its states is kept."""
+        return f"burner.{self.key}"
+
+    @property
     def bands(self) -> Bands:
         return Bands(self.semi_stable_from, self.stable_from)
 

@@ -14,6 +14,8 @@ from ml.burner.view import SIDE, View
 from ml.readers.frames import Frame
 
 FLICKER_SIDE = 32
+PATCHES = 8
+"""Along each side, for the frequency."""
 FLAME_QUANTILE = 0.96
 """High enough to lie in a small flame, and low enough to pass over a burnt-in clock."""
 GREY = np.full(3, 1 / 3, dtype=np.float32)
@@ -54,25 +56,33 @@ def reduce_to_seconds(frames: Iterable[Frame], view: View) -> Iterator[Seconds]:
 
 
 def _summarise(pictures: NDArray[np.uint8], *, own: int) -> Seconds:
-    levels = pictures.astype(np.float32)
-    mean = levels[-own:].mean(axis=0)
-    levels -= mean if own == len(pictures) else levels.mean(axis=0)
-    deviation = np.sqrt(np.einsum("thwc,thwc->hwc", levels, levels) / len(levels))
+    """Sums are kept as the pictures pass: a copy of them all in floats would not fit the cache."""
+    total, squares = np.zeros((2, *pictures.shape[1:]), np.float64)
+    for picture in pictures:
+        cv2.accumulate(picture, total)
+        cv2.accumulateSquare(picture, squares)
+    count = len(pictures)
+    deviation = np.sqrt((count * squares - total * total).astype(np.float32)) / count
+    borrowed = pictures[:-own].sum(axis=0, dtype=np.float32)
+    mean = (total.astype(np.float32) - borrowed) / own
     record = np.zeros(1, SECOND)
     record["frames"] = own
     record["brightness"] = np.quantile(mean @ GREY, FLAME_QUANTILE)
     record["flicker"] = np.quantile(deviation @ GREY, FLAME_QUANTILE)
-    record["frequency_hz"] = _dominant_frequency(levels) if own == len(pictures) else 0
+    record["frequency_hz"] = _dominant_frequency(pictures) if own == count else 0
     record["moving"] = _moving_share(pictures)
     record["mean"] = mean.round()
     record["deviation"] = _shrink(deviation, FLICKER_SIDE)
     return record
 
 
-def _dominant_frequency(swings: NDArray[np.float32]) -> float:
+def _dominant_frequency(pictures: NDArray[np.uint8]) -> float:
     """The peak of power times frequency: plain power peaks at the lowest, as turbulence does."""
-    patches = np.stack([_shrink(swing, 8) for swing in swings]).reshape(len(swings), -1)
-    power = (np.abs(np.fft.rfft(patches, axis=0)) ** 2).sum(axis=1)
+    count, step = len(pictures), SIDE // PATCHES
+    strips = pictures.reshape(count, PATCHES, step, -1).sum(axis=2, dtype=np.uint16)
+    patches = strips.reshape(count, PATCHES**2, step, 3).sum(axis=2, dtype=np.int32)
+    swings = (patches - patches[0]).reshape(count, -1)
+    power = (np.abs(np.fft.rfft(swings, axis=0)) ** 2).sum(axis=1)
     # The frames span one second, so bin k lies at k Hz.
     return float((power * np.arange(len(power))).argmax())
 
@@ -82,11 +92,12 @@ def _moving_share(pictures: NDArray[np.uint8]) -> float:
     if len(pictures) == 1:
         return 1.0
     halves = np.array_split(pictures, 2)
-    dimmer, brighter = sorted(half.mean() for half in halves)
+    dimmer, brighter = sorted(cv2.mean(half.reshape(len(half), -1))[0] for half in halves)
     # When the flame goes out within the second, the still half is only a dark furnace.
     if len(pictures) < 2 * FEWEST_FRAMES or dimmer < 0.85 * brighter:
         halves = [pictures]
-    return min(float((np.ptp(half, axis=0) > CODEC_NOISE).any(axis=2).mean()) for half in halves)
+    still = (cv2.inRange(np.ptp(half, axis=0), (0,) * 3, (CODEC_NOISE,) * 3) for half in halves)
+    return 1 - max(map(cv2.countNonZero, still)) / SIDE**2
 
 
 def _shrink(picture: NDArray[Any], side: int) -> NDArray[Any]:

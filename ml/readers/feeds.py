@@ -5,8 +5,8 @@ import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, Protocol
@@ -34,13 +34,20 @@ OPEN_TIMEOUT_S, READ_TIMEOUT_S = 10.0, 5.0
 LATEST_S = 1.5
 """A frame that has waited longer than this is dropped."""
 REMEMBERED_S = 40
+ANY_TIME = nullcontext()
+
+Frames = Generator[Frame, None, None]
+Turn = AbstractContextManager[object]
 
 
 class Feed(Protocol):
     """A frame's `offset_s` is its time in seconds since 1970."""
 
-    def frames(self, stop: threading.Event) -> Iterator[Frame]:
-        """Until told to stop, or a recording's end. A camera that fails raises InputError."""
+    def frames(self, stop: threading.Event, turn: Turn = ANY_TIME) -> Frames:
+        """Until told to stop, or a recording's end. A camera that fails raises InputError.
+
+        `turn` is held while a frame is decoded and used, and never while one is awaited.
+        """
 
     def between(self, start_s: float, end_s: float) -> Iterator[Frame]:
         """Recent frames, again."""
@@ -61,13 +68,14 @@ class CameraFeed:
         self._address = address
         self._recent: deque[_Arrival] = deque()
 
-    def frames(self, stop: threading.Event) -> Iterator[Frame]:
+    def frames(self, stop: threading.Event, turn: Turn = ANY_TIME) -> Frames:
         # A thread of its own notes each arrival, however far decoding lags.
         arrivals: queue.SimpleQueue[_Arrival | InputError] = queue.SimpleQueue()
         ended = threading.Event()
         threading.Thread(target=self._receive, args=(arrivals, ended), daemon=True).start()
         try:
-            yield from _decoded(self._in_time(arrivals, stop))
+            with closing(self._in_time(arrivals, stop, turn)) as in_time:
+                yield from _decoded(in_time)
         finally:
             ended.set()
 
@@ -111,8 +119,11 @@ class CameraFeed:
         return container
 
     def _in_time(
-        self, arrivals: "queue.SimpleQueue[_Arrival | InputError]", stop: threading.Event
-    ) -> Iterator[_Arrival]:
+        self,
+        arrivals: "queue.SimpleQueue[_Arrival | InputError]",
+        stop: threading.Event,
+        turn: Turn,
+    ) -> Generator[_Arrival, None, None]:
         """Once behind, skip to the next key frame: those between cannot be decoded alone."""
         skipping = True
         while not stop.is_set():
@@ -124,7 +135,8 @@ class CameraFeed:
                     self._recent.popleft()
                 late = time.time() - arrival.at_s > LATEST_S
                 if not (skipping := late or (skipping and not arrival.packet.is_keyframe)):
-                    yield arrival
+                    with turn:
+                        yield arrival
 
 
 def _decoded(arrivals: Iterator[_Arrival]) -> Iterator[Frame]:
@@ -152,14 +164,15 @@ class ReplayFeed:
         # On one thread, like a camera: more only cost time, when many are watched.
         self._video, self.start_s = replace(video, threads=1), 0
 
-    def frames(self, stop: threading.Event) -> Iterator[Frame]:
+    def frames(self, stop: threading.Event, turn: Turn = ANY_TIME) -> Frames:
         self.start_s = math.ceil(time.time())
-        for frame in self._timed(self._video.frames()):
-            early_s = frame.offset_s - time.time()
-            if stop.wait(max(early_s, 0)):
-                return
-            if early_s > -LATEST_S:
-                yield frame
+        frames = self._timed(self._video.frames())
+        frame = next(frames, None)
+        while frame and not stop.wait(max(frame.offset_s - time.time(), 0)):
+            with turn:
+                if time.time() - frame.offset_s < LATEST_S:
+                    yield frame
+                frame = next(frames, None)
 
     def between(self, start_s: float, end_s: float) -> Iterator[Frame]:
         frames = self._timed(self._video.frames_from(max(start_s - self.start_s, 0)))

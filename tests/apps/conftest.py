@@ -55,3 +55,20 @@ def imported():
         return import_paths(paths, kind, burner="F3", note=lambda _: None)
 
     return dataset
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """Lists the first argument of each later call of a method, which still does its work."""
+
+    def watch(owner, name):
+        method, seen = getattr(owner, name), []
+
+        def watched(first, *arguments, **options):
+            seen.append(first)
+            return method(first, *arguments, **options)
+
+        monkeypatch.setattr(owner, name, watched)
+        return seen
+
+    return watch

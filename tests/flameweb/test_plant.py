@@ -172,18 +172,9 @@ def test_a_bad_setting_is_explained_in_one_line_without_its_password(tmp_path, n
 def test_with_weights_from_a_folder_nothing_asks_for_any_address(
     installation, image_zip, stock, tmp_path
 ):
-    (tmp_path / "sitecustomize.py").write_text(
-        "import os, sys\n"
-        "def refuse(event, details):\n"
-        "    if event in ('socket.connect', 'socket.getaddrinfo', 'socket.sendto'):\n"
-        "        print(event, details, file=sys.stderr)\n"
-        "        os._exit(9)\n"
-        "sys.addaudithook(refuse)\n"
-    )
     shutil.copytree(stock / "cache", installation.folder / "cache")  # its checkpoints save time
     installation.run("weights", tmp_path / "weights")
-    paths = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
-    installation.environment |= {"PYTHONPATH": paths, "HF_HOME": str(tmp_path / "empty")}
+    installation.cut_off()
     arguments = ("fire", "train", image_zip, "--name=Fire", "--preset=quick")
 
     assert installation.attempt(*arguments).returncode == 9

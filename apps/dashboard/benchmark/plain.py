@@ -1,6 +1,5 @@
 """The baselines: each job as one would first write it. Every function returns a rate a second."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,6 +17,7 @@ from torchvision import transforms
 from torchvision.models import resnet34
 
 from apps.dashboard.benchmark.inputs import BATCH, FRAME_RATE, Inputs, timing
+from ml.cores import cores
 from ml.fire.dual_arch import DualArchClassNet
 from ml.fire.gradients import DepthwiseLine, PReLU
 from ml.fire.transforms import DEVIATION, MEAN, SIDE
@@ -40,11 +40,8 @@ def decoding(inputs: Inputs) -> float:
 
 def cameras_decoded(inputs: Inputs) -> float:
     """Each core decodes a stream of its own, and does nothing else."""
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    with timing(cores * inputs.effort.video_s) as watch, ThreadPoolExecutor(cores) as threads:
-        list(threads.map(_decode, [inputs.video] * cores, [1] * cores))
+    with timing(cores() * inputs.effort.video_s) as watch, ThreadPoolExecutor(cores()) as threads:
+        list(threads.map(lambda _: _decode(inputs.video, threads=1), range(cores())))
     return watch.rate
 
 

@@ -15,9 +15,8 @@ from django.db import DEFAULT_DB_ALIAS, transaction
 
 from apps.accounts.models import User
 from apps.dashboard.upkeep import databases
-from apps.dashboard.upkeep.verifying import digest
 from apps.datasets.models import Dataset, StoredFile, Upload
-from apps.datasets.storage import BACKUP
+from apps.datasets.storage import BACKUP, digest
 from apps.jobs import presence
 from apps.jobs.models import Service
 from apps.monitoring import history

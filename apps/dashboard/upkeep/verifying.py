@@ -1,21 +1,12 @@
 """Checking the files against their hashes, and against the database."""
 
-import hashlib
 from collections.abc import Iterator
-from typing import IO
 
 from django.core.files.storage import default_storage
 from django.db import connection
 
 from apps.datasets.models import StoredFile, Upload
-from apps.datasets.storage import references
-
-
-def digest(file: IO[bytes]) -> str:
-    hashed = hashlib.sha256()
-    while chunk := file.read(2**20):
-        hashed.update(chunk)
-    return hashed.hexdigest()
+from apps.datasets.storage import digest, references
 
 
 def faults() -> Iterator[str]:

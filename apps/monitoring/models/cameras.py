@@ -85,7 +85,7 @@ class Camera(models.Model):
     @property
     def series(self) -> str:
         """Where its history is kept. A burner's outlives its cameras."""
-        return f"burner.{self.burner.key}" if self.burner else f"camera.{self.key}"
+        return self.burner.series if self.burner else f"camera.{self.key}"
 
     @property
     def version(self) -> ModelVersion | None:

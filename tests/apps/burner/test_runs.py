@@ -13,8 +13,10 @@ from apps.burner.models import Run, Study
 from apps.datasets.models import Dataset, Recording
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.services import find_version
+from ml.burner.autoencoder import Encoder
 from ml.burner.recipe import BurnerMethod
 from ml.errors import InputError
+from ml.readers.video import Video
 
 JSON = "application/json"
 
@@ -203,3 +205,26 @@ def test_the_latent_study_shows_originals_above_each_sizes_reconstructions(
     assert small["error"] > large["error"]
     assert f"{large['error']:.5f}" in engineer.get(study.get_absolute_url()).text
     assert Image.open(io.BytesIO(sheet)).size == (8 * 128, 3 * 128)
+
+
+def test_a_video_is_decoded_once_however_often_it_is_imported_and_used(
+    train, imported, campaign_files, calls, settings, tmp_path
+):
+    settings.CACHE_DIR, decodings = tmp_path, calls(Video, "frames")
+
+    first, again = train().dataset, train(imported(*campaign_files)).dataset
+
+    assert len(decodings) == 1
+    measured = ("frames", "duration_s", "width", "height", "start")
+    assert again.recordings.values(*measured).get() == first.recordings.values(*measured).get()
+
+
+@pytest.mark.networks
+def test_another_method_on_the_same_video_encodes_no_frame_again(train, calls):
+    first = train(method="guided", preset="quick")
+    encodings = calls(Encoder, "forward")
+
+    again = train(first.dataset, method="unsupervised", preset="quick")
+
+    assert not encodings
+    assert again.scores["with_lag"]["accuracy"]["value"] > 0.85

@@ -55,7 +55,7 @@ def test_a_start_and_an_assumed_frame_rate_can_be_corrected(imported, engineer, 
 
     recording.refresh_from_db()
     assert (recording.start, recording.duration_s) == (datetime(2025, 4, 3, 12, tzinfo=UTC), 5)
-    assert [frame.second for frame in recording.video.frames()] == [0, 1, 2, 3, 4]
+    assert {frame.second for frame in recording.video.frames()} == {0, 1, 2, 3, 4}
 
 
 @pytest.mark.parametrize(

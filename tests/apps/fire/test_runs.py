@@ -10,9 +10,13 @@ from apps.datasets.models import Dataset, DatasetKind, Picture
 from apps.fire.models import Ablation, Run
 from apps.jobs.models import Job
 from apps.registry.services import load_bundle
-from ml.fire import cascade
+from ml.device import Compute
+from ml.fire import cascade, fitting
+from ml.fire.dino import Dino
+from ml.fire.dual_arch import DualArchClassNet
 from ml.fire.examples import Example
 from ml.fire.model import FireModel
+from ml.fire.resnet import FirstStage
 from tests.samples import encoded, scene, write_video, write_zip
 
 
@@ -180,3 +184,33 @@ def test_a_retraining_learns_peoples_labels_from_other_sets_and_never_a_test_ima
     assert new.keys() - old.keys() == {"new.jpg"}
     assert {path for path in new if new[path] == "test"} == {p for p in old if old[p] == "test"}
     assert child.parent == parent
+
+
+@pytest.mark.networks
+def test_another_alpha_decodes_no_image_and_asks_no_network_again(train, calls):
+    before = train().decisions.order_by("picture__path")
+    work = [calls(Example, "read"), calls(FirstStage, "features")]
+    work += [calls(DualArchClassNet, "forward"), calls(Dino, "forward")]
+
+    after = train(alpha=0.6).decisions.order_by("picture__path")
+
+    assert work == [[], [], [], []]
+    assert [each.p_first for each in after] == [each.p_first for each in before]
+
+
+@pytest.mark.networks
+@pytest.mark.skipif(not Compute.detect().prefers_int8, reason="this machine has no use for int8")
+def test_a_model_that_agrees_in_int8_runs_so_and_its_page_says_that(train, engineer, monkeypatch):
+    exact = train().decisions.order_by("picture__path")
+    monkeypatch.setattr(fitting, "FEWEST_TO_CHECK", 4)
+
+    run = train()
+
+    page = engineer.get(run.version.get_absolute_url()).text
+    assert "In int8, the model gave float32&#x27;s label to 4 of 4 validation images" in page
+    assert FireModel.from_bundle(load_bundle(run.version)).precision.int8
+    p_exact, p_fast = (
+        [d.p_first for d in each] for each in (exact, run.decisions.order_by("picture__path"))
+    )
+    assert p_fast != p_exact
+    assert p_fast == pytest.approx(p_exact, abs=0.05)

@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
+import torch
+from torch.nn import functional
 
-from ml.burner.autoencoder import AutoEncoder
+from ml.burner.autoencoder import AutoEncoder, UpsampledConvolution
 from ml.burner.handcrafted import fractal_dimension, handcrafted_features
+from ml.burner.second_cache import SecondCache
 from ml.burner.seconds import in_windows
 from ml.burner.view import Box, View
+from ml.readers.video import Video
 from tests.samples import grey_frames, write_video
 
 
@@ -12,6 +16,28 @@ def test_the_auto_encoder_has_the_parameters_of_table_2():
     network = AutoEncoder(latent_size=1024)
 
     assert sum(weights.numel() for weights in network.parameters()) == 25_227_107
+
+
+def test_the_decoders_shortcut_gives_what_upsampling_and_then_convolving_would():
+    torch.manual_seed(0)
+    layer, grid = UpsampledConvolution(4, 3), torch.rand(2, 4, 5, 6)
+
+    doubled = functional.interpolate(grid, scale_factor=2)
+
+    expected = functional.conv2d(doubled, layer.weight, layer.bias, padding=1)
+    torch.testing.assert_close(layer(grid), expected)
+
+
+def test_the_cache_filled_while_measuring_holds_every_second_gaps_too(tmp_path, seconds_of):
+    video = Video(write_video(tmp_path / "v.mkv", grey_frames(5), times_s=[0, 0.5, 9, 9.1, 9.2]))
+    cache = SecondCache(video, View(), tmp_path, "v")
+
+    info = video.describe(watch=cache.fill)
+
+    assert info == video.describe()
+    expected = seconds_of(video.path).tobytes()
+    video.path.unlink()
+    assert cache.read(duration_s=info.duration_s).tobytes() == expected
 
 
 def test_each_second_is_the_mean_of_its_own_frames_and_a_gap_has_none(tmp_path, seconds_of):

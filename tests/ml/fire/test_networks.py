@@ -1,3 +1,5 @@
+import colorsys
+
 import numpy as np
 import pytest
 import torch
@@ -6,9 +8,10 @@ from torch import nn
 from ml.fire import blocks
 from ml.fire.dino import Dino
 from ml.fire.dual_arch import DualArchClassNet
+from ml.fire.gradients import DepthwiseLine, PReLU
 from ml.fire.recipe import FireRecipe, Parts
 from ml.fire.resnet import FirstStage
-from ml.fire.transforms import square, to_input
+from ml.fire.transforms import DEVIATION, MEAN, square, to_augmented_input, to_input
 from ml.schedule import Preset
 from tests.samples import scene
 
@@ -39,6 +42,41 @@ def test_every_weight_and_resnets_map_bear_on_the_answer(parts):
 
     assert resnet_map.grad.abs().sum() > 0
     assert [name for name, weights in network.named_parameters() if not weights.grad.any()] == []
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: PReLU(4), lambda: DepthwiseLine(4, 0, 2), lambda: DepthwiseLine(4, 1, 8)]
+)
+def test_the_faster_gradients_are_pytorchs_own(make):
+    torch.manual_seed(0)
+    layer, x = make(), torch.randn(2, 4, 7, 9, requires_grad=True)
+    nn.init.normal_(layer.weight)
+    plain = type(layer).__bases__[0].forward
+
+    ours, theirs = (
+        torch.autograd.grad(made.sin().sum(), (x, layer.weight))
+        for made in (layer(x), plain(layer, x))
+    )
+
+    torch.testing.assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize("upside_down", [False, True])
+def test_augmentation_flips_each_picture_apart_and_barely_moves_a_flames_hue(upside_down):
+    torch.manual_seed(0)
+    squares = np.full((64, 224, 224, 3), 60, np.uint8)
+    squares[:, :8, :8] = (150, 90, 30)  # a hue of 30 degrees
+
+    inputs = to_augmented_input(squares, upside_down=upside_down).permute(0, 2, 3, 1).cpu().numpy()
+
+    corners = (inputs * DEVIATION + MEAN)[:, ::223, ::223].reshape(64, 4, 3)
+    places = corners[..., 0].argmax(axis=1)
+    hues, _, values = np.transpose(
+        [colorsys.rgb_to_hsv(*rgb) for rgb in corners[range(64), places]]
+    )
+    assert set(places) == ({0, 1, 2, 3} if upside_down else {0, 1})
+    assert 4 < abs(360 * hues - 30).max() < 9
+    assert 1.4 < values.max() / values.min() < 3
 
 
 def test_frozen_layers_keep_their_weights_and_their_statistics():

@@ -1,0 +1,149 @@
+"""Speed must not change the answer unnoticed."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from ml.bundle import Bundle
+from ml.device import Compute
+from ml.fire.cascade import classify
+from ml.fire.dual_arch import DualArchClassNet
+from ml.fire.examples import Example
+from ml.fire.int8 import Int8Features
+from ml.fire.model import Calibration, FireModel
+from ml.fire.novelty import Novelty
+from ml.fire.precision import Agreement, Precision, fastest_first, worth_checking
+from ml.fire.recipe import FireRecipe
+from ml.fire.resnet import FirstStage
+from ml.fire.three_way import Thresholds
+from ml.fire.trainer import Trainer
+from ml.fire.transforms import read_squares, to_input
+from ml.fire.validating import validate
+from ml.memo import Memo
+from ml.progress import silent
+from tests.samples import scene
+
+FLOAT32, INT8, BFLOAT16, BOTH = Precision
+
+needs_int8 = pytest.mark.skipif(not Compute.detect().int8, reason="this CPU has no fast int8")
+
+
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scenes")
+    for n in range(8):
+        scene(n, fire=n % 2).save(folder / f"{n}.png")
+    return [Example(path=folder / f"{n}.png", key=str(n), is_fire=n % 2 == 1) for n in range(8)]
+
+
+@pytest.fixture(scope="module")
+@torch.no_grad()
+def model(examples, pretrained):
+    """ImageNet's ResNet34, with a head that points from the calm scenes to the burning ones."""
+    torch.manual_seed(0)
+    first = Compute.detect().place(FirstStage.from_imagenet()).eval()
+    embeddings = first.features(to_input(read_squares(examples[:4]))).mean(dim=(2, 3))
+    direction = (embeddings[1::2] - embeddings[::2]).mean(dim=0)
+    direction *= 10 / direction.square().sum()
+    first.resnet.fc.weight[0], first.resnet.fc.weight[1] = 0, direction
+    first.resnet.fc.bias[0], first.resnet.fc.bias[1] = 0, -direction @ embeddings.mean(dim=0)
+    return FireModel(
+        recipe=FireRecipe(alpha=0.5),
+        first=first,
+        second=Compute.detect().place(DualArchClassNet()).eval(),
+        calibrations=dict.fromkeys([INT8, FLOAT32], Calibration(Thresholds.at(0.5))),
+        surveyed=Trainer(examples[:4], FireRecipe()).survey(first),
+    )
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    def become(device="cpu", **instructions):
+        compute = Compute(torch.device(device), **{"bfloat16": False, "int8": False} | instructions)
+        monkeypatch.setattr(Compute, "detect", lambda: compute)
+
+    return become
+
+
+@needs_int8
+@pytest.mark.parametrize("layers", [4, 5])
+@torch.inference_mode()
+def test_int8_features_of_images_that_were_not_surveyed_are_near_float32s(model, examples, layers):
+    images = to_input(read_squares(examples[4:]))
+
+    exact = model.first.features(images, until=layers)
+    fast = Int8Features(model.first, model.surveyed, layers)(images)
+
+    assert 0 < (fast - exact).norm() < 0.15 * exact.norm()
+
+
+@pytest.mark.parametrize(
+    ("differing", "is_fire", "passed"), [(1, False, True), (2, False, False), (1, True, False)]
+)
+def test_199_labels_of_200_must_agree_and_no_fire_be_lost(differing, is_fire, passed):
+    said = [False] * differing + [True] * (200 - differing)
+
+    assert Agreement.of(said, [True] * 200, [is_fire] * 200).passed == passed
+
+
+@needs_int8
+def test_int8_that_agrees_is_kept_with_a_calibration_of_its_own(model, examples, tmp_path):
+    guarded = replace(model, novelty=Novelty.learn(np.random.default_rng(0).random((9, 512), "f")))
+
+    validated = validate(guarded, examples, Memo(tmp_path), silent)
+    validated.model.to_bundle().save(tmp_path / "model")
+
+    kept = FireModel.from_bundle(Bundle.load(tmp_path / "model", kind="fire")).calibrations
+    assert validated.agreements == {INT8: Agreement(images=8, same=8, fires_lost=0)}
+    assert kept == validated.model.calibrations
+    assert kept[INT8].temperatures.first != kept[FLOAT32].temperatures.first
+    assert kept[INT8].unfamiliar_beyond != kept[FLOAT32].unfamiliar_beyond
+
+
+@needs_int8
+def test_int8_that_disagrees_is_dropped(model, examples, tmp_path):
+    cramped = {name: figures / 1000 for name, figures in model.surveyed.items()}
+
+    validated = validate(replace(model, surveyed=cramped), examples, Memo(tmp_path), silent)
+
+    assert validated.agreements[INT8].same < 8
+    assert list(validated.model.calibrations) == [FLOAT32]
+
+
+@pytest.mark.parametrize(
+    ("hardware", "runs_in", "checks"),
+    [
+        ({}, FLOAT32, {FLOAT32}),
+        ({"int8": True}, INT8, {INT8, FLOAT32}),
+        ({"int8": True, "bfloat16": True}, BOTH, {BOTH, INT8, FLOAT32}),
+        ({"device": "cuda", "int8": True, "bfloat16": True}, BFLOAT16, {BFLOAT16, INT8, FLOAT32}),
+        ({"device": "cuda", "int8": True}, FLOAT32, {INT8, FLOAT32}),
+    ],
+)
+def test_each_machine_takes_the_fastest_path_that_it_has(machine, hardware, runs_in, checks):
+    machine(**hardware)
+
+    assert fastest_first()[0] is runs_in
+    assert set(worth_checking()) == checks
+
+
+def test_a_model_runs_in_float32_where_its_faster_precision_is_lacking(model, machine):
+    machine(bfloat16=True)
+
+    assert replace(model).precision is FLOAT32
+
+
+@pytest.mark.parametrize("precision", [BFLOAT16, pytest.param(BOTH, marks=needs_int8)])
+def test_mixed_precision_scores_are_near_float32s(model, examples, precision):
+    """Emulated, where the hardware lacks it."""
+    exact, mixed = (
+        classify(model.only_in(each, model.calibration), examples[:1], thorough=True)[0]
+        for each in (FLOAT32, precision)
+    )
+
+    assert mixed.p_first != exact.p_first
+    assert (mixed.p_first, mixed.p_second) == pytest.approx(
+        (exact.p_first, exact.p_second), abs=0.02
+    )
