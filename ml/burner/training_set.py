@@ -82,7 +82,11 @@ class TrainingSet:
 
     def frames(self, numbers: NDArray[np.intp]) -> NDArray[np.uint8]:
         """The mean frames of these observations, read from where they lie on disk."""
-        return np.stack([self.recordings[which]["mean"][at] for which, at in self.places[numbers]])
+        places = self.places[numbers]
+        frames = np.stack([self.recordings[which]["mean"][at] for which, at in places])
+        for which in set(places[:, 0]):
+            let_go(self.recordings[which])
+        return frames
 
     def some_frames(self, count: int) -> NDArray[np.uint8]:
         """Up to `count` mean frames, evenly spaced."""

@@ -49,3 +49,18 @@ def write_video(
             frame.pts, frame.time_base = written, MILLISECOND
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
+
+
+def write_repeated(clip: Path, target: Path, *, every_s: int, until_s: int) -> None:
+    """A long video from a short one, without encoding anything."""
+    with av.open(str(target), "w") as output:
+        for start_s in range(0, until_s, every_s):
+            with av.open(str(clip)) as source:
+                if not start_s:
+                    stream = output.add_stream_from_template(source.streams.video[0])
+                for packet in source.demux(video=0):
+                    if packet.pts is not None and packet.dts is not None:
+                        shift = int(start_s / packet.time_base)
+                        packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+                        packet.stream = stream
+                        output.mux(packet)

@@ -14,7 +14,7 @@ from apps.registry.promotion import promote
 from tests.apps.decided import decided, image_set
 from tests.apps.watched import campaign_of, watched
 from tests.browser.conftest import PASSWORD, new_page, sign_in  # noqa: F401
-from tests.installation import Installation
+from tests.installation import Installation, peak
 
 pytestmark = [pytest.mark.acceptance, pytest.mark.django_db(transaction=True)]
 
@@ -102,11 +102,16 @@ def test_pages_and_keys_stay_quick(stocked, record, request):
         for _ in range(200):
             presses.append(page.evaluate(KEY_TO_PAINT))
             page.wait_for_timeout(250)
+        for url in pages.values():
+            assert page.request.get(server.address + url).ok
         page.goto("about:blank")
+        memory = peak(server.process.pid)
 
     for name, (took_ms, queries) in large.items():
         record(f"{name}: {took_ms:.0f} ms, {queries} queries ({small[name][1]} at the small size)")
     record("key to next image, median and 95th percentile:", np.percentile(presses, [50, 95]))
+    record(f"the web process: {memory / 1e6:.0f} MB at most")
+    assert memory < 200e6
     assert np.percentile(presses, 95) < 50
     assert max(took_ms for took_ms, _ in large.values()) < 500
     assert all(large[name][1] <= small[name][1] for name in pages)

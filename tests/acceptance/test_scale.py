@@ -1,34 +1,26 @@
-"""Time and memory at ten times the usual size: the table in docs/files.md."""
+"""Time and memory at ten times the usual size: the tables in docs/files.md and speed.md."""
 
 import base64
 import hashlib
 import http.client
 import os
-import re
 import signal
 import subprocess
 import time
 import zipfile
 from datetime import datetime, timedelta
-from pathlib import Path
 
-import av
 import numpy as np
 import pytest
 from PIL import Image
 
-from tests.installation import Installation, eventually
+from ml.readers.clips import write_repeated
+from tests.installation import Installation, eventually, peak
 from tests.samples import encoded, grey_frames, write_video
 
 pytestmark = pytest.mark.acceptance
 
 MB, GB = 10**6, 10**9
-
-
-def peak(pid):
-    """The most memory that a process has held, in bytes. Its rusage would count its parent's."""
-    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) * 1024 if found else 0
 
 
 def measure(installation, *arguments, until=None):
@@ -101,19 +93,7 @@ def write_flame_layout(path, count):
 def write_hours(path, hours):
     """160 by 96 pixels at 10 frames a second: one minute's packets, over and over."""
     minute = write_video(path.with_suffix(".minute.mp4"), grey_frames(600, (160, 96)), bf="0")
-    with av.open(str(path := path.with_suffix(".mp4")), "w") as output:
-        for number in range(60 * hours):
-            with av.open(str(minute)) as source:
-                stream = (
-                    output.streams[0]
-                    if number
-                    else output.add_stream_from_template(source.streams[0])
-                )
-                for packet in source.demux():
-                    if packet.size:
-                        packet.pts = packet.dts = packet.pts + int(60 * number / packet.time_base)
-                        packet.stream = stream
-                        output.mux(packet)
+    write_repeated(minute, path := path.with_suffix(".mp4"), every_s=60, until_s=3600 * hours)
     return path
 
 
@@ -123,6 +103,50 @@ def test_a_log_of_ten_million_rows(at_two_sizes):
 
 def test_ten_hours_of_video(at_two_sizes):
     at_two_sizes(write_hours, 1, "inspect")
+
+
+def test_classifying_takes_under_2_gb_however_long_the_video(
+    installation, campaign_files, tmp_path, record
+):
+    video, log = campaign_files
+    installation.run("burner", "train", video, "--log", log, "--name=F3", "--preset=quick")
+    for hours in (1, 10):
+        write_repeated(video, long := tmp_path / f"{hours}.mp4", every_s=130, until_s=3600 * hours)
+
+        arguments = ("burner", "classify", long, "--model=F3", "--output", tmp_path / "out.csv")
+        _, memory = measure(installation, *arguments)
+
+        record(f"{hours} h: {memory / MB:.0f} MB")
+        assert memory < 2 * GB
+
+
+def test_training_on_the_papers_14400_frames_takes_under_4_gb(
+    installation, campaign_files, tmp_path, record
+):
+    """The paper's batches of 32, for one epoch of its fifty."""
+    write_repeated(campaign_files[0], long := tmp_path / "long.mp4", every_s=130, until_s=14_400)
+    installation.run("token", "create", "so that the database is made beforehand")
+    code = (
+        "from dataclasses import replace\n"
+        "from django.core.management import call_command\n"
+        "from ml.burner.recipe import SCHEDULES as plans\n"
+        "plans['paper'] = replace(plans['paper'], epochs=1, min_steps=0)\n"
+        f"call_command('burner', 'train', {str(long)!r}, '--name=F3', '--preset=paper')"
+    )
+
+    _, memory = measure(installation, "shell", "--no-imports", "-c", code)
+
+    record(f"{memory / MB:.0f} MB")
+    assert memory < 4 * GB
+
+
+def test_help_answers_within_a_second(installation, record):
+    began = time.monotonic()
+
+    installation.run("--help")
+
+    record(f"{(took_s := time.monotonic() - began):.2f} s")
+    assert took_s < 1
 
 
 def test_fifty_thousand_images_import_and_start_training_within_4_gb(at_two_sizes):

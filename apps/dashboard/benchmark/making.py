@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import av
 import numpy as np
 import torch
 from PIL import Image
@@ -29,6 +28,7 @@ from ml.fire.recipe import FireRecipe
 from ml.fire.resnet import FirstStage
 from ml.fire.three_way import Thresholds
 from ml.fire.trainer import Trainer
+from ml.readers.clips import write_repeated
 
 DEFERRED = 0.2
 """About the share of real photographs that reach the second stage."""
@@ -39,17 +39,7 @@ def burner_inputs(inputs: Inputs) -> None:
     effort = inputs.effort
     feed, scene = ((0, 62), (effort.drawn_s, 62)), Scene(size=VIDEO_SIZE)
     drawn, _ = Campaign(feed=feed, scene=scene, frame_rate=FRAME_RATE).render(inputs.folder)
-    with av.open(str(inputs.video), "w") as looped:
-        for start_s in range(0, effort.video_s, effort.drawn_s):
-            with av.open(str(drawn)) as source:
-                if not start_s:
-                    stream = looped.add_stream_from_template(source.streams.video[0])
-                for packet in source.demux(video=0):
-                    if packet.pts is not None and packet.dts is not None:
-                        shift = int(start_s / packet.time_base)
-                        packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
-                        packet.stream = stream
-                        looped.mux(packet)
+    write_repeated(drawn, inputs.video, every_s=effort.drawn_s, until_s=effort.video_s)
 
     seconds = seconds_of(inputs, inputs.folder)
     for mean, path in zip(seconds["mean"], inputs.frames, strict=True):

@@ -16,7 +16,7 @@ from apps.registry.services import find_version
 from ml.burner.autoencoder import Encoder
 from ml.burner.recipe import BurnerMethod
 from ml.errors import InputError
-from ml.readers.video import Video
+from ml.readers.frames import Clock
 
 JSON = "application/json"
 
@@ -210,11 +210,11 @@ def test_the_latent_study_shows_originals_above_each_sizes_reconstructions(
 def test_a_video_is_decoded_once_however_often_it_is_imported_and_used(
     train, imported, campaign_files, calls, settings, tmp_path
 ):
-    settings.CACHE_DIR, decodings = tmp_path, calls(Video, "frames")
+    settings.CACHE_DIR, decoded = tmp_path, calls(Clock, "offset_of")
 
     first, again = train().dataset, train(imported(*campaign_files)).dataset
 
-    assert len(decodings) == 1
+    assert len(decoded) == pytest.approx(130 * 8, abs=10)  # a few more, for stills of the states
     measured = ("frames", "duration_s", "width", "height", "start")
     assert again.recordings.values(*measured).get() == first.recordings.values(*measured).get()
 
