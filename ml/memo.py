@@ -2,8 +2,8 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -47,21 +47,24 @@ class Memo:
         return np.frombuffer(bytearray().join(rows[key] for key in keys), dtype)
 
     def _read(self, keys: Sequence[str]) -> dict[str, bytes]:
-        if self.folder and keys:
-            query = f"SELECT key, row FROM memo WHERE key IN ({','.join('?' * len(keys))})"
-            with suppress(sqlite3.DatabaseError), self._opened(self.folder) as database:
-                return dict(database.execute(query, keys))
-        return {}
+        query = f"SELECT key, row FROM memo WHERE key IN ({','.join('?' * len(keys))})"
+        return dict(self._try(lambda database: database.execute(query, keys))) if keys else {}
 
     def _write(self, rows: dict[str, bytes]) -> None:
-        if self.folder:
-            with suppress(sqlite3.DatabaseError), self._opened(self.folder) as database:
-                database.executemany("INSERT OR IGNORE INTO memo VALUES (?, ?)", rows.items())
+        statement = "INSERT OR IGNORE INTO memo VALUES (?, ?)"
+        self._try(lambda database: database.executemany(statement, rows.items()))
 
-    @contextmanager
-    def _opened(self, folder: Path) -> Iterator[sqlite3.Connection]:
-        folder.mkdir(parents=True, exist_ok=True)
-        database = sqlite3.connect(folder / f"{self.name}.sqlite3", timeout=60)
-        with closing(database), database:
-            database.execute("CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, row BLOB)")
-            yield database
+    def _try(self, ask: Callable[[sqlite3.Connection], sqlite3.Cursor]) -> list[Any]:
+        if self.folder is None:
+            return []
+        path = self.folder / f"{self.name}.sqlite3"
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(path, timeout=60)) as database, database:
+                database.execute("CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, row BLOB)")
+                return ask(database).fetchall()
+        except (OSError, sqlite3.OperationalError):  # full, or locked for too long
+            return []
+        except sqlite3.DatabaseError:  # damaged
+            path.unlink(missing_ok=True)
+            return []

@@ -8,7 +8,7 @@ from pathlib import Path
 from apps.accounts.models import User
 from apps.datasets.labels import label_pictures
 from apps.datasets.models import Dataset, LabelSource, Picture, Recording, StoredFile
-from apps.datasets.recordings import recording_of
+from apps.datasets.recordings import already_measured, recording_of
 from apps.datasets.storage import store_image
 from ml.fire.duplicates import duplicate_groups
 from ml.progress import Report
@@ -18,6 +18,9 @@ from ml.readers.sources import Skipped
 from ml.readers.survey import Survey
 from ml.readers.video import Video, VideoInfo
 
+Sample = tuple[float, StoredFile, int]
+"""The offset, the file and the fingerprint of the first frame of a second."""
+
 
 @dataclass
 class ImageImport:
@@ -25,8 +28,7 @@ class ImageImport:
     survey: Survey
     stored: dict[Path, StoredFile]
     user: User | None
-    _samples: dict[Path, list[tuple[float, StoredFile, int]]] = field(default_factory=dict)
-    """For each video, the offset, the file and the fingerprint of a frame of each second."""
+    _samples: dict[Path, list[Sample]] = field(default_factory=dict)
 
     def describe(self, video: Video, tick: Callable[[], None]) -> VideoInfo:
         """Each sample is stored, so that its label stays with exactly that picture."""
@@ -38,6 +40,10 @@ class ImageImport:
                 for offset_s, image in images
             ]
 
+        file = self.stored[video.path]
+        if (info := already_measured(file)) and (samples := _earlier_samples(file)):
+            self._samples[video.path] = samples
+            return info
         return video.describe(tick, sample)
 
     def prepare(self, progress: Report) -> None:
@@ -123,6 +129,12 @@ class ImageImport:
                     split=video.split or "",
                 )
                 yield picture, video.label or ""
+
+
+def _earlier_samples(video: StoredFile) -> list[Sample]:
+    frames = Picture.objects.filter(recording__stored=video, dataset__kept_live=False)
+    by_offset = {each.offset_s or 0: each for each in frames.select_related("stored")}
+    return [(at_s, each.stored, each.fingerprint) for at_s, each in sorted(by_offset.items())]
 
 
 def _identity(picture: Picture) -> tuple[str, str, float | None]:

@@ -44,4 +44,8 @@ def speed(version: ModelVersion) -> list[str]:
             f"In {precision}, the model gave float32's label to {found['same']:,} of "
             f"{found['images']:,} validation images. {lost} {outcome}"
         )
+    if sentences:
+        sentences.append(
+            f"The thresholds and scores here are those of {version.details['precision']}."
+        )
     return sentences

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
@@ -18,7 +17,6 @@ from apps.monitoring.eyes import Eye, Glimpse
 from apps.monitoring.models import Alarm, AlarmKind, Camera
 from apps.monitoring.values import NO_SIGNAL, Origin, Values
 from ml.burner.states import Reason
-from ml.cores import cores
 from ml.errors import InputError
 from ml.fire.three_way import Domain
 
@@ -31,8 +29,6 @@ FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 8
 DOUBTFUL_EVERY_S, SPOT_CHECK_EVERY_S = 60, 3600
 FIRE_ALARMS = (AlarmKind.FIRE, AlarmKind.POSSIBLE_FIRE)
 
-_decoding = threading.Semaphore(cores())
-"""With more threads running than cores, the one that holds the database waits behind them all."""
 _recording = threading.Lock()
 """The database takes one second at a time anyway, and SQLite's own waiting is by long naps."""
 
@@ -58,12 +54,11 @@ class Watch:
         wait_s = FIRST_WAIT_S
         while not self.stop.is_set() and not self._ended:
             try:
-                with closing(self._feed.frames(self.stop, _decoding)) as frames:
-                    for glimpse in self.model[1].glimpses(frames):
-                        frozen = glimpse.frozen and self.camera.finds_freezes
-                        self._waiting[glimpse.second] = replace(glimpse, frozen=frozen)
-                        self._waiting.pop(glimpse.second - LONGEST_BACKLOG_S, None)
-                        self._problem, wait_s = "", FIRST_WAIT_S
+                for glimpse in self.model[1].glimpses(self._feed.frames(self.stop)):
+                    frozen = glimpse.frozen and self.camera.finds_freezes
+                    self._waiting[glimpse.second] = replace(glimpse, frozen=frozen)
+                    self._waiting.pop(glimpse.second - LONGEST_BACKLOG_S, None)
+                    self._problem, wait_s = "", FIRST_WAIT_S
                 self._ended = True
             except InputError as error:
                 self._problem = str(error)

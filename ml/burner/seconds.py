@@ -115,16 +115,22 @@ def readings_of(seconds: Seconds) -> NDArray[np.void]:
 
 def let_go(seconds: Seconds) -> None:
     """Give back the pages that were read of a mapped file, lest memory grow with its length."""
-    if isinstance(seconds.base, mmap.mmap) and not seconds.flags.writeable:
-        seconds.base.madvise(mmap.MADV_DONTNEED)
+    source: object = seconds
+    while isinstance(source, np.ndarray):
+        source = source.base
+    if isinstance(source, mmap.mmap) and not seconds.flags.writeable:
+        source.madvise(mmap.MADV_DONTNEED)
 
 
 def in_windows(seconds: Seconds, window_s: int, part: slice = slice(None)) -> Seconds:
     """A record at every `window_s`-th second, of the seconds up to it. `part` picks some."""
     if window_s == 1:
         return seconds[part]
-    ends = range(1, len(seconds) + 1, window_s)[part]
-    return np.concatenate([average(seconds[max(end - window_s, 0) : end]) for end in ends])
+    windows = []
+    for end in range(1, len(seconds) + 1, window_s)[part]:
+        windows.append(average(seconds[max(end - window_s, 0) : end]).copy())
+        let_go(seconds)
+    return np.concatenate(windows)
 
 
 def average(window: Seconds) -> Seconds:

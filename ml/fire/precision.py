@@ -34,7 +34,7 @@ def fastest_first() -> list[Precision]:
     compute, faster = Compute.detect(), []
     if compute.prefers_int8:
         faster += [Precision.INT8_AND_BFLOAT16] * compute.bfloat16 + [Precision.INT8]
-    elif compute.bfloat16:
+    if compute.bfloat16:
         faster.append(Precision.BFLOAT16)
     return [*faster, Precision.FLOAT32]
 

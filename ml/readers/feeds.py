@@ -5,8 +5,8 @@ import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterator
-from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, Protocol
@@ -19,6 +19,7 @@ from av.video.reformatter import VideoReformatter
 from ml.errors import InputError
 from ml.readers.frames import Frame
 from ml.readers.limits import limits
+from ml.readers.turns import turn
 from ml.readers.video import Video
 
 # The format is forced, so that a camera cannot answer with a playlist of other addresses.
@@ -34,20 +35,13 @@ OPEN_TIMEOUT_S, READ_TIMEOUT_S = 10.0, 5.0
 LATEST_S = 1.5
 """A frame that has waited longer than this is dropped."""
 REMEMBERED_S = 40
-ANY_TIME = nullcontext()
-
-Frames = Generator[Frame, None, None]
-Turn = AbstractContextManager[object]
 
 
 class Feed(Protocol):
     """A frame's `offset_s` is its time in seconds since 1970."""
 
-    def frames(self, stop: threading.Event, turn: Turn = ANY_TIME) -> Frames:
-        """Until told to stop, or a recording's end. A camera that fails raises InputError.
-
-        `turn` is held while a frame is decoded and used, and never while one is awaited.
-        """
+    def frames(self, stop: threading.Event) -> Iterator[Frame]:
+        """Until told to stop, or a recording's end. A camera that fails raises InputError."""
 
     def between(self, start_s: float, end_s: float) -> Iterator[Frame]:
         """Recent frames, again."""
@@ -68,14 +62,13 @@ class CameraFeed:
         self._address = address
         self._recent: deque[_Arrival] = deque()
 
-    def frames(self, stop: threading.Event, turn: Turn = ANY_TIME) -> Frames:
+    def frames(self, stop: threading.Event) -> Iterator[Frame]:
         # A thread of its own notes each arrival, however far decoding lags.
         arrivals: queue.SimpleQueue[_Arrival | InputError] = queue.SimpleQueue()
         ended = threading.Event()
         threading.Thread(target=self._receive, args=(arrivals, ended), daemon=True).start()
         try:
-            with closing(self._in_time(arrivals, stop, turn)) as in_time:
-                yield from _decoded(in_time)
+            yield from _decoded(self._in_time(arrivals, stop))
         finally:
             ended.set()
 
@@ -119,11 +112,8 @@ class CameraFeed:
         return container
 
     def _in_time(
-        self,
-        arrivals: "queue.SimpleQueue[_Arrival | InputError]",
-        stop: threading.Event,
-        turn: Turn,
-    ) -> Generator[_Arrival, None, None]:
+        self, arrivals: "queue.SimpleQueue[_Arrival | InputError]", stop: threading.Event
+    ) -> Iterator[_Arrival]:
         """Once behind, skip to the next key frame: those between cannot be decoded alone."""
         skipping = True
         while not stop.is_set():
@@ -135,7 +125,7 @@ class CameraFeed:
                     self._recent.popleft()
                 late = time.time() - arrival.at_s > LATEST_S
                 if not (skipping := late or (skipping and not arrival.packet.is_keyframe)):
-                    with turn:
+                    with turn(arrival.at_s):
                         yield arrival
 
 
@@ -164,12 +154,12 @@ class ReplayFeed:
         # On one thread, like a camera: more only cost time, when many are watched.
         self._video, self.start_s = replace(video, threads=1), 0
 
-    def frames(self, stop: threading.Event, turn: Turn = ANY_TIME) -> Frames:
+    def frames(self, stop: threading.Event) -> Iterator[Frame]:
         self.start_s = math.ceil(time.time())
         frames = self._timed(self._video.frames())
         frame = next(frames, None)
         while frame and not stop.wait(max(frame.offset_s - time.time(), 0)):
-            with turn:
+            with turn(frame.offset_s):
                 if time.time() - frame.offset_s < LATEST_S:
                     yield frame
                 frame = next(frames, None)

@@ -43,7 +43,9 @@ def test_jobs_can_fill_one_memo_at_once(tmp_path):
     assert not asked
 
 
-def test_a_memo_that_cannot_be_opened_costs_only_time(tmp_path):
+def test_a_damaged_memo_is_begun_afresh(tmp_path):
     (tmp_path / f"{Memo().name}.sqlite3").write_bytes(b"left by a power cut" * 100)
+    asked = []
 
-    assert recall(Memo(tmp_path), [1], []) == [[1, -1]]
+    assert [recall(Memo(tmp_path), [1], asked) for _ in range(2)] == [[[1, -1]]] * 2
+    assert asked == [1]

@@ -17,10 +17,10 @@ from torchvision import transforms
 from torchvision.models import resnet34
 
 from apps.dashboard.benchmark.inputs import BATCH, FRAME_RATE, Inputs, timing
-from ml.cores import cores
 from ml.fire.dual_arch import DualArchClassNet
 from ml.fire.gradients import DepthwiseLine, PReLU
 from ml.fire.transforms import DEVIATION, MEAN, SIDE
+from ml.readers.turns import cores
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 RESIZE = transforms.Resize((SIDE, SIDE))

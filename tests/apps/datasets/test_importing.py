@@ -10,6 +10,7 @@ from apps.datasets.recordings import with_gaps
 from apps.datasets.spreadsheet import csv_lines
 from apps.plant.services import set_time_zone
 from ml.errors import InputError
+from ml.readers.frames import Clock
 from tests.samples import encoded, grey_frames, scene, write_video, write_zip
 
 LOG_FORM = {"tag": "Coal", "time_zone": "UTC", "valid_low": 0, "valid_high": 100}
@@ -259,3 +260,16 @@ def test_a_wrong_recording_can_be_set_aside(imported, folder, engineer):
 
     assert not dataset.recordings.exists()
     assert dataset.uploads.get().stored.path.exists()
+
+
+def test_a_videos_frames_are_sampled_in_one_pass_and_only_the_first_time(imported, folder, calls):
+    decoded = calls(Clock, "offset_of")
+
+    first, again = (
+        list(imported(folder, kind=DatasetKind.IMAGES).pictures.values_list("offset_s", "stored"))
+        for _ in range(2)
+    )
+
+    assert len(decoded) == 30
+    assert first == again
+    assert sorted(offset_s for offset_s, _ in again) == [0, 1, 2]

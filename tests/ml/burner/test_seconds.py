@@ -1,3 +1,7 @@
+import re
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -6,7 +10,7 @@ from torch.nn import functional
 from ml.burner.autoencoder import AutoEncoder, UpsampledConvolution
 from ml.burner.handcrafted import fractal_dimension, handcrafted_features
 from ml.burner.second_cache import SecondCache
-from ml.burner.seconds import in_windows
+from ml.burner.seconds import SECOND, in_windows, readings_of
 from ml.burner.view import Box, View
 from ml.readers.video import Video
 from tests.samples import grey_frames, write_video
@@ -38,6 +42,23 @@ def test_the_cache_filled_while_measuring_holds_every_second_gaps_too(tmp_path, 
     expected = seconds_of(video.path).tobytes()
     video.path.unlink()
     assert cache.read(duration_s=info.duration_s).tobytes() == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.parametrize("window_s", [1, 60])
+def test_reading_through_a_mapped_file_does_not_keep_it_in_memory(tmp_path, window_s):
+    def mapped_kb():
+        mappings = Path("/proc/self/smaps").read_text()
+        return int(re.search(r"long\.seconds\n(?:.*\n)*?Rss: +(\d+)", mappings)[1])
+
+    np.ones(600, SECOND).tofile(tmp_path / "long.seconds")
+    seconds = np.memmap(tmp_path / "long.seconds", SECOND, "r")
+    assert seconds["mean"].all()
+    assert mapped_kb() > 25_000
+
+    readings_of(in_windows(seconds, window_s))
+
+    assert mapped_kb() == 0
 
 
 def test_each_second_is_the_mean_of_its_own_frames_and_a_gap_has_none(tmp_path, seconds_of):

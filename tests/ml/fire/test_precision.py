@@ -117,7 +117,7 @@ def test_int8_that_disagrees_is_dropped(model, examples, tmp_path):
     [
         ({}, FLOAT32, {FLOAT32}),
         ({"int8": True}, INT8, {INT8, FLOAT32}),
-        ({"int8": True, "bfloat16": True}, BOTH, {BOTH, INT8, FLOAT32}),
+        ({"int8": True, "bfloat16": True}, BOTH, set(Precision)),
         ({"device": "cuda", "int8": True, "bfloat16": True}, BFLOAT16, {BFLOAT16, INT8, FLOAT32}),
         ({"device": "cuda", "int8": True}, FLOAT32, {INT8, FLOAT32}),
     ],

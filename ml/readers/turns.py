@@ -1,0 +1,36 @@
+"""Live feeds take turns on the cores.
+
+With many more threads running than cores, whichever holds the database waits behind them all, and
+every camera falls behind long before the cores are full.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+PATIENCE_S = 0.75
+"""A frame this late goes ahead without a turn, so that a slow feed cannot starve the others."""
+
+
+def cores() -> int:
+    """How many this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+_turns = threading.Semaphore(cores())
+
+
+@contextmanager
+def turn(arrived_s: float) -> Iterator[None]:
+    """For decoding and using a frame that arrived at this time, in seconds since 1970."""
+    left_s = min(arrived_s + PATIENCE_S - time.time(), PATIENCE_S)
+    taken = _turns.acquire(timeout=max(left_s, 0))
+    try:
+        yield
+    finally:
+        if taken:
+            _turns.release()
