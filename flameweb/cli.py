@@ -39,6 +39,7 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "flameweb.settings"
     # Jobs share the cores. Threads that spin while they wait make two jobs many times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # NumPy's, which would hold up torch's
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         from flameweb import settings  # Django would report a fault in them as a traceback

@@ -12,7 +12,7 @@ import numpy as np
 from ml.burner.seconds import SECOND, Seconds, reduce_to_seconds
 from ml.burner.view import View
 from ml.progress import Progress, Report, silent
-from ml.readers.frames import Frame, ahead
+from ml.readers.frames import Frame
 from ml.readers.video import Video
 
 RECIPE = 1
@@ -32,7 +32,7 @@ class SecondCache:
     def read(self, *, duration_s: float, progress: Report = silent) -> Seconds:
         """Mapped from the file, which is made first if need be."""
         self.fill(
-            ahead(self.video.frames()),
+            self.video.all_frames(),
             lambda done: progress(Progress("Averaging each second", done / duration_s)),
         )
         return np.memmap(self._path, dtype=SECOND, mode="r")

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain, islice, pairwise
 from pathlib import Path
@@ -16,12 +16,15 @@ from av.video.reformatter import VideoReformatter
 from ml.errors import InputError
 from ml.readers.frames import ROUNDING_S, Clock, Frame, ahead
 from ml.readers.limits import limits
+from ml.readers.turns import cores
 
 # Playlist formats are left out: they would make the decoder open other files, or URLs.
 CONTAINERS = "mov,avi,matroska,mpeg,mpegts,dhav,asf,flv,h264,hevc,mpegvideo,m4v"
 UNTIMED_FORMATS = ("h264", "hevc")
 ASSUMED_RATE = 25.0
 """Frames a second, for a stream that carries neither time stamps nor a rate."""
+MANY_THREADS = min(3 * cores(), 16)
+"""Each decodes a frame, and most wait for those that it refers to. FFmpeg advises 16 at most."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +64,10 @@ class Video:
                 offset_s = clock.offset_of(picture.time, following.time if following else None)
                 yield Frame(offset_s * self.stretch, picture, scaler)
 
+    def all_frames(self, faults: list[Exception] | None = None) -> Iterator[Frame]:
+        """The same, for reading to the end: slower to begin, and then faster."""
+        return ahead(replace(self, threads=MANY_THREADS).frames(faults))
+
     def describe(
         self,
         tick: Callable[[], None] = lambda: None,
@@ -75,7 +82,7 @@ class Video:
 
         def counted() -> Iterator[Frame]:
             nonlocal count, size, last_s, step_s
-            for count, frame in enumerate(ahead(self.frames(faults)), 1):
+            for count, frame in enumerate(self.all_frames(faults), 1):
                 if count == 1:
                     size = frame.size
                 elif frame.offset_s > last_s:

@@ -21,6 +21,7 @@ from ml.fire.dual_arch import DualArchClassNet
 from ml.fire.gradients import DepthwiseLine, PReLU
 from ml.fire.transforms import DEVIATION, MEAN, SIDE
 from ml.readers.turns import cores
+from ml.readers.video import MANY_THREADS
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 RESIZE = transforms.Resize((SIDE, SIDE))
@@ -33,8 +34,9 @@ Network = Callable[[torch.Tensor], torch.Tensor]
 
 
 def decoding(inputs: Inputs) -> float:
+    """On as many threads as the product uses."""
     with timing(inputs.effort.video_s) as watch:
-        _decode(inputs.video, threads=0)
+        _decode(inputs.video, threads=MANY_THREADS)
     return watch.rate
 
 

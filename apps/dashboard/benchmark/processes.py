@@ -35,13 +35,14 @@ def _prepare(plain: bool, installation: Path | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if plain:
-        os.environ.pop("OMP_WAIT_POLICY", None)
+        for name in ("OMP_WAIT_POLICY", "OPENBLAS_THREAD_TIMEOUT"):
+            os.environ.pop(name, None)
     if installation:
         for name in [name for name in os.environ if name.startswith("FLAMEWEB_")]:
             del os.environ[name]
         os.environ["FLAMEWEB_DATA_DIR"] = str(installation)
-        os.environ.setdefault("OMP_NUM_THREADS", "1")
         django.setup()
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 def _end_with_parent() -> None:
