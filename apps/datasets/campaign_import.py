@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from ml.readers.label_tables import FileIndex, LabelRow, StateLabel, state_label
 from ml.readers.log.options import LogOptions
 from ml.readers.sources import Skipped, Source
 from ml.readers.survey import FoundVideo, Survey
-from ml.readers.video import Video, VideoInfo
+from ml.readers.video import Tick, Video, VideoInfo
 
 FEWEST_STILLS = 5
 
@@ -34,7 +34,7 @@ class CampaignImport:
     view: View | None
     """The one that the video is about to be classified under, if that is not its burner's."""
 
-    def describe(self, video: Video, tick: Callable[[], None] = lambda: None) -> VideoInfo:
+    def describe(self, video: Video, tick: Tick = lambda _: None) -> VideoInfo:
         """One decoding both measures the video and reduces it to seconds."""
         assert self.dataset.burner is not None
         file, view = self.stored[video.path], self.view or self.dataset.burner.view

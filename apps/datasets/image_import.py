@@ -1,7 +1,7 @@
 """What a survey of files adds to an image set."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from ml.readers.frames import Frame, one_a_second
 from ml.readers.images import fingerprint
 from ml.readers.sources import Skipped
 from ml.readers.survey import Survey
-from ml.readers.video import Video, VideoInfo
+from ml.readers.video import Tick, Video, VideoInfo
 
 Sample = tuple[float, StoredFile, int]
 """The offset, the file and the fingerprint of the first frame of a second."""
@@ -30,7 +30,7 @@ class ImageImport:
     user: User | None
     _samples: dict[Path, list[Sample]] = field(default_factory=dict)
 
-    def describe(self, video: Video, tick: Callable[[], None]) -> VideoInfo:
+    def describe(self, video: Video, tick: Tick) -> VideoInfo:
         """Each sample is stored, so that its label stays with exactly that picture."""
 
         def sample(frames: Iterator[Frame]) -> None:

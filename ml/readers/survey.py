@@ -4,19 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 from ml.errors import InputError
 from ml.fire.examples import Label, Split
-from ml.progress import Progress, Report, divide, silent
+from ml.progress import Progress, Report, divide, silent, within
 from ml.readers.folders import Folders
 from ml.readers.images import fingerprint, read_image
 from ml.readers.kinds import Kind, kind_of
 from ml.readers.label_tables import FileIndex, LabelRow, image_label, read_label_rows
 from ml.readers.sources import Skipped, Source, unpack
 from ml.readers.start_time import start_in_name
-from ml.readers.video import Video, VideoInfo
+from ml.readers.video import Tick, Video, VideoInfo
 
 STAGE = "Reading the files"
 
@@ -46,7 +45,7 @@ class Survey:
     zone: tzinfo
     keep: Callable[[Path], Path] = lambda path: path
     """Given a file that may not last, such as a member of a zip, returns one that does."""
-    describe: Callable[[Video, Callable[[], None]], VideoInfo] = Video.describe
+    describe: Callable[[Video, Tick], VideoInfo] = Video.describe
     """Measures a video. An import does more with the frames while it has them."""
     videos: list[FoundVideo] = field(default_factory=list)
     images: list[FoundImage] = field(default_factory=list)
@@ -62,7 +61,7 @@ class Survey:
                 if kind is Kind.ARCHIVE:
                     self._read_archive(source, report, alone=len(sources) == 1)
                 else:
-                    self._take(source, kind, source.name, partial(report, Progress(STAGE, 0)))
+                    self._take(source, kind, source.name, report)
         found = [*self.images, *self.videos]
         folders = Folders(each.place for each in found)
         for each in found:
@@ -105,10 +104,10 @@ class Survey:
                 kind = kind_of(member.path, name)
                 useful = kind in (Kind.VIDEO, Kind.IMAGE, Kind.TABLE)
                 source = Source(name, self.keep(member.path) if useful else member.path)
-                self._take(source, kind, place, partial(report, Progress(STAGE, done)))
+                self._take(source, kind, place, within(report, done, done))
 
-    def _take(self, source: Source, kind: Kind, place: str, tick: Callable[[], None]) -> None:
-        tick()
+    def _take(self, source: Source, kind: Kind, place: str, report: Report) -> None:
+        report(Progress(STAGE, 0))
         if not source.path.stat().st_size:
             raise InputError("This file is empty.")
         match kind:
@@ -118,7 +117,7 @@ class Survey:
                     FoundImage(source=source, place=place, fingerprint=fingerprint(image))
                 )
             case Kind.VIDEO:
-                info = self.describe(Video(source.path), tick)
+                info = self.describe(Video(source.path), lambda done: report(Progress(STAGE, done)))
                 start = start_in_name(place, self.zone) or info.created
                 if start and not start.tzinfo:
                     start = start.replace(tzinfo=self.zone)

@@ -1,5 +1,6 @@
 """Video, streamed frame by frame and timed by its own time stamps, never by its header."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +26,9 @@ ASSUMED_RATE = 25.0
 """Frames a second, for a stream that carries neither time stamps nor a rate."""
 MANY_THREADS = min(3 * cores(), 16)
 """Each decodes a frame, and most wait for those that it refers to. FFmpeg advises 16 at most."""
+
+Tick = Callable[[float], None]
+"""Told roughly what share of a file has been read. It may raise."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,15 +74,17 @@ class Video:
 
     def describe(
         self,
-        tick: Callable[[], None] = lambda: None,
+        tick: Tick = lambda _: None,
         watch: Callable[[Iterator[Frame]], None] = lambda frames: None,
     ) -> VideoInfo:
-        """Measure by decoding, since headers misstate both length and rate. `tick` may raise.
+        """Measure by decoding, since headers misstate both length and rate.
 
         `watch` is given the frames as they pass, so that it need not decode them again.
         """
         faults: list[Exception] = []
         count, size, last_s, step_s = 0, (0, 0), 0.0, 1 / ASSUMED_RATE
+        with self._open() as container:
+            stated_s = (container.duration or math.inf) / av.time_base
 
         def counted() -> Iterator[Frame]:
             nonlocal count, size, last_s, step_s
@@ -89,7 +95,7 @@ class Video:
                     step_s = min(frame.offset_s - last_s, 1.0)
                 last_s = frame.offset_s
                 if count % 100 == 0:
-                    tick()
+                    tick(min(last_s / abs(stated_s), 1))
                 yield frame
 
         watch(frames := counted())

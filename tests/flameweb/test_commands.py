@@ -30,7 +30,7 @@ def test_a_model_is_trained_and_used_with_no_server(installation, campaign_files
 
     rows = read_csv(tmp_path / "states.csv")
     assert training.stdout.startswith("Saved F3:1. Agreement")
-    assert "Averaging each second" in training.stderr
+    assert "Reading the files" in training.stderr
     assert list(rows[0])[:9] == BURNER_COLUMNS.split()
     assert [(row["time"], row["source"], row["state"]) for row in rows[70::130]] == [
         ("2025-01-06T08:01:10+00:00", video.name, "unstable"),

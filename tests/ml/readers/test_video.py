@@ -190,3 +190,11 @@ def test_the_start_may_come_from_the_metadata(tmp_path):
         output.mux(stream.encode(av.VideoFrame(64, 48, "yuv420p")) + stream.encode())
 
     assert Video(path).describe().created == datetime(2025, 3, 17, 6, tzinfo=UTC)
+
+
+def test_measuring_a_video_says_how_far_it_has_come(tmp_path):
+    shares = []
+
+    Video(write_video(tmp_path / "v.mp4", grey_frames(400))).describe(shares.append)
+
+    assert shares == pytest.approx([0.25, 0.5, 0.75, 1], abs=0.01)
