@@ -13,15 +13,13 @@ Flags = NDArray[np.bool_]
 SIGNIFICANT = 0.05
 
 
-def difference(
-    old_right: Flags, new_right: Flags, blocks: NDArray[np.intp] | None = None
-) -> dict[str, Any]:
+def difference(old_right: Flags, new_right: Flags) -> dict[str, Any]:
     """A two-sided sign test, which on single items is McNemar's exact test.
 
-    Items that are not independent, such as the seconds of one minute, share a number in `blocks`.
+    Items that are not independent, such as the seconds of one minute, share a row.
     """
     gain = new_right.astype(np.int8) - old_right
-    gains = gain if blocks is None else np.bincount(blocks, gain)
+    gains = gain.sum(axis=1) if gain.ndim == 2 else gain
     wins, losses = int((gains > 0).sum()), int((gains < 0).sum())
     p_value = 1.0 if wins == losses else float(2 * bdtr(min(wins, losses), wins + losses, 0.5))
     return {

@@ -7,7 +7,7 @@ from typing import Any
 
 from apps.datasets.logs import coal_rates
 from apps.datasets.models import Dataset, Recording
-from apps.datasets.recordings import second_cache
+from apps.datasets.seconds import second_cache
 from apps.datasets.spans import spans_by_recording
 from ml.burner.seconds import Seconds
 from ml.burner.truth import Truth

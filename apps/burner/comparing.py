@@ -33,28 +33,26 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
     if len(runs) < len(comparison.versions):
         return None
     judged = Judged(runs)
-    places = np.flatnonzero(judged.fair)
-    if not len(places):
+    fair = judged.fair
+    if not fair.any():
         return {"total": 0}
-    minutes, labels = places // MINUTE, judged.labels[places]
-    said = [each.model[places] for each in judged.tracks]
     found = {
         "overlap_s": judged.overlap_s,
-        "total": len(places),
+        "total": int(fair.sum()),
         "sides": [
-            {"run": run, "scores": _scores(labels, states, minutes), "cells": run.cells(runs)}
-            for run, states in zip(runs, said, strict=True)
+            {"run": run, "scores": _scores(judged, tracks.model), "cells": run.cells(runs)}
+            for run, tracks in zip(runs, judged.tracks, strict=True)
         ],
     }
     if not comparison.old:
         return found
-    old, new = (each.model == judged.labels for each in judged.tracks)
-    axis, changes = judged.tracks[0].axis, {"broken": old & ~new, "fixed": new & ~old}
+    old, new = (fair & (each.model == judged.labels) for each in judged.tracks)
+    axis = judged.tracks[0].axis
     return found | {
-        "difference": difference(old[places], new[places], minutes),
+        "difference": difference(_in_minutes(old), _in_minutes(new)),
         "changes": {
-            name: as_spans(longest(axis.where(judged.fair & where))[:MOST_CHANGES], axis)
-            for name, where in changes.items()
+            name: as_spans(longest(axis.where(one & ~other))[:MOST_CHANGES], axis)
+            for name, one, other in (("broken", old, new), ("fixed", new, old))
         },
     }
 
@@ -74,15 +72,19 @@ class Judged:
             self.fair &= each.seen
 
 
-def _scores(
-    labels: NDArray[np.int8], states: NDArray[np.int8], minutes: NDArray[np.intp]
-) -> dict[str, Any]:
+def _in_minutes(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """(minutes, 60), with the last filled up with false."""
+    return np.pad(flags, (0, -len(flags) % MINUTE)).reshape(-1, MINUTE)
+
+
+def _scores(judged: Judged, states: NDArray[np.int8]) -> dict[str, Any]:
     """Seconds in a row are alike, so the intervals count by minutes."""
     size = len(FLAME_STATES)
-    cells = np.bincount(
-        minutes * size**2 + (labels * size + states), minlength=(minutes[-1] + 1) * size**2
-    )
-    matrices = cells.reshape(-1, size, size)
+    cells = [
+        _in_minutes(judged.fair & (judged.labels == label) & (states == state)).sum(axis=1)
+        for label, state in np.ndindex(size, size)
+    ]
+    matrices = np.column_stack(cells).reshape(-1, size, size)
     right, labelled = matrices.diagonal(axis1=1, axis2=2), matrices.sum(axis=2)
     scores = confusion(*np.indices((size, size)), classes=size, counts=matrices.sum(axis=0))
     return scores | {

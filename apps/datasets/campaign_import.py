@@ -10,7 +10,8 @@ from apps.accounts.models import User
 from apps.datasets.logs import examine
 from apps.datasets.models import CoalLog, Dataset, LabelSource, Recording, SpanLabel, StoredFile
 from apps.datasets.named_tables import NamedTables
-from apps.datasets.recordings import already_measured, recording_of, second_cache
+from apps.datasets.recordings import already_measured, recording_of
+from apps.datasets.seconds import second_cache
 from ml.burner.view import View
 from ml.errors import InputError, about
 from ml.progress import Progress, Report

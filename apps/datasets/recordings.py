@@ -2,13 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from django.conf import settings
-
 from apps.datasets.models import Dataset, Recording, StoredFile
-from ml.burner.second_cache import SecondCache
-from ml.burner.view import View
 from ml.readers.survey import FoundVideo
-from ml.readers.video import Video, VideoInfo
+from ml.readers.video import VideoInfo
 
 SEAMLESS_S = 2
 """Recorders round the start times in their file names."""
@@ -42,10 +38,6 @@ def already_measured(stored: StoredFile) -> VideoInfo | None:
         damaged=earlier.damaged,
         created=earlier.video.created(),
     )
-
-
-def second_cache(video: Video, sha256: str, view: View) -> SecondCache:
-    return SecondCache(video, view, settings.CACHE_DIR / "seconds", sha256)
 
 
 def with_gaps(recordings: Iterable[Recording]) -> Iterator[tuple[Recording, float]]:

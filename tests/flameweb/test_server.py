@@ -52,7 +52,7 @@ def test_a_job_whose_worker_is_killed_is_picked_up_again(tmp_path):
         assert eventually(lambda: not is_running(again))
 
 
-def test_the_web_process_never_imports_torch(installation):
+def test_the_web_process_imports_neither_torch_nor_opencv(installation):
     script = """
 import sys, django
 django.setup()
@@ -70,7 +70,7 @@ print(*sys.modules)
     ).split()
 
     assert {"apps.burner.views.runs", "apps.fire.api"} <= set(loaded)
-    assert "torch" not in loaded
+    assert not {"torch", "cv2"} & set(loaded)
 
 
 def test_the_openapi_schema_is_valid(db, tmp_path):
