@@ -87,7 +87,8 @@ def sign_in(page, server, name):
     page.goto(server.address)
     page.get_by_label("Username").fill(name)
     page.get_by_label("Password").fill(PASSWORD)
-    page.keyboard.press("Enter")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
     return page
 
@@ -97,8 +98,14 @@ def until(page, expression):
     eventually(lambda: page.evaluate(expression), timeout_s=20)
 
 
+def follow(link):
+    """Wait for the next page's scripts too. Its text shows first, and keys do nothing till then."""
+    with link.page.expect_navigation():
+        link.click()
+
+
 def go(page, name):
-    page.get_by_role("navigation", name="Main").get_by_role("link", name=name).click()
+    follow(page.get_by_role("navigation", name="Main").get_by_role("link", name=name))
 
 
 def press(page, name, then=None):
@@ -117,7 +124,7 @@ def set_up(page, look):
         page.get_by_label("Password", exact=True).fill(PASSWORD)
         page.get_by_label("Password confirmation").fill(PASSWORD)
         look("setup")
-        page.get_by_role("button", name="Create account").click()
+        follow(page.get_by_role("button", name="Create account"))
         expect(page.get_by_role("button", name="Run the demo")).to_be_visible()
 
     return create_account

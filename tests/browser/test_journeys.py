@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import JOB_MS, PASSWORD, go, press, until
+from tests.browser.conftest import JOB_MS, PASSWORD, follow, go, press, until
 from tests.samples import scene, write_video
 
 MARKUP = '<img src="x"><a href="//elsewhere.example">F3</a>'
@@ -77,7 +77,7 @@ def test_from_burner_video_to_a_timeline_and_over_rest(page, server, campaign_fi
     with page.expect_request(re.compile(r"timeline\.json\?start=(49|50)\.?\d*&end=(89|90)")):
         drag(page, lanes, (50 / 130, 0.5), (90 / 130, 0.5))
 
-    page.get_by_role("link", name="F3 v1").click()
+    follow(page.get_by_role("link", name="F3 v1"))
     expect(page.get_by_text("with 1 mask")).to_be_visible()
     press(page, "Confirm these names")
     expect(page.get_by_text("Confirmed by pat")).to_be_visible()
@@ -110,7 +110,7 @@ def test_from_burner_video_to_a_timeline_and_over_rest(page, server, campaign_fi
     expect(page.locator("table.matrix")).to_have_count(8)
     expect(page.locator("#lanes").get_by_text("CAE + k-means")).to_be_visible()
     look("comparison")
-    page.locator("table.matrix a").first.click()
+    follow(page.locator("table.matrix a").first)
     expect(page.get_by_role("heading", level=1)).to_have_text("Labelled stable, decided stable")
 
 
@@ -131,7 +131,7 @@ def test_from_a_folder_of_images_to_labelled_boundary_cases(
     page.get_by_label("Any alpha").fill("1")
     expect(page.locator("#any-alpha td").nth(2)).to_have_text("8")
     look("fire-run")
-    page.get_by_role("link", name="Fire v1").click()
+    follow(page.get_by_role("link", name="Fire v1"))
     look("fire-model")
 
     scene(0, fire=False).effect_spread(80).save(tmp_path / "odd.png")
@@ -151,7 +151,7 @@ def test_from_a_folder_of_images_to_labelled_boundary_cases(
         ("boundary", "non_fire")
     ]
 
-    card.get_by_role("link").click()
+    follow(card.get_by_role("link"))
     press(page, "Show heat maps and feature maps", then=r"/jobs/")
     expect(page.get_by_text("Where ResNet34 looked")).to_be_visible(timeout=JOB_MS)
     look("decision")
@@ -162,10 +162,10 @@ def test_from_a_folder_of_images_to_labelled_boundary_cases(
         look(name.lower())
     go(page, "System")
     for name in ("Users", "Tokens", "Audit trail", "Status"):
-        page.get_by_role("link", name=name, exact=True).click()
+        follow(page.get_by_role("link", name=name, exact=True))
         expect(page.get_by_role("heading", level=1)).to_have_text(name)
         look(name.lower())
-    page.get_by_role("link", name="Browse the API").click()
+    follow(page.get_by_role("link", name="Browse the API"))
     expect(page.get_by_text("/api/v1/fire/runs/").first).to_be_visible()
     page.goto(server.address)
     press(page, "Sign out", then="sign-in")

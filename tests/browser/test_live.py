@@ -2,17 +2,17 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.conftest import JOB_MS, go, press
+from tests.browser.conftest import JOB_MS, follow, go, press
 
 
 def test_a_replay_on_the_wall_its_alarm_and_a_wall_that_goes_stale(page, stocked, look):
     go(page, "Alarms")
-    page.get_by_role("link", name="Delays and destinations").click()
+    follow(page.get_by_role("link", name="Delays and destinations"))
     page.locator("form", has_text="Semi-stable").get_by_label("On", exact=True).fill("2")
     press(page, "Save: Semi-stable for too long")
     look("alarm-settings")
     go(page, "Live")
-    page.get_by_role("link", name="Add a camera").click()
+    follow(page.get_by_role("link", name="Add a camera"))
     page.get_by_label("Name").fill("North")
     page.get_by_label("It watches").select_option(label="The burner F3")
     page.get_by_label("Or replay").select_option(index=1)
@@ -34,7 +34,7 @@ def test_a_replay_on_the_wall_its_alarm_and_a_wall_that_goes_stale(page, stocked
     expect(page.locator("#stale")).to_contain_text("This page is stale")
     expect(page.locator(".tile .state")).to_have_text("Stale")
 
-    alarm.get_by_role("link").click()
+    follow(alarm.get_by_role("link"))
     press(page, "Acknowledge")
     press(page, "Real")
     press(page, "Shelve")

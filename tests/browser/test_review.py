@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.conftest import JOB_MS, go, press, sign_in, until
+from tests.browser.conftest import JOB_MS, follow, go, press, sign_in, until
 
 QUEUE = "/fire/runs/2/review/"
 
@@ -95,7 +95,7 @@ def test_two_reviewers_share_the_queue_and_under_double_review_meet_an_engineer(
     look("image-set-agreement")
     go(page, "Review")
     look("queues")
-    page.get_by_role("link", name="Settle").click()
+    follow(page.get_by_role("link", name="Settle"))
     expect(page.locator(".given")).to_have_text(
         re.compile(r"Unlabelled\s+ada: Fire\s*bo: Not fire")
     )
@@ -112,7 +112,7 @@ def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
     with page.expect_download() as report:
         page.get_by_role("link", name="Download report").click()
     report.value.save_as(tmp_path / "report.html")
-    page.locator("table.matrix").nth(1).get_by_role("link").first.click()
+    follow(page.locator("table.matrix").nth(1).get_by_role("link").first)
     expect(page.locator(".card .path")).to_have_text([re.compile("test/fire/")] * 4)
 
     page.goto(f"{stocked.address}/fire/sets/3/images/?run=2")
@@ -133,9 +133,9 @@ def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
 
     page.goto(f"{stocked.address}/fire/models/2/")
     expect(page.locator("#new-labels")).to_contain_text("6 in yard")
-    page.get_by_role("link", name="Compare and promote").click()
+    follow(page.get_by_role("link", name="Compare and promote"))
     press(page, "Promote Fire v1", then="/production/")
-    page.locator("#current a").click()
+    follow(page.locator("#current a"))
     press(page, "Retrain with the new labels", then="/jobs/")
     expect(page.locator("#verdict")).to_contain_text("could be chance", timeout=JOB_MS)
     expect(page.locator("#verdict")).to_contain_text("Of 8 test images")
@@ -156,10 +156,10 @@ def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
 
 def test_burner_spans_are_reached_and_labelled_by_keys(page, stocked, look, tmp_path):
     page.goto(f"{stocked.address}/burner/runs/1/")
-    page.get_by_role("row", name=re.compile("^Unstable")).get_by_role("link").last.click()
+    follow(page.get_by_role("row", name=re.compile("^Unstable")).get_by_role("link").last)
     expect(page.get_by_role("heading", level=1)).to_have_text("Labelled unstable, decided unstable")
     look("spans")
-    page.locator(".card a").first.click()
+    follow(page.locator(".card a").first)
     expect(page.locator("#moment")).to_contain_text("Unstable")
     out, back = [e for e in stocked.api("burner/runs/1/episodes/")["results"] if e["start_s"] > 50][
         :2
