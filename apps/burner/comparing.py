@@ -40,14 +40,14 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
         "overlap_s": judged.overlap_s,
         "total": int(fair.sum()),
         "sides": [
-            {"run": run, "scores": _scores(judged, tracks.model), "cells": run.cells(runs)}
-            for run, tracks in zip(runs, judged.tracks, strict=True)
+            {"run": run, "scores": _scores(judged, states), "cells": run.cells(runs)}
+            for run, states in zip(runs, judged.states, strict=True)
         ],
     }
     if not comparison.old:
         return found
-    old, new = (fair & (each.model == judged.labels) for each in judged.tracks)
-    axis = judged.tracks[0].axis
+    old, new = (fair & (states == judged.labels) for states in judged.states)
+    axis = judged.axis
     return found | {
         "difference": difference(_in_minutes(old), _in_minutes(new)),
         "changes": {
@@ -61,15 +61,21 @@ class Judged:
     """The seconds on which runs of one campaign can be judged, all by the freshest labels."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
-        self.tracks = list(map(Tracks, runs))
-        freshest = self.tracks[runs.index(max(runs, key=lambda run: run.scored_at))]
-        self.labels, axis = freshest.labels, freshest.axis
+        freshest = max(runs, key=lambda run: run.scored_at)
+        self.states: list[NDArray[np.int8]] = []
+        """What each run decided."""
+        seen: NDArray[np.bool_] | bool = True
+        for run in runs:  # one at a time, to hold less
+            tracks = Tracks(run)
+            self.states.append(tracks.model)
+            seen = seen & tracks.seen
+            if run is freshest:
+                self.labels, self.axis = tracks.labels, tracks.axis
         learnt = {each["sha256"] for run in runs for each in run.version.data["recordings"]}
-        unseen = [np.full(r.seconds, r.stored_id not in learnt) for r in axis.recordings]
-        self.overlap_s = sum(r.seconds for r in axis.recordings if r.stored_id in learnt)
-        self.fair = (axis.joined(unseen) == 1) & (self.labels != UNLABELLED)
-        for each in self.tracks:
-            self.fair &= each.seen
+        recordings = self.axis.recordings
+        self.overlap_s = sum(r.seconds for r in recordings if r.stored_id in learnt)
+        unseen = self.axis.joined(np.full(r.seconds, r.stored_id not in learnt) for r in recordings)
+        self.fair = seen & (unseen == 1) & (self.labels != UNLABELLED)
 
 
 def _in_minutes(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -1,7 +1,7 @@
 """Laying recordings on one time axis, and thinning states to what a screen can show."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -39,13 +39,22 @@ class Axis:
         self.length_s = max(self.positions[r.pk] + r.seconds for r in recordings)
         # One place is left empty after each recording, so that no stretch spans two.
         self._firsts = np.cumsum([0, *(recording.seconds + 1 for recording in recordings)])
+        firsts = zip(recordings, self._firsts.tolist(), strict=False)
+        self._slices = {r.pk: slice(first, first + r.seconds) for r, first in firsts}
 
-    def joined(self, parts: Sequence[NDArray[Any]]) -> NDArray[np.int8]:
-        """One array, from a value for each second of each recording."""
+    def joined(self, parts: Iterable[NDArray[Any]] = ()) -> NDArray[np.int8]:
+        """One array, from a value for each second of each recording. The rest is unlabelled."""
         whole = np.full(self._firsts[-1], UNLABELLED, np.int8)
-        for first, recording, part in zip(self._firsts, self.recordings, parts, strict=False):
-            whole[first : first + min(len(part), recording.seconds)] = part[: recording.seconds]
+        for recording, part in zip(self.recordings, parts, strict=False):
+            self.put(whole, part, recording=recording.pk)
         return whole
+
+    def put(
+        self, joined: NDArray[np.int8], values: NDArray[Any], *, recording: int, offset_s: int = 0
+    ) -> None:
+        """Write some of a recording's seconds. Any beyond its end are left out."""
+        room = joined[self._slices[recording]][offset_s : offset_s + len(values)]
+        room[:] = values[: len(room)]
 
     def stretches(self, joined: NDArray[np.int8]) -> Stretches:
         edges = np.concatenate([[0], np.flatnonzero(joined[1:] != joined[:-1]) + 1, [len(joined)]])

@@ -1,7 +1,7 @@
 """A run's states and labels, second by second, and the spans that a person steps through."""
 
-from collections import defaultdict
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,8 @@ from apps.datasets.spans import spans_by_recording
 from ml.burner.states import UNLABELLED, State
 from ml.burner.truth import Truth
 
+BLOCKS_AT_ONCE = 64
+
 
 class Interest(StrEnum):
     TRANSITION = "transition"
@@ -20,23 +22,25 @@ class Interest(StrEnum):
 
 
 class Tracks:
-    """Each array is `Axis.joined`. A month of them takes 10 MB."""
+    """Each array is `Axis.joined`, and takes 2.6 MB for a month."""
 
     def __init__(self, run: Run) -> None:
-        recordings = list(run.recordings)
-        spans = spans_by_recording(run.dataset_id)
-        self.axis = Axis(recordings)
-        blocks = defaultdict(list)
-        owners = dict(run.blocks.order_by().values_list("pk", "recording"))
-        for pk, lanes in run.blocks.values_list("pk", "lanes"):
-            blocks[owners[pk]].append(lanes)
-        own = [np.frombuffer(b"".join(blocks[each.pk]), LANES) for each in recordings]
-        self.model, self.log, self.uncertain = (
-            self.axis.joined([lanes[name] for lanes in own])
-            for name in ("model", "log", "uncertain")
-        )
-        self.people = self.axis.joined(
-            [Truth(spans=spans[each.pk]).from_people(each.seconds) for each in recordings]
+        self._run, self.axis = run, Axis(list(run.recordings))
+        lanes = {name: self.axis.joined() for name in ("model", "log", "uncertain")}
+        # Asked apart, since in a row these columns lie beyond its large ones.
+        places = run.blocks.order_by().values_list("pk", "recording", "offset_s")
+        starts = {pk: {"recording": owner, "offset_s": at} for pk, owner, at in places}
+        for pk, packed in run.blocks.values_list("pk", "lanes").iterator(BLOCKS_AT_ONCE):
+            block = np.frombuffer(packed, LANES)
+            for name, joined in lanes.items():
+                self.axis.put(joined, block[name], **starts[pk])
+        self.model, self.log, self.uncertain = lanes.values()
+
+    @cached_property
+    def people(self) -> NDArray[np.int8]:
+        spans = spans_by_recording(self._run.dataset_id)
+        return self.axis.joined(
+            Truth(spans=spans[each.pk]).from_people(each.seconds) for each in self.axis.recordings
         )
 
     @property

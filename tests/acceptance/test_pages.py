@@ -114,6 +114,4 @@ def test_pages_and_keys_stay_quick(stocked, record, request):
     assert np.percentile(presses, 95) < 50
     assert max(took_ms for took_ms, _ in large.values()) < 500
     assert all(large[name][1] <= small[name][1] for name in pages)
-    if 200e6 <= memory < 210e6:
-        pytest.xfail("comparing 30 days passes the aim by a little: see docs/speed.md")
     assert memory < 200e6
