@@ -1,14 +1,13 @@
 """The web server."""
 
-import ctypes
 import ipaddress
-import platform
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
 from ml.errors import InputError
+from ml.machine import share_one_heap
 from ml.readers.limits import limits
 
 BEHIND_A_PROXY = {
@@ -22,7 +21,7 @@ class WebServer:
     """Listens as soon as it is made, and answers once it is run."""
 
     def __init__(self, host: str, port: int) -> None:
-        _share_one_heap()
+        share_one_heap()
         name = f"[{host}]" if ":" in host else host
         if _is_every_address(host) and not settings.PUBLIC_URL:
             # Nobody can list the names that a plant's network knows this machine by.
@@ -48,13 +47,6 @@ class WebServer:
     def run(self) -> None:
         """Answer requests until Ctrl-C."""
         self._server.run()
-
-
-def _share_one_heap() -> None:
-    """Or glibc gives each thread its own, and each keeps the most that a page has needed."""
-    if platform.libc_ver()[0] == "glibc":
-        m_arena_max = -8
-        ctypes.CDLL(None).mallopt(m_arena_max, 1)
 
 
 def _is_every_address(host: str) -> bool:

@@ -1,8 +1,7 @@
 """Training state on disk, so that stopped work resumes and finished work is not done again."""
 
-import hashlib
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -11,7 +10,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import nn
 
-from ml.memo import Memo
+from ml.memo import Memo, named_after
 
 METHOD = 2
 """Raise this when a change alters how networks train, so that older state is not reused."""
@@ -26,8 +25,7 @@ class Checkpoint:
 
     def given(self, *causes: object) -> Self:
         """The checkpoint of a training that also depends on `causes`."""
-        digest = hashlib.sha256(repr((self.key, causes)).encode())
-        return type(self)(self.folder, digest.hexdigest())
+        return replace(self, key=named_after(self.key, causes))
 
     @property
     def memo(self) -> Memo:

@@ -1,14 +1,14 @@
 """Where networks run, and in what precision."""
 
-import ctypes
 import logging
-import platform
 from dataclasses import dataclass
 from functools import cache
 from typing import Self, TypeVar
 
 import torch
 from torch import nn
+
+from ml.machine import keep_freed_memory
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class Compute:
             torch.backends.cudnn.allow_tf32 = False  # or float32 would not agree with a CPU's
             native = torch.cuda.is_bf16_supported(including_emulation=False)
             return cls(torch.device("cuda"), bfloat16=native, int8=int8)
-        _keep_freed_memory()
+        keep_freed_memory()
         return cls(torch.device("cpu"), bfloat16=torch.cpu._is_avx512_bf16_supported(), int8=int8)
 
     def __str__(self) -> str:
@@ -67,12 +67,3 @@ def _cuda_works() -> bool:
             raise
         logger.warning("This build of torch does not support the GPU, so the CPU is used.")
         return False
-
-
-def _keep_freed_memory() -> None:
-    """Stop glibc returning each large activation to the kernel, only to fault it in again."""
-    if platform.libc_ver()[0] == "glibc":
-        m_trim_threshold, m_mmap_max = -1, -4
-        libc = ctypes.CDLL(None)
-        libc.mallopt(m_mmap_max, 0)
-        libc.mallopt(m_trim_threshold, 2**30)

@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +13,11 @@ from numpy.typing import NDArray
 
 METHOD = 1
 """Raise this when a change alters what is worked out, so that older results are not reused."""
+
+
+def named_after(*causes: object) -> str:
+    """A file name that changes with any of them."""
+    return hashlib.sha256(repr(causes).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,7 @@ class Memo:
 
     def given(self, *causes: object) -> Self:
         """The memo of a function that also depends on `causes`."""
-        digest = hashlib.sha256(repr((self.name, causes)).encode())
-        return type(self)(self.folder, digest.hexdigest())
+        return replace(self, name=named_after(self.name, causes))
 
     def recall(
         self,

@@ -8,6 +8,7 @@ from torch import nn
 
 from ml.bundle import Arrays
 from ml.device import Compute, Network
+from ml.memo import Memo
 
 
 def export_weights(network: nn.Module) -> Arrays:
@@ -26,3 +27,8 @@ def digest(arrays: Arrays) -> str:
     for name in sorted(arrays):
         summed.update(np.ascontiguousarray(arrays[name]).data)
     return summed.hexdigest()
+
+
+def memo_of(network: nn.Module, memo: Memo) -> Memo:
+    """For what these very weights work out. They are hashed only if something will be kept."""
+    return memo.given(digest(export_weights(network))) if memo.folder else memo

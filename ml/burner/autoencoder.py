@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from ml.device import Compute
 from ml.memo import Memo
-from ml.weights import digest, export_weights
+from ml.weights import memo_of
 
 GRID = (16, 16, 16)
 FLAT = 4096
@@ -41,7 +41,7 @@ class Encoder(nn.Module):
 
     def remembering(self, memo: Memo) -> Self:
         """Keep each frame's latent vector from now on. The weights must not change again."""
-        self._memo = memo.given(digest(export_weights(self)))
+        self._memo = memo_of(self, memo)
         return self
 
     @torch.inference_mode()

@@ -77,13 +77,13 @@ class BurnerModel:
         return Bundle(KIND, manifest, parts)
 
     @classmethod
-    def from_bundle(cls, bundle: Bundle, memo: Memo | None = None) -> Self:
+    def from_bundle(cls, bundle: Bundle, memo: Memo = Memo()) -> Self:
         manifest, parts = bundle.manifest, bundle.parts
         recipe = BurnerRecipe.from_json(manifest["recipe"])
         encoder = None
         if "encoder" in parts:
             encoder = restore_weights(Encoder(recipe.latent_size), parts["encoder"])
-            encoder = encoder.remembering(memo) if memo else encoder
+            encoder = encoder.remembering(memo)
         fit = Fit(
             Gaussians(**parts["emissions"]),
             parts["chain"]["transitions"],

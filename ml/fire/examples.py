@@ -58,6 +58,13 @@ def in_batches(items: Sequence[T], stage: str, progress: Report) -> Iterator[Seq
         yield items[start : start + BATCH]
 
 
+def of_each_class(examples: Sequence[Example], *, at_most: int) -> list[Example]:
+    """A sample that does not depend on the files' order: a content hash is as good as a shuffle."""
+    shuffled = sorted(examples, key=lambda example: example.key)
+    classes = ([each for each in shuffled if each.is_fire == label] for label in (False, True))
+    return [example for members in classes for example in members[:at_most]]
+
+
 def require_enough(*, fire: int, non_fire: int) -> None:
     """Refuse a set that cannot be trained on, given its counts outside any test folder."""
     if not fire and not non_fire:

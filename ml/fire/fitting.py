@@ -11,7 +11,7 @@ from ml.checkpoint import Checkpoint
 from ml.device import Compute
 from ml.errors import InputError
 from ml.fire.dino import Dino
-from ml.fire.examples import Example, in_batches
+from ml.fire.examples import Example, in_batches, of_each_class
 from ml.fire.label_errors import label_doubts
 from ml.fire.likeness import likeness
 from ml.fire.measuring import Measurer
@@ -59,7 +59,8 @@ def fit(
         )
     # Fetched before training, so that missing weights are reported at once.
     dino = Compute.detect().place(Dino.pretrained()) if guarded and recipe.pretrained else None
-    plan, count, learnt = recipe.plan, len(training), _sample(training)
+    plan, count = recipe.plan, len(training)
+    learnt = of_each_class(training, at_most=MOST_OF_A_CLASS)
     first_report, second_report, measuring, validating = divide(
         progress,
         [
@@ -92,7 +93,12 @@ def fit(
     impressions = map(
         Impression, map(likeness, embeddings), label_doubts(features, is_fire).tolist()
     )
-    return Fitted(**vars(validated), impressions=dict(zip(seen, impressions, strict=True)))
+    return Fitted(
+        model=validated.model,
+        certificates=validated.certificates,
+        agreements=validated.agreements,
+        impressions=dict(zip(seen, impressions, strict=True)),
+    )
 
 
 def _describe(
@@ -105,10 +111,3 @@ def _describe(
         embeddings.append(batch.first_look()["embedding"])
         features.append(batch.dino_features() if model.opinion else embeddings[-1])
     return np.concatenate(embeddings), np.concatenate(features)
-
-
-def _sample(training: Sequence[Example]) -> list[Example]:
-    """A content hash is as good as a shuffle."""
-    shuffled = sorted(training, key=lambda example: example.key)
-    classes = ([each for each in shuffled if each.is_fire == label] for label in (False, True))
-    return [example for members in classes for example in members[:MOST_OF_A_CLASS]]

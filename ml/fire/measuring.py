@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +16,7 @@ from ml.fire.examples import Example
 from ml.fire.model import FireModel
 from ml.fire.transforms import SIDE, Squares, read_squares, square, to_input
 from ml.memo import Memo
-from ml.weights import digest, export_weights
+from ml.weights import digest, memo_of
 
 FIRST_LOOK = np.dtype(
     [
@@ -71,17 +72,17 @@ class Measurer:
     def first_memo(self) -> Memo:
         model = self.model
         surveyed = self._memo.folder and model.precision.int8 and digest(model.surveyed)
-        return self._memo_of(model.first).given(model.precision, surveyed)
+        return memo_of(model.first, self._memo).given(model.precision, surveyed)
 
     @cached_property
     def second_memo(self) -> Memo:
-        return self._memo_of(self.model.second).given(self.first_memo.name)
+        return memo_of(self.model.second, self._memo).given(self.first_memo.name)
 
     @cached_property
     def dino_memo(self) -> Memo:
         """The network is frozen, so every model shares it."""
         assert self.model.opinion is not None
-        return self._memo_of(self.model.opinion.network).given(self.model.precision.bfloat16)
+        return memo_of(self.model.opinion.network, self._memo).given(self.model.precision.bfloat16)
 
     @cached_property
     def _tiles_memo(self) -> Memo:
@@ -89,9 +90,6 @@ class Measurer:
         assert opinion is not None
         head = digest({"weights": opinion.weights, "bias": opinion.bias})
         return self.dino_memo.given("tiles", self.first_memo.name, head)
-
-    def _memo_of(self, network: torch.nn.Module) -> Memo:
-        return self._memo.given(self._memo.folder and digest(export_weights(network)))
 
 
 class Batch:
@@ -159,8 +157,8 @@ class Batch:
 
     @contextmanager
     def _running(self) -> Iterator[None]:
-        device, mixed = Compute.detect().device, self._model.precision.bfloat16
-        with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, enabled=mixed):
+        compute = replace(Compute.detect(), bfloat16=self._model.precision.bfloat16)
+        with torch.inference_mode(), compute.autocast():
             yield
 
 

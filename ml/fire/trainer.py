@@ -14,7 +14,7 @@ from ml.bundle import Arrays
 from ml.checkpoint import Checkpoint
 from ml.device import Compute
 from ml.fire.dual_arch import DualArchClassNet
-from ml.fire.examples import Example, in_batches
+from ml.fire.examples import Example, in_batches, of_each_class
 from ml.fire.int8 import Int8Features, survey
 from ml.fire.recipe import FireRecipe, Parts
 from ml.fire.resnet import LAYERS, FirstStage
@@ -81,10 +81,8 @@ class Trainer:
         return network
 
     def survey(self, first: FirstStage, layers: int = LAYERS) -> Arrays:
-        """On a few images of each class. A content hash is as good as a shuffle."""
-        shuffled = sorted(self.examples, key=lambda example: example.key)
-        classes = ([each for each in shuffled if each.is_fire == label] for label in (False, True))
-        few = [example for members in classes for example in members[:SURVEYED_OF_A_CLASS]]
+        """What int8 needs to know of the first `layers`, from a few images of each class."""
+        few = of_each_class(self.examples, at_most=SURVEYED_OF_A_CLASS)
         batches = (to_input(read_squares(some, self.memo)) for some in in_batches(few, "", silent))
         return survey(first, batches, layers)
 

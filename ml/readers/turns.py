@@ -4,22 +4,15 @@ With many more threads running than cores, whichever holds the database waits be
 every camera falls behind long before the cores are full.
 """
 
-import os
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ml.machine import cores
+
 PATIENCE_S = 0.75
 """A frame this late goes ahead without a turn, so that a slow feed cannot starve the others."""
-
-
-def cores() -> int:
-    """How many this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
 
 _turns = threading.Semaphore(cores())
 

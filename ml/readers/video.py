@@ -15,9 +15,9 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from ml.errors import InputError
+from ml.machine import cores
 from ml.readers.frames import ROUNDING_S, Clock, Frame, ahead
 from ml.readers.limits import limits
-from ml.readers.turns import cores
 
 # Playlist formats are left out: they would make the decoder open other files, or URLs.
 CONTAINERS = "mov,avi,matroska,mpeg,mpegts,dhav,asf,flv,h264,hevc,mpegvideo,m4v"
@@ -85,6 +85,8 @@ class Video:
         count, size, last_s, step_s = 0, (0, 0), 0.0, 1 / ASSUMED_RATE
         with self._open() as container:
             stated_s = (container.duration or math.inf) / av.time_base
+            promised_s, created = _promised_s(container), _creation_time(container)
+            assumed_rate = _rate(container) if container.format.name in UNTIMED_FORMATS else None
 
         def counted() -> Iterator[Frame]:
             nonlocal count, size, last_s, step_s
@@ -102,21 +104,20 @@ class Video:
         deque(frames, maxlen=0)
         if not count:
             raise InputError("No picture in this video can be decoded. Export it again.")
-        with self._open() as container:
-            return VideoInfo(
-                frames=count,
-                duration_s=round(last_s + step_s, 3),
-                width=size[0],
-                height=size[1],
-                created=self.created(),
-                assumed_rate=_rate(container) if container.format.name in UNTIMED_FORMATS else None,
-                damaged=bool(faults) or _promised_s(container) > last_s + step_s + 1,
-            )
+        return VideoInfo(
+            frames=count,
+            duration_s=round(last_s + step_s, 3),
+            width=size[0],
+            height=size[1],
+            created=created,
+            assumed_rate=assumed_rate,
+            damaged=bool(faults) or promised_s > last_s + step_s + 1,
+        )
 
     def created(self) -> datetime | None:
         """The start according to the file's metadata."""
         with self._open() as container:
-            return _creation_time(container.metadata.get("creation_time", ""))
+            return _creation_time(container)
 
     def frames_from(self, offset_s: float) -> Iterator[Frame]:
         """The frames from `offset_s` on. If the video ends sooner, its last one."""
@@ -223,9 +224,9 @@ def _promised_s(container: InputContainer) -> float:
     return 0.0
 
 
-def _creation_time(text: str) -> datetime | None:
+def _creation_time(container: InputContainer) -> datetime | None:
     try:
-        created = datetime.fromisoformat(text)
+        created = datetime.fromisoformat(container.metadata.get("creation_time", ""))
     except ValueError:
         return None
     # A camera whose clock was never set writes its epoch: 1904 or 1970.

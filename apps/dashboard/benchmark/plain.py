@@ -20,7 +20,7 @@ from apps.dashboard.benchmark.inputs import BATCH, FRAME_RATE, Inputs, timing
 from ml.fire.dual_arch import DualArchClassNet
 from ml.fire.gradients import DepthwiseLine, PReLU
 from ml.fire.transforms import DEVIATION, MEAN, SIDE
-from ml.readers.turns import cores
+from ml.machine import cores
 from ml.readers.video import MANY_THREADS
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")

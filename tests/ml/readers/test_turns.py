@@ -3,8 +3,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+from ml.machine import cores
 from ml.readers import turns
-from ml.readers.turns import cores, turn
+from ml.readers.turns import turn
 
 
 def test_no_more_frames_are_worked_on_at_once_than_there_are_cores(monkeypatch):
