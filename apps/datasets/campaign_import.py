@@ -3,7 +3,7 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from apps.accounts.models import User
@@ -11,7 +11,7 @@ from apps.datasets.logs import examine
 from apps.datasets.models import CoalLog, Dataset, LabelSource, Recording, SpanLabel, StoredFile
 from apps.datasets.named_tables import NamedTables
 from apps.datasets.recordings import already_measured, recording_of
-from apps.datasets.seconds import second_cache
+from apps.datasets.seconds import Prefilling, second_cache
 from ml.burner.view import View
 from ml.errors import InputError, about
 from ml.progress import Progress, Report
@@ -34,13 +34,14 @@ class CampaignImport:
     named: NamedTables | None
     view: View | None
     """The one that the video is about to be classified under, if that is not its burner's."""
+    _prefilling: Prefilling = field(default_factory=Prefilling)
 
     def describe(self, video: Video, tick: Tick = lambda _: None) -> VideoInfo:
         """One decoding both measures the video and reduces it to seconds."""
         assert self.dataset.burner is not None
         file, view = self.stored[video.path], self.view or self.dataset.burner.view
-        return already_measured(file) or video.describe(
-            tick, second_cache(video, file.pk, view).fill
+        return already_measured(file) or self._prefilling.describe(
+            second_cache(video, file.pk, view), tick
         )
 
     def prepare(self, progress: Report) -> None:

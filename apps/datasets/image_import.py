@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from django.core.files.storage import default_storage
+
 from apps.accounts.models import User
 from apps.datasets.labels import label_pictures
 from apps.datasets.models import Dataset, LabelSource, Picture, Recording, StoredFile
@@ -132,8 +134,11 @@ class ImageImport:
 
 
 def _earlier_samples(video: StoredFile) -> list[Sample]:
+    """Those of another import of it, unless any has been lost from storage."""
     frames = Picture.objects.filter(recording__stored=video, dataset__kept_live=False)
     by_offset = {each.offset_s or 0: each for each in frames.select_related("stored")}
+    if not all(default_storage.exists(str(each.stored.file)) for each in by_offset.values()):
+        return []
     return [(at_s, each.stored, each.fingerprint) for at_s, each in sorted(by_offset.items())]
 
 

@@ -66,9 +66,9 @@ def import_uploads(
         if dataset.kind == DatasetKind.CAMPAIGN
         else ImageImport(dataset, survey, stored, user)
     )
-    survey.describe = work.describe
     # The top folder is one that a person chose, even if it is hidden.
-    survey.read([s for s in sources if not is_clutter(s.name.split("/", 1)[-1])], reading)
+    wanted = [each for each in sources if not is_clutter(each.name.split("/", 1)[-1])]
+    survey.read(wanted, reading, work.describe)
     work.prepare(preparing)
     with attempt.writing():
         work.save()

@@ -1,11 +1,37 @@
 """Where a video's seconds are cached. It loads OpenCV, so the web process does not import it."""
 
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+
 from django.conf import settings
 
 from ml.burner.second_cache import SecondCache
+from ml.burner.seconds import SECOND
 from ml.burner.view import View
-from ml.readers.video import Video
+from ml.readers.frames import Frame
+from ml.readers.video import Tick, Video, VideoInfo
 
 
 def second_cache(video: Video, sha256: str, view: View) -> SecondCache:
     return SecondCache(video, view, settings.CACHE_DIR / "seconds", sha256)
+
+
+class Prefilling:
+    """Caching seconds while an import measures its videos, which spares a second decoding.
+
+    It only saves time, so it stops where the cache or the disk would be outgrown.
+    """
+
+    def __init__(self) -> None:
+        self._room = min(settings.CACHE_BYTES, shutil.disk_usage(settings.CACHE_DIR).free / 2)
+
+    def describe(self, cache: SecondCache, tick: Tick) -> VideoInfo:
+        def fill(frames: Iterator[Frame]) -> None:
+            if self._room > 0:
+                with suppress(OSError):
+                    cache.fill(frames)
+
+        info = cache.video.describe(tick, fill)
+        self._room -= info.duration_s * SECOND.itemsize
+        return info

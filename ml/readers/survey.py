@@ -19,6 +19,9 @@ from ml.readers.video import Tick, Video, VideoInfo
 
 STAGE = "Reading the files"
 
+Describe = Callable[[Video, Tick], VideoInfo]
+"""Measures a video. An import does more with the frames while it has them."""
+
 
 @dataclass(kw_only=True)
 class Found:
@@ -45,23 +48,26 @@ class Survey:
     zone: tzinfo
     keep: Callable[[Path], Path] = lambda path: path
     """Given a file that may not last, such as a member of a zip, returns one that does."""
-    describe: Callable[[Video, Tick], VideoInfo] = Video.describe
-    """Measures a video. An import does more with the frames while it has them."""
     videos: list[FoundVideo] = field(default_factory=list)
     images: list[FoundImage] = field(default_factory=list)
     logs: list[Source] = field(default_factory=list)
     label_tables: list[tuple[str, list[LabelRow]]] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
-    def read(self, sources: Sequence[Source], progress: Report = silent) -> "Survey":
+    def read(
+        self,
+        sources: Sequence[Source],
+        progress: Report = silent,
+        describe: Describe = Video.describe,
+    ) -> "Survey":
         sizes = [float(source.path.stat().st_size) for source in sources]
         for source, report in zip(sources, divide(progress, sizes), strict=True):
             with self.skipping(source.name):
                 kind = kind_of(source.path, source.name)
                 if kind is Kind.ARCHIVE:
-                    self._read_archive(source, report, alone=len(sources) == 1)
+                    self._read_archive(source, report, describe, alone=len(sources) == 1)
                 else:
-                    self._take(source, kind, source.name, report)
+                    self._take(source, kind, source.name, report, describe)
         found = [*self.images, *self.videos]
         folders = Folders(each.place for each in found)
         for each in found:
@@ -91,7 +97,9 @@ class Survey:
                     )
         return labels
 
-    def _read_archive(self, archive: Source, report: Report, *, alone: bool) -> None:
+    def _read_archive(
+        self, archive: Source, report: Report, describe: Describe, *, alone: bool
+    ) -> None:
         """Beside other files, members are named under their zip, so that no two names clash."""
         folder = PurePosixPath(archive.name).with_suffix("")
         for member, done in unpack(archive.path):
@@ -104,9 +112,11 @@ class Survey:
                 kind = kind_of(member.path, name)
                 useful = kind in (Kind.VIDEO, Kind.IMAGE, Kind.TABLE)
                 source = Source(name, self.keep(member.path) if useful else member.path)
-                self._take(source, kind, place, within(report, done, done))
+                self._take(source, kind, place, within(report, done, done), describe)
 
-    def _take(self, source: Source, kind: Kind, place: str, report: Report) -> None:
+    def _take(
+        self, source: Source, kind: Kind, place: str, report: Report, describe: Describe
+    ) -> None:
         report(Progress(STAGE, 0))
         if not source.path.stat().st_size:
             raise InputError("This file is empty.")
@@ -117,7 +127,7 @@ class Survey:
                     FoundImage(source=source, place=place, fingerprint=fingerprint(image))
                 )
             case Kind.VIDEO:
-                info = self.describe(Video(source.path), lambda done: report(Progress(STAGE, done)))
+                info = describe(Video(source.path), lambda done: report(Progress(STAGE, done)))
                 start = start_in_name(place, self.zone) or info.created
                 if start and not start.tzinfo:
                     start = start.replace(tzinfo=self.zone)

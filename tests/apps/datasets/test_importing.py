@@ -273,3 +273,28 @@ def test_a_videos_frames_are_sampled_in_one_pass_and_only_the_first_time(importe
     assert len(decoded) == 30
     assert first == again
     assert sorted(offset_s for offset_s, _ in again) == [0, 1, 2]
+
+
+def test_a_sampled_frame_that_storage_has_lost_is_sampled_again(imported, folder):
+    imported(folder, kind=DatasetKind.IMAGES).pictures.first().stored.path.unlink()
+
+    again = imported(folder, kind=DatasetKind.IMAGES)
+
+    assert [each.stored.path.exists() for each in again.pictures.all()] == [True] * 3
+
+
+def test_an_import_caches_seconds_only_until_the_cache_is_outgrown(
+    imported, folder, settings, tmp_path_factory
+):
+    settings.CACHE_DIR, settings.CACHE_BYTES = tmp_path_factory.mktemp("cache"), 100_000
+    write_video(folder / "ch1_20250403150000.mp4", grey_frames(40))
+
+    assert [each.frames for each in imported(folder).recordings.all()] == [30, 40]
+    assert len(list(settings.CACHE_DIR.glob("seconds/*"))) == 1
+
+
+def test_an_import_needs_no_cache(imported, folder, settings, tmp_path_factory):
+    settings.CACHE_DIR = tmp_path_factory.mktemp("cache")
+    (settings.CACHE_DIR / "seconds").write_text("in the folder's way")
+
+    assert imported(folder).recordings.get().frames == 30
