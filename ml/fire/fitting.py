@@ -67,7 +67,7 @@ def fit(
             plan.first.epochs_for(count) * count * (3 - 0.5 * plan.frozen_layers),
             plan.second.epochs_for(count) * count * 2,
             (len(learnt) + len(validation)) * (2 if dino else 0.4),
-            len(validation) * 1.5,
+            len(validation) * 2.5,
         ],
     )
     trainer = Trainer(training, recipe, checkpoint)

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Self
 
 from ml.device import Compute
+from ml.fire.decisions import Decision, Reason
+from ml.fire.examples import Label
 
 LEAST_AGREEMENT = 0.995
 FEWEST_TO_CHECK = 30
@@ -31,17 +33,36 @@ class Precision(StrEnum):
 
 def fastest_first() -> list[Precision]:
     """What this machine runs well. Float32 is always the last."""
-    compute, faster = Compute.detect(), []
-    if compute.prefers_int8:
-        faster += [Precision.INT8_AND_BFLOAT16] * compute.bfloat16 + [Precision.INT8]
-    if compute.bfloat16:
-        faster.append(Precision.BFLOAT16)
-    return [*faster, Precision.FLOAT32]
+    compute = Compute.detect()
+    runs_well = {
+        Precision.INT8_AND_BFLOAT16: compute.prefers_int8 and compute.bfloat16,
+        Precision.INT8: compute.prefers_int8,
+        Precision.BFLOAT16: compute.bfloat16,
+        Precision.FLOAT32: True,
+    }
+    return [precision for precision, well in runs_well.items() if well]
 
 
 def worth_checking() -> list[Precision]:
     """Those, and int8 even beside a GPU: a model that is trained on one is often run without."""
-    return list(dict.fromkeys([*fastest_first(), *[Precision.INT8] * Compute.detect().int8]))
+    precisions = fastest_first()
+    if Compute.detect().int8 and Precision.INT8 not in precisions:
+        precisions.append(Precision.INT8)
+    return precisions
+
+
+class Finding(IntEnum):
+    """What an image's final label would be. The greater, the more readily its fire is found."""
+
+    NO_FIRE = 0
+    FIRE_IF_TILED = 1
+    FIRE = 2
+
+    @classmethod
+    def of(cls, decision: Decision) -> "Finding":
+        if decision.reason is Reason.TILE:
+            return cls.FIRE_IF_TILED
+        return cls.FIRE if decision.label is Label.FIRE else cls.NO_FIRE
 
 
 @dataclass(frozen=True)
@@ -53,12 +74,14 @@ class Agreement:
     fires_lost: int
 
     @classmethod
-    def of(cls, said: Sequence[bool], reference: Sequence[bool], is_fire: Sequence[bool]) -> Self:
-        rows = list(zip(said, reference, is_fire, strict=True))
+    def of(
+        cls, found: Sequence[Finding], reference: Sequence[Finding], is_fire: Sequence[bool]
+    ) -> Self:
+        rows = list(zip(found, reference, is_fire, strict=True))
         return cls(
             images=len(rows),
             same=sum(fast == exact for fast, exact, _ in rows),
-            fires_lost=rows.count((False, True, True)),
+            fires_lost=sum(burning and fast < exact for fast, exact, burning in rows),
         )
 
     @property

@@ -11,7 +11,7 @@ from ml.fire.cascade import classify
 from ml.fire.examples import Example, Label, in_batches
 from ml.fire.measuring import Measurer
 from ml.fire.model import Calibration, FireModel, Temperatures
-from ml.fire.precision import Agreement, Precision
+from ml.fire.precision import Agreement, Finding, Precision
 from ml.fire.recipe import FireMethod
 from ml.fire.three_way import Thresholds
 from ml.memo import Memo
@@ -33,25 +33,32 @@ def validate(
     model: FireModel, examples: Sequence[Example], memo: Memo, progress: Report
 ) -> Validated:
     """Calibrate each of the model's precisions, and drop those that do not agree with float32."""
-    calibrations, certificates, said = dict(model.calibrations), {}, {}
+    calibrations, certificates, found = dict(model.calibrations), {}, {}
     reports = divide(progress, [1] * len(calibrations))
     for precision, report in zip(model.calibrations, reports, strict=True):
-        calibrating, deciding = divide(report, [4, 1])
+        calibrating, deciding = divide(report, [2, 1])
         if model.recipe.method is FireMethod.GUARDED:
             calibrations[precision], certificates[precision] = _calibrate(
                 Measurer(model.only_in(precision), memo), examples, calibrating
             )
         if len(calibrations) > 1:
             variant = model.only_in(precision, calibrations[precision])
-            decisions = classify(variant, examples, memo=memo, progress=deciding)
-            said[precision] = [decision.label is Label.FIRE for decision in decisions]
-    reference, is_fire = said.pop(Precision.FLOAT32, []), [each.is_fire for each in examples]
-    agreements = {each: Agreement.of(labels, reference, is_fire) for each, labels in said.items()}
+            found[precision] = _findings(variant, examples, memo, deciding)
+    reference, is_fire = found.pop(Precision.FLOAT32, []), [each.is_fire for each in examples]
+    agreements = {each: Agreement.of(own, reference, is_fire) for each, own in found.items()}
     for precision, agreement in agreements.items():
         if not agreement.passed:
             del calibrations[precision]
     model = replace(model, calibrations=calibrations)
     return Validated(model, certificates.get(model.precision, {}), agreements)
+
+
+def _findings(
+    model: FireModel, examples: Sequence[Example], memo: Memo, progress: Report
+) -> list[Finding]:
+    """Each is taken as a frame of video, so that tiles are checked however small the images are."""
+    frames = [replace(example, video="validation") for example in examples]
+    return list(map(Finding.of, classify(model, frames, memo=memo, progress=progress)))
 
 
 def _calibrate(
