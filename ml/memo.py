@@ -30,6 +30,8 @@ class Memo:
     folder: Path | None = None
     """With none, nothing is kept."""
     name: str = str(METHOD)
+    grows: bool = True
+    """Whether new results are added to it."""
 
     def given(self, *causes: object) -> Self:
         """The memo of a function that also depends on `causes`."""
@@ -46,24 +48,30 @@ class Memo:
         if missing := [n for n, key in enumerate(keys) if key not in rows]:
             made = np.asarray(work_out(missing), dtype.base)
             new = {keys[n]: row.tobytes() for n, row in zip(missing, made, strict=True)}
-            self._write(new)
+            if self.grows:
+                self._write(new)
             rows |= new
         return np.frombuffer(bytearray().join(rows[key] for key in keys), dtype)
 
+    @property
+    def _path(self) -> Path | None:
+        return self.folder and self.folder / f"{self.name}.sqlite3"
+
     def _read(self, keys: Sequence[str]) -> dict[str, bytes]:
+        if not (keys and self._path and self._path.exists()):
+            return {}
         query = f"SELECT key, row FROM memo WHERE key IN ({','.join('?' * len(keys))})"
-        return dict(self._try(lambda database: database.execute(query, keys))) if keys else {}
+        return dict(self._try(lambda database: database.execute(query, keys)))
 
     def _write(self, rows: dict[str, bytes]) -> None:
         statement = "INSERT OR IGNORE INTO memo VALUES (?, ?)"
         self._try(lambda database: database.executemany(statement, rows.items()))
 
     def _try(self, ask: Callable[[sqlite3.Connection], sqlite3.Cursor]) -> list[Any]:
-        if self.folder is None:
+        if (path := self._path) is None:
             return []
-        path = self.folder / f"{self.name}.sqlite3"
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(path, timeout=60)) as database, database:
                 database.execute("CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, row BLOB)")
                 return ask(database).fetchall()

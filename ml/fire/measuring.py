@@ -37,8 +37,8 @@ class Measurer:
         self.model, self._memo = model, memo
 
     def batch(self, examples: Sequence[Example], *, keep_squares: bool = False) -> "Batch":
-        """Squares are large, and worth keeping only for pictures that will be trained on."""
-        kept = self._memo if keep_squares else Memo()
+        """Squares are large, and worth keeping only for pictures that other models will see."""
+        kept = replace(self._memo, grows=keep_squares)
         keys = [example.key for example in examples]
         return Batch(self, keys, lambda which: read_squares([examples[n] for n in which], kept))
 
@@ -51,15 +51,14 @@ class Measurer:
 
     def fire_in_tiles(self, example: Example) -> float:
         """The same as `fire_in`. Frames of video are always tiled, and photographs if large."""
+        if not example.video and min(example.size()) < tiles.LARGE:
+            return -np.inf
 
         def look(_: list[int]) -> Floats:
-            if not example.video and min(example.size()) < tiles.LARGE:
-                return np.array([-np.inf], NUMBER)
             image = example.read(at_least=max(tiles.SCALES) * SIDE)
             return np.array([self.fire_in(image)], NUMBER)
 
-        key = f"{example.key} {bool(example.video)}"
-        return float(self._tiles_memo.recall([key], look, NUMBER)[0])
+        return float(self._tiles_memo.recall([example.key], look, NUMBER)[0])
 
     def fire_in(self, image: Image.Image) -> float:
         """DINOv2's greatest log odds of fire, among the tiles that ResNet34 calls fire."""
@@ -71,8 +70,7 @@ class Measurer:
     @cached_property
     def first_memo(self) -> Memo:
         model = self.model
-        surveyed = self._memo.folder and model.precision.int8 and digest(model.surveyed)
-        return memo_of(model.first, self._memo).given(model.precision, surveyed)
+        return memo_of(model.first, self._memo).given(model.precision, digest(model.surveyed))
 
     @cached_property
     def second_memo(self) -> Memo:

@@ -33,11 +33,13 @@ def square(image: Image.Image) -> NDArray[np.uint8]:
 def read_squares(examples: Sequence[Example], memo: Memo = Memo()) -> Squares:
     """Decode on every core, unless the memo has them."""
 
-    def decode(which: list[int]) -> Squares:
-        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
-            return np.stack(list(threads.map(lambda n: square(examples[n].read(SIDE)), which)))
+    def read(example: Example) -> Squares:
+        # A file for each, so that the squares of a set that is no longer used can be trimmed away.
+        own = memo.given("square", SIDE, example.key)
+        return own.recall([example.key], lambda _: square(example.read(SIDE))[None], SQUARE)
 
-    return memo.given("squares", SIDE).recall([each.key for each in examples], decode, SQUARE)
+    with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+        return np.concatenate(list(threads.map(read, examples)))
 
 
 def to_input(squares: Squares) -> torch.Tensor:

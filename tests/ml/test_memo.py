@@ -34,6 +34,17 @@ def test_results_are_not_shared_between_functions_with_other_causes(tmp_path):
     assert asked == [1, 1]
 
 
+def test_a_memo_that_does_not_grow_gives_what_it_has_and_writes_nothing(tmp_path):
+    asked = []
+    recall(Memo(tmp_path / "used"), [1], asked)
+
+    for folder in ("used", "used", "new"):
+        recall(Memo(tmp_path / folder, grows=False), [1, 2], asked)
+
+    assert asked == [1, 2, 2, 1, 2]
+    assert not (tmp_path / "new").exists()
+
+
 def test_jobs_can_fill_one_memo_at_once(tmp_path):
     with ThreadPoolExecutor(4) as jobs:
         list(jobs.map(lambda n: recall(Memo(tmp_path), [n, n + 1], []), range(20)))

@@ -50,7 +50,7 @@ def tidy_this_machine() -> None:
 
 
 def _trim_caches() -> None:
-    """Those used longest ago go first."""
+    """Keep what fits, beginning with what was used last."""
     cached = []
     for path in settings.CACHE_DIR.rglob("*"):
         with suppress(FileNotFoundError):
@@ -58,9 +58,10 @@ def _trim_caches() -> None:
                 cached.append((_idle_s(path), path.stat().st_size, path))
     room = settings.CACHE_BYTES
     for idle_s, size, path in sorted(cached):
-        room -= size
-        if idle_s > CACHED_FOR_S or room < 0:
+        if idle_s > CACHED_FOR_S or size > room:
             path.unlink(missing_ok=True)
+        else:
+            room -= size
 
 
 def _idle_s(path: Path) -> float:

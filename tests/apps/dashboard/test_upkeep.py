@@ -69,6 +69,7 @@ def test_tidying_takes_what_is_abandoned_unused_or_over_the_cache_size(begin, se
     for upload, days in ((abandoned, 8), (paused, 6), (complete, 90)):
         aged(upload.incoming, days)
     cached = [aged(settings.CACHE_DIR / "seconds" / str(days), days, 10) for days in (1, 2, 3)]
+    outsized = aged(settings.CACHE_DIR / "training" / "memo", 0, 26)
     unused = store(io.BytesIO(b"unused"))
     StoredFile.objects.update(stored_at=timezone.now() - timedelta(days=2))
     recent = store(io.BytesIO(b"recent"))
@@ -78,6 +79,7 @@ def test_tidying_takes_what_is_abandoned_unused_or_over_the_cache_size(begin, se
 
     assert set(Upload.objects.all()) == {paused, complete}
     assert [path.exists() for path in cached] == [True, True, False]
+    assert not outsized.exists()
     assert set(StoredFile.objects.all()) == {
         recent,
         *(each.stored for each in Picture.objects.all()),

@@ -9,12 +9,15 @@ import torch
 from ml.bundle import Bundle
 from ml.device import Compute
 from ml.fire.cascade import classify
+from ml.fire.dino import Dino
 from ml.fire.dual_arch import DualArchClassNet
 from ml.fire.examples import Example
 from ml.fire.int8 import Int8Features
+from ml.fire.measuring import Measurer
 from ml.fire.model import Calibration, FireModel
 from ml.fire.novelty import Novelty
-from ml.fire.precision import Agreement, Precision, fastest_first, worth_checking
+from ml.fire.opinion import Opinion
+from ml.fire.precision import Agreement, Finding, Precision, fastest_first, worth_checking
 from ml.fire.recipe import FireRecipe
 from ml.fire.resnet import FirstStage
 from ml.fire.three_way import Thresholds
@@ -82,10 +85,26 @@ def test_int8_features_of_images_that_were_not_surveyed_are_near_float32s(model,
 @pytest.mark.parametrize(
     ("differing", "is_fire", "passed"), [(1, False, True), (2, False, False), (1, True, False)]
 )
-def test_199_labels_of_200_must_agree_and_no_fire_be_lost(differing, is_fire, passed):
-    said = [False] * differing + [True] * (200 - differing)
+@pytest.mark.parametrize("exact", [Finding.FIRE, Finding.FIRE_IF_TILED])
+def test_199_labels_of_200_must_agree_and_no_fire_be_lost(exact, differing, is_fire, passed):
+    fast = [Finding.NO_FIRE] * differing + [exact] * (200 - differing)
 
-    assert Agreement.of(said, [True] * 200, [is_fire] * 200).passed == passed
+    assert Agreement.of(fast, [exact] * 200, [is_fire] * 200).passed == passed
+
+
+@needs_int8
+def test_int8_that_differs_only_on_tiles_is_dropped_though_the_images_are_too_small_to_tile(
+    model, examples, monkeypatch, tmp_path
+):
+    def fire_in(measurer, image):
+        return -np.inf if measurer.model.precision.int8 else np.inf
+
+    monkeypatch.setattr(Measurer, "fire_in", fire_in)
+    opinion = Opinion.untaught(Compute.detect().place(Dino()).eval())
+
+    validated = validate(replace(model, opinion=opinion), examples, Memo(tmp_path), silent)
+
+    assert validated.agreements == {INT8: Agreement(images=8, same=4, fires_lost=0)}
 
 
 @needs_int8
@@ -147,3 +166,15 @@ def test_mixed_precision_scores_are_near_float32s(model, examples, precision):
     assert (mixed.p_first, mixed.p_second) == pytest.approx(
         (exact.p_first, exact.p_second), abs=0.02
     )
+
+
+@needs_int8
+def test_images_that_one_precision_was_evaluated_on_are_not_decoded_for_another(
+    model, examples, monkeypatch, tmp_path
+):
+    (exact,) = classify(model.only_in(FLOAT32), examples[:1], thorough=True, memo=Memo(tmp_path))
+    monkeypatch.delattr(Example, "read")
+
+    (fast,) = classify(model.only_in(INT8), examples[:1], memo=Memo(tmp_path))
+
+    assert 0 < abs(fast.p_first - exact.p_first) < 0.05
