@@ -56,10 +56,16 @@ def decide(
     model: FireModel, pictures: Sequence[Picture], learnt: Sequence[int], progress: Report
 ) -> list[Decision]:
     """Unsaved rows. `learnt` holds the fingerprints of the model's training images."""
-    # A labelled set is an evaluation, which compares both networks on every image.
-    thorough = any(picture.label in CLASSES for picture in pictures)
+    labelled = [picture.label in CLASSES for picture in pictures]
     examples, memo = [picture.example for picture in pictures], checkpoint().memo
-    decisions = classify(model, examples, thorough=thorough, memo=memo, progress=progress)
+    decisions = classify(
+        model,
+        examples,
+        thorough=any(labelled),  # an evaluation compares both networks on every image
+        keep_squares=all(labelled),  # later models will be tested on the same
+        memo=memo,
+        progress=progress,
+    )
     seen = near_any([picture.fingerprint for picture in pictures], learnt).tolist()
     return list(map(Decision.of, pictures, decisions, seen))
 

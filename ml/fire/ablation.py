@@ -43,7 +43,9 @@ def ablate(
             else trainer.second_stage(model.first, learning, parts, stage=f"Training {name}")
         )
         variant = replace(papers, second=second)
-        decisions = classify(variant, test, thorough=True, memo=trainer.memo, progress=testing)
+        decisions = classify(
+            variant, test, thorough=True, keep_squares=True, memo=trainer.memo, progress=testing
+        )
         scores = Evaluation(decisions, [example.is_fire for example in test]).summary()
         results.append(
             {

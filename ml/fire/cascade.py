@@ -28,13 +28,14 @@ def classify(
     examples: Sequence[Example],
     *,
     thorough: bool = False,
+    keep_squares: bool = False,
     memo: Memo = Memo(),
     progress: Report = silent,
 ) -> list[Decision]:
     """Decide on each picture. `thorough` also asks DualArchClassNet about all, for evaluation."""
     measurer, decisions = Measurer(model, memo), []
     for some in in_batches(examples, "Deciding on each image", progress):
-        wholes = _decide(model, measurer.batch(some, keep_squares=thorough), thorough=thorough)
+        wholes = _decide(model, measurer.batch(some, keep_squares=keep_squares), thorough=thorough)
         decisions += [
             _after_a_closer_look(model, whole, partial(measurer.fire_in_tiles, example))
             for example, whole in zip(some, wholes, strict=True)

@@ -172,9 +172,10 @@ def test_mixed_precision_scores_are_near_float32s(model, examples, precision):
 def test_images_that_one_precision_was_evaluated_on_are_not_decoded_for_another(
     model, examples, monkeypatch, tmp_path
 ):
-    (exact,) = classify(model.only_in(FLOAT32), examples[:1], thorough=True, memo=Memo(tmp_path))
+    memo = Memo(tmp_path)
+    (exact,) = classify(model.only_in(FLOAT32), examples[:1], keep_squares=True, memo=memo)
     monkeypatch.delattr(Example, "read")
 
-    (fast,) = classify(model.only_in(INT8), examples[:1], memo=Memo(tmp_path))
+    (fast,) = classify(model.only_in(INT8), examples[:1], memo=memo)
 
     assert 0 < abs(fast.p_first - exact.p_first) < 0.05
