@@ -6,7 +6,6 @@ import hashlib
 import itertools
 import os
 import random
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -148,8 +147,9 @@ class Drill:
     def fill_the_disk(self, seconds):
         filler = self.site.installation.folder.with_name("filler")
         with filler.open("wb", buffering=0) as file:
-            os.posix_fallocate(file.fileno(), 0, max(shutil.disk_usage(filler).free - 10**8, 1))
-            file.seek(0, os.SEEK_END)
+            with suppress(OSError):  # others write too, so the room left cannot be known ahead
+                while True:
+                    file.write(bytes(2**24))
             until = time.monotonic() + seconds
             while time.monotonic() < until:
                 try:
