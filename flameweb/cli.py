@@ -37,8 +37,10 @@ def main() -> None:
         print(OVERVIEW)
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "flameweb.settings"
-    # Jobs share the cores. Threads that spin while they wait make two jobs many times slower.
+    # Jobs share the cores. Threads that spin long while they wait make two jobs many times slower,
+    # but those that never spin fall asleep between one layer and the next.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # NumPy's, which would hold up torch's
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:

@@ -35,7 +35,7 @@ def _prepare(plain: bool, installation: Path | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if plain:
-        for name in ("OMP_WAIT_POLICY", "OPENBLAS_THREAD_TIMEOUT"):
+        for name in ("OMP_WAIT_POLICY", "GOMP_SPINCOUNT", "OPENBLAS_THREAD_TIMEOUT"):
             os.environ.pop(name, None)
     if installation:
         for name in [name for name in os.environ if name.startswith("FLAMEWEB_")]:
