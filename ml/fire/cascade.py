@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from PIL import Image
 from scipy.special import expit
 
 from ml.fire.decisions import Decision, Reason
-from ml.fire.examples import Example, Label, in_batches
+from ml.fire.examples import Example, Label, in_batches, in_groups
 from ml.fire.likeness import likeness
 from ml.fire.measuring import Batch, Measurer
 from ml.fire.model import FireModel
@@ -21,6 +22,8 @@ DUAL_ARCH_SAY = 0.25
 """DualArchClassNet's share in a decision beside DINOv2. It has none on an unfamiliar image,
 because it sees through ResNet34's features and shares their blind spots."""
 TILE_SURE = 0.9
+DECIDED_TOGETHER = 64
+"""So many that the few which are deferred still make a fair batch for the second stage."""
 
 
 def classify(
@@ -34,11 +37,14 @@ def classify(
 ) -> list[Decision]:
     """Decide on each picture. `thorough` also asks DualArchClassNet about all, for evaluation."""
     measurer, decisions = Measurer(model, memo), []
+    wholes = chain.from_iterable(
+        _decide(model, measurer.batch(group, keep_squares=keep_squares), thorough=thorough)
+        for group in in_groups(examples, DECIDED_TOGETHER)
+    )
     for some in in_batches(examples, "Deciding on each image", progress):
-        wholes = _decide(model, measurer.batch(some, keep_squares=keep_squares), thorough=thorough)
         decisions += [
-            _after_a_closer_look(model, whole, partial(measurer.fire_in_tiles, example))
-            for example, whole in zip(some, wholes, strict=True)
+            _after_a_closer_look(model, next(wholes), partial(measurer.fire_in_tiles, example))
+            for example in some
         ]
     return decisions
 

@@ -52,10 +52,14 @@ class Example:
         return image_size(self.path)
 
 
+def in_groups(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
 def in_batches(items: Sequence[T], stage: str, progress: Report) -> Iterator[Sequence[T]]:
-    for start in range(0, len(items), BATCH):
-        progress(Progress(stage, start / len(items)))
-        yield items[start : start + BATCH]
+    for number, batch in enumerate(in_groups(items)):
+        progress(Progress(stage, number * BATCH / len(items)))
+        yield batch
 
 
 def of_each_class(examples: Sequence[Example], *, at_most: int) -> list[Example]:

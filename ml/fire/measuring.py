@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from PIL import Image
 
 from ml.device import Compute
 from ml.fire import dino, resnet, tiles
-from ml.fire.examples import Example
+from ml.fire.examples import Example, in_groups
 from ml.fire.model import FireModel
 from ml.fire.transforms import SIDE, Squares, read_squares, square, to_input
 from ml.memo import Memo
@@ -112,21 +113,18 @@ class Batch:
                 rows["evidence"] = _floats(first.evidence(maps))
             return rows
 
-        with self._running():
-            return self._measurer.first_memo.recall(self._keys, look, FIRST_LOOK)
+        return self._recall(self._measurer.first_memo, True, look, FIRST_LOOK)
 
     def second_log_odds(self, asked: NDArray[np.bool_] | bool = True) -> Floats:
-        def look(which: list[int]) -> torch.Tensor:
-            scores: torch.Tensor = self._model.second(self._inputs_of(which), self._maps_of(which))
-            return scores
+        def look(which: list[int]) -> Floats:
+            return _floats(self._model.second(self._inputs_of(which), self._maps_of(which)))
 
         return self._recall(self._measurer.second_memo, asked, look, NUMBER)
 
     def dino_features(self, asked: NDArray[np.bool_] | bool = True) -> Floats:
-        def look(which: list[int]) -> torch.Tensor:
+        def look(which: list[int]) -> Floats:
             assert self._model.opinion is not None
-            features: torch.Tensor = self._model.opinion.network(self._inputs_of(which))
-            return features
+            return _floats(self._model.opinion.network(self._inputs_of(which)))
 
         return self._recall(self._measurer.dino_memo, asked, look, DINO_FEATURES)
 
@@ -134,16 +132,16 @@ class Batch:
         self,
         memo: Memo,
         asked: NDArray[np.bool_] | bool,
-        look: Callable[[list[int]], torch.Tensor],
+        look: Callable[[list[int]], NDArray[Any]],
         dtype: np.dtype[np.generic],
-    ) -> Floats:
+    ) -> NDArray[Any]:
         places = np.flatnonzero(np.broadcast_to(asked, len(self._keys))).tolist()
+
+        def work_out(missing: list[int]) -> NDArray[Any]:
+            return np.concatenate([look([places[n] for n in some]) for some in in_groups(missing)])
+
         with self._running():
-            return memo.recall(
-                [self._keys[n] for n in places],
-                lambda missing: _floats(look([places[n] for n in missing])),
-                dtype,
-            )
+            return memo.recall([self._keys[n] for n in places], work_out, dtype)
 
     def _inputs_of(self, which: list[int]) -> torch.Tensor:
         return _gathered(self._inputs, which, lambda new: to_input(self._read(new)))

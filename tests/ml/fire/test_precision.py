@@ -179,3 +179,18 @@ def test_images_that_one_precision_was_evaluated_on_are_not_decoded_for_another(
     (fast,) = classify(model.only_in(INT8), examples[:1], memo=memo)
 
     assert 0 < abs(fast.p_first - exact.p_first) < 0.05
+
+
+def test_images_deferred_from_several_batches_reach_the_second_stage_together(model, examples):
+    exact = model.only_in(FLOAT32)
+    alone = [classify(exact, [example])[0].p_first for example in examples]
+    least_sure, next_least = sorted(max(p, 1 - p) for p in alone)[:2]
+    wary = model.only_in(FLOAT32, Calibration(Thresholds.at((least_sure + next_least) / 2)))
+    many = [replace(example, key=str(n)) for n, example in enumerate(examples * 3)]
+    sizes = []
+
+    with model.second.register_forward_hook(lambda _, __, scores: sizes.append(len(scores))):
+        decisions = classify(wary, many)
+
+    assert sizes == [3]
+    assert [each.p_first for each in decisions] == pytest.approx(alone * 3, abs=1e-4)
