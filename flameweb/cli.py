@@ -30,6 +30,14 @@ usage: flameweb COMMAND [--help]
 
 Data are kept under FLAMEWEB_DATA_DIR. `flameweb help --commands` also lists Django's commands."""
 
+# Jobs share the cores. Threads that spin long while they wait make two jobs many times slower,
+# but those that never spin fall asleep between one layer and the next.
+THREAD_WAITING = {
+    "OMP_WAIT_POLICY": "PASSIVE",
+    "GOMP_SPINCOUNT": "1000",
+    "OPENBLAS_THREAD_TIMEOUT": "4",  # NumPy's, which would hold up torch's
+}
+
 
 def main() -> None:
     end_with_parent()
@@ -37,11 +45,8 @@ def main() -> None:
         print(OVERVIEW)
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "flameweb.settings"
-    # Jobs share the cores. Threads that spin long while they wait make two jobs many times slower,
-    # but those that never spin fall asleep between one layer and the next.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # NumPy's, which would hold up torch's
+    for name, value in THREAD_WAITING.items():
+        os.environ.setdefault(name, value)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         from flameweb import settings  # Django would report a fault in them as a traceback

@@ -11,6 +11,8 @@ from typing import Any
 import django
 from django.utils.module_loading import import_string
 
+from flameweb.cli import THREAD_WAITING
+
 
 class Side(ProcessPoolExecutor):
     def __init__(self, *, plain: bool = False, installation: Path | None = None) -> None:
@@ -35,7 +37,7 @@ def _prepare(plain: bool, installation: Path | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if plain:
-        for name in ("OMP_WAIT_POLICY", "GOMP_SPINCOUNT", "OPENBLAS_THREAD_TIMEOUT"):
+        for name in THREAD_WAITING:
             os.environ.pop(name, None)
     if installation:
         for name in [name for name in os.environ if name.startswith("FLAMEWEB_")]:
