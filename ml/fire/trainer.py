@@ -14,13 +14,13 @@ from ml.bundle import Arrays
 from ml.checkpoint import Checkpoint
 from ml.device import Compute
 from ml.fire.dual_arch import DualArchClassNet
-from ml.fire.examples import Example, in_batches, of_each_class
+from ml.fire.examples import Example, in_groups, of_each_class
 from ml.fire.int8 import Int8Features, survey
 from ml.fire.recipe import FireRecipe, Parts
 from ml.fire.resnet import LAYERS, FirstStage
 from ml.fire.transforms import read_squares, to_augmented_input, to_input
 from ml.memo import Memo
-from ml.progress import Report, silent
+from ml.progress import Report
 from ml.schedule import Schedule
 from ml.training import train
 from ml.weights import digest, export_weights
@@ -83,7 +83,7 @@ class Trainer:
     def survey(self, first: FirstStage, layers: int = LAYERS) -> Arrays:
         """What int8 needs to know of the first `layers`, from a few images of each class."""
         few = of_each_class(self.examples, at_most=SURVEYED_OF_A_CLASS)
-        batches = (to_input(read_squares(some, self.memo)) for some in in_batches(few, "", silent))
+        batches = (to_input(read_squares(some, self.memo)) for some in in_groups(few))
         return survey(first, batches, layers)
 
     def _frozen(self, first: FirstStage, layers: int) -> Layers:
