@@ -28,7 +28,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && export FLAMEWEB_DATA_DIR=$$scratch \
-		&& $(BIN)/mypy && $(BIN)/flameweb makemigrations --check --dry-run
+		&& mkdir $$scratch/database && $(BIN)/mypy && $(BIN)/flameweb makemigrations --check --dry-run
 
 offline: .venv/installed
 	$(if $(TORCH_INDEX),$(BIN)/pip download --no-deps --index-url $(TORCH_INDEX) -c requirements.txt -d $(OFFLINE)/wheels torch torchvision)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-import tempfile
+from importlib import import_module
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
@@ -19,11 +19,14 @@ usage: flameweb COMMAND [--help]
   burner classify    turn video into a state for each second
   fire train         learn fire from folders of images
   fire classify      decide on images and video frames
+  model promote      put a model version in production; `model rollback` takes that back
   model export       write a model version to a file; `model import` reads it
-  token create       make a token for the REST API
+  reprocess          decide a range of a burner's tags again
+  token create       make a token for the REST API; also `token list` and `token revoke`
   changepassword     set a user's password
   backup, restore    copy everything to a folder, and back
   verify             check the stored files against their hashes
+  retention          show or set how long history is kept
   benchmark          time this machine, beside plain baselines
   weights            download the pretrained weights, for a closed network
   worker, scheduler, monitor, opcua    the parts of `serve`, to run apart
@@ -49,9 +52,7 @@ def main() -> None:
         os.environ.setdefault(name, value)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
-        from flameweb import settings  # Django would report a fault in them as a traceback
+        import_module("flameweb.settings")  # Django would report a fault in them as a traceback
     except ImproperlyConfigured as error:
         sys.exit(str(error))
-    # Request bodies and the members of zips are large, and the system's own folder may be small.
-    tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
     execute_from_command_line(["flameweb", *sys.argv[1:]])

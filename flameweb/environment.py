@@ -2,9 +2,11 @@
 
 import os
 import secrets
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
@@ -48,24 +50,39 @@ def address(name: str, *schemes: str) -> SplitResult:
 
 
 def data_folder() -> Path:
-    """Create the data folder, for its owner's eyes only."""
-    folder = Path(os.environ.get("FLAMEWEB_DATA_DIR") or user_data_dir("flameweb")).expanduser()
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for name in ("database", "files", "cache", "broker", "incoming"):
-            (folder / name).mkdir(mode=0o700, exist_ok=True)
-    except OSError as error:
-        raise ImproperlyConfigured(
-            f"The data folder {folder} cannot be used: {error.strerror}. Set FLAMEWEB_DATA_DIR."
-        ) from error
-    return folder.resolve()
+    return (
+        Path(os.environ.get("FLAMEWEB_DATA_DIR") or user_data_dir("flameweb"))
+        .expanduser()
+        .resolve()
+    )
 
 
+@cache
 def secret_key(folder: Path) -> str:
-    """This installation's key, generated on first use."""
-    path = folder / "database" / "secret-key"
+    """What sessions are signed with. It is made on first use, and kept if there is a folder."""
+    new = secrets.token_urlsafe(50)
+    if not (path := folder / "database" / "secret-key").parent.is_dir():
+        return new
     with FileLock(path.with_suffix(".lock")):
         path.touch(mode=0o600)
         if not path.read_text():
-            path.write_text(secrets.token_urlsafe(50))
+            path.write_text(new)
         return path.read_text()
+
+
+def redis_url(name: str) -> str:
+    """Left to itself, Celery would accept any certificate."""
+    parts = address(name, "redis", "rediss")
+    if parts.scheme == "rediss":
+        verified = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
+        parts = parts._replace(query=urlencode(verified | dict(parse_qsl(parts.query))))
+    return parts.geturl()
+
+
+def encryption_key(name: str) -> str:
+    """In the alphabet that Fernet takes; empty if it is not set. A refusal does not quote it."""
+    with suppress(ValueError):
+        key = urlsafe_b64decode(value := os.environ.get(name, "").strip())
+        if not value or len(key) == 32:
+            return urlsafe_b64encode(key).decode()
+    raise ImproperlyConfigured(f"{name} must be 32 bytes in Base64: `openssl rand -base64 32`.")

@@ -1,20 +1,22 @@
-"""The web server."""
+"""The web server: Uvicorn holds the connections, and Django answers on a few threads."""
 
+import asyncio
 import ipaddress
+import resource
+import socket
+from contextlib import suppress
 
+import uvicorn
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
-from waitress.server import create_server
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from flameweb.gateway import Gateway
 from ml.errors import InputError
 from ml.machine import share_one_heap
-from ml.readers.limits import limits
 
-BEHIND_A_PROXY = {
-    "url_scheme": "https",
-    "trusted_proxy": "*",
-    "trusted_proxy_headers": "x-forwarded-for",
-}
+IDLE_S = 120
+MOST_OPEN_FILES = 10_240
+"""Each connection is one, and many systems start a process with a limit of 256 or 1,024."""
 
 
 class WebServer:
@@ -22,31 +24,58 @@ class WebServer:
 
     def __init__(self, host: str, port: int) -> None:
         share_one_heap()
-        name = f"[{host}]" if ":" in host else host
+        _allow_open_files()
+        name, family = (f"[{host}]", socket.AF_INET6) if ":" in host else (host, socket.AF_INET)
         if _is_every_address(host) and not settings.PUBLIC_URL:
             # Nobody can list the names that a plant's network knows this machine by.
             settings.ALLOWED_HOSTS.append("*")
             name = "localhost"
         settings.ALLOWED_HOSTS.append(name)
         try:
-            self._server = create_server(
-                get_wsgi_application(),
-                host=host,
-                port=port,
-                threads=settings.WEB_THREADS,
-                max_request_body_size=limits().upload_bytes,
-                ident="FlameWeb",
-                **BEHIND_A_PROXY if settings.BEHIND_TLS else {},
-            )
-        except (OSError, ValueError) as error:
+            self._socket = socket.create_server((host, port), family=family, backlog=2048)
+        except (OSError, OverflowError) as error:
             raise InputError(
                 f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port."
             ) from error
-        self.address = f"http://{name}:{getattr(self._server, 'effective_port', port)}"
+        self.address = f"http://{name}:{self._socket.getsockname()[1]}"
 
     def run(self) -> None:
         """Answer requests until Ctrl-C."""
-        self._server.run()
+        config = uvicorn.Config(
+            Gateway(),
+            interface="asgi3",
+            http=Connection,
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=IDLE_S,
+            h11_max_incomplete_event_size=2**18,
+        )
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([self._socket])
+
+
+class Connection(H11Protocol):
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        """Uvicorn times a connection only after an answer, so a silent one would stay for ever."""
+        super().connection_made(transport)
+        # An answer goes out in several writes, which must not wait for each other's receipt.
+        transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.timeout_keep_alive_task = self.loop.call_later(IDLE_S, transport.close)
+
+    def shutdown(self) -> None:
+        """At once, since an upload may have hours to go. It can be resumed."""
+        self.transport.abort()
+
+
+def _allow_open_files() -> None:
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = MOST_OPEN_FILES if most == resource.RLIM_INFINITY else min(most, MOST_OPEN_FILES)
+    if 0 <= allowed < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
 
 
 def _is_every_address(host: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import dj_database_url
+from django.utils.functional import lazy
 
 from flameweb import environment
 
@@ -18,7 +19,8 @@ CACHE_DIR = DATA_DIR / "cache"
 CACHE_BYTES = environment.number("FLAMEWEB_CACHE_GB", 50) * 10**9
 
 DEBUG = environment.flag("FLAMEWEB_DEBUG")
-SECRET_KEY = environment.secret_key(DATA_DIR)
+SECRET_KEY = lazy(environment.secret_key, str)(DATA_DIR)  # the folder may not be made yet
+ENCRYPTION_KEY = environment.encryption_key("FLAMEWEB_ENCRYPTION_KEY")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.names("FLAMEWEB_ALLOWED_HOSTS")]
 
 _PUBLIC = environment.address("FLAMEWEB_PUBLIC_URL", "https", "http")
@@ -60,11 +62,11 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "apps.accounts.access.AccessMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",  # after access, since it reads the body
     "apps.accounts.refusals.RefusalMiddleware",
     "apps.plant.middleware.site_time_zone",
 ]
@@ -121,22 +123,23 @@ IMPORT_DIR = os.environ.get("FLAMEWEB_IMPORT_DIR", "")
 MEDIA_ROOT = DATA_DIR / "files"
 _S3 = environment.address("FLAMEWEB_S3_URL", "s3")
 REMOTE_FILES = bool(_S3.hostname)
+STORAGES: dict[str, Any] = {
+    "default": {"BACKEND": "apps.accounts.syncing.SyncedStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 if REMOTE_FILES:
-    STORAGES = {
-        "default": {
-            "BACKEND": "storages.backends.s3.S3Storage",
-            "OPTIONS": {
-                "bucket_name": _S3.hostname,
-                "location": _S3.path.strip("/"),
-                "max_memory_size": 2**25,
-            },
+    STORAGES["default"] = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {
+            "bucket_name": _S3.hostname,
+            "location": _S3.path.strip("/"),
+            "max_memory_size": 2**25,
         },
-        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
     }
     # Unless asked to, never look for credentials at a cloud's metadata address.
     os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
 # On the same disk as the files, so that a large upload is moved into place and not copied.
-FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"
+INCOMING_DIR = DATA_DIR / "incoming"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static", ("plotly", str(files("plotly") / "package_data"))]
@@ -157,7 +160,7 @@ CSRF_COOKIE_NAME = "flameweb_csrf"
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "apps.accounts.api.BearerAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "apps.accounts.api.BrowserAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["apps.accounts.api.HasRole"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
@@ -223,7 +226,7 @@ _REDIS_BROKER = {
     "socket_timeout": 5,
     "max_retries": 0,
 }
-_REDIS = environment.address("FLAMEWEB_BROKER_URL", "redis", "rediss").geturl()
+_REDIS = environment.redis_url("FLAMEWEB_BROKER_URL")
 CELERY_BROKER_URL = _REDIS or "filesystem://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS = _REDIS_BROKER if _REDIS else _FOLDER_BROKER
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -252,7 +255,7 @@ LOGGING = {
     "loggers": {
         "apps": {"level": "INFO" if _LOG_FORMAT == "json" else "WARNING"},
         "django": {"handlers": [], "level": "ERROR"},
-        "waitress.queue": {"level": "ERROR"},
+        "uvicorn": {"level": "ERROR"},
         "asyncua": {"level": "ERROR"},
         "huggingface_hub": {"level": "ERROR"},
     },

@@ -53,5 +53,6 @@ urlpatterns = [
     path("burner/", include("apps.burner.urls")),
     path("fire/", include("apps.fire.urls")),
     path("live/", include("apps.monitoring.urls")),
+    path("tags/", include("apps.historian.urls")),
     path("api/v1/", include((api, "api"))),
 ]

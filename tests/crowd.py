@@ -14,7 +14,7 @@ from tests.installation import eventually
 EACH = 20
 SET_UP = f"""
 import sys; sys.path.append({str(Path(__file__).parents[1])!r})
-from apps.accounts.services import create_token
+from apps.accounts.tokens import create_token
 from apps.monitoring.services import Burner, Camera, save_camera
 from tests.apps.decided import decided, image_set
 save_camera(Camera(name="North", burner=Burner.objects.get(), pinned_id=1, replay_id=1), user=None)
@@ -54,7 +54,7 @@ def crowd(backup, folder, *, plant, seconds):
             while time.monotonic() < until:
                 time.sleep(1)
                 answer = timed(
-                    api.get("tags/changes/", params={"tag": "burner.F3.*", "cursor": cursor})
+                    api.get("tags/changes/", params={"tag": "camera.North.*", "cursor": cursor})
                 )
                 cursor = answer["cursor"]
                 yield from answer["results"]

@@ -53,7 +53,7 @@ def deployed(folder, log, *, plant, backup=None, apart=False, database_in=None, 
         installation = Installation(folder / "data", **environment)
         if backup:
             installation.run("restore", backup)
-        token = installation.run("token", "create", "tests", "--role", "engineer").strip()
+        token = installation.new_token()
         output = stack.enter_context(log.open("a"))
 
         def part(name, command):

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 import urllib.request
+import uuid
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -60,6 +61,9 @@ class Installation:
         assert result.returncode == 0, result.stderr
         return result.stdout
 
+    def new_token(self):
+        return self.run("token", "create", f"tests {uuid.uuid4()}", "--role", "engineer").strip()
+
     def cut_off(self):
         """From now on it has no weights, and a process that asks for any address exits with 9."""
         (folder := self.folder.with_name("cut-off")).mkdir()
@@ -98,7 +102,7 @@ class Server:
 
     @cached_property
     def token(self):
-        return self.installation.run("token", "create", "tests", "--role", "engineer").strip()
+        return self.installation.new_token()
 
     def process_of(self, words):
         return next((pid for pid, line in self.descendants().items() if words in line), None)

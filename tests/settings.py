@@ -11,12 +11,15 @@ for name in ("DATABASE_URL", "BROKER_URL", "S3_URL", "SMTP_URL", "PUBLIC_URL", "
     os.environ.pop(f"FLAMEWEB_{name}", None)
     if address := os.environ.get(f"FLAMEWEB_TEST_{name}"):
         os.environ[f"FLAMEWEB_{name}"] = address
+os.environ.pop("FLAMEWEB_ENCRYPTION_KEY", None)
 os.environ["TZ"] = "UTC"
 atexit.register(shutil.rmtree, os.environ["FLAMEWEB_DATA_DIR"], ignore_errors=True)
 
 from flameweb.settings import *  # noqa: E402, F403
 from flameweb.settings import DATA_DIR, DATABASES  # noqa: E402
 
+for name in ("database", "files", "cache", "broker", "incoming", "keys"):
+    (DATA_DIR / name).mkdir()
 # A file, as in use: a job's heartbeat has a connection of its own.
 if "FLAMEWEB_DATABASE_URL" not in os.environ:
     DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "database" / "test.sqlite3"}

@@ -8,6 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from rest_framework.permissions import SAFE_METHODS
 
+from apps.accounts.body_limits import TooLargeError, admit_body, withhold_form
 from apps.accounts.models import Role, User
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -46,7 +47,10 @@ def may(user: User, method: str | None, view: object) -> bool:
 
 
 class AccessMiddleware(LoginRequiredMiddleware):
-    """Guards pages and media. REST views opt out of it, and meet `api.HasRole` in its place."""
+    """Guards pages and media. REST views, which have a `cls`, meet `api.HasRole` instead."""
+
+    def process_request(self, request: HttpRequest) -> None:
+        withhold_form(request)
 
     def process_view(
         self,
@@ -55,13 +59,18 @@ class AccessMiddleware(LoginRequiredMiddleware):
         view_args: tuple[Any, ...],
         view_kwargs: dict[str, Any],
     ) -> HttpResponseBase | None:
-        if not getattr(view_func, "login_required", True):
+        if hasattr(view_func, "cls"):
             return None
-        if not isinstance(request.user, User):
-            if "HX-Request" in request.headers:
-                # Otherwise the sign-in page would be swapped into a corner of this one.
-                return HttpResponse(status=401, headers={"HX-Refresh": "true"})
-            return self.handle_no_permission(request, view_func)
-        if not may(request.user, request.method, view_func):
-            raise PermissionDenied
+        if getattr(view_func, "login_required", True):
+            if not isinstance(request.user, User):
+                if "HX-Request" in request.headers:
+                    # Otherwise the sign-in page would be swapped into a corner of this one.
+                    return HttpResponse(status=401, headers={"HX-Refresh": "true"})
+                return self.handle_no_permission(request, view_func)
+            if not may(request.user, request.method, view_func):
+                raise PermissionDenied
+        try:
+            admit_body(request, view_func)
+        except TooLargeError as error:
+            return HttpResponse(str(error), status=error.status_code, content_type="text/plain")
         return None

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from rest_framework.authentication import TokenAuthentication
+from rest_framework.authentication import SessionAuthentication, TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.permissions import BasePermission
@@ -11,8 +11,9 @@ from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
 from apps.accounts.access import may
+from apps.accounts.body_limits import admit_body
 from apps.accounts.models import User
-from apps.accounts.services import account_of
+from apps.accounts.tokens import account_of
 
 if TYPE_CHECKING:
     from rest_framework.views import APIView  # at run time, that module imports this one
@@ -27,11 +28,25 @@ class BearerAuthentication(TokenAuthentication):
         return account, None
 
 
+class BrowserAuthentication(SessionAuthentication):
+    """Leaves the CSRF check to `HasRole`, because it reads the body."""
+
+    def enforce_csrf(self, request: Request) -> None:
+        pass
+
+
 class HasRole(BasePermission):
+    """The role first, then the body's size, and only then anything that reads the body."""
+
     message = "Your role does not allow this."
 
     def has_permission(self, request: Request, view: "APIView") -> bool:
-        return isinstance(request.user, User) and may(request.user, request.method, view)
+        if not (isinstance(request.user, User) and may(request.user, request.method, view)):
+            return False
+        admit_body(request._request, getattr(view, str(request.method).lower(), None))
+        if isinstance(request.successful_authenticator, BrowserAuthentication):
+            SessionAuthentication().enforce_csrf(request)
+        return True
 
 
 class Pages(LimitOffsetPagination):

@@ -6,7 +6,8 @@ from django.contrib.auth.password_validation import validate_password
 
 from apps.accounts import throttling
 from apps.accounts.models import Role, User
-from apps.accounts.services import LONGEST_TOKEN_DAYS, LONGEST_TOKEN_NAME, TOKEN_ROLES
+from apps.accounts.services import TokenDecision
+from apps.accounts.tokens import LONGEST_TOKEN_DAYS, LONGEST_TOKEN_NAME, TOKEN_ROLES, working
 
 ROLES = "A viewer reads, a reviewer also labels and handles alarms, an engineer also trains."
 
@@ -53,3 +54,18 @@ class UserForm(forms.Form):
         validators=[validate_password],
         help_text="Left empty, it stays as it is.",
     )
+    their_tokens = forms.ChoiceField(
+        label="The tokens that they made",
+        required=False,
+        choices=[("", "Not decided"), *TokenDecision.choices],
+    )
+
+    def __init__(self, user: User, data: Any) -> None:
+        super().__init__(data, initial={"role": user.role, "is_active": user.is_active})
+        if made := working().filter(made_by=user):
+            names = ", ".join(f"{token} ({token.account.role})" for token in made)
+            self.fields[
+                "their_tokens"
+            ].help_text = f"To lock this user out or lower their role, decide on: {names}."
+        else:
+            del self.fields["their_tokens"]

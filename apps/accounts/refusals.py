@@ -7,7 +7,7 @@ from typing import Any
 from django.contrib import messages
 from django.db import InterfaceError, OperationalError
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -51,6 +51,8 @@ class RefusalMiddleware(MiddlewareMixin):
         if cause := outage(exception):
             logger.error("%s %s", cause, exception)
             return JsonResponse({"detail": cause}, status=503, headers={"Retry-After": "5"})
+        if isinstance(exception, UnreadablePostError):
+            return JsonResponse({"detail": "The request was cut off."}, status=400)
         if not isinstance(exception, InputError):
             return None
         if request.method != "POST" or "HX-Request" in request.headers:

@@ -2,12 +2,19 @@
 
 from typing import Any
 
+from drf_spectacular.authentication import SessionScheme
+
 REFUSALS = {
     "400": "The request is refused: `detail`, or a list of faults for each field.",
     "401": "There is no valid token.",
     "403": "The token's role does not allow this.",
     "404": "There is no such thing.",
+    "413": "The request's body is larger than this route takes.",
 }
+
+
+class BrowserScheme(SessionScheme):  # type: ignore[no-untyped-call]
+    target_class = "apps.accounts.api.BrowserAuthentication"
 
 
 def add_refusals(result: dict[str, Any], **_: Any) -> dict[str, Any]:

@@ -1,21 +1,17 @@
-"""Users, the first administrator among them, and API tokens."""
+"""Users, and the first administrator among them."""
 
-import hashlib
-import secrets
-from datetime import timedelta
-
-from django.db import transaction
+from django.db import models, transaction
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from apps.accounts import audit, throttling
-from apps.accounts.models import Role, Token, Topic, User
+from apps.accounts import audit, throttling, tokens
+from apps.accounts.models import Role, Topic, User
 from ml.errors import InputError
 
-TOKEN_ROLES = (Role.VIEWER, Role.REVIEWER, Role.ENGINEER)
-LONGEST_TOKEN_NAME = 100
-LONGEST_TOKEN_DAYS = 3650
+
+class TokenDecision(models.TextChoices):
+    REVOKE = "revoke", "Revoke them"
+    KEEP = "keep", "Keep them working"
 
 
 def needs_administrator() -> bool:
@@ -51,12 +47,18 @@ def add_user(user: User, *, by: User) -> None:
 
 
 @transaction.atomic
-def change_user(user: User, *, role: str, is_active: bool, password: str, by: User) -> None:
+def change_user(
+    user: User, *, role: str, is_active: bool, password: str, their_tokens: str = "", by: User
+) -> None:
+    """`their_tokens` is a TokenDecision, which locking out or demoting a token's maker needs."""
     administrators = User.objects.select_for_update().filter(
         role=Role.ADMINISTRATOR, is_active=True
     )
     if list(administrators) == [user] and not (is_active and role == Role.ADMINISTRATOR):
         raise InputError("This is the only administrator. Make another first.")
+    locked_out, demoted = user.is_active and not is_active, not User(role=role).has_role(user.role)
+    if locked_out or demoted or their_tokens:
+        _decide_on_tokens(user, their_tokens, by=by)
     user.role, user.is_active = role, is_active
     if password:
         user.set_password(password)
@@ -66,33 +68,16 @@ def change_user(user: User, *, role: str, is_active: bool, password: str, by: Us
     audit.record(by, Topic.ACCESS, f"Set {user} to {role}{more}.")
 
 
-@transaction.atomic
-def create_token(*, name: str, role: str, days: int | None = None, by: User | None = None) -> str:
-    """Return the new token. Only its hash is kept, so it cannot be shown again."""
-    if not 0 < len(name.strip()) <= LONGEST_TOKEN_NAME:
-        raise InputError(f"A token's name must have 1 to {LONGEST_TOKEN_NAME} characters.")
-    if days is not None and not 0 < days <= LONGEST_TOKEN_DAYS:
-        raise InputError(f"A token can be made to last 1 to {LONGEST_TOKEN_DAYS:,} days.")
-    secret = f"fw_{secrets.token_urlsafe(32)}"
-    account = User.objects.create_user(
-        f"token:{secrets.token_hex(8)}", first_name=name.strip(), role=role
-    )
-    expires_at = timezone.now() + timedelta(days) if days else None
-    Token.objects.create(account=account, digest=_digest(secret), expires_at=expires_at)
-    audit.record(by, Topic.ACCESS, f"Made the token {account}, as {role}.")
-    return secret
-
-
-@transaction.atomic
-def revoke_token(token: Token, *, by: User) -> None:
-    User.objects.filter(token=token).update(is_active=False)
-    audit.record(by, Topic.ACCESS, f"Revoked the token {token}.")
-
-
-def account_of(secret: str) -> User | None:
-    accounts = User.objects.filter(token__digest=_digest(secret), is_active=True)
-    return accounts.exclude(token__expires_at__lte=timezone.now()).first()
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
+def _decide_on_tokens(maker: User, decision: str, *, by: User) -> None:
+    if not (made := tokens.working().filter(made_by=maker)):
+        return
+    names = ", ".join(map(str, made))
+    if decision == TokenDecision.REVOKE:
+        for token in made:
+            tokens.revoke_token(token, by=by)
+    elif decision == TokenDecision.KEEP:
+        audit.record(by, Topic.ACCESS, f"Kept the tokens that {maker} made: {names}.")
+    else:
+        raise InputError(
+            f"Nothing was changed. Choose whether to revoke the tokens that {maker} made: {names}."
+        )

@@ -14,5 +14,5 @@ urlpatterns = [
     path("users/<int:pk>/", views.user, name="user"),
     path("audit/", views.audit_trail, name="audit"),
     path("tokens/", views.tokens, name="tokens"),
-    path("tokens/<int:pk>/revoke/", views.revoke_token, name="revoke-token"),
+    path("tokens/<int:pk>/revoke/", views.revoke, name="revoke-token"),
 ]

@@ -3,7 +3,6 @@ from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.views import LoginView
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -13,6 +12,8 @@ from apps.accounts import services
 from apps.accounts.access import SignedIn, changed_by, seen_by
 from apps.accounts.forms import NewUserForm, SignInForm, TokenForm, UserForm
 from apps.accounts.models import AuditEntry, Role, Token, Topic, User
+from apps.accounts.paging import UncountedPage
+from apps.accounts.tokens import create_token, revoke_token, unrevoked
 
 PEOPLE = User.objects.filter(token=None).order_by("-is_active", "username")
 for_administrators = seen_by(Role.ADMINISTRATOR)
@@ -50,9 +51,7 @@ def users(request: SignedIn) -> HttpResponse:
 @for_administrators
 def user(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(PEOPLE, pk=pk)
-    form = UserForm(
-        request.POST or None, initial={"role": found.role, "is_active": found.is_active}
-    )
+    form = UserForm(found, request.POST or None)
     if not form.is_valid():
         return render(request, "accounts/form.html", {"form": form, "title": str(found)})
     services.change_user(found, **form.cleaned_data, by=request.user)
@@ -64,15 +63,15 @@ def user(request: SignedIn, pk: int) -> HttpResponse:
 def tokens(request: SignedIn) -> HttpResponse:
     form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
-        form, secret = TokenForm(), services.create_token(**form.cleaned_data, by=request.user)
-    live = Token.objects.filter(account__is_active=True).select_related("account")
-    return render(request, "accounts/tokens.html", {"form": form, "secret": secret, "tokens": live})
+        form, secret = TokenForm(), create_token(**form.cleaned_data, by=request.user)
+    context = {"form": form, "secret": secret, "tokens": unrevoked()}
+    return render(request, "accounts/tokens.html", context)
 
 
 @for_administrators
 @require_POST
-def revoke_token(request: SignedIn, pk: int) -> HttpResponse:
-    services.revoke_token(get_object_or_404(Token, pk=pk), by=request.user)
+def revoke(request: SignedIn, pk: int) -> HttpResponse:
+    revoke_token(get_object_or_404(Token, pk=pk), by=request.user)
     return redirect("accounts:tokens")
 
 
@@ -80,7 +79,7 @@ def revoke_token(request: SignedIn, pk: int) -> HttpResponse:
 def audit_trail(request: SignedIn) -> HttpResponse:
     entries, topic = AuditEntry.objects.select_related("user"), request.GET.get("topic")
     chosen = entries.filter(topic=topic) if topic in Topic.values else entries
-    page = Paginator(chosen, 100).get_page(request.GET.get("page"))
+    page = UncountedPage(chosen, 100, request.GET.get("page"))
     return render(
         request, "accounts/audit.html", {"page": page, "topics": Topic.choices, "topic": topic}
     )

@@ -8,7 +8,7 @@ from django.db import models
 from django.urls import reverse
 from numpy.typing import NDArray
 
-from apps.datasets.models import Dataset, Recording, StoredFile
+from apps.datasets.models import Dataset, Recording, Staged, StoredFile, VisibleManager
 from apps.jobs.models import Job
 from apps.registry.models import ModelVersion
 from ml.burner.decoding import Decoding
@@ -30,8 +30,13 @@ class Runs(models.QuerySet["Run"]):
         return self.exclude(decoding=Decoding.HINDSIGHT)
 
 
-class Run(models.Model):
+RunManager = VisibleManager.from_queryset(Runs)
+
+
+class Run(Staged):
     """A model's timeline of one campaign."""
+
+    hidden_with = "version"
 
     version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="burner_runs")
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="burner_runs")
@@ -46,10 +51,12 @@ class Run(models.Model):
     bands = models.JSONField()
     """As they stood when the run was last scored, with their unit."""
     scores = models.JSONField()
+    publication_note = models.TextField(blank=True)
+    """For a classification, whether its states went to the tags, and why not."""
     scored_at = models.DateTimeField(auto_now=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = Runs.as_manager()
+    objects = RunManager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["-id"]
@@ -136,6 +143,19 @@ class Episode(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_state_display()} from {self.start_s} s to {self.end_s} s"
+
+
+class PendingPublication(models.Model):
+    """A run whose states are on their way to its burner's tags: all, or one recording's."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    recording = models.ForeignKey(Recording, models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return str(self.run)
 
 
 class NameCheck(models.Model):

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from apps.burner import publishable
 from apps.burner.campaigns import Campaign
 from apps.burner.comparing import latest_run
-from apps.burner.models import Episode, Run, StateBlock
+from apps.burner.models import Episode, Run
 from apps.burner.scoring import scored_blocks
+from apps.datasets.staging import Stage, staged
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job
 from apps.registry.checkpoints import checkpoint
@@ -24,11 +26,13 @@ from ml.progress import Report, divide
 
 def run_classification(attempt: Attempt, *, dataset: int, version: int, **settings: Any) -> None:
     row = ModelVersion.objects.get(pk=version)
-    model = _model(row)
-    timeline = Timeline(model, Campaign.whole(dataset), attempt.report, **settings)
-    with attempt.writing():
-        run = timeline.save(row, attempt.job)
-        attempt.succeed(run, run=run.pk)
+    model, campaign = load_model(row), Campaign.whole(dataset)
+    timeline = Timeline(model, campaign, attempt.report, **settings)
+    with staged(attempt) as stage:
+        run = timeline.stage(stage, row, attempt.job)
+        with stage.reveal():
+            publishable.offer(run, campaign.recordings)
+            attempt.succeed(run, run=run.pk)
 
 
 def run_comparison(attempt: Attempt, *, version: int, **query: Any) -> None:
@@ -36,21 +40,22 @@ def run_comparison(attempt: Attempt, *, version: int, **query: Any) -> None:
     lacking = [each for each in comparison.versions if not latest_run(comparison, each)]
     campaign = Campaign.whole(query["dataset"])
     timelines = [
-        Timeline(_model(each), campaign, report)
+        Timeline(load_model(each), campaign, report)
         for each, report in zip(lacking, divide(attempt.report, [1] * len(lacking)), strict=True)
     ]
-    with attempt.writing():
+    with staged(attempt) as stage:
         for each, timeline in zip(lacking, timelines, strict=True):
-            timeline.save(each, attempt.job)
-        attempt.succeed(comparison)
+            timeline.stage(stage, each, attempt.job)
+        with stage.reveal():
+            attempt.succeed(comparison)
 
 
-def _model(version: ModelVersion) -> BurnerModel:
+def load_model(version: ModelVersion) -> BurnerModel:
     return BurnerModel.from_bundle(load_bundle(version), checkpoint().memo)
 
 
 class Timeline:
-    """The long work happens on making one, so that saving it holds the database only briefly."""
+    """A model's states for a campaign, ready to be stored as a run."""
 
     def __init__(
         self,
@@ -80,18 +85,20 @@ class Timeline:
         )
         self._blocks = scored_blocks(self.run, campaign, self._verdicts)
 
-    def save(self, version: ModelVersion, job: Job) -> Run:
+    def stage(self, stage: Stage, version: ModelVersion, job: Job) -> Run:
         run, pairs = self.run, list(zip(self._campaign.recordings, self._verdicts, strict=True))
         learnt = {recording["sha256"] for recording in version.data["recordings"]}
         run.version, run.job = version, job
         run.trained_on_s = sum(
             len(own) for recording, own in pairs if recording.stored_id in learnt
         )
-        run.save()
-        StateBlock.objects.bulk_create(self._blocks)
-        Episode.objects.bulk_create(
-            Episode(run=run, recording=recording, state=state, start_s=start, end_s=end)
-            for recording, own in pairs
-            for state, start, end in episodes(own["state"])
+        stage.insert([run])
+        stage.insert(self._blocks)
+        stage.insert(
+            [
+                Episode(run=run, recording=recording, state=state, start_s=start, end_s=end)
+                for recording, own in pairs
+                for state, start, end in episodes(own["state"])
+            ]
         )
         return run

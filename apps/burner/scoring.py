@@ -1,11 +1,13 @@
 """Scoring a run's verdicts against the log and people's labels."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.accounts.batching import among
 from apps.burner.campaigns import Campaign
 from apps.burner.models import (
     BLOCK_S,
@@ -18,6 +20,7 @@ from apps.burner.models import (
     traces_of,
     unpack,
 )
+from apps.datasets.staging import hide, staged
 from apps.jobs.attempt import Attempt
 from ml.burner.scoring import score
 from ml.burner.states import Reason, State
@@ -36,11 +39,21 @@ def run_scoring(attempt: Attempt, *, run: int, lag_s: int) -> None:
     ]
     row.lag_s = lag_s
     blocks = scored_blocks(row, campaign, verdicts)
-    with attempt.writing():
-        row.save()
-        row.blocks.all().delete()
-        StateBlock.objects.bulk_create(blocks)
-        attempt.succeed(row, run=row.pk)
+    with staged(attempt) as stage:
+        # A hidden copy of the run holds the new blocks, and then takes the old ones away with it.
+        holder = copy(row)
+        holder.pk = None
+        stage.insert([holder])
+        for block in blocks:
+            block.run = holder
+        stage.insert(blocks)
+        with stage.reveal():
+            row.save()
+            old = among(row.blocks.values_list("pk", flat=True))
+            holder.blocks.update(run=row)
+            StateBlock.objects.filter(old).update(run=holder)
+            hide(holder)
+            attempt.succeed(row, run=row.pk)
 
 
 def scored_blocks(run: Run, campaign: Campaign, verdicts: Sequence[Verdicts]) -> list[StateBlock]:

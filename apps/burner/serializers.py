@@ -40,6 +40,7 @@ class BurnerRunSerializer(serializers.ModelSerializer[Run]):
             "seconds",
             "trained_on_s",
             "scores",
+            "publication_note",
         ]
 
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from apps.accounts.models import User
+from apps.burner import publishable
 from apps.burner.models import NameCheck, Run, StudyKind
 from apps.datasets.logs import require_usable
 from apps.datasets.models import Dataset, DatasetKind
 from apps.datasets.selectors import require_content
-from apps.datasets.services import require_imported
+from apps.datasets.services import require_imported, start_corrected
 from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import enqueue
@@ -22,7 +23,7 @@ from ml.errors import InputError
 TRAIN = register("burner.train", queue=Queue.GPU, runner="apps.burner.training.run_training")
 RENAME = register("burner.rename", queue=Queue.CPU, runner="apps.burner.training.run_renaming")
 CLASSIFY = register(
-    "burner.classify", queue=Queue.CPU, runner="apps.burner.runs.run_classification"
+    publishable.CLASSIFICATION, queue=Queue.CPU, runner="apps.burner.runs.run_classification"
 )
 COMPARE = register("burner.compare", queue=Queue.CPU, runner="apps.burner.runs.run_comparison")
 SCORE = register("burner.score", queue=Queue.CPU, runner="apps.burner.scoring.run_scoring")
@@ -30,6 +31,7 @@ STUDIES = {
     kind: register(f"burner.{kind}", queue=Queue.GPU, runner=f"apps.burner.studies.run_{kind}")
     for kind in StudyKind
 }
+start_corrected.connect(publishable.offer_corrected)
 
 
 def start_training(

@@ -6,12 +6,13 @@ from typing import Any
 from apps.burner.campaigns import Campaign
 from apps.burner.models import NameCheck, Run
 from apps.burner.runs import Timeline
+from apps.datasets.staging import Stage, staged
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job
 from apps.registry.checkpoints import checkpoint
 from apps.registry.comparing import Comparison
 from apps.registry.models import ModelKind, ModelVersion
-from apps.registry.services import add_version, load_bundle, store_bundle, training_set_of
+from apps.registry.services import load_bundle, stage_version, store_bundle, training_set_of
 from ml.burner.fitting import fit
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerRecipe
@@ -25,10 +26,11 @@ def run_training(
     attempt: Attempt, *, dataset: int, name: str, recipe: dict[str, Any], parent: int | None
 ) -> None:
     trained = train(Campaign.whole(dataset), BurnerRecipe.from_json(recipe), attempt.report)
-    with attempt.writing():
-        run = trained.save(name, attempt.job, parent=parent)
-        page = Comparison.asked(run.version, {}) if parent else run
-        attempt.succeed(page, version=run.version_id, run=run.pk)
+    with staged(attempt) as stage:
+        run = trained.stage(stage, name, attempt.job, parent=parent)
+        with stage.reveal():
+            page = Comparison.asked(run.version, {}) if parent else run
+            attempt.succeed(page, version=run.version_id, run=run.pk)
 
 
 def run_renaming(attempt: Attempt, *, version: int, names: list[int]) -> None:
@@ -38,10 +40,11 @@ def run_renaming(attempt: Attempt, *, version: int, names: list[int]) -> None:
     dataset = training_set_of(parent)
     campaign = Campaign(dataset, list(dataset.recordings.filter(pk__in=learnt)))
     renamed = NewVersion(model, campaign, attempt.report)
-    with attempt.writing():
-        run = renamed.save(parent.name, attempt.job, parent=version, data=parent.data)
-        NameCheck.objects.create(version=run.version, checked_by=attempt.job.created_by)
-        attempt.succeed(run.version, version=run.version_id, run=run.pk)
+    with staged(attempt) as stage:
+        run = renamed.stage(stage, parent.name, attempt.job, parent=version, data=parent.data)
+        with stage.reveal():
+            NameCheck.objects.create(version=run.version, checked_by=attempt.job.created_by)
+            attempt.succeed(run.version, version=run.version_id, run=run.pk)
 
 
 def footage(campaign: Campaign, recipe: BurnerRecipe, progress: Report) -> list[Footage]:
@@ -64,9 +67,12 @@ class NewVersion:
         self._timeline = Timeline(model, campaign, progress)
         self._bundle = store_bundle(model.to_bundle())
 
-    def save(self, name: str, job: Job, *, parent: int | None = None, data: Any = None) -> Run:
+    def stage(
+        self, stage: Stage, name: str, job: Job, *, parent: int | None = None, data: Any = None
+    ) -> Run:
         model = self.model
-        version = add_version(
+        version = stage_version(
+            stage,
             kind=ModelKind.BURNER,
             name=name,
             bundle=self._bundle,
@@ -78,4 +84,4 @@ class NewVersion:
             parent_id=parent,
             job=job,
         )
-        return self._timeline.save(version, job)
+        return self._timeline.stage(stage, version, job)

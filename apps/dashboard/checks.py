@@ -49,7 +49,10 @@ def _broker() -> Iterator[checks.CheckMessage]:
     from apps.dashboard.status import broker_answers
 
     if not broker_answers():
-        hint = "Start Redis, and check the address and the password. Jobs wait until it answers."
+        hint = (
+            "Start Redis, and check the address, the password and, with rediss://, its "
+            "certificate. Jobs wait until it answers."
+        )
         yield checks.Warning(
             "The broker in FLAMEWEB_BROKER_URL does not answer.", hint, id="flameweb.W001"
         )

@@ -13,12 +13,13 @@ from apps.burner.training import train
 from apps.dashboard.services import DEMO_BURNER
 from apps.datasets.importing import import_uploads
 from apps.datasets.models import Dataset, Recording
+from apps.datasets.staging import staged
 from apps.datasets.uploads import add_sources
 from apps.jobs.attempt import Attempt
 from apps.monitoring.models import Camera
 from apps.monitoring.services import save_camera
-from apps.registry.models import Alias, ModelVersion
-from apps.registry.promotion import promote
+from apps.registry.models import ModelVersion
+from apps.registry.promotion import put_in_production
 from ml.burner import simulation
 from ml.burner.recipe import BurnerRecipe
 from ml.progress import Report, divide
@@ -34,21 +35,19 @@ def run_demo(attempt: Attempt, *, dataset: int, test_dataset: int) -> None:
     trained = train(_simulate(attempt, dataset, simulation.TRAINING_DAY, first), recipe, training)
     unseen = _simulate(attempt, test_dataset, simulation.OTHER_DAY, second)
     timeline = Timeline(trained.model, unseen, classifying)
-    with attempt.writing():
-        version = trained.save(DEMO_BURNER, attempt.job).version
-        run = timeline.save(version, attempt.job)
-        _replay(version, unseen.recordings[0], attempt.job.created_by)
-        attempt.succeed(run, version=version.pk, run=run.pk)
+    with staged(attempt) as stage:
+        version = trained.stage(stage, DEMO_BURNER, attempt.job).version
+        run = timeline.stage(stage, version, attempt.job)
+        with stage.reveal():
+            _replay(version, unseen.recordings[0], attempt.job.created_by)
+            attempt.succeed(run, version=version.pk, run=run.pk)
 
 
 def _replay(version: ModelVersion, recording: Recording, user: User | None) -> None:
     """Show the other day live, unless the demo's burner already has a camera."""
     if Camera.objects.filter(Q(burner=version.burner) | Q(name=DEMO_CAMERA)).exists():
         return
-    earlier = Alias.objects.filter(kind=version.kind, name=DEMO_BURNER).first()
-    alias = promote(
-        version, name=DEMO_BURNER, replaces=earlier.version_id if earlier else None, user=user
-    )
+    alias = put_in_production(version, alias=DEMO_BURNER, user=user)
     camera = Camera(name=DEMO_CAMERA, burner=version.burner, replay=recording, alias=alias)
     save_camera(camera, user=user)
 

@@ -1,17 +1,23 @@
 """The views that operations staff and their tools use."""
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedIn, seen_by
+from apps.accounts.models import Role
 from apps.dashboard import status
+from apps.dashboard.forms import RetentionForm
+from apps.dashboard.models import Retention
+from apps.dashboard.upkeep.forecast import forecast
+from apps.dashboard.upkeep.retention import set_retention
 from apps.datasets.downloads import AnyMediaType
 from apps.jobs.models import Service
 from apps.jobs.presence import present
@@ -37,6 +43,17 @@ def status_page(request: SignedIn) -> HttpResponse:
         "space": status.space_used(),
     }
     return render(request, "dashboard/status.html", context)
+
+
+@seen_by(Role.ADMINISTRATOR)
+def retention(request: SignedIn) -> HttpResponse:
+    form = RetentionForm(request.POST or None, instance=Retention.current())
+    if form.is_valid() and "preview" not in request.POST:
+        set_retention(form.save(commit=False), user=request.user)
+        messages.success(request, f"FlameWeb keeps {form.instance}.")
+        return redirect("dashboard:retention")
+    context = {"form": form, "forecast": forecast(form.instance)}
+    return render(request, "dashboard/retention.html", context)
 
 
 class MetricsView(APIView):

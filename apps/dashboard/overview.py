@@ -12,8 +12,10 @@ from apps.datasets.selectors import disputes
 from apps.fire import queue
 from apps.fire.models import Run as FireRun
 from apps.jobs.models import Job, Status
+from apps.monitoring import outbox
 from apps.monitoring.alarms import standing
-from apps.monitoring.models import Delivery, Destination
+from apps.monitoring.models import Destination
+from apps.monitoring.services import unaddressed
 from apps.registry.models import Alias, ModelKind, ModelVersion
 
 RECENT = 5
@@ -26,10 +28,11 @@ def attention() -> dict[str, Any]:
     )
     unnamed = ModelVersion.objects.listed().filter(details__named_by="looks", name_check=None)
     logs = CoalLog.objects.exclude(problem="").select_related("dataset").defer("outline")
-    failing = Delivery.objects.filter(due_at__isnull=False).exclude(error="")
+    failing = outbox.waiting().exclude(error="").values("destination")
     return {
         "alarms": list(standing().select_related("camera")[:RECENT]),
-        "undelivered": list(Destination.objects.filter(deliveries__in=failing).distinct()),
+        "undelivered": list(Destination.objects.filter(pk__in=failing)),
+        "unaddressed": unaddressed(),
         "missing": missing_roles(),
         "disputes": disputes(),
         "queues": queue.queues(),

@@ -7,9 +7,11 @@ from apps.jobs.duties import Place, repeat
 from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import enqueue
+from apps.plant.models import Burner
 
 DEMO = register("dashboard.demo", queue=Queue.GPU, runner="apps.dashboard.demo.run_demo")
 repeat("apps.dashboard.upkeep.tidying.tidy_records", every_s=3600)
+repeat("apps.dashboard.upkeep.retention.delete_expired", every_s=3600)
 repeat("apps.dashboard.upkeep.tidying.tidy_this_machine", every_s=3600, place=Place.EVERY_MACHINE)
 
 DEMO_BURNER = "Demo burner"
@@ -18,6 +20,7 @@ DEMO_BURNER = "Demo burner"
 @transaction.atomic
 def start_demo(*, user: User | None) -> Job:
     """Simulate two days of one burner, train on the first, and classify the second."""
+    Burner.objects.get_or_create(name=DEMO_BURNER, defaults={"demo": True})
     first, second = (
         create_dataset(
             kind=DatasetKind.CAMPAIGN, name=name, burner=DEMO_BURNER, simulated=True, user=user

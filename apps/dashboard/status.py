@@ -8,7 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import Count, Min, Sum
+from django.db.models import Min, Sum
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -17,7 +17,9 @@ from prometheus_client.registry import Collector
 from apps.datasets.models import StoredFile
 from apps.jobs.models import ACTIVE, Job, Queue, Status
 from apps.jobs.presence import present
-from apps.monitoring.models import Alarm, Delivery, Priority
+from apps.monitoring import outbox
+from apps.monitoring.alarms import active
+from apps.monitoring.models import Camera, Priority
 from apps.monitoring.values import NO_SIGNAL
 from apps.monitoring.wall import ON_THE_WALL
 from flameweb.celery import app
@@ -68,7 +70,7 @@ def space_used() -> dict[str, int]:
         "database": database,
         "files": StoredFile.objects.aggregate(size=Sum("size"))["size"] or 0,
         "caches": _size(settings.CACHE_DIR),
-        "unfinished uploads": _size(settings.DATA_DIR / "incoming"),
+        "unfinished uploads": _size(settings.INCOMING_DIR),
     }
 
 
@@ -78,12 +80,7 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         services, waits = list(present()), queues()
         roles = Counter(service.role for service in services)
-        active = dict(
-            Alarm.objects.filter(cleared_at=None)
-            .values_list("priority")
-            .annotate(Count("pk"))
-            .order_by()
-        )
+        priorities = Counter(active(Camera.objects.all()).values_list("priority", flat=True))
         cameras = ON_THE_WALL.filter(enabled=True)
         yield _gauge("services", "Running processes", "role", {role: roles[role] for role in ROLES})
         yield _gauge("broker_up", "Whether the broker answers", "", {"": broker_answers()})
@@ -101,9 +98,9 @@ class Metrics(Collector):
         )
         signal = {each.key: each.reading.current["state"][0] != NO_SIGNAL for each in cameras}
         yield _gauge("camera_signal", "Whether a watched camera has a picture", "camera", signal)
-        alarms = {priority.name.lower(): active.get(priority, 0) for priority in Priority}
+        alarms = {priority.name.lower(): priorities[priority] for priority in Priority}
         yield _gauge("alarms_active", "Active alarms", "priority", alarms)
-        waiting = Delivery.objects.filter(due_at__isnull=False).count()
+        waiting = outbox.waiting().count()
         yield _gauge("outbox_waiting", "Alarm messages not yet delivered", "", {"": waiting})
 
 

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
 from apps.accounts.api import caller, paged, validated
+from apps.accounts.body_limits import takes_a_file
 from apps.accounts.models import Role
 from apps.datasets import exports, labels, reviewing, serializers, services, uploads
 from apps.datasets.downloads import downloadable, zip_download
@@ -43,6 +44,7 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
         request=serializers.FileSerializer, responses={201: serializers.UploadSerializer}
     )
     @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
+    @takes_a_file(uploads.largest_file)
     def files(self, request: Request, pk: str) -> Response:
         """Add one file whole. To resume large ones, use tus at `uploads/` beside this."""
         given = validated(serializers.FileSerializer, request)
@@ -59,6 +61,13 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
     def start_import(self, request: Request, pk: str) -> Response:
         """Read the files added since the last import."""
         return accepted(services.start_import(self.get_object(), user=caller(request)))
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], url_path="confirm-burner")
+    def confirm_burner(self, request: Request, pk: str) -> Response:
+        """Say that a campaign which a command made does show its burner."""
+        services.confirm_burner(self.get_object(), user=caller(request))
+        return self.retrieve(request)
 
     @extend_schema(responses=serializers.SkippedSerializer(many=True), filters=False)
     @action(detail=True)

@@ -12,6 +12,7 @@ from apps.datasets.models import CoalLog, Dataset, LabelSource, Recording, SpanL
 from apps.datasets.named_tables import NamedTables
 from apps.datasets.recordings import already_measured, recording_of
 from apps.datasets.seconds import Prefilling, second_cache
+from apps.datasets.staging import Stage
 from ml.burner.view import View
 from ml.errors import InputError, about
 from ml.progress import Progress, Report
@@ -53,12 +54,13 @@ class CampaignImport:
         self._recordings = self._new_recordings()
         self._logs = list(self._new_logs(progress))
 
-    def save(self) -> None:
-        Recording.objects.bulk_create(self._recordings)
-        CoalLog.objects.bulk_create(self._logs)
+    def save(self, stage: Stage) -> None:
+        stage.insert(self._recordings)
+        stage.insert(self._logs)
+        recordings = [*self.dataset.recordings.all(), *self._recordings]
         for name, rows in self.survey.label_tables:
             with about(name) if self.named else self.survey.skipping(name):
-                self._save_labels(name, rows)
+                stage.insert(self._spans(name, rows, recordings))
 
     def _new_logs(self, progress: Report) -> Iterator[CoalLog]:
         present = set(self.dataset.logs.values_list("stored", flat=True))
@@ -106,8 +108,9 @@ class CampaignImport:
                 source = Source(folder or "stills", path)
                 self.survey.videos.append(FoundVideo(source=source, info=info, start=reel.start))
 
-    def _save_labels(self, table: str, rows: list[LabelRow]) -> None:
-        recordings = list(self.dataset.recordings.all())
+    def _spans(
+        self, table: str, rows: list[LabelRow], recordings: list[Recording]
+    ) -> list[SpanLabel]:
         index = FileIndex(recording.name for recording in recordings)
         by_row = []
         for label in state_labels(rows, self._options):
@@ -119,7 +122,7 @@ class CampaignImport:
         if unused := by_row.count([]):
             reason = f"Rows passed over, for naming a video or a time that is not here: {unused}."
             self.survey.skipped.append(Skipped(table, reason))
-        SpanLabel.objects.bulk_create(span for spans in by_row for span in spans)
+        return [span for spans in by_row for span in spans]
 
     def _span(self, label: StateLabel, recording: Recording) -> SpanLabel | None:
         """The part of a label that falls within a recording."""

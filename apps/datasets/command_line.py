@@ -56,13 +56,16 @@ def import_paths(
     kind: DatasetKind,
     *,
     burner: str = "",
+    burner_confirmed: bool = True,
     note: Callable[[str], None],
     **given: Any,
 ) -> Dataset:
     """Make a dataset of files on this machine, and say what was left out of it."""
     walk(paths)
     name = ", ".join(path.resolve().name for path in paths)
-    dataset = create_dataset(kind=kind, name=printable(name), burner=burner, user=None)
+    dataset = create_dataset(
+        kind=kind, name=printable(name), burner=burner, burner_confirmed=burner_confirmed, user=None
+    )
     absolute = [str(path.absolute()) for path in paths]
     run_here(lambda: start_import(dataset, user=None, paths=absolute, **given))
     require_content(dataset)
@@ -70,6 +73,12 @@ def import_paths(
     notes += [
         f"{r}: damaged or cut off; its good part is used."
         for r in dataset.recordings.filter(damaged=True)
+    ]
+    notes += [
+        f"{r}: its start, {r.start:%Y-%m-%d %H:%M} UTC, puts it in the future, so it stays out of "
+        "the tags. Check the recorder's clock and the site's time zone."
+        for r in dataset.recordings.all()
+        if kind == DatasetKind.CAMPAIGN and r.start_in_future
     ]
     notes += [
         f"{log}: {text}" for log in dataset.logs.all() for text in log.summary.get("notices", ())

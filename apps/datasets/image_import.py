@@ -3,16 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
 from pathlib import Path
 
 from django.core.files.storage import default_storage
+from django.db.models import Q
 
+from apps.accounts.batching import among
 from apps.accounts.models import User
-from apps.datasets.labels import label_pictures
-from apps.datasets.models import Dataset, LabelSource, Picture, Recording, StoredFile
+from apps.datasets.labels import stage_labels
+from apps.datasets.models import Dataset, LabelChange, LabelSource, Picture, StoredFile
 from apps.datasets.recordings import already_measured, recording_of
+from apps.datasets.staging import Stage
 from apps.datasets.storage import store_image
 from ml.fire.duplicates import duplicate_groups
+from ml.fire.examples import Split
 from ml.progress import Report
 from ml.readers.frames import Frame, one_a_second
 from ml.readers.images import fingerprint
@@ -22,6 +28,8 @@ from ml.readers.video import Tick, Video, VideoInfo
 
 Sample = tuple[float, StoredFile, int]
 """The offset, the file and the fingerprint of the first frame of a second."""
+Tabled = tuple[Picture, str, Split | None]
+"""A picture, with the label and the split that a table gives it."""
 
 
 @dataclass
@@ -57,48 +65,55 @@ class ImageImport:
         self._new = list(found.values())
         reason = "It has no columns for a file's name and its label."
         survey.skipped += [Skipped(table.name, reason) for table in survey.logs]
-        everything = [*self._old, *(picture for picture, _ in self._new)]
-        groups = duplicate_groups([p.fingerprint for p in everything], [""] * len(everything))
-        for picture, group in zip(everything, groups.tolist(), strict=True):
-            picture.group = group
+        self._regrouped = _number_groups(self._old, [picture for picture, _ in self._new])
 
-    def save(self) -> None:
-        new = [picture for picture, _ in self._new]
-        Recording.objects.bulk_create(
-            {id(p.recording): p.recording for p in new if p.recording}.values()
-        )
-        Picture.objects.bulk_create(new, batch_size=2000)
-        Picture.objects.bulk_update(self._old, ["group"], batch_size=500)
-        self._label([(p.pk, label) for p, label in self._new if label], LabelSource.FOLDER)
-        self._apply_tables([picture for picture in (*self._old, *new) if picture.offset_s is None])
-
-    def _apply_tables(self, stills: list[Picture]) -> None:
+    def save(self, stage: Stage) -> None:
         """A table outranks the folders, but not a label that a person gave."""
+        new = [picture for picture, _ in self._new]
+        stills = [picture for picture in (*self._old, *new) if picture.offset_s is None]
         listed = self.survey.image_labels([picture.path for picture in stills])
-        by_hand = self.dataset.pictures.exclude(labelled_by=None)
-        settled = dict(by_hand.values_list("pk", "label"))
-        labels, moved, overruled = [], [], 0
-        for number, (label, split) in listed.items():
-            picture = stills[number]
-            if picture.pk in settled:
-                overruled += settled[picture.pk] != label
-            elif picture.label != label:
-                labels.append((picture.pk, str(label)))
-            if split and split != picture.split:
-                picture.split = split
-                moved.append(picture)
-        self._label(labels, LabelSource.TABLE)
-        Picture.objects.bulk_update(moved, ["split"], batch_size=500)
+        tabled = [(stills[number], str(label), split) for number, (label, split) in listed.items()]
+        self._stage_changes(stage, [row for row in tabled if row[0].pk])
+        self._stage_new(stage, [row for row in tabled if not row[0].pk])
+        for group, ids in self._regrouped.items():
+            stage.on_reveal(partial(_update, among(ids), group=group))
+
+    def _stage_new(self, stage: Stage, tabled: list[Tabled]) -> None:
+        new = [picture for picture, _ in self._new]
+        stage.insert(list({id(p.recording): p.recording for p in new if p.recording}.values()))
+        history = []
+        for picture, label in self._new:
+            history += self._given(picture, label, LabelSource.FOLDER)
+        for picture, label, split in tabled:
+            history += self._given(picture, label, LabelSource.TABLE)
+            picture.split = split or picture.split
+        stage.insert(new)
+        stage.insert(history)
+
+    def _given(self, picture: Picture, label: str, source: LabelSource) -> list[LabelChange]:
+        """Label a picture that is not saved yet."""
+        replaced, picture.label = picture.label, label
+        change = {"label": label, "replaced": replaced, "source": source, "author": self.user}
+        return [LabelChange(picture=picture, **change)] if label != replaced else []
+
+    def _stage_changes(self, stage: Stage, tabled: list[Tabled]) -> None:
+        """To the pictures that were there before."""
+        changes, overruled = defaultdict(list), 0
+        for picture, label, split in tabled:
+            overruled += bool(picture.labelled_by_id) and picture.label != label
+            relabelled = not picture.labelled_by_id and picture.label != label
+            changes[label * relabelled, split if split != picture.split else None].append(
+                picture.pk
+            )
+        for (label, split), ids in changes.items():
+            moved = {"split": str(split)} if split else {}
+            if label:
+                stage_labels(stage, ids, label, author=self.user, source=LabelSource.TABLE, **moved)
+            elif moved:
+                stage.on_reveal(partial(_update, among(ids), **moved))
         if overruled:
             reason = f"Rows passed over, because a person has labelled the image: {overruled:,}."
             self.survey.skipped.append(Skipped(self.survey.label_tables[0][0], reason))
-
-    def _label(self, labelled: list[tuple[int, str]], source: LabelSource) -> None:
-        ids = defaultdict(list)
-        for pk, label in labelled:
-            ids[label].append(pk)
-        for label, members in ids.items():
-            label_pictures(members, label, author=self.user, source=source)
 
     def _images(self) -> list[tuple[Picture, str]]:
         return [
@@ -131,6 +146,25 @@ class ImageImport:
                     split=video.split or "",
                 )
                 yield picture, video.label or ""
+
+
+def _number_groups(old: list[Picture], new: list[Picture]) -> dict[int, list[int]]:
+    """Groups keep their numbers. Return the old pictures whose group joins another, by that one."""
+    everything = [*old, *new]
+    found = duplicate_groups([p.fingerprint for p in everything], [""] * len(everything)).tolist()
+    numbers: dict[int, int] = {}
+    unused, joining = count(max((p.group for p in old), default=-1) + 1), defaultdict(list)
+    for picture, group in zip(everything, found, strict=True):
+        if group not in numbers:
+            numbers[group] = picture.group if picture.pk else next(unused)
+        if picture.pk and picture.group != numbers[group]:
+            joining[numbers[group]].append(picture.pk)
+        picture.group = numbers[group]
+    return joining
+
+
+def _update(which: Q, **fields: object) -> None:
+    Picture._base_manager.filter(which).update(**fields)
 
 
 def _earlier_samples(video: StoredFile) -> list[Sample]:

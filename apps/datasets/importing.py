@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from apps.accounts.batching import in_batches
 from apps.datasets import uploads
 from apps.datasets.campaign_import import CampaignImport
 from apps.datasets.image_import import ImageImport
 from apps.datasets.models import Dataset, DatasetKind, SkippedFile, StoredFile, Upload
 from apps.datasets.named_tables import NamedTables
+from apps.datasets.staging import staged
 from apps.datasets.storage import store_path
 from apps.jobs.attempt import Attempt
 from apps.plant.models import Site
@@ -70,14 +72,15 @@ def import_uploads(
     wanted = [each for each in sources if not is_clutter(each.name.split("/", 1)[-1])]
     survey.read(wanted, reading, work.describe)
     work.prepare(preparing)
-    with attempt.writing():
-        work.save()
-        SkippedFile.objects.bulk_create(
-            SkippedFile(dataset=dataset, path=each.path, reason=each.reason)
-            for each in survey.skipped
-        )
-        for upload in pending:
-            upload.imported = True
-        Upload.objects.bulk_update(pending, ["imported"], batch_size=500)
-        if last_step:
-            attempt.succeed(dataset, dataset=dataset.pk)
+    preparing(Progress("Saving", 1))
+    with staged(attempt) as stage:
+        work.save(stage)
+        skipped = [(each.path, each.reason) for each in survey.skipped]
+        stage.insert([SkippedFile(dataset=dataset, path=path, reason=why) for path, why in skipped])
+        for batch in in_batches([upload.pk for upload in pending]):
+            with stage.writing():
+                Upload._base_manager.filter(pk__in=batch).update(read_in=stage.id)
+        with stage.reveal():
+            dataset.uploads.filter(read_in=stage.id).update(imported=True)
+            if last_step:
+                attempt.succeed(dataset, dataset=dataset.pk)

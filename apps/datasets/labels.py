@@ -1,13 +1,17 @@
 """People's labels. Nothing is overwritten without a record of who, when and what it replaced."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from uuid import UUID
 
-from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db import connection, transaction
+from django.db.models import BigIntegerField, Exists, F, OuterRef, QuerySet, Value
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Cast
+from django.utils import timezone
 
 from apps.accounts import audit
+from apps.accounts.batching import among, in_batches
 from apps.accounts.models import Role, Topic, User
 from apps.datasets.models import (
     Dataset,
@@ -18,6 +22,7 @@ from apps.datasets.models import (
     Recording,
     SpanLabel,
 )
+from apps.datasets.staging import Stage, staged
 from ml.errors import InputError
 
 CHUNK = 5000
@@ -25,16 +30,11 @@ CHUNK = 5000
 
 @transaction.atomic
 def label_pictures(
-    ids: Iterable[int],
-    label: str,
-    *,
-    author: User | None,
-    source: LabelSource = LabelSource.PERSON,
-    batch: UUID | None = None,
+    ids: Iterable[int], label: str, *, author: User, batch: UUID | None = None
 ) -> None:
-    """Give pictures a label, or take theirs away with an empty one."""
-    person = author.pk if author and label and source == LabelSource.PERSON else None
-    _change(ids, label, person, author=author, source=source, batch=batch)
+    """Give pictures a person's label, or take theirs away with an empty one."""
+    person = author.pk if label else None
+    _change(ids, label, person, author=author, source=LabelSource.PERSON, batch=batch)
 
 
 @transaction.atomic
@@ -71,16 +71,60 @@ def in_chunks(ids: Iterable[int]) -> Iterator[QuerySet[Picture]]:
         yield Picture.objects.filter(pk__in=ordered[start : start + CHUNK])
 
 
-@transaction.atomic
+def _stage_history(
+    stage: Stage, ids: Sequence[int], label: str, *, author: User | None, source: LabelSource
+) -> None:
+    """The history of a label for many pictures. The database writes it, which is far quicker."""
+    columns: dict[str, Combinable] = {
+        "picture_id": F("pk"),
+        "replaced": F("label"),
+        "label": Value(label),
+        "source": Value(str(source)),
+        "author_id": Cast(Value(author and author.pk), BigIntegerField()),
+        "undone": Value(False),
+        "created_at": Value(timezone.now()),
+        "staging": Value(stage.id),
+    }
+    for batch in in_batches(ids):
+        rows = Picture._base_manager.filter(among(batch)).values_list(*columns.values())
+        select, parameters = rows.query.sql_with_params()
+        with stage.writing(), connection.cursor() as cursor:
+            table = LabelChange._meta.db_table
+            cursor.execute(f"INSERT INTO {table} ({', '.join(columns)}) {select}", parameters)
+
+
+def stage_labels(
+    stage: Stage,
+    ids: Sequence[int],
+    label: str,
+    *,
+    author: User | None,
+    source: LabelSource,
+    **others: str,
+) -> None:
+    """Label pictures, and set `others`, as the stage is revealed. A person's label is kept."""
+    _stage_history(stage, ids, label, author=author, source=source)
+    pictures = Picture._base_manager.filter(among(ids), labelled_by=None)
+
+    def apply() -> None:
+        if pictures.update(label=label, **others) < len(ids):
+            history = LabelChange.objects.filter(staging=stage.id)
+            history.filter(picture__labelled_by__isnull=False).delete()
+
+    stage.on_reveal(apply)
+
+
 def label_folder(dataset: Dataset, folder: str, label: str, *, author: User) -> None:
     """Answer what a folder of an unknown name holds."""
     if dataset.double_review and not author.has_role(Role.ENGINEER):
         raise InputError("Under double review, only an engineer can label a whole folder.")
     unlabelled = dataset.pictures.filter(label="", disputed=False)
     ids = list(unlabelled.filter(source=folder).values_list("pk", flat=True))
-    label_pictures(ids, label, author=author, source=LabelSource.FOLDER)
-    name = PictureLabel(label).label
-    audit.record(author, Topic.LABEL, f'Labelled "{folder}" of {dataset}: {name}.')
+    with staged() as stage:
+        stage_labels(stage, ids, label, author=author, source=LabelSource.FOLDER)
+        with stage.reveal():
+            name = PictureLabel(label).label
+            audit.record(author, Topic.LABEL, f'Labelled "{folder}" of {dataset}: {name}.')
 
 
 @transaction.atomic

@@ -30,10 +30,14 @@ def duplicates(dataset: Dataset, *, conflicting: bool = False) -> QuerySet[Pictu
     """Images with a near-duplicate, group by group. Frames of video are alike by nature."""
     images = dataset.pictures.filter(offset_s=None)
     labels = Count("label", distinct=True, filter=~Q(label=""))
-    groups = images.values("group").annotate(count=labels if conflicting else Count("pk"))
-    return images.filter(group__in=groups.filter(count__gt=1).values("group")).order_by(
-        "group", "pk"
-    )
+    found = images.filter(group__in=_groups_of_several(images, Count("pk")))
+    if conflicting:
+        found = images.filter(group__in=_groups_of_several(found, labels))
+    return found.order_by("group", "pk")
+
+
+def _groups_of_several(images: QuerySet[Picture], count: Count) -> QuerySet[Any]:
+    return images.values("group").annotate(count=count).filter(count__gt=1).values("group")
 
 
 def test_images(dataset: Dataset | None) -> QuerySet[Picture]:

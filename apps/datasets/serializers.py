@@ -25,7 +25,17 @@ def ids(**limits: Any) -> serializers.ListField:
 class RecordingSerializer(serializers.ModelSerializer[Recording]):
     class Meta:
         model = Recording
-        fields = ["id", "name", "start", "duration_s", "frames", "width", "height", "damaged"]
+        fields = [
+            "id",
+            "name",
+            "start",
+            "start_in_future",
+            "duration_s",
+            "frames",
+            "width",
+            "height",
+            "damaged",
+        ]
 
 
 class LogSerializer(serializers.ModelSerializer[CoalLog]):
@@ -46,6 +56,7 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
             "kind",
             "name",
             "burner",
+            "burner_confirmed",
             "simulated",
             "created_at",
             "import_job",

@@ -7,13 +7,13 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
-from apps.accounts import deleting
-from apps.accounts.models import User
-from apps.datasets import uploads
+from apps.accounts import audit, deleting
+from apps.accounts.models import Topic, User
+from apps.datasets import staging, uploads
 from apps.datasets.models import CoalLog, Dataset, DatasetKind, Recording
-from apps.datasets.storage import release
 from apps.jobs.duties import Place, repeat
 from apps.jobs.kinds import register
 from apps.jobs.models import ACTIVE, Job, Queue
@@ -25,13 +25,23 @@ from ml.readers.log.options import LogOptions
 
 IMPORT = register("datasets.import", queue=Queue.CPU, runner="apps.datasets.importing.run_import")
 READ_LOG = register("datasets.read_log", queue=Queue.CPU, runner="apps.datasets.logs.run_reading")
+repeat("apps.datasets.staging.purge", every_s=5)
 if settings.REMOTE_FILES:
     repeat("apps.datasets.uploads.settle_for_other_machines", every_s=0.5, place=Place.WEB_SERVER)
+
+start_corrected = Signal()
+"""Sent with a `recording`, inside the transaction that changes its start."""
 
 
 @transaction.atomic
 def create_dataset(
-    *, kind: str, name: str = "", burner: str = "", simulated: bool = False, user: User | None
+    *,
+    kind: str,
+    name: str = "",
+    burner: str = "",
+    burner_confirmed: bool = True,
+    simulated: bool = False,
+    user: User | None,
 ) -> Dataset:
     """A campaign needs only its burner's name. An unknown burner is made with default bands."""
     campaign = kind == DatasetKind.CAMPAIGN
@@ -41,6 +51,7 @@ def create_dataset(
         name=name.strip()[:200]
         or f"{burner.strip() if campaign else 'Images'}, {now:%-d %b %H:%M}",
         burner=burner_named(burner) if campaign else None,
+        burner_confirmed=burner_confirmed,
         simulated=simulated,
         created_by=user,
     )
@@ -92,7 +103,7 @@ def require_imported(dataset: Dataset, kind: DatasetKind) -> None:
 def correct_recording(
     recording: Recording, *, start: datetime | None, frame_rate: float | None
 ) -> None:
-    recording.start = start
+    moved, recording.start = start != recording.start, start
     if recording.assumed_rate and frame_rate:
         before, recording.frame_rate = recording.stretch, frame_rate
         change = recording.stretch / before
@@ -102,18 +113,29 @@ def correct_recording(
             )
         recording.duration_s *= change
         recording.span_labels.update(start_s=F("start_s") * change, end_s=F("end_s") * change)
+    if moved and recording.start_in_future:
+        raise InputError(
+            f"With that start, {recording.file_name} would end after it was added to FlameWeb. "
+            "Check the date and the time zone."
+        )
     recording.save()
+    if moved:
+        start_corrected.send(Recording, recording=recording)
+
+
+@transaction.atomic
+def confirm_burner(dataset: Dataset, *, user: User | None) -> None:
+    unconfirmed = Dataset.objects.filter(pk=dataset.pk, burner_confirmed=False)
+    if unconfirmed.update(burner_confirmed=True):
+        audit.record(user, Topic.SETTING, f"Confirmed that {dataset} shows {dataset.burner}.")
 
 
 def delete_dataset(dataset: Dataset, *, user: User | None) -> None:
     """Discard a dataset that nothing has been made from, and the files that only it holds."""
-    incoming = [upload.incoming for upload in dataset.uploads.filter(stored=None)]
-    holders = (dataset.uploads, dataset.recordings, dataset.logs, dataset.pictures)
-    files = {key for rows in holders for key in rows.values_list("stored", flat=True) if key}
-    deleting.delete(dataset, user=user, also_used_by=_jobs_on(dataset))
-    for path in incoming:
-        path.unlink(missing_ok=True)
-    release(files)
+    unstored = list(dataset.uploads.filter(stored=None).only("pk"))
+    staging.discard(dataset, user=user, also_used_by=_jobs_on(dataset))
+    for upload in unstored:
+        upload.remove_incoming()
 
 
 @transaction.atomic

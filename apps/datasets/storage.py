@@ -2,18 +2,17 @@
 
 import hashlib
 import io
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
-from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Exists, ManyToOneRel, Model, OuterRef, QuerySet
 from PIL import Image
 
+from apps.accounts.batching import in_batches
 from apps.datasets.models import StoredFile
 from apps.jobs.models import Job, Status
 from apps.jobs.presence import present
@@ -63,14 +62,13 @@ def as_jpeg(image: Image.Image, *, quality: int = 85) -> bytes:
 
 def release(keys: Iterable[str]) -> None:
     """Delete those of these files that nothing refers to. If not now, tidying will."""
-    remaining = list(keys)
-    for start in range(0, len(remaining), 5000):
+    for batch in in_batches(list(keys)):
         with transaction.atomic():
             # A running import may hold a file that it has not yet written a row for.
             importing = Job.objects.filter(status=Status.RUNNING, kind__endswith=".import")
             if importing.exists() or present().filter(role=BACKUP).exists():
                 return
-            rows = unused(StoredFile.objects.filter(pk__in=remaining[start : start + 5000]))
+            rows = unused(StoredFile.objects.filter(pk__in=batch))
             names = list(rows.values_list("file", flat=True))
             rows.delete()
         for name in names:
@@ -79,7 +77,7 @@ def release(keys: Iterable[str]) -> None:
 
 def unused(files: QuerySet[StoredFile]) -> QuerySet[StoredFile]:
     for model, field in references():
-        files = files.exclude(Exists(model._default_manager.filter(**{field: OuterRef("pk")})))
+        files = files.exclude(Exists(model._base_manager.filter(**{field: OuterRef("pk")})))
     return files
 
 
@@ -87,11 +85,3 @@ def references() -> list[tuple[type[Model], str]]:
     """Each model that refers to stored files, with the name of its field."""
     fields = StoredFile._meta.get_fields(include_hidden=True)
     return [(f.related_model, f.field.name) for f in fields if isinstance(f, ManyToOneRel)]
-
-
-def durably(stored: StoredFile) -> StoredFile:
-    """Have it on the disk itself, before its only other copy goes, or its upload is confirmed."""
-    if not settings.REMOTE_FILES:
-        with stored.path.open("rb") as file:
-            os.fsync(file.fileno())
-    return stored

@@ -5,9 +5,10 @@ import errno
 import io
 from typing import Any
 
-from django.http import HttpRequest, QueryDict
+from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from filelock import Timeout
 from rest_framework import status
 from rest_framework.exceptions import APIException, ParseError, UnsupportedMediaType
 from rest_framework.parsers import BaseParser
@@ -16,6 +17,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from apps.accounts.api import caller
+from apps.accounts.body_limits import takes_a_file
 from apps.datasets import uploads
 from apps.datasets.models import Dataset, Upload
 from ml.errors import InputError
@@ -44,6 +46,11 @@ class TusView(APIView):
     schema = None  # the protocol has its own specification
     parser_classes = [Unread]
 
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        """Some clients cannot send PATCH or DELETE, and name the method in a header."""
+        request.method = request.headers.get("X-HTTP-Method-Override", str(request.method)).upper()
+        return super().dispatch(request, *args, **kwargs)
+
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if request.method != "OPTIONS" and request.headers.get("Tus-Resumable") != VERSION:
@@ -65,16 +72,27 @@ class TusView(APIView):
 
 
 class UploadsView(TusView):
+    @takes_a_file(uploads.largest_file)
     def post(self, request: Request, dataset: int) -> Response:
         size = _count(request, "Upload-Length")
         try:
             limits().check("upload_bytes", size, "bytes")
         except InputError as error:
             raise _refusal(status.HTTP_413_REQUEST_ENTITY_TOO_LARGE, str(error)) from error
-        target = get_object_or_404(Dataset, pk=dataset)
-        upload = uploads.begin(target, name=_file_name(request), size=size, user=caller(request))
+        metadata = request.headers.get("Upload-Metadata", "")
+        upload = uploads.begin(
+            get_object_or_404(Dataset, pk=dataset),
+            name=_file_name(metadata),
+            size=size,
+            metadata=metadata,
+            user=caller(request),
+        )
         if request.content_type == PIECE:
-            _append(upload, request, offset=0)
+            try:
+                _append(upload, request, offset=0)
+            except Exception:
+                uploads.abandon(upload)  # the client never learns its address
+                raise
         location = reverse("api:upload", args=[upload.pk])
         headers = {"Location": location, "Upload-Offset": str(upload.received)}
         return Response(status=status.HTTP_201_CREATED, headers=headers)
@@ -83,10 +101,12 @@ class UploadsView(TusView):
 class UploadView(TusView):
     def head(self, request: Request, pk: str) -> Response:
         uploads.note_if_complete(upload := _own_upload(request, pk))
-        return Response(
-            headers={"Upload-Offset": str(upload.received), "Upload-Length": str(upload.size)}
-        )
+        headers = {"Upload-Offset": str(upload.received), "Upload-Length": str(upload.size)}
+        if upload.metadata:
+            headers["Upload-Metadata"] = upload.metadata
+        return Response(headers=headers)
 
+    @takes_a_file(uploads.largest_file)
     def patch(self, request: Request, pk: str) -> Response:
         upload = _own_upload(request, pk)
         if request.content_type != PIECE:
@@ -106,11 +126,14 @@ def _own_upload(request: Request, pk: str) -> Upload:
 
 
 def _append(upload: Upload, request: Request, *, offset: int) -> None:
-    length = int(request.headers.get("Content-Length") or 0)
+    chunked = "Transfer-Encoding" in request.headers
+    length = None if chunked else int(request.headers.get("Content-Length") or 0)
     try:
         uploads.append(upload, offset=offset, piece=request.stream or io.BytesIO(), length=length)
     except uploads.WrongOffsetError as error:
         raise _refusal(status.HTTP_409_CONFLICT, "The upload stands at another offset.") from error
+    except Timeout as error:
+        raise _refusal(status.HTTP_423_LOCKED, "An earlier piece is still arriving.") from error
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
@@ -126,11 +149,8 @@ def _count(request: Request, header: str) -> int:
     return int(text)
 
 
-def _file_name(request: Request) -> str:
-    pairs = (
-        pair.strip().partition(" ")
-        for pair in request.headers.get("Upload-Metadata", "").split(",")
-    )
+def _file_name(header: str) -> str:
+    pairs = (pair.strip().partition(" ") for pair in header.split(","))
     metadata = {key: value for key, _, value in pairs}
     try:
         return base64.b64decode(metadata["filename"], validate=True).decode()

@@ -1,6 +1,5 @@
 """Getting files into a dataset: whole, in resumable pieces, or from a folder on the server."""
 
-import os
 import shutil
 import time
 from collections.abc import Sequence
@@ -9,26 +8,34 @@ from typing import IO
 
 from django.conf import settings
 from django.core.files import File
+from django.core.handlers.wsgi import LimitedStream
 from filelock import FileLock
 
 from apps.accounts.models import User
+from apps.accounts.syncing import sync
 from apps.datasets.models import Dataset, StoredFile, Upload
-from apps.datasets.storage import durably, release, store, store_path
+from apps.datasets.storage import release, store, store_path
 from ml.errors import InputError
 from ml.progress import Progress, Report
 from ml.readers.limits import limits
 from ml.readers.sources import Source, walk
 
 LONGEST_NAME = 1000
+LOCK_WAIT_S = 5
+TOO_LONG = "This piece runs past the length that was declared."
 
 
 class WrongOffsetError(Exception):
     """The piece does not begin where the upload stands."""
 
 
+def largest_file() -> int:
+    return limits().upload_bytes
+
+
 def add_file(dataset: Dataset, *, name: str, content: "File[bytes]", user: User | None) -> Upload:
     _check(dataset, name, content.size)
-    return _record(dataset, name, durably(store(content)), user)
+    return _record(dataset, name, store(content), user)
 
 
 def add_sources(
@@ -66,30 +73,40 @@ def _is_importable(path: Path) -> bool:
     return path.resolve().is_relative_to(Path(settings.IMPORT_DIR).resolve())
 
 
-def begin(dataset: Dataset, *, name: str, size: int, user: User) -> Upload:
+def begin(dataset: Dataset, *, name: str, size: int, metadata: str = "", user: User) -> Upload:
     _check(dataset, name, size)
     if 2 * size > shutil.disk_usage(settings.DATA_DIR).free:
         raise InputError(f"The server's disk has too little room for {name}.")
-    upload = Upload(dataset=dataset, name=name, size=size, owner=user, complete=size == 0)
+    upload = Upload(
+        dataset=dataset, name=name, size=size, metadata=metadata, owner=user, complete=size == 0
+    )
     upload.incoming.touch()
+    sync(upload.incoming.parent)
     upload.save()
     return upload
 
 
-def append(upload: Upload, *, offset: int, piece: IO[bytes], length: int) -> None:
-    """Add a piece. It is on the disk before this returns."""
-    with FileLock(upload.incoming.with_name("uploads.lock")):
+def append(upload: Upload, *, offset: int, piece: IO[bytes], length: int | None) -> None:
+    """Add a piece, or as much of it as arrives. That is on the disk before this returns."""
+    with FileLock(upload.lock, timeout=LOCK_WAIT_S):
         upload.refresh_from_db()
         if offset != upload.received:
             raise WrongOffsetError
-        if offset + length > upload.size:
-            raise InputError("This piece runs past the length that was declared.")
-        if not upload.complete:
-            with upload.incoming.open("ab") as file:
-                shutil.copyfileobj(piece, file, 2**20)
-                file.flush()
-                os.fsync(file.fileno())
-            note_if_complete(upload)
+        if offset + (length or 0) > upload.size:
+            raise InputError(TOO_LONG)
+        if upload.complete:
+            return
+        with upload.incoming.open("ab") as file:
+            fitting = LimitedStream(piece, upload.size - offset)  # type: ignore[arg-type]
+            shutil.copyfileobj(fitting, file, 2**18)
+            if too_long := bool(piece.read(1)):  # which a piece of unstated length can be
+                file.truncate(offset)
+        sync(upload.incoming)
+        if too_long:
+            raise InputError(TOO_LONG)
+        note_if_complete(upload)
+    if length is not None and upload.received < offset + length:
+        raise InputError("This piece was cut off. What arrived of it is kept.")
 
 
 def note_if_complete(upload: Upload) -> None:
@@ -103,7 +120,7 @@ def abandon(upload: Upload) -> None:
     job = upload.dataset.import_job
     if upload.imported or (upload.complete and job and job.is_active):
         raise InputError("This file has been imported, or is being imported.")
-    upload.incoming.unlink(missing_ok=True)
+    upload.remove_incoming()
     upload.delete()
     release([upload.stored_id] if upload.stored_id else [])
 
@@ -111,12 +128,12 @@ def abandon(upload: Upload) -> None:
 def settle(upload: Upload) -> StoredFile:
     """Move a complete upload from the incoming folder into storage."""
     if upload.stored is None:
-        upload.stored = durably(store_path(upload.incoming))
+        upload.stored = store_path(upload.incoming)
         Upload.objects.filter(pk=upload.pk).update(stored=upload.stored)
     if settings.REMOTE_FILES and upload.incoming.exists():  # pages will want its frames
         upload.stored.cached.parent.mkdir(exist_ok=True)
         shutil.move(upload.incoming, upload.stored.cached)
-    upload.incoming.unlink(missing_ok=True)
+    upload.remove_incoming()
     return upload.stored
 
 

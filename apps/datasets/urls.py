@@ -9,6 +9,7 @@ urlpatterns = [
     path("<int:pk>/import-from-server/", views.import_from_server, name="import-from-server"),
     path("<int:pk>/label-folder/", views.label_folder, name="label-folder"),
     path("<int:pk>/abandon/", views.abandon_unimported, name="abandon-unimported"),
+    path("<int:pk>/confirm-burner/", views.confirm_burner, name="confirm-burner"),
     path("<int:pk>/rules/", views.set_rules, name="rules"),
     path("<int:pk>/delete/", views.delete, name="delete"),
     path("uploads/<uuid:pk>/abandon/", views.abandon_upload, name="abandon-upload"),

@@ -59,8 +59,22 @@ def abandon_upload(request: SignedIn, pk: str) -> HttpResponse:
 def correct_recording(request: SignedIn, pk: int) -> HttpResponse:
     recording = get_object_or_404(Recording, pk=pk)
     services.correct_recording(recording, **cleaned(RecordingForm(request.POST)))
-    messages.success(request, f"{recording.file_name} is corrected.")
+    messages.success(
+        request,
+        f"{recording.file_name} is corrected. Any states that it gave the tags at its old time "
+        "stay there until you reprocess that range.",
+    )
     return redirect(recording.dataset)
+
+
+@require_POST
+def confirm_burner(request: SignedIn, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(Dataset, pk=pk)
+    services.confirm_burner(dataset, user=request.user)
+    messages.success(
+        request, f"Classify it again to put its states in the tags of {dataset.burner}."
+    )
+    return redirect(dataset)
 
 
 @require_POST

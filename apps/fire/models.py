@@ -7,7 +7,15 @@ from django.db import models
 from django.urls import reverse
 
 from apps.accounts.models import User
-from apps.datasets.models import CLASSES, Dataset, Picture, PictureLabel, StoredFile
+from apps.datasets.models import (
+    CLASSES,
+    Dataset,
+    Picture,
+    PictureLabel,
+    Staged,
+    StoredFile,
+    VisibleManager,
+)
 from apps.jobs.models import Job
 from apps.registry.models import ModelVersion
 from ml.fire import decisions
@@ -26,8 +34,13 @@ class Runs(models.QuerySet["Run"]):
         return self.select_related("dataset", "version").defer("version__data", "version__details")
 
 
-class Run(models.Model):
+RunManager = VisibleManager.from_queryset(Runs)
+
+
+class Run(Staged):
     """A model's decisions on the pictures of one set."""
+
+    hidden_with = "version"
 
     version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="fire_runs")
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="fire_runs")
@@ -36,7 +49,7 @@ class Run(models.Model):
     """Whether it covers just the test split, as the run that ends a training does."""
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = Runs.as_manager()
+    objects = RunManager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["-id"]
@@ -46,10 +59,13 @@ class Run(models.Model):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         super().save(*args, **kwargs)
-        Meeting.objects.get_or_create(model=self.version.name, dataset_id=self.dataset_id)
+        self.record_meeting()
 
     def get_absolute_url(self) -> str:
         return reverse("fire:run", args=[self.pk])
+
+    def record_meeting(self) -> None:
+        Meeting.objects.get_or_create(model=self.version.name, dataset_id=self.dataset_id)
 
     @property
     def grid_url(self) -> str:

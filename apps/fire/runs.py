@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from apps.datasets.models import CLASSES, Picture
+from apps.datasets.staging import Stage, staged
 from apps.datasets.storage import store_image
 from apps.fire.comparing import latest_run
 from apps.fire.models import Decision, Explanation, Run
@@ -23,9 +24,10 @@ from ml.progress import Progress, Report, divide
 
 def run_classification(attempt: Attempt, *, dataset: int, version: int) -> None:
     run, decisions = _classified(attempt, version, dataset, attempt.report)
-    with attempt.writing():
-        save_run(run, decisions)
-        attempt.succeed(run, run=run.pk)
+    with staged(attempt) as stage:
+        stage_run(stage, run, decisions)
+        with stage.reveal():
+            attempt.succeed(run, run=run.pk)
 
 
 def run_comparison(attempt: Attempt, *, version: int, **query: Any) -> None:
@@ -35,10 +37,11 @@ def run_comparison(attempt: Attempt, *, version: int, **query: Any) -> None:
         _classified(attempt, each, query["dataset"], report)
         for each, report in zip(lacking, divide(attempt.report, [1] * len(lacking)), strict=True)
     ]
-    with attempt.writing():
+    with staged(attempt) as stage:
         for run, decisions in results:
-            save_run(run, decisions)
-        attempt.succeed(comparison)
+            stage_run(stage, run, decisions)
+        with stage.reveal():
+            attempt.succeed(comparison)
 
 
 def _classified(
@@ -70,12 +73,13 @@ def decide(
     return list(map(Decision.of, pictures, decisions, seen))
 
 
-def save_run(run: Run, decisions: Sequence[Decision]) -> None:
-    run.save()
+def stage_run(stage: Stage, run: Run, decisions: Sequence[Decision]) -> None:
+    stage.insert([run])
     choose_audits(decisions)
     for decision in decisions:
         decision.run = run
-    Decision.objects.bulk_create(decisions, batch_size=2000)
+    stage.insert(decisions)
+    stage.on_reveal(run.record_meeting)
 
 
 def run_explanation(attempt: Attempt, *, decision: int) -> None:

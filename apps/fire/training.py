@@ -8,15 +8,17 @@ from typing import Any
 
 from django.db.models import Q
 
+from apps.accounts.batching import among
 from apps.datasets.models import Dataset, Picture, PictureLabel
+from apps.datasets.staging import staged
 from apps.fire.lessons import HELD_OUT, KEPT_FOR_TESTING, SETTLED, reviewed_elsewhere
 from apps.fire.models import Ablation, Run
-from apps.fire.runs import decide, save_run
+from apps.fire.runs import decide, stage_run
 from apps.jobs.attempt import Attempt
 from apps.registry.checkpoints import checkpoint
 from apps.registry.comparing import Comparison
 from apps.registry.models import Lesson, ModelKind, ModelVersion
-from apps.registry.services import add_version, load_bundle, store_bundle
+from apps.registry.services import load_bundle, stage_version, store_bundle
 from ml.device import Compute
 from ml.fire.ablation import ablate
 from ml.fire.duplicates import near_any
@@ -61,8 +63,9 @@ def run_training(
         at for at, leaked in zip(division.splits, division.leaked, strict=True) if leaked
     )
     lessons = [_lesson(picture, at, fitted) for picture, at in placed]
-    with attempt.writing():
-        version = add_version(
+    with staged(attempt) as stage:
+        version = stage_version(
+            stage,
             kind=ModelKind.FIRE,
             name=name,
             bundle=bundle,
@@ -86,14 +89,14 @@ def run_training(
             parent=earlier,
             job=attempt.job,
         )
-        # The test split is fixed from now on, so that no later version learns from it.
-        for picture in test:
-            picture.split = Split.TEST
-        Picture.objects.bulk_update(test, ["split"], batch_size=500)
         run = Run(version=version, dataset=source, job=attempt.job, test_only=True)
-        save_run(run, decisions)
-        page = Comparison.asked(version, {}) if earlier else run
-        attempt.succeed(page, version=version.pk, run=run.pk)
+        stage_run(stage, run, decisions)
+        newly_tested = among(picture.pk for picture in test if picture.split != Split.TEST)
+        with stage.reveal():
+            # The test split is fixed from now on, so that no later version learns from it.
+            Picture.objects.filter(newly_tested).update(split=Split.TEST)
+            page = Comparison.asked(version, {}) if earlier else run
+            attempt.succeed(page, version=version.pk, run=run.pk)
 
 
 def _own(dataset: Dataset) -> list[Picture]:

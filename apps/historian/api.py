@@ -11,13 +11,13 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from apps.accounts.api import Pages, paged, validated
+from apps.accounts.api import Pages, caller, paged, validated
+from apps.accounts.body_limits import takes_a_file
 from apps.accounts.models import Role
 from apps.historian import queries, serializers, services, tags, times
 from apps.historian.formats import CsvRenderer, LineRenderer
+from apps.jobs.api import ACCEPTED, accepted
 from apps.monitoring import coal, history
-from apps.monitoring.models import CoalSample
-from apps.plant.models import Burner
 from apps.registry.models import ModelKind
 from apps.registry.services import find_version
 from ml.errors import InputError
@@ -82,6 +82,13 @@ class TagViewSet(viewsets.ViewSet):
         response.data["cursor"] = response["FlameWeb-Cursor"] = str(reached)
         return response
 
+    @extend_schema(request=serializers.ReprocessingSerializer, responses=ACCEPTED)
+    @action(detail=False, methods=["post"])
+    def reprocess(self, request: Request) -> Response:
+        """Decide a range of a burner's tags again, from its uploaded video. This is audited."""
+        given = validated(serializers.ReprocessingSerializer, request)
+        return accepted(services.start_reprocessing(**given, user=caller(request)))
+
     def _asked(self, query: type[Serializer[Any]]) -> dict[str, Any]:
         given = query(data=self.request.query_params)
         given.is_valid(raise_exception=True)
@@ -123,18 +130,14 @@ class CoalRatesView(APIView):
     def post(self, request: Request) -> Response:
         """Push coal rates, in each burner's own unit. Sending a batch again changes nothing."""
         values = validated(serializers.CoalBatchSerializer, request)["values"]
-        burners = dict(Burner.objects.values_list("name", "pk"))
-        if unknown := {value["burner"] for value in values} - burners.keys():
-            raise InputError(f'There is no burner "{min(unknown)}". Nothing was stored.')
-        samples = (
-            CoalSample(
-                burner_id=burners[each["burner"]],
-                time_s=each["time"],
-                rate=each["value"] if each["good"] else None,
-            )
-            for each in values
-        )
-        return Response({"stored": coal.store(samples)})
+        stored, reasons = coal.push(values)
+        sent: Any = request.data
+        bad = [
+            {name: sent["values"][place][name] for name in ("burner", "time", "value")}
+            | {"index": place, "reason": reason}
+            for place, reason in reasons.items()
+        ]
+        return Response({"stored": stored, "bad": bad})
 
 
 class DecisionView(APIView):
@@ -148,6 +151,7 @@ class DecisionView(APIView):
             503: OpenApiResponse(description="No worker answered in time. See Retry-After."),
         },
     )
+    @takes_a_file(lambda: services.LARGEST_IMAGE)
     def post(self, request: Request) -> Response:
         """The three-way decision on one image."""
         given = validated(serializers.QuestionSerializer, request)

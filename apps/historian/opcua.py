@@ -4,6 +4,7 @@ import asyncio
 import socket
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -18,7 +19,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID
 from django.conf import settings
 from django.db import DatabaseError, connection
 
-from apps.accounts.services import account_of
+from apps.accounts.tokens import account_of, working
 from apps.historian import queries
 from apps.historian.tags import Tag, all_tags
 
@@ -44,6 +45,7 @@ async def serve(endpoint: str) -> None:
         while True:
             await asyncio.sleep(EVERY_S)
             await space.refresh()
+            await _end_revoked_sessions(server)
 
 
 async def _secured(endpoint: str) -> Server:
@@ -86,7 +88,20 @@ class TokenHolders(UserManager):  # type: ignore[misc]
     ) -> User | None:
         # A channel with no certificate is an unencrypted one, which is open only for discovery.
         account = certificate and await _from_database(lambda: account_of(password or ""))
-        return User(UserRole.User, str(account)) if account else None
+        return User(UserRole.User, account.username) if account else None
+
+
+async def _end_revoked_sessions(server: Server) -> None:
+    """With their subscriptions. While the database is away, every tag reads as bad anyway."""
+    sessions = [each for each in server.iserver._external_sessions.values() if each.is_activated()]
+    if not sessions:
+        return
+    with suppress(DatabaseError, TimeoutError):
+        names = working().values_list("account__username", flat=True)
+        allowed = await _from_database(lambda: set(names))
+        for session in sessions:
+            if session.user.name not in allowed:
+                await session.close_session(delete_subs=True)
 
 
 class AddressSpace:

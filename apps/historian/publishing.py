@@ -1,72 +1,55 @@
-"""Putting the states of uploaded recordings into their burners' tags, and taking them out."""
+"""Filling the empty seconds of burners' tags with the states of uploaded recordings."""
 
-import numpy as np
-from django.db import transaction
-from django.db.models import F, Max, Q
-from numpy.typing import NDArray
+from datetime import datetime
 
-from apps.burner.models import StateBlock, unpack
-from apps.datasets.models import Recording
-from apps.historian.models import Publication
+from apps.accounts.batching import in_batches
+from apps.burner.models import PendingPublication, unpack
+from apps.burner.publishable import is_timed
 from apps.monitoring import history
-from apps.monitoring.values import Origin, Values, from_verdicts, no_signal
-
-Place = tuple[int, str, int, int]
-"""A run's id, a series, a first second and a number of seconds."""
+from apps.monitoring.values import Origin, Values, from_verdicts
+from ml.burner.verdicts import Verdicts
 
 
 def publish_uploads() -> None:
-    """Bring the tags in line with the runs that there are now, one recording at a time."""
-    wanted = _wanted()
-    rows = Publication.objects.values_list("pk", "run_id", "series", "start_s", "seconds")
-    published = {recording: tuple(place) for recording, *place in rows}
-    for recording in sorted(wanted.keys() | published.keys()):
-        if wanted.get(recording) != published.get(recording):
-            _republish(recording, wanted.get(recording))
+    """In the order in which they were classified. One that is interrupted is simply done again."""
+    while pending := PendingPublication.objects.select_related("run__dataset__burner").first():
+        _publish(pending)
+        pending.delete()
 
 
-def _wanted() -> dict[int, Place]:
-    """Each dated recording's latest run: by the version in production, where one has run on it."""
-    in_production = Q(run__version=F("recording__dataset__burner__posting__alias__version"))
-    blocks = StateBlock.objects.filter(offset_s=0, recording__dataset__kept_live=False)
-    latest = blocks.values_list("recording").annotate(
-        promoted=Max("run", filter=in_production), newest=Max("run")
-    )
-    runs = {recording: promoted or newest for recording, promoted, newest in latest.order_by()}
-    dated = Recording.objects.filter(pk__in=blocks.values("recording"), start__isnull=False)
-    return {
-        each.pk: (runs[each.pk], burner.series, round(each.start.timestamp()), each.seconds)
-        for each in dated.select_related("dataset__burner")
-        if each.start and each.pk in runs and (burner := each.dataset.burner)
-    }
+def uploaded(verdicts: Verdicts, version: int) -> Values:
+    values = from_verdicts(verdicts)
+    values["version"], values["origin"] = version, Origin.UPLOAD
+    return values
 
 
-@transaction.atomic
-def _republish(recording: int, place: Place | None) -> None:
-    old = Publication.objects.select_for_update().filter(pk=recording).first()
-    if old and (place is None or place[1:] != (old.series, old.start_s, old.seconds)):
-        history.write(old.series, old.start_s, no_signal(old.seconds), where=_uploaded)
-        # Another upload of the same time may have lain beneath. It is published again.
-        overlapping = Publication.objects.filter(
-            series=old.series, start_s__lt=old.start_s + old.seconds
-        )
-        overlapping.filter(start_s__gt=old.start_s - F("seconds")).update(run_id=0)
-        old.delete()
-    if place is None:
-        return
-    run, series, start_s, seconds = place
-    blocks = StateBlock.objects.filter(run=run, recording=recording)
-    for offset_s, verdicts, version in blocks.values_list("offset_s", "verdicts", "run__version"):
-        values = from_verdicts(unpack(verdicts))
-        values["version"], values["origin"] = version, Origin.UPLOAD
-        history.write(series, start_s + offset_s, values, where=_better_or_uploaded)
-    history.write(series, start_s + seconds, no_signal(1))  # so that pollers see it end
-    Publication(recording, run, series, start_s, seconds).save()
+def first_second(start: datetime | None) -> int:
+    assert start is not None
+    return round(start.timestamp())
 
 
-def _uploaded(old: Values, _: Values) -> NDArray[np.bool_]:
-    return np.asarray(old["origin"] == Origin.UPLOAD)
-
-
-def _better_or_uploaded(old: Values, new: Values) -> NDArray[np.bool_]:
-    return history.better(old, new) | _uploaded(old, new)
+def _publish(pending: PendingPublication) -> None:
+    run = pending.run
+    assert run.dataset.burner is not None
+    series, recordings = run.dataset.burner.series, run.recordings
+    if pending.recording_id:
+        recordings = recordings.filter(pk=pending.recording_id)
+    timed = {each.pk: each for each in recordings if is_timed(each)}
+    blocks = [
+        block
+        for block in run.blocks.values_list("recording", "offset_s", "length_s")
+        if block[0] in timed
+    ]
+    ends = set()
+    for batch in in_batches(blocks, first_size=1):
+        for recording, offset_s, length_s in batch:
+            start_s = first_second(timed[recording].start) + offset_s
+            ends.add(start_s + length_s)
+            # By its place, since scoring the run again replaces its blocks.
+            own = run.blocks.filter(recording=recording, offset_s=offset_s)
+            for packed in own.values_list("verdicts", flat=True):
+                values = uploaded(unpack(packed), run.version_id)
+                history.write(series, start_s, values)
+    for seconds in in_batches(sorted(ends)):
+        for second in seconds:
+            history.mark_the_end(series, second)

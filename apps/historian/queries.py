@@ -12,7 +12,7 @@ from apps.historian.tags import QUALITIES, Tag
 from apps.monitoring import history
 from apps.monitoring.models import Reading
 from apps.monitoring.values import Origin, Values, no_signal
-from apps.registry.models import ModelVersion
+from apps.registry.models import VersionName
 from ml.errors import InputError
 
 DAY_S = 86_400
@@ -40,7 +40,8 @@ def rows(parts: Iterable[tuple[Tag, Seconds, Values]]) -> list[Row]:
 
 
 def _model_names() -> dict[int, str]:
-    versions = ModelVersion.objects.values_list("pk", "name", "number")
+    """With those that have been deleted."""
+    versions = VersionName.objects.values_list("pk", "name", "number")
     return {pk: f"{name}:{number}" for pk, name, number in versions}
 
 

@@ -1,15 +1,14 @@
-import math
 import time
 from typing import Any
 
 from django.utils import timezone
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from apps.historian import times
 from apps.historian.queries import Place
 from apps.historian.tags import QUALITIES
 from apps.plant.models import Site
+from apps.plant.services import find_burner
 from ml.errors import InputError
 from ml.fire.decisions import Stage
 from ml.fire.examples import Label
@@ -103,20 +102,29 @@ class SummarySerializer(ValuesSerializer):
     results = TimeInStateSerializer(many=True)  # type: ignore[assignment]
 
 
-@extend_schema_field({"description": "Anything but a number is a bad value, never zero."})
-class RateField(serializers.Field[float | None, Any, Any, Any]):
-    def to_internal_value(self, data: Any) -> float | None:
-        try:
-            rate = math.nan if isinstance(data, bool) else float(data)
-        except (TypeError, ValueError, OverflowError):
-            return None
-        return rate if abs(rate) < 1e6 else None
+class ReprocessingSerializer(serializers.Serializer[Any]):
+    burner = serializers.CharField(help_text="Its name.")
+    start = serializers.CharField(max_length=100, help_text=TIME)
+    end = serializers.CharField(max_length=100, help_text="The first time left out.")
+    replace_live = serializers.BooleanField(
+        default=False, help_text="Also replace states that the live camera recorded."
+    )
+    withdraw = serializers.BooleanField(
+        default=False, help_text="Empty the seconds from uploads or replays that have no video."
+    )
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        now, zone = timezone.now(), Site.current().zone
+        edges = {f"{e}_s": times.second_at(given.pop(e), now, zone) for e in ("start", "end")}
+        return given | edges | {"burner": find_burner(given["burner"])}
 
 
 class CoalSampleSerializer(serializers.Serializer[Any]):
     burner = serializers.CharField(help_text="Its name.")
     time = serializers.CharField(max_length=100, help_text="ISO 8601 with a zone.")
-    value = RateField(allow_null=True)
+    value = serializers.JSONField(
+        allow_null=True, help_text="Anything but a plausible number is bad."
+    )
     good = serializers.BooleanField(default=True)
 
     def validate_time(self, text: str) -> float:
@@ -129,8 +137,17 @@ class CoalBatchSerializer(serializers.Serializer[Any]):
     values = CoalSampleSerializer(many=True, max_length=10_000)  # type: ignore[call-arg]
 
 
+class BadValueSerializer(serializers.Serializer[Any]):
+    index = serializers.IntegerField(help_text="Its place in the batch, from 0.")
+    burner = serializers.JSONField()
+    time = serializers.JSONField()
+    value = serializers.JSONField(allow_null=True)
+    reason = serializers.CharField()
+
+
 class StoredSerializer(serializers.Serializer[Any]):
-    stored = serializers.IntegerField()
+    stored = serializers.IntegerField(help_text="With the bad ones, which are stored as bad.")
+    bad = BadValueSerializer(many=True)
 
 
 class QuestionSerializer(serializers.Serializer[Any]):

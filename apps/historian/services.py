@@ -1,4 +1,4 @@
-"""The decision on a single image, and the historian's chores."""
+"""Reprocessing, the decision on a single image, and the historian's chores."""
 
 import threading
 import time
@@ -6,21 +6,75 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
 
+from apps.accounts import audit
+from apps.accounts.models import Topic, User
+from apps.burner.publishable import footage_between
 from apps.historian.models import Question
+from apps.historian.queries import iso
 from apps.jobs.duties import repeat
-from apps.jobs.models import Queue
-from apps.jobs.services import send_message
+from apps.jobs.kinds import register
+from apps.jobs.models import Job, Queue
+from apps.jobs.services import enqueue, send_message
+from apps.monitoring.models import moment
+from apps.plant.models import Burner
 from apps.registry.models import ModelVersion
+from apps.registry.promotion import alias_of
 from ml.errors import InputError
 
-repeat("apps.historian.publishing.publish_uploads", every_s=3)
+repeat("apps.historian.publishing.publish_uploads", every_s=1)
 repeat("apps.historian.services.forget_unanswered", every_s=60)
 
+REPROCESS = register(
+    "historian.reprocess", queue=Queue.CPU, runner="apps.historian.reprocessing.run_reprocessing"
+)
+
+MOST_REPROCESSED_DAYS = 40
 LARGEST_IMAGE = 32 * 2**20
 _seats = threading.BoundedSemaphore(settings.WEB_THREADS // 2)
 """Waiting requests must leave the web server threads for everything else."""
+
+
+@transaction.atomic
+def start_reprocessing(
+    *,
+    burner: Burner,
+    start_s: int,
+    end_s: int,
+    replace_live: bool = False,
+    withdraw: bool = False,
+    user: User | None,
+) -> Job:
+    """Have the burner's production version decide a range again, from the uploaded video."""
+    if not 0 < end_s - start_s <= MOST_REPROCESSED_DAYS * 86_400:
+        raise InputError(
+            f"The range must end after it starts, and cover at most {MOST_REPROCESSED_DAYS} days."
+        )
+    alias = alias_of(burner)
+    if alias is None and not withdraw:
+        raise InputError(f"Nothing is in production for {burner}. Promote a version first.")
+    if not withdraw and not footage_between(burner, moment(start_s), moment(end_s)):
+        raise InputError(
+            f"No uploaded video is known to show {burner} in that range. Upload some first, or "
+            "ask for the states there to be withdrawn."
+        )
+    title = "Reprocess {} from {} to {}".format(burner, *iso([start_s, end_s]))
+    how = [f"with {alias.version}" if alias else "with no model"]
+    how += ["replacing live states"] * replace_live + ["withdrawing what has no video"] * withdraw
+    audit.record(user, Topic.RECORD, f"{title}: asked for, {', '.join(how)}.")
+    return enqueue(
+        REPROCESS,
+        title=title,
+        user=user,
+        burner=burner.pk,
+        version=alias.version_id if alias else None,
+        start_s=start_s,
+        end_s=end_s,
+        replace_live=replace_live,
+        withdraw=withdraw,
+    )
 
 
 def decide_now(image: bytes, version: ModelVersion) -> dict[str, Any] | None:

@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
-from django.db.models import F
 from numpy.typing import NDArray
 
 from apps.monitoring.models import Camera
@@ -83,24 +82,32 @@ OF_A_SCENE = (
 )
 
 
-def all_tags() -> list[Tag]:
-    """In the order of their names. A burner's camera has the same values as its burner."""
+def all_tags(*, demo: bool = False) -> list[Tag]:
+    """In the order of their names. A burner's live camera has the same values as its burner."""
+    cameras = Camera.objects.select_related("burner").defer("test_picture")
+    watchers = {camera.burner_id: camera.pk for camera in cameras if camera.records_its_burner}
     tags = [
-        Tag(burner.series, measure, burner.series, burner.camera_pk)
-        for burner in Burner.objects.annotate(camera_pk=F("camera"))
+        Tag(burner.series, measure, burner.series, watchers.get(burner.pk))
+        for burner in Burner.objects.all()
         for measure in OF_A_BURNER
+        if demo or not burner.demo
     ]
-    for camera in Camera.objects.select_related("burner").defer("test_picture"):
+    for camera in cameras:
         measures = OF_A_BURNER if camera.burner else OF_A_SCENE
         tags += [Tag(f"camera.{camera.key}", each, camera.series, camera.pk) for each in measures]
     return sorted(tags, key=lambda tag: tag.name)
 
 
 def matching(patterns: Sequence[str]) -> list[Tag]:
-    """All tags, or those named. A * stands for anything."""
-    tags, chosen = all_tags(), set()
+    """All tags, or those named. A pattern finds the demo's burner only if it finds no other."""
+    real = all_tags()
+    chosen: dict[str, Tag] = {}
     for pattern in (part.strip() for each in patterns for part in each.split(",")):
-        if not (found := {tag.name for tag in tags if fnmatchcase(tag.name, pattern)}):
+        if not (found := _named(real, pattern) or _named(all_tags(demo=True), pattern)):
             raise InputError(f'There is no tag "{pattern}". /api/v1/tags/ lists them.')
         chosen |= found
-    return [tag for tag in tags if tag.name in chosen or not patterns]
+    return [chosen[name] for name in sorted(chosen)] if patterns else real
+
+
+def _named(tags: Sequence[Tag], pattern: str) -> dict[str, Tag]:
+    return {tag.name: tag for tag in tags if fnmatchcase(tag.name, pattern)}

@@ -1,10 +1,10 @@
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from apps.accounts.access import SignedIn
+from apps.accounts.paging import UncountedPage
 from apps.jobs import services
 from apps.jobs.models import Job
 from apps.jobs.presence import why_waiting
@@ -12,7 +12,7 @@ from apps.jobs.presence import why_waiting
 
 def jobs(request: SignedIn) -> HttpResponse:
     rows = Job.objects.defer("losses").select_related("created_by")
-    page = Paginator(rows, 50).get_page(request.GET.get("page"))
+    page = UncountedPage(rows, 50, request.GET.get("page"))
     return render(request, "jobs/jobs.html", {"page": page})
 
 

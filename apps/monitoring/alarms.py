@@ -1,10 +1,11 @@
 """An alarm's life. Each step is one transaction, with its event and its messages."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from apps.accounts import audit
@@ -12,6 +13,7 @@ from apps.accounts.models import Topic, User
 from apps.monitoring import coal, outbox
 from apps.monitoring.evidence import label_evidence
 from apps.monitoring.models import (
+    STANDING,
     Alarm,
     AlarmKind,
     Camera,
@@ -40,18 +42,24 @@ def site_rules() -> dict[AlarmKind, Rule]:
 def standing() -> QuerySet[Alarm]:
     """Those that are active or not yet acknowledged, and not shelved: the gravest first."""
     shelves = Shelf.objects.filter(camera=OuterRef("camera"), kind=OuterRef("kind"))
-    alarms = Alarm.objects.filter(Q(cleared_at=None) | Q(acknowledged=False)).defer("still")
+    alarms = Alarm.objects.filter(STANDING).defer("still")
     return alarms.exclude(Exists(shelves.filter(until__gt=timezone.now()))).order_by(
         "priority", "-pk"
     )
 
 
+def active(cameras: Iterable[Camera]) -> QuerySet[Alarm]:
+    """Naming the cameras and the kinds leads the database to the index of active alarms."""
+    uncleared = Alarm.objects.filter(cleared_at=None, camera__in=cameras, kind__in=AlarmKind)
+    return uncleared.order_by().defer("still")
+
+
 def advance(camera: Camera, reading: Reading, start_s: int, values: Values) -> list[Alarm]:
     """Count new seconds into the reading's timers, and return the alarms that they raised."""
     rules, raised = site_rules(), []
-    active = {alarm.kind: alarm for alarm in camera.alarms.filter(cleared_at=None).defer("still")}
+    by_kind = {alarm.kind: alarm for alarm in active([camera])}
     for kind in KINDS[camera.kind]:
-        rule, timer, alarm = rules[kind], Timer(*reading.timers.get(kind, ())), active.get(kind)
+        rule, timer, alarm = rules[kind], Timer(*reading.timers.get(kind, ())), by_kind.get(kind)
         for second, state in enumerate(values["state"].tolist(), start_s):
             timer = rule.after(timer, state)
             due = rule.is_due(timer, state)
@@ -168,7 +176,7 @@ def _raise(camera: Camera, reading: Reading, kind: AlarmKind, second: int) -> Al
         kind=kind,
         priority=priority,
         replay=camera.replay_id is not None,
-        version=camera.version,
+        version_id=camera.version.pk if camera.version else None,
         raised_at=moment(second + 1),
         still=reading.picture,
     )

@@ -11,18 +11,33 @@ from apps.accounts.api import caller, validated
 from apps.accounts.models import Role
 from apps.monitoring import alarms
 from apps.monitoring.models import Alarm, Camera, Verdict
+from apps.monitoring.readings import CAMERAS
 
 
 class CameraSerializer(serializers.ModelSerializer[Camera]):
+    alias = serializers.IntegerField(source="followed_alias.pk", read_only=True, allow_null=True)
+    version = serializers.IntegerField(source="version.pk", read_only=True, allow_null=True)
+
     class Meta:
         model = Camera
-        fields = ["id", "name", "key", "burner", "replay", "alias", "pinned", "enabled", "dataset"]
+        fields = [
+            "id",
+            "name",
+            "key",
+            "burner",
+            "replay",
+            "alias",
+            "pinned",
+            "version",
+            "enabled",
+            "dataset",
+        ]
 
 
 class CameraViewSet(viewsets.ReadOnlyModelViewSet[Camera]):
     """Cameras and replays. Their addresses are never given out."""
 
-    queryset = Camera.objects.defer("test_picture")
+    queryset = CAMERAS
     serializer_class = CameraSerializer
 
 

@@ -1,18 +1,22 @@
 """The coal rate that a historian pushes: whether coal flows, and how well a camera agrees."""
 
+import math
+import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from apps.accounts.batching import delete_in_batches
 from apps.monitoring import history
 from apps.monitoring.models import Camera, CoalSample
 from apps.monitoring.values import NO_SIGNAL, Origin
 from apps.plant.models import Burner
 from ml.burner.scoring import agreement
 from ml.burner.truth import Truth
+from ml.errors import InputError
 from ml.readers.log.series import Series
 
 FRESH_S = 90
@@ -21,6 +25,44 @@ STOPPED_FOR_S = 300
 NOTHING = 0.02
 """A rate under this share of the stable band's edge is a stopped feeder's noise."""
 KEPT_S = 35 * 86_400
+
+
+def read_rate(value: object, burner: Burner) -> float:
+    """The rate in a pushed value. An InputError says why it is bad."""
+    if value is None or value == "":
+        raise InputError("It is empty.")
+    try:
+        rate = float(value) if isinstance(value, int | float | str) else math.nan
+    except (ValueError, OverflowError):
+        rate = math.nan
+    if isinstance(value, bool) or not math.isfinite(rate):
+        comma = isinstance(value, str) and re.fullmatch(r"[-+\d., ]*\d,\d[\d., ]*", value)
+        hint = " Write it with a decimal point and no comma, as in 58.2." if comma else ""
+        raise InputError(f"It is not a number.{hint}")
+    low, high = burner.plausible_range
+    if not low <= rate <= high:
+        raise InputError(
+            f"It lies outside the plausible range of {burner}, {low:g} to {high:g} {burner.unit}."
+        )
+    return rate
+
+
+def push(values: Sequence[dict[str, Any]]) -> tuple[int, dict[int, str]]:
+    """Store a historian's batch. Return how many samples, and why each bad one is, by its place."""
+    burners = {burner.name: burner for burner in Burner.objects.all()}
+    if unknown := {value["burner"] for value in values} - burners.keys():
+        raise InputError(f'There is no burner "{min(unknown)}". Nothing was stored.')
+    samples, reasons = [], {}
+    for place, each in enumerate(values):
+        samples.append(sample := CoalSample(burner=burners[each["burner"]], time_s=each["time"]))
+        if not each["good"]:
+            reasons[place] = "It was sent with good set to false."
+            continue
+        try:
+            sample.rate = read_rate(each["value"], sample.burner)
+        except InputError as error:
+            reasons[place] = str(error)
+    return store(samples), reasons
 
 
 def store(samples: Iterable[CoalSample]) -> int:
@@ -80,8 +122,8 @@ def live_agreement(camera: Camera, seconds: int = 86_400) -> dict[str, Any] | No
 
 def forget_old() -> None:
     for burner in Burner.objects.all():
-        CoalSample.objects.filter(burner=burner, time_s__lt=time.time() - KEPT_S).delete()
+        delete_in_batches(CoalSample.objects.filter(burner=burner, time_s__lt=time.time() - KEPT_S))
 
 
 def _is_nothing(rate: float | None, burner: Burner) -> bool:
-    return rate is not None and abs(rate) < NOTHING * burner.stable_from
+    return rate is not None and rate < NOTHING * burner.stable_from

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 from PIL import Image
 
+from apps.accounts.batching import delete_in_batches
 from apps.datasets import labels, reviewing
 from apps.datasets.models import Picture, PictureLabel, Recording
 from apps.datasets.storage import release, store, store_image
@@ -89,9 +90,8 @@ def forget_old_pictures() -> None:
     for dataset, days in Camera.objects.values_list("dataset", "keep_days"):
         old = Picture.objects.filter(dataset=dataset, taken_at__lt=timezone.now() - timedelta(days))
         untouched = old.filter(label_history=None, votes=None, alarms=None)
-        with transaction.atomic():
-            files = list(untouched.values_list("stored", flat=True))
-            untouched.delete()
+        files = list(untouched.values_list("stored", flat=True))
+        delete_in_batches(untouched)
         release(files)
 
 

@@ -9,8 +9,13 @@ from django.core.validators import validate_email
 from apps.datasets.models import Recording
 from apps.monitoring.models import AlarmKind, Camera, Destination
 from apps.monitoring.senders import SENDERS
+from apps.monitoring.services import check_model
 from apps.registry.models import Alias, ModelKind, ModelVersion
+from ml.errors import InputError
 from ml.readers.feeds import FORMATS
+
+MOST_REPLAYS = 500
+"""The latest recordings are offered."""
 
 
 class AddressField(forms.CharField):
@@ -57,7 +62,10 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text="rtsp://user:password@host/stream, or http://… for MJPEG. It is not shown again.",
     )
     model = forms.ChoiceField(
-        help_text="An alias follows each promotion. A version stays as it is."
+        required=False,
+        help_text="A burner's camera always uses that burner's production version. If there is "
+        "none yet, what you choose here becomes it. For fire or a replay, an alias follows each "
+        "promotion, and a version stays as it is.",
     )
     field_order = ["name", "burner", "new_address", "replay", "model"]
 
@@ -74,7 +82,7 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
             **{f"alias-{each.pk}": each for each in Alias.objects.all()},
             **{f"version-{each.pk}": each for each in ModelVersion.objects.listed()},
         }
-        fields["model"].choices = [
+        fields["model"].choices = [("", "The burner's production version")] + [
             (
                 kind.label,
                 [(key, str(each)) for key, each in self._models.items() if each.kind == kind],
@@ -84,16 +92,19 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
         fields["burner"].empty_label = "A scene, for fire"
         fields["burner"].label_from_instance = "The burner {}".format
         fields["replay"].empty_label = "No"
-        fields["replay"].queryset = Recording.objects.filter(
-            dataset__kept_live=False
-        ).select_related("dataset")
+        uploaded = Recording.objects.filter(dataset__kept_live=False).order_by("-pk")
+        offered = [camera.replay_id or 0, *uploaded.values_list("pk", flat=True)[:MOST_REPLAYS]]
+        fields["replay"].queryset = uploaded.filter(pk__in=offered).select_related("dataset")
         fields["replay"].label_from_instance = lambda each: f"{each.dataset}: {each.file_name}"
         if camera.pk:
             fields["burner"].disabled = True  # or its tags would take on another burner's history
+        if camera.alias_id or camera.pinned_id:
             self.initial["model"] = (
                 f"alias-{camera.alias_id}" if camera.alias_id else f"version-{camera.pinned_id}"
             )
-        if camera.address:
+        if camera.needs_its_address:
+            fields["new_address"].help_text = f"Enter it again. It began {camera.shown_address}"
+        elif camera.shown_address:
             fields["new_address"].help_text = f"Left empty, it stays {camera.shown_address}"
 
     def clean(self) -> dict[str, Any]:
@@ -102,14 +113,15 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
             return given
         if given["replay"] and given["new_address"]:
             raise forms.ValidationError("Give an address or a recording, not both.")
-        camera.address = "" if given["replay"] else given["new_address"] or camera.address
-        if not camera.address and not given["replay"]:
+        if not (given["replay"] or given["new_address"] or camera.shown_address):
             raise forms.ValidationError("Give the camera's address, or choose a recording.")
-        model = self._models[given["model"]]
-        if model.kind != (wanted := ModelKind.BURNER if given["burner"] else ModelKind.FIRE):
-            raise forms.ValidationError(
-                f"This camera needs a {wanted} model, and {model} is not one."
-            )
+        model = self._models.get(given["model"])
+        try:
+            check_model(model, given["burner"], replay=bool(given["replay"]))
+            if given["replay"] or given["new_address"]:
+                camera.address = given["new_address"]
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
         camera.alias, camera.pinned = (model, None) if isinstance(model, Alias) else (None, model)
         return given
 
@@ -120,10 +132,17 @@ class DestinationForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text="https://host/path, mailto:one@example.com,two@example.com "
         "or mqtt://user:password@host/topic. It is not shown again.",
     )
+    field_order = ["name", "address"]
 
     class Meta:
         model = Destination
-        fields = ["name", "address", "lowest_priority", "replays"]
+        fields = ["name", "lowest_priority", "replays"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk and not self.instance.needs_its_address:
+            self.fields["address"].required = False
+            self.fields["address"].help_text = f"Left empty, it stays {self.instance.shown_address}"
 
     def clean_address(self) -> str:
         parts = urlsplit(address := self.cleaned_data["address"])

@@ -6,14 +6,14 @@ has seen one has seen all before it.
 """
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 from django.db import connection, transaction
 from numpy.typing import NDArray
 
 from apps.monitoring.models import Block, Counter
-from apps.monitoring.values import NO_SIGNAL, VALUE, Origin, Values, no_signal
+from apps.monitoring.values import VALUE, Origin, Values, no_signal
 
 BLOCK_S = 300
 SERIAL_BYTES = 8
@@ -22,25 +22,29 @@ Rule = Callable[[Values, Values], NDArray[np.bool_]]
 """Given the old values and the new, which to replace."""
 
 
-def better(old: Values, new: Values) -> NDArray[np.bool_]:
-    """No signal never replaces a state, and only a live camera replaces what one saw."""
-    outranks = (new["origin"] == Origin.LIVE) | (old["origin"] != Origin.LIVE)
-    return np.asarray(
-        np.where(
-            old["state"] == NO_SIGNAL,
-            (new["state"] != NO_SIGNAL) | (new["origin"] != Origin.NONE) | (old["serial"] == 0),
-            (new["state"] != NO_SIGNAL) & outranks,
-        )
-    )
+def empty(old: Values, new: Values) -> NDArray[np.bool_]:
+    """The seconds for which nothing has been recorded: no camera watched, and no upload filled."""
+    return np.asarray(old["origin"] == Origin.NONE)
+
+
+def unwatched(old: Values, new: Values) -> NDArray[np.bool_]:
+    """The seconds that no camera has recorded. A camera outranks an upload timed too late."""
+    return np.asarray((old["origin"] == Origin.NONE) | (old["origin"] == Origin.UPLOAD))
+
+
+def mark_the_end(series: str, second: int) -> None:
+    """So that a poller does not hold the last state through a gap."""
+    write(series, second, no_signal(1))
 
 
 @transaction.atomic
-def write(series: str, start_s: int, values: Values, *, where: Rule = better) -> None:
-    """A value that is already there is not written again, so no poller sees it twice."""
+def write(series: str, start_s: int, values: Values, *, where: Rule = empty) -> int:
+    """Return how many seconds changed. No value is written twice, so no poller sees it twice."""
     if connection.vendor == "postgresql":  # a machine that dies here must not hold the others up
         with connection.cursor() as cursor:
             cursor.execute("SET LOCAL idle_in_transaction_session_timeout = '10s'")
     counter, _ = Counter.objects.select_for_update().get_or_create(pk=1)
+    before = counter.serial
     for block_s in range(start_s - start_s % BLOCK_S, start_s + len(values), BLOCK_S):
         row = Block.objects.filter(series=series, start_s=block_s).first()
         whole = np.frombuffer(row.values, VALUE).copy() if row else no_signal(BLOCK_S)
@@ -57,19 +61,27 @@ def write(series: str, start_s: int, values: Values, *, where: Rule = better) ->
         row.last_serial, row.values = counter.serial, whole.tobytes()
         row.save()
     counter.save()
+    return counter.serial - before
 
 
 def read(series: Collection[str], start_s: int, end_s: int) -> dict[str, Values]:
     """Each second from `start_s` until `end_s`. One that was never written has no signal."""
     first_s, count = start_s - start_s % BLOCK_S, max(end_s - start_s, 0)
     blocks = Block.objects.filter(series__in=series, start_s__gte=first_s, start_s__lt=end_s)
-    empty = no_signal(1).tobytes()
-    found = {name: bytearray(empty * (count + 2 * BLOCK_S)) for name in series}
+    blank = no_signal(1).tobytes()
+    found = {name: bytearray(blank * (count + 2 * BLOCK_S)) for name in series}
     for name, block_s, values in blocks.values_list("series", "start_s", "values"):
         at = (block_s - first_s) * VALUE.itemsize
         found[name][at : at + len(values)] = values
     skipped = (start_s - first_s) * VALUE.itemsize
     return {name: np.frombuffer(data, VALUE, count, skipped) for name, data in found.items()}
+
+
+def all_series() -> Iterator[str]:
+    """By one step along the index for each, where DISTINCT would read every block's entry."""
+    names, name = Block.objects.order_by("series").values_list("series", flat=True), ""
+    while name := names.filter(series__gt=name).first() or "":
+        yield name
 
 
 def latest_serial() -> int:

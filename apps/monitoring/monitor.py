@@ -85,4 +85,4 @@ class Monitor:
 
 
 def _source(camera: Camera) -> tuple[object, ...]:
-    return camera.address, camera.replay_id, camera.finds_freezes
+    return camera.encrypted_address, camera.replay_id, camera.finds_freezes

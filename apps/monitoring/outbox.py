@@ -7,16 +7,20 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import Exists, F, OuterRef
+from django.db.models import F, Min, Q, QuerySet
 from django.utils import timezone
 
-from apps.monitoring.models import AlarmEvent, Delivery, Destination, Priority
+from apps.monitoring.models import WAITING, AlarmEvent, Delivery, Destination, Priority
 from apps.monitoring.senders import TIMEOUT_S, SendError, send
 
 LONGEST_WAIT_S = 60
 GIVEN_UP_AFTER = timedelta(days=1)
 
 _couriers: dict[int, threading.Thread] = {}
+
+
+def waiting() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(WAITING).order_by()
 
 
 def post(event: AlarmEvent) -> None:
@@ -39,17 +43,14 @@ def post(event: AlarmEvent) -> None:
         "by": str(event.by) if event.by else None,
         "page": settings.PUBLIC_URL + alarm.get_absolute_url(),
     }
-    told = Delivery.objects.filter(event__alarm=alarm).values(
-        "destination"
-    )  # before it was lowered
+    # Whoever was told of it before it was lowered also hears the rest.
+    told = Delivery.objects.filter(event__alarm=alarm).values("destination")
     destinations = Destination.objects.filter(
-        lowest_priority__gte=alarm.priority
-    ) | Destination.objects.filter(pk__in=told)
+        Q(lowest_priority__gte=alarm.priority) | Q(pk__in=told)
+    )
     subject = f"{camera.pk} {alarm.kind}"
     # Those that it must follow are tried again at once, unless they are being sent.
-    Delivery.objects.filter(subject=subject, due_at__isnull=False).exclude(error="").update(
-        due_at=timezone.now()
-    )
+    waiting().filter(subject=subject).exclude(error="").update(due_at=timezone.now())
     Delivery.objects.bulk_create(
         Delivery(destination=destination, event=event, subject=subject, message=message)
         for destination in (destinations.filter(replays=True) if alarm.replay else destinations)
@@ -61,10 +62,18 @@ def post_test(destination: Destination) -> None:
     destination.deliveries.create(message=message | {"time": timezone.now().isoformat()})
 
 
+def due_destinations() -> list[int]:
+    return list(
+        waiting()
+        .filter(due_at__lte=timezone.now())
+        .values_list("destination", flat=True)
+        .distinct()
+    )
+
+
 def dispatch() -> None:
     """Give each destination with mail a thread, so that a dead one delays no other."""
-    due = Delivery.objects.filter(due_at__lte=timezone.now()).order_by()
-    for destination in due.values_list("destination", flat=True).distinct():
+    for destination in due_destinations():
         if destination not in _couriers or not _couriers[destination].is_alive():
             _couriers[destination] = threading.Thread(
                 target=_courier, args=[destination], daemon=True
@@ -74,11 +83,11 @@ def dispatch() -> None:
 
 def deliver_due(destination: int) -> None:
     """Among the subjects, those that have not been tried go first."""
-    mail = Delivery.objects.filter(destination=destination).select_related("destination")
-    earlier = mail.filter(subject=OuterRef("subject"), pk__lt=OuterRef("pk"), due_at__isnull=False)
-    heads = mail.exclude(Exists(earlier)).order_by("attempts", "pk")
-    while delivery := heads.filter(due_at__lte=timezone.now()).first():
-        row, now = mail.filter(pk=delivery.pk), timezone.now()
+    mail = waiting().filter(destination=destination)
+    firsts = mail.values("subject").annotate(first=Min("pk")).values("first")
+    heads = Delivery.objects.filter(pk__in=firsts).select_related("destination")
+    while delivery := heads.filter(due_at__lte=timezone.now()).order_by("attempts", "pk").first():
+        row, now = Delivery.objects.filter(pk=delivery.pk), timezone.now()
         # If this process dies while sending, the message falls due again by itself.
         claim = {"attempts": F("attempts") + 1, "due_at": now + timedelta(seconds=4 * TIMEOUT_S)}
         if not row.filter(attempts=delivery.attempts).update(error="", **claim):

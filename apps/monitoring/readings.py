@@ -8,15 +8,12 @@ from django.db.models.functions import Now
 
 from apps.monitoring import alarms, history
 from apps.monitoring.models import STALE_S, Alarm, Camera, Reading
-from apps.monitoring.values import Values, no_signal
+from apps.monitoring.values import Origin, Values, no_signal
 
-CAMERAS = Camera.objects.select_related("burner", "alias__version", "pinned").defer(
+_VERSIONS = ("burner__posting__alias__version", "alias__version", "pinned")
+CAMERAS = Camera.objects.select_related(*_VERSIONS).defer(
     "test_picture",
-    *(
-        f"{version}__{large}"
-        for version in ("alias__version", "pinned")
-        for large in ("data", "details")
-    ),
+    *(f"{version}__{large}" for version in _VERSIONS for large in ("data", "details")),
 )
 UNWATCHED = "No monitor is watching this camera."
 LONGEST_START_S, LONGEST_CATCH_UP_S = 30, 60
@@ -41,11 +38,13 @@ def record(
     camera = CAMERAS.filter(pk=camera_id, enabled=True).first()
     if reading is None or camera is None or owner not in (None, camera.owner):
         raise NotOwnerError
+    if values["origin"][-1] not in (Origin.NONE, camera.origin):  # its source has just changed
+        raise NotOwnerError
     if reading.second > time.time() + STALE_S:  # a clock has been set back
         reading.second = reading.monitored_s = start_s - 1
     if start_s > reading.second + 1:
         mark_the_end(camera, reading)
-    history.write(camera.series, start_s, values)
+    history.write(camera.series, start_s, values, where=history.unwatched)
     last_s = start_s + len(values) - 1
     # A monitor that was held up is late with seconds that the watchdog has covered. They count.
     known = max((reading.second if owner is None else reading.monitored_s) + 1 - start_s, 0)
@@ -61,9 +60,8 @@ def record(
 
 
 def mark_the_end(camera: Camera, reading: Reading) -> None:
-    """So that a poller does not hold the last state through a gap."""
     if reading.value:
-        history.write(camera.series, reading.second + 1, no_signal(1))
+        history.mark_the_end(camera.series, reading.second + 1)
 
 
 @transaction.atomic

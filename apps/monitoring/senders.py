@@ -15,6 +15,7 @@ from django.core.mail import EmailMessage
 from paho.mqtt import client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion
 
+from apps.accounts.encryption import UnreadableError
 from apps.monitoring.models import Destination
 
 TIMEOUT_S = 5
@@ -35,6 +36,8 @@ def new_secret() -> str:
 def send(destination: Destination, message: Message) -> None:
     try:
         SENDERS[urlsplit(destination.address).scheme](destination, message)
+    except UnreadableError as error:
+        raise SendError(str(error)) from None
     except OSError as error:
         raise SendError(f"{error.strerror or type(error).__name__}.") from None
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:

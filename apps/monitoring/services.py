@@ -5,6 +5,7 @@ import time
 from django.db import transaction
 
 from apps.accounts import audit, deleting
+from apps.accounts.batching import delete_in_batches
 from apps.accounts.models import Topic, User
 from apps.datasets.models import Dataset, DatasetKind
 from apps.jobs.duties import repeat
@@ -12,8 +13,12 @@ from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import enqueue
 from apps.monitoring.models import Camera, Delay, Destination, Reading
-from apps.monitoring.readings import switch_off
+from apps.monitoring.readings import CAMERAS, switch_off
+from apps.monitoring.senders import new_secret
 from apps.plant.models import Burner
+from apps.registry import promotion
+from apps.registry.models import Alias, ModelKind, ModelVersion
+from ml.errors import InputError
 
 TRIAL = register("monitoring.trial", queue=Queue.INFER, runner="apps.monitoring.trial.run_trial")
 repeat("apps.monitoring.outbox.dispatch", every_s=0.2)
@@ -22,14 +27,44 @@ repeat("apps.monitoring.alarms.end_expired_shelving", every_s=1)
 repeat("apps.monitoring.evidence.forget_old_pictures", every_s=3600)
 repeat("apps.monitoring.coal.forget_old", every_s=3600)
 
-SETTINGS = ("name", "address", "replay", "alias", "pinned", "enabled", "keep_days", "finds_freezes")
+SETTINGS = (
+    "name",
+    "shown_address",
+    "encrypted_address",
+    "replay",
+    "alias",
+    "pinned",
+    "enabled",
+    "keep_days",
+    "finds_freezes",
+)
+
+
+def check_model(model: Alias | ModelVersion | None, burner: Burner | None, *, replay: bool) -> None:
+    """Whether a camera may be given this model. None stands for its burner's production version."""
+    wanted = ModelKind.BURNER if burner else ModelKind.FIRE
+    production = promotion.alias_of(burner) if burner else None
+    if model is None and production is None:
+        raise InputError(f"Choose a {wanted} model for this camera.")
+    if model and model.kind != wanted:
+        raise InputError(f"This camera needs a {wanted} model, and {model} is not one.")
+    if production and not replay and model not in (None, production, production.version):
+        raise InputError(
+            f"{production.version} is in production for {burner}, so its camera uses that. "
+            "To change it, promote another version."
+        )
 
 
 @transaction.atomic
 def save_camera(camera: Camera, *, user: User | None) -> Camera:
+    if camera.burner and camera.records_its_burner:
+        _hand_model_to_burner(camera, camera.burner, user)
     if camera.pk:
-        if not camera.enabled:
-            switch_off(camera)
+        before = CAMERAS.get(pk=camera.pk)
+        if not camera.enabled or before.series != camera.series:
+            switch_off(before)
+        if before.series != camera.series:
+            Reading.objects.filter(camera=camera).update(value=b"")
         camera.tested, camera.test_picture = "", None
         camera.save(update_fields=[*SETTINGS, "tested", "test_picture"])
     else:
@@ -44,11 +79,24 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
         camera.save()
         Reading.objects.create(camera=camera, second=int(time.time()) - 1)
     source = f"a replay of {camera.replay}" if camera.replay else camera.shown_address
-    model, state = camera.alias or camera.pinned, "on" if camera.enabled else "off"
+    model, state = camera.followed_alias or camera.pinned, "on" if camera.enabled else "off"
     audit.record(
         user, Topic.SETTING, f"Set the camera {camera} to {source}, with {model}: {state}."
     )
     return camera
+
+
+def _hand_model_to_burner(camera: Camera, burner: Burner, user: User | None) -> None:
+    """A burner's model is held by its alias alone. Its first camera may be what chooses it."""
+    check_model(camera.alias or camera.pinned, burner, replay=False)
+    if promotion.alias_of(burner) is None:
+        if camera.alias:
+            served = Burner.objects.filter(posting__alias=camera.alias)
+            promotion.post_to(camera.alias, [*served, burner], user=user)
+        elif camera.pinned:
+            promotion.put_in_production(camera.pinned, burner=burner, user=user)
+    camera.alias = camera.pinned = None
+    burner.refresh_from_db()
 
 
 @transaction.atomic
@@ -76,7 +124,30 @@ def set_delay(delay: Delay, *, user: User) -> None:
 
 
 @transaction.atomic
-def add_destination(destination: Destination, *, user: User) -> Destination:
+def save_destination(destination: Destination, address: str, *, user: User) -> str:
+    """An empty address leaves it as it is. Return a webhook's signing secret, if that is new."""
+    secret = ""
+    if address:
+        lacks_one = destination.needs_its_address or not destination.encrypted_secret
+        destination.address = address
+        if address.startswith("http") and lacks_one:
+            destination.secret = secret = new_secret()
+        elif lacks_one:
+            destination.secret = ""
     destination.save()
     audit.record(user, Topic.SETTING, f"Sent alarms to {destination}, {destination.shown_address}.")
-    return destination
+    return secret
+
+
+def delete_destination(destination: Destination, *, user: User) -> None:
+    delete_in_batches(destination.deliveries.all())
+    deleting.delete(destination, user=user)
+
+
+def unaddressed() -> list[Camera | Destination]:
+    """Those whose addresses cannot be decrypted here, and must be entered again."""
+    rows: list[Camera | Destination] = [
+        *Camera.objects.defer("test_picture"),
+        *Destination.objects.all(),
+    ]
+    return [row for row in rows if row.needs_its_address]

@@ -25,6 +25,7 @@ urlpatterns = [
     path("alarms/shelves/<int:pk>/end/", alarms.unshelve, name="unshelve"),
     path("alarms/settings/", settings.settings, name="settings"),
     path("alarms/delay/", settings.delay, name="delay"),
+    path("alarms/destinations/<int:pk>/", settings.settings, name="edit-destination"),
     path("alarms/destinations/<int:pk>/test/", settings.try_destination, name="try-destination"),
     path(
         "alarms/destinations/<int:pk>/delete/",

@@ -15,10 +15,11 @@ from apps.jobs.duties import keep_doing
 from apps.monitoring import evidence, readings
 from apps.monitoring.eyes import Eye, Glimpse
 from apps.monitoring.models import Alarm, AlarmKind, Camera
-from apps.monitoring.values import NO_SIGNAL, Origin, Values
+from apps.monitoring.values import NO_SIGNAL, Values
 from ml.burner.states import Reason
 from ml.errors import InputError
 from ml.fire.three_way import Domain
+from ml.readers.feeds import Feed
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ class Watch:
         self.camera, self.model, self._owner = camera, model, owner
         """`model` is a version's id and its eye. It may be swapped for one with equal optics."""
         self.stop = threading.Event()
-        self._feed = camera.feed()
+        self._feed: Feed | None = None
         self._waiting: dict[int, Glimpse] = {}
         self._next_s: int | None = None
         self._started_s, self._ended = time.time(), False
@@ -54,6 +55,7 @@ class Watch:
         wait_s = FIRST_WAIT_S
         while not self.stop.is_set() and not self._ended:
             try:
+                self._feed = self._feed or self.camera.feed()
                 for glimpse in self.model[1].glimpses(self._feed.frames(self.stop)):
                     frozen = glimpse.frozen and self.camera.finds_freezes
                     self._waiting[glimpse.second] = replace(glimpse, frozen=frozen)
@@ -73,7 +75,7 @@ class Watch:
         if self._unsaved is None and (glimpses := self._ready()):
             start_s, values = (self._next_s or 0) - len(glimpses), eye.judge(glimpses)
             values["version"] = version
-            values["origin"] = Origin.REPLAY if self.camera.replay_id else Origin.LIVE
+            values["origin"] = self.camera.origin
             self._unsaved = start_s, values, next(filter(None, reversed(glimpses)), None)
         if self._unsaved:
             self._save(*self._unsaved)
@@ -136,6 +138,8 @@ class Watch:
             evidence.keep_for_review(self.camera, *frame)
 
     def _keep_clip(self, alarm: Alarm) -> None:
+        if self._feed is None:
+            return
         at_s = alarm.raised_at.timestamp()
         if alarm.kind == AlarmKind.CAMERA_LOST:
             at_s = min(at_s, Camera.objects.get(pk=self.camera.pk).reading.pictured_s)

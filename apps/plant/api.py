@@ -5,10 +5,19 @@ from apps.plant.models import Burner
 
 class BurnerSerializer(serializers.ModelSerializer[Burner]):
     mill = serializers.CharField(source="mill.name", read_only=True, allow_null=True)
+    plausible_range = serializers.ListField(child=serializers.FloatField(), read_only=True)
 
     class Meta:
         model = Burner
-        fields = ["id", "name", "mill", "unit", "semi_stable_from", "stable_from"]
+        fields = [
+            "id",
+            "name",
+            "mill",
+            "unit",
+            "semi_stable_from",
+            "stable_from",
+            "plausible_range",
+        ]
 
 
 class BurnerViewSet(viewsets.ReadOnlyModelViewSet[Burner]):

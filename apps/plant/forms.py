@@ -28,16 +28,36 @@ class BurnerForm(forms.ModelForm):  # type: ignore[type-arg]
 
     class Meta:
         model = Burner
-        fields = ["name", "unit", "semi_stable_from", "stable_from"]
+        fields = [
+            "name",
+            "unit",
+            "semi_stable_from",
+            "stable_from",
+            "plausible_from",
+            "plausible_to",
+        ]
         help_texts = {
             "unit": "A log in t/h, kg/s or kg/h is converted to this.",
             "semi_stable_from": "Below this coal rate the flame counts as unstable.",
             "stable_from": "From this coal rate up it counts as stable.",
+            "plausible_from": "A pushed rate below this is bad. Left empty, it is minus 5% of the "
+            "lowest stable rate.",
+            "plausible_to": "A pushed rate above this is bad. Left empty, it is five times the "
+            "lowest stable rate.",
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["mill_name"] = self.instance.mill or ""
+
+    def clean(self) -> dict[str, Any]:
+        given = super().clean() or {}
+        low, high = given.get("plausible_from"), given.get("plausible_to")
+        if low is not None and low > 0:
+            self.add_error("plausible_from", "A stopped feeder's rate, 0, must be plausible.")
+        if high is not None and high <= given.get("stable_from", 0):
+            self.add_error("plausible_to", "It must lie above the start of the stable band.")
+        return given
 
     def save(self, commit: bool = True) -> Burner:
         name = self.cleaned_data["mill_name"]

@@ -48,6 +48,9 @@ class Burner(models.Model):
     unit = models.CharField("coal-rate unit", max_length=16, default="t/h")
     semi_stable_from = models.FloatField("semi-stable from", default=Bands.semi_stable_from)
     stable_from = models.FloatField(default=Bands.stable_from)
+    plausible_from = models.FloatField("lowest plausible rate", null=True, blank=True)
+    plausible_to = models.FloatField("highest plausible rate", null=True, blank=True)
+    demo = models.BooleanField(default=False, editable=False)
     out_of_service = models.BooleanField(default=False, editable=False)
     drawn_view = models.JSONField(default=dict, editable=False)
     """The region and masks that its next training will use."""
@@ -80,6 +83,14 @@ class Burner(models.Model):
     @property
     def bands(self) -> Bands:
         return Bands(self.semi_stable_from, self.stable_from)
+
+    @property
+    def plausible_range(self) -> tuple[float, float]:
+        """Unless it is set, it follows the bands, and allows for a stopped feeder's drift."""
+        return (
+            -0.05 * self.stable_from if self.plausible_from is None else self.plausible_from,
+            5 * self.stable_from if self.plausible_to is None else self.plausible_to,
+        )
 
     @property
     def view(self) -> View:

@@ -20,11 +20,22 @@ def burner_named(name: str) -> Burner:
     return Burner.objects.get_or_create(name=name)[0]
 
 
+def find_burner(name: str) -> Burner:
+    if found := Burner.objects.filter(name=name.strip()).first():
+        return found
+    known = ", ".join(map(str, Burner.objects.all()[:40])) or "none yet"
+    raise InputError(f'There is no burner "{name}". There are: {known}.')
+
+
 @transaction.atomic
 def save_burner(burner: Burner, *, user: User) -> None:
     burner.save()
     bands = f"{burner.semi_stable_from:g} and {burner.stable_from:g} {burner.unit}"
-    audit.record(user, Topic.SETTING, f"Saved the burner {burner}, with bands from {bands}.")
+    plausible = "{:g} to {:g}".format(*burner.plausible_range)
+    text = (
+        f"Saved the burner {burner}, with bands from {bands}, and rates plausible from {plausible}."
+    )
+    audit.record(user, Topic.SETTING, text)
 
 
 @transaction.atomic

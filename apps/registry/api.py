@@ -11,10 +11,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.accounts.api import caller, validated
+from apps.accounts.body_limits import takes_a_file
 from apps.datasets.downloads import downloadable, zip_download
 from apps.datasets.spreadsheet import csv_download, csv_lines
 from apps.jobs.api import ACCEPTED, accepted
-from apps.registry import services, transfer
+from apps.plant.services import find_burner
+from apps.registry import promotion, services, transfer
 from apps.registry.models import Alias, ModelVersion
 
 
@@ -46,10 +48,26 @@ class ModelFileSerializer(serializers.Serializer[Any]):
     file = serializers.FileField()
 
 
+class PromotionSerializer(serializers.Serializer[Any]):
+    burner = serializers.CharField(required=False, help_text="By name. The default is its own.")
+    alias = serializers.CharField(default="", help_text="In place of a burner.")
+
+
+class RollBackSerializer(serializers.Serializer[Any]):
+    replaces = serializers.IntegerField(
+        required=False, help_text="The version to take back. Give it to make a retry safe."
+    )
+
+
 class AliasSerializer(serializers.ModelSerializer[Alias]):
+    burners = serializers.SerializerMethodField(help_text="The ids of those that it serves.")
+
     class Meta:
         model = Alias
-        fields = ["id", "kind", "name", "version"]
+        fields = ["id", "kind", "name", "version", "burners"]
+
+    def get_burners(self, alias: Alias) -> list[int]:
+        return list(alias.postings.values_list("burner", flat=True))
 
 
 class AliasViewSet(viewsets.ReadOnlyModelViewSet[Alias]):
@@ -58,6 +76,15 @@ class AliasViewSet(viewsets.ReadOnlyModelViewSet[Alias]):
     queryset = Alias.objects.all()
     serializer_class = AliasSerializer
 
+    @extend_schema(request=RollBackSerializer)
+    @action(detail=True, methods=["post"], url_path="roll-back")
+    def roll_back(self, request: Request, pk: str) -> Response:
+        """Take the latest promotion back."""
+        alias, given = self.get_object(), validated(RollBackSerializer, request)
+        replaces = given.get("replaces", alias.version_id)
+        promotion.roll_back(alias, replaces=replaces, user=caller(request))
+        return self.retrieve(request)
+
 
 class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet[ModelVersion]):
     """Each training's model, with the data, settings and seed that made it, and its scores."""
@@ -65,6 +92,17 @@ class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet[ModelVersion]):
     queryset = ModelVersion.objects.defer("details")
     serializer_class = ModelVersionSerializer
     filterset_fields = ["kind", "name", "dataset"]
+
+    @extend_schema(request=PromotionSerializer, responses=AliasSerializer)
+    @action(detail=True, methods=["post"])
+    def promote(self, request: Request, pk: str) -> Response:
+        """Put it in production. What the tags have recorded stays as it is."""
+        version, given = self.get_object(), validated(PromotionSerializer, request)
+        burner = find_burner(given["burner"]) if "burner" in given else None
+        alias = promotion.put_in_production(
+            version, burner=burner, alias=given["alias"], user=caller(request)
+        )
+        return Response(AliasSerializer(alias).data)
 
     @downloadable("application/zip")
     def export(self, request: Request, pk: str) -> StreamingHttpResponse:
@@ -81,6 +119,7 @@ class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet[ModelVersion]):
 
     @extend_schema(request=ModelFileSerializer, responses=ACCEPTED)
     @action(detail=False, methods=["post"], url_path="import", parser_classes=[MultiPartParser])
+    @takes_a_file(lambda: transfer.LARGEST_EXPORT)
     def start_import(self, request: Request) -> Response:
         """Add a version that another installation exported."""
         file = validated(ModelFileSerializer, request)["file"]

@@ -1,10 +1,18 @@
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.urls import reverse
 
 from apps.accounts.models import User
-from apps.datasets.models import SPLITS, Dataset, Picture, PictureLabel, StoredFile
+from apps.datasets.models import (
+    SPLITS,
+    Dataset,
+    Picture,
+    PictureLabel,
+    Staged,
+    StoredFile,
+    VisibleManager,
+)
 from apps.jobs.models import Job
 from apps.plant.models import Burner
 
@@ -20,7 +28,27 @@ class Versions(models.QuerySet["ModelVersion"]):
         return self.defer("data", "details")
 
 
-class ModelVersion(models.Model):
+VersionManager = VisibleManager.from_queryset(Versions)
+
+
+class VersionName(models.Model):
+    """A version's id, name and number. It outlives the version, so that none is used again."""
+
+    kind = models.CharField(max_length=8, choices=ModelKind)
+    name = models.CharField(max_length=100)
+    number = models.PositiveIntegerField(null=True)
+    """None until the version is whole."""
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["kind", "name", "number"], name="numbered_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} v{self.number}"
+
+
+class ModelVersion(Staged):
     """One training's outcome. Nothing in it changes afterwards."""
 
     kind = models.CharField(max_length=8, choices=ModelKind)
@@ -41,14 +69,19 @@ class ModelVersion(models.Model):
     job = models.ForeignKey(Job, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = Versions.as_manager()
+    objects = VersionManager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["-id"]
-        constraints = [models.UniqueConstraint(fields=["kind", "name", "number"], name="numbered")]
 
     def __str__(self) -> str:
         return f"{self.name} v{self.number}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self.pk is None:
+            number = self.number or None
+            self.pk = VersionName.objects.create(kind=self.kind, name=self.name, number=number).pk
+        super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
         return reverse(f"{self.kind}:version", args=[self.pk])
@@ -108,7 +141,7 @@ class Alias(models.Model):
 
 
 class Posting(models.Model):
-    """The alias that serves a burner."""
+    """The alias that serves a burner: its camera, and the uploads that reach its tags."""
 
     burner = models.OneToOneField(Burner, models.CASCADE, related_name="posting")
     alias = models.ForeignKey(Alias, models.CASCADE, related_name="postings")

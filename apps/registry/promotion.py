@@ -3,20 +3,42 @@
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from apps.accounts import audit
+from apps.accounts import audit, deleting
 from apps.accounts.models import Topic, User
 from apps.plant.models import Burner
-from apps.registry.models import Alias, ModelVersion, Posting, Promotion
+from apps.registry.models import Alias, ModelKind, ModelVersion, Posting, Promotion
 from apps.registry.services import NAME_MARKS, checked_name
 from ml.errors import InputError
+
+
+def alias_of(burner: Burner) -> Alias | None:
+    """The one place that says which version is in production for a burner."""
+    return Alias.objects.listed().filter(postings__burner=burner).first()
+
+
+def alias_name_for(burner: Burner) -> str:
+    return alias.name if (alias := alias_of(burner)) else burner.name.translate(NAME_MARKS).strip()
+
+
+def find_alias(kind: str, name: str) -> Alias:
+    """By its own name, or by that of the one burner that it serves."""
+    name, aliases = name.strip().removesuffix("@production"), Alias.objects.filter(kind=kind)
+    if posting := Posting.objects.filter(alias__in=aliases, burner__name=name).first():
+        if posting.alias.name != name:
+            _require_sole(posting.alias, posting.burner)
+        return posting.alias
+    if found := aliases.filter(name=name).first():
+        return found
+    known = ", ".join(alias.name for alias in aliases[:10]) or "none yet"
+    raise InputError(f'There is no {kind} alias "{name}". There are: {known}.')
 
 
 def usual_alias(version: ModelVersion) -> str:
     """The name of the alias that a version is most likely meant for."""
     if burner := version.burner:
-        posted = Alias.objects.filter(postings__burner=burner).first()
-        return posted.name if posted else burner.name.translate(NAME_MARKS)
+        return alias_name_for(burner)
     family = Alias.objects.filter(kind=version.kind, version__name=version.name).first()
     return family.name if family else version.name
 
@@ -32,9 +54,40 @@ def promote(version: ModelVersion, *, name: str, replaces: int | None, user: Use
         raise InputError(f"Production for {alias} holds {now} now. Compare with that first.")
     if replaces == version.pk:
         raise InputError(f"{version} is already in production for {alias}.")
-    if new and (burner := version.burner):
-        Posting.objects.get_or_create(burner=burner, defaults={"alias": alias})
+    if version.kind == ModelKind.BURNER:
+        namesake = Burner.objects.filter(name=alias.name).first()
+        if burner := namesake or (version.burner if new else None):
+            Posting.objects.get_or_create(burner=burner, defaults={"alias": alias})
     return _move(alias, version, user, rollback=False)
+
+
+@transaction.atomic
+def put_in_production(
+    version: ModelVersion, *, burner: Burner | None = None, alias: str = "", user: User | None
+) -> Alias:
+    """Promote over whatever is there, as a script asks to. Asking twice changes nothing."""
+    if burner and (alias or version.kind != ModelKind.BURNER):
+        raise InputError("Name a burner only for a burner model, and then name no alias.")
+    name = alias_name_for(burner) if burner else alias or usual_alias(version)
+    found = Alias.objects.filter(kind=version.kind, name=name.strip()).first()
+    if found and burner:
+        _require_sole(found, burner)
+    if found is None and burner:
+        found = _move(Alias(kind=version.kind, name=name), version, user, rollback=False)
+    elif found is None or found.version_id != version.pk:
+        found = promote(version, name=name, replaces=found.version_id if found else None, user=user)
+    if burner:
+        Posting.objects.get_or_create(burner=burner, defaults={"alias": found})
+    return found
+
+
+def _require_sole(alias: Alias, burner: Burner) -> None:
+    """What is asked for one burner must not change others."""
+    if others := Burner.objects.filter(posting__alias=alias).exclude(pk=burner.pk):
+        raise InputError(
+            f"{alias} also serves {', '.join(map(str, others))}. Name that alias to change them "
+            f"all, or give {burner} another alias first."
+        )
 
 
 @transaction.atomic
@@ -57,14 +110,31 @@ def before(alias: Alias) -> ModelVersion | None:
 
 
 @transaction.atomic
-def post_to(alias: Alias, burners: Iterable[Burner], *, user: User) -> None:
+def post_to(alias: Alias, burners: Iterable[Burner], *, user: User | None) -> None:
     """Make an alias serve just these burners. Each leaves the alias that it had."""
     burners = list(burners)
+    _require_unwatched(alias.postings.exclude(burner__in=burners))
     alias.postings.all().delete()
     for burner in burners:
         Posting.objects.update_or_create(burner=burner, defaults={"alias": alias})
     names = ", ".join(map(str, burners)) or "no burner"
     audit.record(user, Topic.PROMOTION, f"Made the alias {alias} serve {names}.")
+
+
+@transaction.atomic
+def delete_alias(alias: Alias, *, user: User) -> None:
+    _require_unwatched(alias.postings.all())
+    deleting.delete(alias, user=user)
+
+
+def _require_unwatched(postings: QuerySet[Posting]) -> None:
+    if watched := postings.filter(
+        burner__camera__isnull=False, burner__camera__alias=None, burner__camera__pinned=None
+    ).first():
+        raise InputError(
+            f"The camera of {watched.burner} would be left with no model. Give that burner "
+            "another alias first."
+        )
 
 
 def _move(alias: Alias, version: ModelVersion, user: User | None, *, rollback: bool) -> Alias:

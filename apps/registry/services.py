@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,14 @@ from django.conf import settings
 from django.core.files import File
 from django.db.models import Max, Q
 
-from apps.accounts import deleting
 from apps.accounts.models import User
 from apps.datasets.models import Dataset, StoredFile
-from apps.datasets.storage import release, store, store_path
+from apps.datasets.staging import Stage, discard, staged
+from apps.datasets.storage import store, store_path
 from apps.jobs.kinds import register
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.services import enqueue
-from apps.registry.models import Alias, Lesson, ModelKind, ModelVersion
+from apps.registry.models import Alias, Lesson, ModelKind, ModelVersion, VersionName
 from ml.bundle import Bundle
 from ml.errors import InputError
 
@@ -44,17 +45,29 @@ def load_bundle(version: ModelVersion) -> Bundle:
     return Bundle.load(version.bundle.path, kind=version.kind)
 
 
-def add_version(
-    *, kind: ModelKind, name: str, lessons: Sequence[Lesson] = (), **fields: Any
-) -> ModelVersion:
-    """Give a stored bundle the next number. Call this inside the job's closing transaction."""
-    latest = ModelVersion.objects.filter(kind=kind, name=name).aggregate(Max("number"))
-    number = (latest["number__max"] or 0) + 1
-    version = ModelVersion.objects.create(kind=kind, name=name, number=number, **fields)
+def stage_version(stage: Stage, *, lessons: Sequence[Lesson] = (), **fields: Any) -> ModelVersion:
+    """It gets its number as the stage is revealed, so that a job which fails uses none up."""
+    with stage.writing():
+        version = ModelVersion.objects.create(number=0, staging=stage.id, **fields)
     for lesson in lessons:
         lesson.version = version
-    Lesson.objects.bulk_create(lessons, batch_size=2000)
+    stage.insert(lessons)
+    stage.on_reveal(partial(_give_a_number, version))
     return version
+
+
+def add_version(**fields: Any) -> ModelVersion:
+    with staged() as stage:
+        version = stage_version(stage, **fields)
+        with stage.reveal():
+            return version
+
+
+def _give_a_number(version: ModelVersion) -> None:
+    used = VersionName.objects.filter(kind=version.kind, name=version.name)
+    version.number = (used.aggregate(last=Max("number"))["last"] or 0) + 1
+    used.filter(pk=version.pk).update(number=version.number)
+    version.save(update_fields=["number"])
 
 
 def start_import(file: "File[bytes]", *, user: User | None) -> Job:
@@ -65,8 +78,7 @@ def delete_version(version: ModelVersion, *, user: User | None) -> None:
     """Its runs go with it. People's labels stay."""
     named = Q(arguments__version=version.pk) | Q(arguments__old=version.pk)
     jobs = Job.objects.filter(named | Q(arguments__parent=version.pk), status__in=ACTIVE)
-    deleting.delete(version, user=user, also_used_by=jobs)
-    release([version.bundle_id])
+    discard(version, user=user, also_used_by=jobs)
 
 
 def find_version(kind: ModelKind, reference: str) -> ModelVersion:
@@ -80,7 +92,7 @@ def find_version(kind: ModelKind, reference: str) -> ModelVersion:
         raise InputError(f'There is no {kind} alias "{reference}". There are: {names}.')
     name, _, number = reference.partition(":")
     versions = ModelVersion.objects.filter(kind=kind)
-    named = versions.filter(name=name.strip())
+    named = versions.filter(name=name.strip()).order_by("-number")
     if number:
         named = named.filter(number=number) if number.isdecimal() else named.none()
     if found := named.first():

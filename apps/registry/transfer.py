@@ -10,16 +10,18 @@ from typing import IO, Any
 from django.utils.module_loading import import_string
 
 from apps.datasets.models import StoredFile
+from apps.datasets.staging import staged
 from apps.datasets.storage import release, store
 from apps.jobs.attempt import Attempt
 from apps.registry.models import Lesson, ModelKind, ModelVersion
-from apps.registry.services import add_version, checked_name
+from apps.registry.services import checked_name, stage_version
 from ml.bundle import FORMAT, Bundle
 from ml.errors import InputError
 from ml.progress import Progress
 
 RECORD, WEIGHTS = "version.json", "model.safetensors"
 LARGEST_MEMBER = 2**31
+LARGEST_EXPORT = 2 * LARGEST_MEMBER
 FIELDS = ("data", "settings", "metrics", "details")
 LESSON = ("sha256", "fingerprint", "split", "label")
 MODELS = {
@@ -54,9 +56,12 @@ def run_import(attempt: Attempt, *, archive: str) -> None:
         lessons = [Lesson(**dict(zip(LESSON, row, strict=True))) for row in record["lessons"]]
     except (KeyError, TypeError, ValueError, AttributeError, RuntimeError) as error:
         raise InputError(DAMAGED) from error
-    with attempt.writing():
-        version = add_version(kind=kind, bundle=bundle, job=attempt.job, lessons=lessons, **fields)
-        attempt.succeed(version, version=version.pk)
+    with staged(attempt) as stage:
+        version = stage_version(
+            stage, kind=kind, bundle=bundle, job=attempt.job, lessons=lessons, **fields
+        )
+        with stage.reveal():
+            attempt.succeed(version, version=version.pk)
     release([archive])
 
 

@@ -5,11 +5,11 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts import deleting
 from apps.accounts.access import SignedIn
+from apps.accounts.body_limits import takes_a_file
 from apps.accounts.refusals import cleaned
 from apps.plant.models import Burner
-from apps.registry import promotion, services
+from apps.registry import promotion, services, transfer
 from apps.registry.models import Alias, ModelVersion
 
 
@@ -40,6 +40,7 @@ def versions(request: SignedIn) -> HttpResponse:
     return render(request, "registry/versions.html", context)
 
 
+@takes_a_file(lambda: transfer.LARGEST_EXPORT)
 @require_POST
 def import_version(request: SignedIn) -> HttpResponse:
     file = cleaned(ImportForm(request.POST, request.FILES))["file"]
@@ -83,5 +84,5 @@ def roll_back(request: SignedIn, pk: int) -> HttpResponse:
 
 @require_POST
 def delete_alias(request: SignedIn, pk: int) -> HttpResponse:
-    deleting.delete(get_object_or_404(Alias, pk=pk), user=request.user)
+    promotion.delete_alias(get_object_or_404(Alias, pk=pk), user=request.user)
     return redirect("registry:versions")

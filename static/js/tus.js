@@ -5,7 +5,7 @@ import { Refusal, csrfHeader, refusalOf } from "./server.js";
 const PIECE_BYTES = 8 * 2 ** 20;
 const PIECE = { "Content-Type": "application/offset+octet-stream" };
 const LONGEST_WAIT_MS = 10_000;
-const TRY_AGAIN = [409, 500, 502, 503, 504];
+const TRY_AGAIN = [409, 423, 500, 502, 503, 504];
 
 async function ask(url, method, headers = {}, body = null) {
   const common = { ...csrfHeader, "Tus-Resumable": "1.0.0" };

@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pytest
 
-from apps.accounts.services import create_token
+from apps.accounts.tokens import create_token
 from apps.monitoring import history
 from apps.monitoring.models import Block
 from apps.plant.services import burner_named

@@ -2,7 +2,7 @@
 
 import time
 
-from apps.monitoring import readings
+from apps.monitoring import alarms, readings
 from apps.monitoring.models import Camera, Reading
 from apps.monitoring.services import save_camera
 from apps.monitoring.values import Origin, from_verdicts
@@ -28,11 +28,13 @@ class Scripted:
         camera = Camera(name=name, burner=burner and burner_named(burner), pinned=version)
         camera.address = "rtsp://127.0.0.1:9/"
         self.camera, self.second = save_camera(camera, user=None), int(time.time()) - ago_s
+        self.version = version
         Reading.objects.filter(camera=camera).update(second=self.second - 1)
 
     def shows(self, letters):
         """Record a second for each letter, and return the kinds of alarm that are then active."""
-        values = live_values(list(map(LETTERS.index, letters)), self.camera.pinned_id)
+        values = live_values(list(map(LETTERS.index, letters)), self.version.pk)
+        values["origin"] = Camera.objects.get(pk=self.camera.pk).origin
         readings.record(self.camera.pk, self.second, values, owner="")
         self.second += len(letters)
-        return set(self.camera.alarms.filter(cleared_at=None).values_list("kind", flat=True))
+        return {alarm.kind for alarm in alarms.active([self.camera])}

@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 
 from apps.accounts.models import Role, User
-from apps.accounts.services import create_token
+from apps.accounts.tokens import create_token
 from apps.datasets.command_line import import_paths
 from apps.datasets.models import DatasetKind
 from apps.jobs import services as jobs

@@ -64,6 +64,8 @@ def test_inspect_prints_what_was_understood(installation, campaign_files, image_
     ],
 )
 def test_a_failure_is_one_plain_message(installation, arguments, message):
+    installation.new_token()
+
     result = installation.attempt(*arguments.split())
 
     assert (result.returncode, result.stdout) == (1, "")

@@ -126,7 +126,7 @@ save_camera(Camera(name="Replay", burner=F3, pinned_id=1, replay=replay), user=N
         push(0)
         trip = next(unstable)
         eventually(lambda: not server.api("cameras/1/")["enabled"])
-        live = server.api("tags/interpolated/?tag=burner.F3.state&interval=1s&start=*-2m")[
+        live = server.api("tags/interpolated/?tag=camera.Replay.state&interval=1s&start=*-2m")[
             "results"
         ]
         clip = eventually(lambda: server.api(f"alarms/{trip.json['alarm']}/")["clip"])

@@ -121,7 +121,7 @@ def test_each_gpu_gets_a_worker_of_its_own(installation, tmp_path):
         "from apps.jobs.presence import present; print(*present().values_list('gpu', flat=True))"
     )
 
-    installation.run("verify")
+    installation.new_token()
     with installation.start("worker", "gpu") as worker:
         try:
             eventually(

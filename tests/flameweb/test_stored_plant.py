@@ -1,14 +1,25 @@
 """A whole plant, as the first release stored it. tests/formats/README.md describes it."""
 
+import base64
+import hmac
 import json
+import re
+import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
-from tests.installation import read_csv
+from tests.installation import Installation, eventually, read_csv
+from tests.peers import mjpeg_camera, webhook
+from tests.samples import encoded
 
 FULL = Path(__file__).parents[1] / "formats" / "1" / "full"
+DATABASE = Path("database", "flameweb.sqlite3")
 SECRETS = json.loads((FULL / "secrets.json").read_text())
 DOWNLOAD = """
 from pathlib import Path
@@ -51,13 +62,15 @@ def test_its_tags_results_labels_and_lessons_are_unchanged(old, tmp_path):
 
     old.python(DOWNLOAD.format(token=SECRETS["tokens"]["historian"], paths=paths))
 
+    assert in_the_database(old, "SELECT count(*) FROM datasets_vote") == [(5,)]
+    rates = in_the_database(old, "SELECT rate FROM monitoring_coalsample ORDER BY time_s")
+    assert rates == [(58.2,), (57.9,), (None,)]
     for name in paths:
         then = read_csv(FULL / name)[0]  # later releases may add columns
         assert columns(tmp_path / name, *then) == columns(FULL / name, *then), name
 
 
 def test_its_models_give_the_answers_that_they_gave(old, tmp_path):
-    old.run("verify")
     old.python(COPY_INPUTS)
 
     old.run("fire", "classify", "yard", "--model=Fire", "--output=yard.csv")
@@ -74,3 +87,66 @@ def test_its_models_give_the_answers_that_they_gave(old, tmp_path):
     now, then = (columns(folder / "guided.csv", "state") for folder in (tmp_path, FULL))
     # The auto-encoder's precision depends on the processor, which can move a change by a second.
     assert sum(a != b for a, b in zip(now, then, strict=True)) <= 2
+
+
+def in_the_database(installation, statement, *parameters):
+    with closing(sqlite3.connect(installation.folder / DATABASE)) as database, database:
+        return database.execute(statement, parameters).fetchall()
+
+
+def test_its_cameras_destinations_tokens_and_queued_job_work_with_no_password_left_in_clear(
+    old, tmp_path
+):
+    noise = np.random.default_rng(0)
+
+    def jpeg():
+        return encoded(Image.fromarray(noise.integers(256, size=(64, 96, 3), dtype=np.uint8)))
+
+    with mjpeg_camera(jpeg) as camera, webhook() as (hook, calls):
+        for table, address in (("camera", camera), ("destination", hook)):
+            moved = "replace(address, '127.0.0.1:9/', ?) WHERE address LIKE 'http:%'"
+            host = f"{address.removeprefix('http://')}/"
+            in_the_database(old, f"UPDATE monitoring_{table} SET address = {moved}", host)
+        with old.serving() as server:
+            server.token = SECRETS["tokens"]["historian"]
+            call = calls.get(timeout=90)
+            live = "tags/current/?tag=burner.F3.state"
+            eventually(lambda: server.api(live)["results"][0]["quality"] != "bad")
+            assert server.api(live)["results"][0]["model"] == "F3:1"
+            eventually(lambda: not server.api("jobs/?status=queued")["count"])
+            eventually(lambda: server.api("jobs/")["results"][0]["status"] == "succeeded")
+            versions = {each["name"]: each["version"] for each in server.api("cameras/")["results"]}
+            old.run("backup", tmp_path / "backup")
+
+    assert versions == {"North": 1, "South": 1, "Replay": 2}
+    key = base64.b64decode(SECRETS["webhook"].removeprefix("whsec_"))
+    signed = f"{call.headers['webhook-id']}.{call.headers['webhook-timestamp']}.".encode()
+    signature = base64.b64encode(hmac.digest(key, signed + call.body, "sha256")).decode()
+    assert call.headers["webhook-signature"] == f"v1,{signature}"
+    for path in tmp_path.glob("*/database/*"):
+        assert not re.search(rb"camera-word|mqtt-word|hook-key|whsec_", path.read_bytes()), path
+    assert old.run("token", "list").splitlines()[1:] == [
+        "historian 2  viewer    command line  never",
+        "historian    engineer  pat           never",
+    ]
+
+
+def test_the_number_of_a_version_that_it_deleted_is_not_used_again(old):
+    old.python(COPY_INPUTS)
+
+    said = old.run("burner", "train", "video.mp4", "--name=F3", "--method=handcrafted")
+
+    assert said.startswith("Saved F3:4.")
+    assert in_the_database(old, "SELECT max(id) FROM registry_modelversion")[0][0] > 4
+
+
+def test_a_backup_that_it_made_is_restored_and_is_updated_only_by_its_owner(old, tmp_path):
+    shutil.copytree(old.folder, backup := tmp_path / "backup")
+    for name in ("flameweb-backup.txt", "left-out.txt"):
+        (backup / name).touch()
+    other, restored = Installation(tmp_path / "other"), Installation(tmp_path / "restored")
+    other.run("token", "create", "first")
+
+    assert "another installation" in other.attempt("backup", backup).stderr
+    assert restored.run("restore", backup) == "Restored the database and 51 files.\n"
+    old.run("backup", backup)

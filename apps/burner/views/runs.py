@@ -6,7 +6,6 @@ from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts import deleting
 from apps.accounts.access import SignedIn, changed_by
 from apps.accounts.models import Role
 from apps.accounts.refusals import cleaned
@@ -17,6 +16,7 @@ from apps.burner.models import Run
 from apps.burner.timeline import timeline
 from apps.burner.tracks import Interest
 from apps.datasets.models import SpanLabel
+from apps.datasets.staging import discard
 from apps.registry import reports
 from ml.burner.states import FLAME_STATES, State
 
@@ -74,7 +74,7 @@ def _gravest_last(bars: list[Bar]) -> list[Bar]:
 @require_POST
 def delete(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Run, pk=pk)
-    deleting.delete(found, user=request.user)
+    discard(found, user=request.user)
     return redirect(found.dataset)
 
 

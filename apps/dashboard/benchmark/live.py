@@ -5,6 +5,7 @@ import time
 
 from django.conf import settings
 
+from apps.accounts import data_folder
 from apps.accounts.upgrading import upgrade
 from apps.dashboard.benchmark.inputs import FRAME_RATE, VIDEO_SIZE, Inputs
 from apps.datasets.models import DatasetKind, Recording
@@ -27,6 +28,7 @@ LONGEST_START_S, SETTLING_S = 30, 3
 def keeps_up(inputs: Inputs, cameras: int) -> bool:
     """Whether every second of every camera got a state, with no camera ever too far behind."""
     assert settings.DATA_DIR.is_relative_to(inputs.folder.resolve()), "never in a real installation"
+    data_folder.create()
     upgrade()
     series = [camera.series for camera in _add_cameras(inputs, cameras)]
     stop = threading.Event()

@@ -1,10 +1,13 @@
 """A backup is a data folder of the embedded kind, whatever the installation runs on."""
 
+import io
 import os
 import shutil
+import sqlite3
 import tempfile
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import IO
 
@@ -14,11 +17,14 @@ from django.core.files.storage import default_storage
 from django.db import DEFAULT_DB_ALIAS, transaction
 
 from apps.accounts.models import User
+from apps.accounts.syncing import sync
+from apps.dashboard.models import Backup
 from apps.dashboard.upkeep import databases
+from apps.dashboard.upkeep.verifying import database_faults
 from apps.datasets.models import Dataset, StoredFile, Upload
 from apps.datasets.storage import BACKUP, digest
 from apps.jobs import presence
-from apps.jobs.models import Service
+from apps.jobs.models import Job, Service
 from apps.monitoring import history
 from apps.registry.models import ModelVersion
 from ml.errors import InputError
@@ -28,28 +34,32 @@ MARK, BAD = "flameweb-backup.txt", "left-out.txt"
 
 
 def back_up(folder: Path) -> int:
-    """Return the number of files. An earlier backup in the folder stays whole until the end."""
-    if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
-        raise InputError(
-            f"{folder} holds something else. Choose a new folder, or an earlier backup."
-        )
-    folder.mkdir(parents=True, exist_ok=True)
+    """Return the number of files. An earlier backup stays whole until the new one is verified."""
+    _require_own(folder)
+    (folder / DATABASE).parent.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
     (folder / MARK).write_text(
         "A backup. Put it into an empty installation with `flameweb restore`.\n"
     )
-    (folder / DATABASE).parent.mkdir(exist_ok=True)
+    Backup.objects.create()
     presence.announce(BACKUP, stop=(done := threading.Event()))  # no file is deleted meanwhile
     try:
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             databases.snapshot(unfinished := Path(scratch, DATABASE.name))
             with databases.opened(unfinished) as copy:
+                if fault := next(database_faults(copy), None):
+                    raise InputError(
+                        f"No backup was made, and any earlier one is as it was. {fault} "
+                        "Run `flameweb verify`."
+                    )
                 Service.objects.using(copy).all().delete()
                 count, bad = StoredFile.objects.using(copy).count(), _copy_files_out(copy, folder)
                 _copy_uploads_out(copy, folder)
-            (folder / BAD).write_text("".join(f"{name}\n" for name in bad))
-            os.sync()
+            _write(io.BytesIO("".join(f"{name}\n" for name in bad).encode()), folder / BAD)
+            sync(unfinished, *(folder / "files").glob("*/"), *folder.glob("*/"))
+            sync(folder / MARK, folder, folder.parent)
             unfinished.replace(folder / DATABASE)
+            sync((folder / DATABASE).parent)
     finally:
         done.set()
         Service.objects.filter(role=BACKUP, pid=os.getpid()).delete()
@@ -65,7 +75,7 @@ def restore(folder: Path) -> int:
     """The rows go in last and together, so a restore that stops can simply be run again."""
     if not (folder / DATABASE).is_file():
         raise InputError(f"{folder} is not a finished FlameWeb backup.")
-    if any(model.objects.exists() for model in (User, Dataset, ModelVersion)):
+    if any(model._base_manager.exists() for model in (User, Dataset, ModelVersion)):
         raise InputError(
             "This installation is not empty. Restore into a new data folder or database."
         )
@@ -78,6 +88,44 @@ def restore(folder: Path) -> int:
             databases.copy_rows(copy, DEFAULT_DB_ALIAS)
             history.leap_ahead()
     return count
+
+
+def _require_own(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
+        raise InputError(
+            f"{folder} holds something else. Choose a new folder, or an earlier backup."
+        )
+    if (folder / DATABASE).exists() and not _was_made_here(folder / DATABASE):
+        raise InputError(
+            f"{folder} holds the backup of another installation than the one at "
+            f"{settings.DATA_DIR}. Nothing was changed. Check FLAMEWEB_DATA_DIR, or choose a new "
+            "folder."
+        )
+
+
+def _was_made_here(database: Path) -> bool:
+    """By this installation, or by the one that it was restored from, before it was."""
+    try:
+        with closing(
+            sqlite3.connect(f"{database.resolve().as_uri()}?immutable=1", uri=True)
+        ) as old:
+            if old.execute(
+                "SELECT 1 FROM sqlite_master WHERE name = 'dashboard_backup'"
+            ).fetchone():
+                latest = "SELECT id FROM dashboard_backup ORDER BY started_at DESC"
+                return Backup.objects.filter(pk=old.execute(latest).fetchone()[0]).exists()
+            # A backup of format 1 has no mark. It is known by its first user, or its last job.
+            marks = old.execute("SELECT min(date_joined) FROM accounts_user").fetchone()
+            marks += old.execute("SELECT max(created_at) FROM jobs_job").fetchone()
+    except sqlite3.DatabaseError as error:
+        raise InputError(
+            f"{database} cannot be read ({error}), so whose backup it is cannot be told. "
+            "Choose a new folder."
+        ) from error
+    joined, created = (mark and datetime.fromisoformat(f"{mark}Z") for mark in marks)
+    if joined:
+        return User.objects.filter(date_joined=joined).exists()
+    return not created or Job.objects.filter(created_at=created).exists()
 
 
 def _copy_files_out(copy: str, folder: Path) -> list[str]:
@@ -93,7 +141,7 @@ def _copy_files_out(copy: str, folder: Path) -> list[str]:
 
 
 def _copy_uploads_out(copy: str, folder: Path) -> None:
-    for upload in Upload.objects.using(copy).filter(stored=None):
+    for upload in Upload._base_manager.using(copy).filter(stored=None):
         target = folder / "incoming" / upload.incoming.name
         try:
             _write(upload.incoming.open("rb"), target)
@@ -120,8 +168,9 @@ def _copy_in(copy: str, folder: Path) -> int:
         with path.open("rb") as source:
             default_storage.delete(name)
             default_storage.save(name, File(source))
-    for upload in Upload.objects.using(copy).filter(stored=None):
+    for upload in Upload._base_manager.using(copy).filter(stored=None):
         shutil.copyfile(folder / "incoming" / upload.incoming.name, upload.incoming)
+        sync(upload.incoming, upload.incoming.parent)
     return files.exclude(file__in=known_bad).count()
 
 
@@ -135,4 +184,5 @@ def _write(source: IO[bytes], target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with source, (unfinished := target.with_suffix(".part")).open("wb") as file:
         shutil.copyfileobj(source, file, 2**20)
+    sync(unfinished)
     unfinished.replace(target)

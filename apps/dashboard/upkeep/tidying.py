@@ -40,7 +40,7 @@ def tidy_this_machine() -> None:
     scratch = (
         *settings.CACHE_DIR.glob("tmp*"),
         *settings.CACHE_DIR.glob("*/tmp*"),
-        *settings.FILE_UPLOAD_TEMP_DIR.glob("tmp*"),
+        *settings.INCOMING_DIR.glob("tmp*"),
     )
     for path in scratch:
         with suppress(FileNotFoundError):

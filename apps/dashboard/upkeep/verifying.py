@@ -3,18 +3,27 @@
 from collections.abc import Iterator
 
 from django.core.files.storage import default_storage
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections
 
 from apps.datasets.models import StoredFile, Upload
 from apps.datasets.storage import digest, references
 
 
-def faults() -> Iterator[str]:
-    if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
-            for pragma in ("integrity_check", "foreign_key_check"):
+def database_faults(alias: str = DEFAULT_DB_ALIAS) -> Iterator[str]:
+    if connections[alias].vendor != "sqlite":
+        return
+    with connections[alias].cursor() as cursor:
+        for pragma in ("integrity_check", "foreign_key_check"):
+            try:
                 cursor.execute(f"PRAGMA {pragma}")
-                yield from (f"The database: {row}" for row in cursor.fetchall() if row != ("ok",))
+                found = [row for row in cursor.fetchall() if row != ("ok",)]
+            except DatabaseError as error:
+                found = [error]
+            yield from (f"The database is damaged: {each}." for each in found)
+
+
+def faults() -> Iterator[str]:
+    yield from database_faults()
     for key, name in list(StoredFile.objects.values_list("pk", "file")):
         try:
             with default_storage.open(name) as file:

@@ -9,6 +9,7 @@ from apps.datasets.models.pictures import (
     PictureLabel,
     Vote,
 )
+from apps.datasets.models.staging import Staged, Staging, VisibleManager
 
 __all__ = [
     "CLASSES",
@@ -24,7 +25,10 @@ __all__ = [
     "Recording",
     "SkippedFile",
     "SpanLabel",
+    "Staged",
+    "Staging",
     "StoredFile",
     "Upload",
+    "VisibleManager",
     "Vote",
 ]

@@ -5,14 +5,18 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from apps.datasets.models.files import Dataset, StoredFile
+from apps.datasets.models.staging import Staged
 from ml.burner.states import FLAME_STATES, UNLABELLED
 from ml.readers.log.options import LogOptions
 from ml.readers.video import Video
 
 
-class Recording(models.Model):
+class Recording(Staged):
+    hidden_with = "dataset"
+
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="recordings")
     name = models.TextField()
     stored = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
@@ -26,6 +30,7 @@ class Recording(models.Model):
     """The frames a second that timed a file with no time stamps."""
     frame_rate = models.FloatField(null=True)
     """The right figure for that, where a person has given one."""
+    added_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = [models.F("start").asc(nulls_last=True), "id"]
@@ -42,6 +47,11 @@ class Recording(models.Model):
         return self.start and self.start + timedelta(seconds=self.duration_s)
 
     @property
+    def start_in_future(self) -> bool:
+        """Whether its start must be wrong, because it would have ended after it was added."""
+        return self.end is not None and self.end > self.added_at
+
+    @property
     def stretch(self) -> float:
         return self.assumed_rate / self.frame_rate if self.assumed_rate and self.frame_rate else 1.0
 
@@ -54,7 +64,9 @@ class Recording(models.Model):
         return math.ceil(self.duration_s)
 
 
-class CoalLog(models.Model):
+class CoalLog(Staged):
+    hidden_with = "dataset"
+
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="logs")
     name = models.TextField()
     stored = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
@@ -85,8 +97,10 @@ class LabelSource(models.TextChoices):
     UNDO = "undo"
 
 
-class SpanLabel(models.Model):
+class SpanLabel(Staged):
     """A state given to a stretch of a recording. Rows are only added: the latest one counts."""
+
+    hidden_with = "recording"
 
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="span_labels")
     start_s = models.FloatField()

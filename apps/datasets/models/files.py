@@ -11,6 +11,7 @@ from django.core.files.storage import default_storage
 from django.db import models
 from django.urls import reverse
 
+from apps.datasets.models.staging import Staged, VisibleManager
 from apps.jobs.models import Job
 from apps.plant.models import Burner
 
@@ -52,12 +53,14 @@ class DatasetKind(models.TextChoices):
     IMAGES = "images", "Image set"
 
 
-class Dataset(models.Model):
+class Dataset(Staged):
     """A burner's videos with their logs, or a set of pictures."""
 
     kind = models.CharField(max_length=8, choices=DatasetKind)
     name = models.CharField(max_length=200)
     burner = models.ForeignKey(Burner, models.PROTECT, null=True, related_name="campaigns")
+    burner_confirmed = models.BooleanField(default=True)
+    """False where a command took the burner from its model, and nobody has said so."""
     simulated = models.BooleanField(default=False)
     kept_live = models.BooleanField(default=False)
     """Whether it holds what a camera kept, and not what a person uploaded."""
@@ -83,21 +86,33 @@ class Dataset(models.Model):
 class Upload(models.Model):
     """A file as its owner gave it. Until an import stores it, it lies in the incoming folder."""
 
+    hidden_with = "dataset"
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="uploads")
     name = models.TextField()
     size = models.PositiveBigIntegerField()
+    metadata = models.TextField(blank=True)
+    """The Upload-Metadata header that a tus client sent."""
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     complete = models.BooleanField(default=False)
     stored = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="uploads")
     imported = models.BooleanField(default=False)
+    read_in = models.UUIDField(null=True)
+    """The staging of the latest import to read it, by which that import marks all its uploads."""
+
+    objects = VisibleManager()
 
     def __str__(self) -> str:
         return self.name
 
     @property
     def incoming(self) -> Path:
-        return Path(settings.DATA_DIR, "incoming", f"{self.pk}.upload")
+        return Path(settings.INCOMING_DIR, f"{self.pk}.upload")
+
+    @property
+    def lock(self) -> Path:
+        return self.incoming.with_suffix(".lock")
 
     @property
     def received(self) -> int:
@@ -106,8 +121,12 @@ class Upload(models.Model):
             return self.size
         return self.incoming.stat().st_size if self.incoming.exists() else 0
 
+    def remove_incoming(self) -> None:
+        for path in (self.incoming, self.lock):
+            path.unlink(missing_ok=True)
 
-class SkippedFile(models.Model):
+
+class SkippedFile(Staged):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="skipped")
     path = models.TextField()
     reason = models.TextField()

@@ -5,6 +5,7 @@ from django.db import models
 
 from apps.datasets.models.campaigns import LabelSource, Recording
 from apps.datasets.models.files import Dataset, StoredFile
+from apps.datasets.models.staging import Staged
 from ml.fire.examples import Example, Split
 
 SPLITS = [(split.value, split.title()) for split in Split]
@@ -20,10 +21,11 @@ CLASSES = (PictureLabel.FIRE, PictureLabel.NON_FIRE)
 CLASS_NAMES = [label.label for label in CLASSES]
 
 
-class Picture(models.Model):
+class Picture(Staged):
     """An image, or a sampled frame of a video."""
 
     LABELS = PictureLabel.choices
+    hidden_with = "dataset"
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="pictures")
     path = models.TextField()
@@ -51,10 +53,11 @@ class Picture(models.Model):
 
     class Meta:
         ordering = ["id"]
+        # Only one holds the label, since a whole folder is labelled in one quick statement.
         indexes = [
-            models.Index(fields=["dataset", "group", "offset_s", "label"]),
+            models.Index(fields=["dataset", "group", "offset_s"]),
             models.Index(fields=["dataset", "label", "split"]),
-            models.Index(fields=["dataset", "source", "label"]),
+            models.Index(fields=["dataset", "source"]),
             models.Index(fields=["dataset"], condition=models.Q(disputed=True), name="disputed"),
         ]
 
@@ -73,7 +76,7 @@ class Picture(models.Model):
         )
 
 
-class LabelChange(models.Model):
+class LabelChange(Staged):
     picture = models.ForeignKey(Picture, models.CASCADE, related_name="label_history")
     label = models.CharField(max_length=8, choices=PictureLabel, blank=True)
     replaced = models.CharField(max_length=8, choices=PictureLabel, blank=True)

@@ -4,12 +4,12 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts import deleting
 from apps.accounts.access import SignedIn, changed_by
 from apps.accounts.models import Role
 from apps.accounts.refusals import cleaned
 from apps.datasets.media import for_an_hour, jpeg
 from apps.datasets.models import CLASS_NAMES
+from apps.datasets.staging import discard
 from apps.fire import queue, selectors, services
 from apps.fire.forms import AlphaForm
 from apps.fire.grid import NETWORKS
@@ -85,7 +85,7 @@ def at_alpha(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Run, pk=pk)
-    deleting.delete(found, user=request.user)
+    discard(found, user=request.user)
     return redirect(found.dataset)
 
 

@@ -1,4 +1,6 @@
 from apps.monitoring.models.alarms import (
+    STANDING,
+    WAITING,
     Alarm,
     AlarmEvent,
     AlarmKind,
@@ -18,11 +20,12 @@ from apps.monitoring.models.cameras import (
     Counter,
     Reading,
     moment,
-    without_secrets,
 )
 
 __all__ = [
     "STALE_S",
+    "STANDING",
+    "WAITING",
     "Alarm",
     "AlarmEvent",
     "AlarmKind",
@@ -39,5 +42,4 @@ __all__ = [
     "Step",
     "Verdict",
     "moment",
-    "without_secrets",
 ]

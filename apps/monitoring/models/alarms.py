@@ -6,10 +6,16 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from apps.accounts.encryption import decrypt, encrypt
 from apps.accounts.models import User
 from apps.datasets.models import Picture, Recording
-from apps.monitoring.models.cameras import Camera, without_secrets
-from apps.registry.models import ModelVersion
+from apps.monitoring.models.addresses import Addressed
+from apps.monitoring.models.cameras import Camera
+from apps.registry.models import VersionName
+
+# Each has an index of just its own rows, so that a query with it does not slow as history grows.
+STANDING = models.Q(cleared_at=None) | models.Q(acknowledged=False)
+WAITING = models.Q(due_at__isnull=False)
 
 
 class AlarmKind(models.TextChoices):
@@ -49,7 +55,7 @@ class Alarm(models.Model):
     kind = models.CharField(max_length=16, choices=AlarmKind)
     priority = models.PositiveSmallIntegerField(choices=Priority)
     replay = models.BooleanField()
-    version = models.ForeignKey(ModelVersion, models.SET_NULL, null=True, related_name="+")
+    version = models.ForeignKey(VersionName, models.PROTECT, null=True, related_name="+")
     raised_at = models.DateTimeField()
     cleared_at = models.DateTimeField(null=True)
     acknowledged = models.BooleanField(default=False)
@@ -68,11 +74,7 @@ class Alarm(models.Model):
                 fields=["camera", "kind"], condition=models.Q(cleared_at=None), name="one_active"
             )
         ]
-        indexes = [
-            models.Index(
-                fields=["id"], condition=models.Q(acknowledged=False), name="unacknowledged"
-            )
-        ]
+        indexes = [models.Index(fields=["priority", "-id"], condition=STANDING, name="standing")]
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()}: {self.camera}{' (replay)' * self.replay}"
@@ -121,12 +123,11 @@ class AlarmEvent(models.Model):
         return f"{self.get_step_display()}. {self.alarm}"
 
 
-class Destination(models.Model):
+class Destination(Addressed):
     """Where alarms are sent. The address's scheme says how."""
 
     name = models.CharField(max_length=100, unique=True)
-    address = models.TextField()
-    secret = models.CharField(max_length=64, editable=False)
+    encrypted_secret = models.TextField(blank=True, editable=False)
     lowest_priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.LOW)
     replays = models.BooleanField("also send alarms from replays", default=False)
 
@@ -136,9 +137,17 @@ class Destination(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def get_edit_url(self) -> str:
+        return reverse("monitoring:edit-destination", args=[self.pk])
+
     @property
-    def shown_address(self) -> str:
-        return without_secrets(self.address)
+    def secret(self) -> str:
+        """What a webhook's messages are signed with."""
+        return decrypt(self.encrypted_secret)
+
+    @secret.setter
+    def secret(self, secret: str) -> None:
+        self.encrypted_secret = encrypt(secret)
 
 
 class Delivery(models.Model):
@@ -152,12 +161,15 @@ class Delivery(models.Model):
     attempts = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
-    due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
+    due_at = models.DateTimeField(null=True, default=timezone.now)
     """None once it is sent, or given up."""
     sent_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["id"]
+        indexes = [
+            models.Index(fields=["destination", "subject", "id"], condition=WAITING, name="waiting")
+        ]
 
     def __str__(self) -> str:
         return f"{self.message['text']} to {self.destination}"

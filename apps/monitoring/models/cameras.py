@@ -3,7 +3,6 @@
 import time
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import urlsplit
 
 import numpy as np
 from django.core.validators import MaxValueValidator
@@ -12,7 +11,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.datasets.models import Dataset, Recording
-from apps.monitoring.values import VALUE, FireState, Values, no_signal
+from apps.monitoring.models.addresses import Addressed
+from apps.monitoring.values import VALUE, FireState, Origin, Values, no_signal
 from apps.plant.keys import new_key
 from apps.plant.models import Burner
 from apps.registry.models import Alias, ModelKind, ModelVersion
@@ -23,29 +23,21 @@ STALE_S = 7
 """A camera whose latest second began longer ago than this has no signal."""
 
 
-def without_secrets(address: str) -> str:
-    """Passwords and tokens turn up in every part of an address but the host."""
-    parts = urlsplit(address)
-    if parts.scheme == "mailto":
-        return address
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/…"
-
-
 def moment(second: float) -> datetime:
     return datetime.fromtimestamp(second, UTC)
 
 
-class Camera(models.Model):
+class Camera(Addressed):
     name = models.CharField(max_length=100, unique=True)
     key = models.CharField(max_length=70, unique=True, editable=False)
     burner = models.OneToOneField(
         Burner, models.PROTECT, null=True, blank=True, related_name="camera"
     )
     """With none, it watches for fire."""
-    address = models.TextField(blank=True)
     replay = models.ForeignKey(Recording, models.PROTECT, null=True, blank=True, related_name="+")
     alias = models.ForeignKey(Alias, models.PROTECT, null=True, related_name="cameras")
     pinned = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
+    """Only a fire camera or a replay has one of these two. Others use their burner's alias."""
     enabled = models.BooleanField("watch it", default=True)
     keep_days = models.PositiveSmallIntegerField(
         "keep unlabelled pictures for (days)", default=14, validators=[MaxValueValidator(3650)]
@@ -74,6 +66,9 @@ class Camera(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("monitoring:camera", args=[self.pk])
 
+    def get_edit_url(self) -> str:
+        return reverse("monitoring:edit-camera", args=[self.pk])
+
     @property
     def kind(self) -> ModelKind:
         return ModelKind.BURNER if self.burner_id else ModelKind.FIRE
@@ -83,17 +78,32 @@ class Camera(models.Model):
         return State if self.burner_id else FireState
 
     @property
+    def records_its_burner(self) -> bool:
+        """A replay shows what once was, so it has tags of its own."""
+        return self.burner_id is not None and self.replay_id is None
+
+    @property
     def series(self) -> str:
         """Where its history is kept. A burner's outlives its cameras."""
-        return self.burner.series if self.burner else f"camera.{self.key}"
+        return (
+            self.burner.series if self.burner and self.records_its_burner else f"camera.{self.key}"
+        )
+
+    @property
+    def origin(self) -> Origin:
+        return Origin.REPLAY if self.replay_id else Origin.LIVE
+
+    @property
+    def followed_alias(self) -> Alias | None:
+        if self.alias or self.pinned_id:
+            return self.alias
+        return (
+            self.burner.posting.alias if self.burner and hasattr(self.burner, "posting") else None
+        )
 
     @property
     def version(self) -> ModelVersion | None:
-        return self.alias.version if self.alias else self.pinned
-
-    @property
-    def shown_address(self) -> str:
-        return without_secrets(self.address)
+        return alias.version if (alias := self.followed_alias) else self.pinned
 
     def feed(self) -> Feed:
         return ReplayFeed(self.replay.video) if self.replay else CameraFeed(self.address)
@@ -133,12 +143,12 @@ class Block(models.Model):
     series = models.CharField(max_length=80)
     start_s = models.BigIntegerField()
     first_serial = models.BigIntegerField()
-    last_serial = models.BigIntegerField(db_index=True)
+    last_serial = models.BigIntegerField()
     values = models.BinaryField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["series", "start_s"], name="one_block")]
-        indexes = [models.Index(fields=["first_serial"])]
+        indexes = [models.Index(fields=["series", "last_serial", "first_serial"], name="written")]
 
     def __str__(self) -> str:
         return f"{self.series} from {moment(self.start_s)}"

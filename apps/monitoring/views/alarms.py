@@ -1,10 +1,10 @@
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedIn, changed_by
 from apps.accounts.models import Role
+from apps.accounts.paging import UncountedPage
 from apps.accounts.refusals import cleaned
 from apps.monitoring import alarms
 from apps.monitoring.forms import ShelvingForm
@@ -19,7 +19,7 @@ def history(request: SignedIn) -> HttpResponse:
     context = {
         "standing": alarms.standing().select_related("camera")[:50],
         "shelves": Shelf.objects.select_related("camera"),
-        "page": Paginator(rows, 50).get_page(request.GET.get("page")),
+        "page": UncountedPage(rows, 50, request.GET.get("page")),
     }
     return render(request, "monitoring/alarms.html", context)
 

@@ -1,40 +1,43 @@
+from collections import Counter
+
 from django.contrib import messages
-from django.db.models import Count, Max, OuterRef, Q, Subquery
+from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from apps.accounts import deleting
 from apps.accounts.access import SignedIn, seen_by
 from apps.accounts.models import Role
 from apps.accounts.refusals import cleaned
 from apps.monitoring import alarms, outbox, services
 from apps.monitoring.forms import DelayForm, DestinationForm
 from apps.monitoring.models import Delay, Delivery, Destination
-from apps.monitoring.senders import new_secret
 
 
 @seen_by(Role.ENGINEER)
 @never_cache
-def settings(request: SignedIn) -> HttpResponse:
-    form, secret = (
-        DestinationForm(request.POST or None, instance=Destination(secret=new_secret())),
-        "",
-    )
+def settings(request: SignedIn, pk: int | None = None) -> HttpResponse:
+    """With `pk`, the form changes that destination."""
+    edited = get_object_or_404(Destination, pk=pk) if pk else None
+    form, secret = DestinationForm(request.POST or None, instance=edited), ""
     if form.is_valid():
-        added = services.add_destination(form.save(commit=False), user=request.user)
-        form, secret = DestinationForm(), added.secret * added.address.startswith("http")
-    latest = Delivery.objects.filter(destination=OuterRef("pk")).order_by("-pk")
+        address = form.cleaned_data["address"]
+        secret = services.save_destination(form.save(commit=False), address, user=request.user)
+        if not secret:
+            messages.success(request, f"{form.instance} is saved.")
+            return redirect("monitoring:settings")
+        form = DestinationForm()
+    deliveries = Delivery.objects.filter(destination=OuterRef("pk")).order_by("-pk")
+    waiting = Counter(outbox.waiting().values_list("destination", flat=True))
     destinations = Destination.objects.annotate(
-        waiting=Count("deliveries", filter=Q(deliveries__due_at__isnull=False)),
-        last_sent=Max("deliveries__sent_at"),
-        error=Subquery(latest.values("error")[:1]),
+        last_sent=Subquery(deliveries.exclude(sent_at=None).values("sent_at")[:1]),
+        error=Subquery(deliveries.values("error")[:1]),
     )
     context = {
         "form": form,
         "secret": secret,
-        "destinations": destinations,
+        "destinations": [(each, waiting[each.pk]) for each in destinations],
         "rules": alarms.site_rules(),
     }
     return render(request, "monitoring/settings.html", context)
@@ -56,5 +59,5 @@ def try_destination(request: SignedIn, pk: int) -> HttpResponse:
 
 @require_POST
 def delete_destination(request: SignedIn, pk: int) -> HttpResponse:
-    deleting.delete(get_object_or_404(Destination, pk=pk), user=request.user)
+    services.delete_destination(get_object_or_404(Destination, pk=pk), user=request.user)
     return redirect("monitoring:settings")

@@ -4,10 +4,11 @@ OPEN = {"accounts:login", "dashboard:health", "dashboard:setup"}
 TABLE = {
     ("administrator", "administrator"): {
         "accounts": "revoke-token tokens user users",
+        "dashboard": "retention",
     },
     ("engineer", "engineer"): {
         "accounts": "audit",
-        "monitoring": "edit-camera new-camera settings",
+        "monitoring": "edit-camera edit-destination new-camera settings",
     },
     ("viewer", "administrator"): {
         "datasets": "import-from-server",
@@ -23,15 +24,17 @@ TABLE = {
         "job-cancel job-detail job-list job-retry modelversion-detail "
         "modelversion-export modelversion-lessons modelversion-list "
         "modelversion-start-import schema tag-changes tag-current "
-        "tag-interpolated tag-list tag-recorded tag-summary upload uploads",
+        "tag-interpolated tag-list tag-recorded tag-summary upload uploads "
+        "alias-roll-back dataset-confirm-burner modelversion-promote tag-reprocess",
         "burner": "campaign cell classify compare delete-run delete-study index "
         "keep-method names report retrain run save-view sheet start-study step "
         "study study-cell timeline train version",
         "dashboard": "demo home metrics status",
         "datasets": "abandon-unimported abandon-upload clip correct-recording delete frame "
-        "import log-aside picture read-log recording-aside rules thumbnail",
+        "confirm-burner import log-aside picture read-log recording-aside rules thumbnail",
         "fire": "ablate alpha classify compare decision delete-run grid grid-labels "
         "image-set index queues report retrain review run sight train version",
+        "historian": "reprocess",
         "jobs": "cancel job jobs retry",
         "monitoring": "alarm alarms camera delay delete-camera delete-destination "
         "live-picture still switch trial trial-picture try-destination wall "

@@ -1,3 +1,4 @@
+import io
 import re
 import uuid
 from datetime import timedelta
@@ -8,7 +9,8 @@ from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
 from apps.accounts.models import AuditEntry, Role, SignInAttempt, Token, User
-from apps.accounts.services import create_token, setup_path
+from apps.accounts.services import setup_path
+from apps.accounts.tokens import create_token
 from tests.apps.accounts.routes import NEEDED, OPEN
 from tests.installation import PASSWORD
 
@@ -140,3 +142,38 @@ def test_an_administrator_manages_users_but_cannot_remove_the_last_administrator
         "Set pat to viewer, locked out.",
         "Added pat as reviewer.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("address", "megabytes", "taken"),
+    [
+        ("/account/sign-in/", 3, False),
+        ("/api/v1/coal-rates/", 3, False),
+        ("/api/v1/fire/decide/", 32, True),
+        ("/api/v1/fire/decide/", 33, False),
+        ("/api/v1/model-versions/import/", 4000, True),
+        ("/models/import/", 4000, True),
+        ("/models/import/", 5000, False),
+        ("/api/v1/datasets/1/files/", 90_000, True),
+        ("/api/v1/datasets/1/files/", 100_000, False),
+    ],
+)
+def test_each_route_has_a_limit_that_fits_it(engineer, address, megabytes, taken):
+    empty, length = io.BytesIO(), megabytes * 2**20
+
+    response = engineer.post(address, CONTENT_LENGTH=str(length), **{"wsgi.input": empty})
+
+    assert (response.status_code != 413) == taken
+
+
+@pytest.mark.parametrize("address", ["/api/v1/datasets/1/files/", "/models/import/", "/nowhere/"])
+@pytest.mark.parametrize("role", [None, Role.VIEWER])
+def test_no_body_is_read_before_access_is_checked(address, role):
+    client, body = Client(enforce_csrf_checks=True), io.BytesIO(bytes(1000))
+    client.cookies["flameweb_csrf"] = "x" * 32
+    if role:
+        client.force_login(User.objects.create(username="pat", role=role))
+
+    response = client.post(address, CONTENT_LENGTH="1000", **{"wsgi.input": body})
+
+    assert (response.status_code in (302, 401, 403, 404), body.tell()) == (True, 0)

@@ -85,3 +85,21 @@ def test_tidying_takes_what_is_abandoned_unused_or_over_the_cache_size(begin, se
         *(each.stored for each in Picture.objects.all()),
     }
     assert not unused.path.exists()
+
+
+def test_a_backups_files_are_synced_before_its_database_is_renamed_and_that_after(
+    tmp_path, monkeypatch
+):
+    name, database = str(image_set(4).pictures.first().stored.file), tmp_path / backups.DATABASE
+    synced, fsync = [], os.fsync
+
+    def watched(descriptor):
+        synced.append((os.fstat(descriptor).st_ino, database.exists()))
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", watched)
+    backups.back_up(tmp_path)
+
+    file = tmp_path / "files" / name
+    assert {(path.stat().st_ino, False) for path in (file, file.parent, database)} <= set(synced)
+    assert synced[-1] == (database.parent.stat().st_ino, True)

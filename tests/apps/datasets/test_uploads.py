@@ -1,12 +1,15 @@
 import base64
 import errno
 import hashlib
+import io
+import os
 import shutil
 
 import pytest
 
 from apps.accounts.models import Role
 from apps.datasets.models import Dataset, StoredFile, Upload
+from apps.datasets.storage import store
 from apps.jobs.models import Status
 from tests.samples import encoded, scene
 
@@ -135,3 +138,43 @@ def test_the_servers_folder_is_the_only_place_to_import_from(
     work()
 
     assert list(Upload.objects.values_list("name", flat=True)) == ["fire/a.jpg"]
+
+
+def test_a_client_that_cannot_send_patch_names_its_method_in_a_header(api, begin):
+    url = begin()["Location"]
+
+    def post(method, **headers):
+        headers |= TUS | {"X-HTTP-Method-Override": method, "Upload-Offset": "0"}
+        return api.post(url, CONTENT[:9], PIECE, headers=headers)
+
+    assert post("PATCH").status_code == 204
+    head = post("HEAD")
+    assert (head["Upload-Offset"], head["Upload-Metadata"]) == (
+        "9",
+        "kind eA==,filename ZmlyZS/DqS5qcGc=",
+    )
+    assert post("DELETE").status_code == 204
+    assert not Upload.objects.exists()
+
+
+def test_a_creation_that_is_too_long_leaves_nothing_behind(api, dataset, settings):
+    before = set(settings.INCOMING_DIR.glob("*-*"))
+    headers = TUS | {"Upload-Length": "3", "Upload-Metadata": "filename YQ=="}
+
+    assert api.post(f"{dataset}uploads/", b"four", PIECE, headers=headers).status_code == 400
+
+    assert not Upload.objects.exists()
+    assert set(settings.INCOMING_DIR.glob("*-*")) == before
+
+
+def test_a_file_and_its_folder_are_synced_before_the_database_lists_it(monkeypatch):
+    synced, fsync = {}, os.fsync
+
+    def watched(descriptor):
+        synced[os.fstat(descriptor).st_ino] = StoredFile.objects.count()
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", watched)
+    path = store(io.BytesIO(b"a bundle, a clip or an import")).path
+
+    assert [synced[each.stat().st_ino] for each in (path, *path.parents[:2])] == [0, 0, 0]

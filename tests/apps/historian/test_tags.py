@@ -1,7 +1,8 @@
 import csv
 import io
+import json
 import threading
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -10,54 +11,17 @@ from django.db import connection, transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.historian.publishing import publish_uploads
 from apps.historian.times import second_at
-from apps.monitoring import history
-from apps.monitoring.models import Block, CoalSample, moment
+from apps.monitoring import coal, history
+from apps.monitoring.models import Block, CoalSample
 from apps.plant.models import Burner
-from apps.registry.promotion import promote
+from apps.registry.models import VersionName
 from ml.errors import InputError
 from tests.apps.cameras import Scripted, live_values
-from tests.apps.watched import START, campaign_of, watched
+from tests.apps.historian.reading import STATE, at
+from tests.apps.watched import START, campaign_of
 
-STATE = "burner.F3.state"
 ZERO = int(START.timestamp())
-
-
-def at(second):
-    return f"{moment(second):%Y-%m-%dT%H:%M:%SZ}"
-
-
-@pytest.fixture
-def read(api):
-    def rows(route, *columns, **query):
-        """Every page."""
-        answer, found = api.get(f"/api/v1/tags/{route}/", {"tag": STATE} | query).json(), []
-        while True:
-            found += [tuple(row[column] for column in columns) for row in answer["results"]]
-            if not answer["next"]:
-                return found
-            answer = api.get(answer["next"]).json()
-
-    return rows
-
-
-@pytest.fixture
-def poll(api):
-    cursor = "0"
-
-    def new(**query):
-        nonlocal cursor
-        rows = []
-        while True:
-            answer = api.get(
-                "/api/v1/tags/changes/", {"tag": STATE, "cursor": cursor} | query
-            ).json()
-            rows, cursor = rows + answer["results"], answer["cursor"]
-            if not answer["next"]:
-                return [(row["time"], row["value"]) for row in rows]
-
-    return new
 
 
 def test_tags_keep_their_names_when_a_burner_is_renamed(api):
@@ -134,8 +98,7 @@ def test_a_range_of_years_is_paged_and_never_cut(read):
 
 def test_csv_and_line_protocol_carry_the_same_values_and_the_next_page(api):
     camera = Scripted()
-    camera.camera.pinned.name = '=A"1'
-    camera.camera.pinned.save()
+    VersionName.objects.update(name='=A"1')
     first = camera.second
     camera.shows("su")
     url = f"/api/v1/tags/recorded/?tag={STATE}&start={at(first)}&limit=1&format="
@@ -151,39 +114,6 @@ def test_csv_and_line_protocol_carry_the_same_values_and_the_next_page(api):
     assert "unstable" in api.get(lines["Link"].split(">")[0][1:]).text
 
 
-def test_uploads_are_served_then_reprocessed_moved_and_withdrawn(read, poll):
-    dataset = campaign_of(3)
-    first = watched(dataset, [0, 0, 2], [0] * 3)
-    publish_uploads()
-    assert poll() == [(at(ZERO), 0), (at(ZERO + 1), 0), (at(ZERO + 2), 2), (at(ZERO + 3), 3)]
-
-    watched(dataset, [1, 1, 1], [0] * 3)
-    for _ in range(2):
-        publish_uploads()
-    assert [value for _, value in poll()] == [1, 1, 1]
-
-    promote(first.version, name="F3", replaces=None, user=None)
-    dataset.recordings.update(start=START + timedelta(seconds=2))
-    publish_uploads()
-    span = {"start": at(ZERO), "end": at(ZERO + 5), "interval": "1s"}
-    assert read("interpolated", "value", **span) == [(3,), (3,), (0,), (0,), (2,)]
-
-    for run in dataset.burner_runs.all():
-        run.delete()
-    publish_uploads()
-    assert read("interpolated", "value", **span) == [(3,)] * 5
-
-
-def test_an_upload_fills_a_live_gap_and_overwrites_nothing_that_was_seen_live(read):
-    watched(campaign_of(3), [1, 1, 1], [0] * 3)
-    history.write("burner.F3", ZERO, live_values([0, 3, 2]))
-
-    publish_uploads()
-
-    span = {"start": at(ZERO), "end": at(ZERO + 3)}
-    assert read("recorded", "value", "origin", **span) == [(0, "live"), (1, "upload"), (2, "live")]
-
-
 @settings(max_examples=25)
 @given(
     st.lists(
@@ -196,7 +126,7 @@ def test_a_poller_ends_with_every_value_and_gets_none_twice(writes, most):
     Block.objects.all().delete()
     cursor, seen, serials, expected = history.latest_serial(), {}, [], {}
     for start, length, state, polls in [*writes, (0, 1, 0, True)]:
-        history.write("a", start, live_values([state] * length))
+        history.write("a", start, live_values([state] * length), where=lambda *_: True)
         history.write("b", start, live_values([state]))
         expected |= dict.fromkeys(range(start, start + length), state)
         while polls and cursor < history.latest_serial():
@@ -255,6 +185,40 @@ def test_a_batch_of_coal_rates_can_be_sent_twice_and_is_all_or_nothing(api):
         (ZERO, 58.2),
         (ZERO + 1, None),
     ]
+
+
+def test_each_bad_coal_rate_is_named_with_its_cause_and_does_not_count_as_coal(api):
+    burner = campaign_of(1).burner
+    pushed = ["58,2", "I/O Timeout", None, "58.2", -1, True, 1e400, 9999, -9999]
+    values = [{"burner": "F3", "time": at(ZERO + n), "value": v} for n, v in enumerate(pushed)]
+    body = json.dumps({"values": values}).replace("Infinity", '"inf"')
+
+    answer = api.post("/api/v1/coal-rates/", body, "application/json").json()
+
+    assert answer["stored"] == 9
+    assert answer["bad"][0].items() >= values[0].items()
+    outside = "It lies outside the plausible range of F3, -2.65 to 265 t/h."
+    assert {each["index"]: each["reason"] for each in answer["bad"]} == {
+        0: "It is not a number. Write it with a decimal point and no comma, as in 58.2.",
+        1: "It is not a number.",
+        2: "It is empty.",
+        5: "It is not a number.",
+        6: "It is not a number.",
+        7: outside,
+        8: outside,
+    }
+    assert [coal.flows(burner, ZERO + n - 1) for n in (3, 4, 8)] == [True, False, None]
+
+
+def test_a_burners_own_plausible_range_counts(api, engineer):
+    burner = campaign_of(1).burner
+    fields = {"name": "F3", "unit": "t/h", "semi_stable_from": 27, "stable_from": 53}
+    engineer.post(burner.get_absolute_url(), fields | {"plausible_to": 80})
+    values = [{"burner": "F3", "time": at(ZERO + rate), "value": rate} for rate in (80, 81)]
+
+    answer = api.post("/api/v1/coal-rates/", {"values": values}, "application/json").json()
+
+    assert [each["value"] for each in answer["bad"]] == [81]
 
 
 @pytest.mark.parametrize(

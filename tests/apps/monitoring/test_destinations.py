@@ -7,11 +7,13 @@ from email import message_from_bytes
 
 import pytest
 from aiosmtpd.controller import Controller
+from cryptography.fernet import Fernet
 from django.utils import timezone
 
 from apps.accounts.models import AuditEntry, Role
 from apps.monitoring import outbox
 from apps.monitoring.models import Camera, Delivery, Destination
+from ml.errors import InputError
 from tests.apps.cameras import Scripted
 from tests.peers import free_port, program, running, webhook
 
@@ -113,7 +115,7 @@ def test_low_priorities_and_replays_go_only_where_they_are_wanted(add):
     add("http://127.0.0.1:9/", lowest_priority=2)
     north, replay = Scripted(), Scripted("Replay", "F4")
     Camera.objects.filter(pk=replay.camera.pk).update(
-        replay=replay.camera.pinned.burner_runs.get().recordings.get()
+        replay=replay.version.burner_runs.get().recordings.get()
     )
 
     north.shows("s" * 60 + "uu")
@@ -134,7 +136,7 @@ def test_low_priorities_and_replays_go_only_where_they_are_wanted(add):
     ],
 )
 def test_only_whole_addresses_of_the_listed_schemes_are_taken(engineer, add, address):
-    model = f"version-{Scripted().camera.pinned_id}"
+    model = f"version-{Scripted().version.pk}"
     fields = {"name": "New", "new_address": address, "model": model, "keep_days": 1}
 
     forms = [engineer.post("/live/cameras/new/", fields), add(address)]
@@ -147,7 +149,7 @@ def test_only_whole_addresses_of_the_listed_schemes_are_taken(engineer, add, add
 def test_a_password_shows_in_no_page_answer_or_record(add, signed_in, api, work, caplog):
     camera, client = Scripted().camera, signed_in(Role.ADMINISTRATOR)
     address = f"http://admin:{SECRET}@127.0.0.1:{free_port()}/{SECRET}?key={SECRET}"
-    fields = {"name": "North", "model": f"version-{camera.pinned_id}", "keep_days": 1}
+    fields = {"name": "North", "keep_days": 1}
     for change in ({"new_address": address}, {"keep_days": 2}):
         assert client.post(f"{camera.get_absolute_url()}edit/", fields | change).status_code == 302
     add(address)
@@ -172,3 +174,30 @@ def test_a_password_shows_in_no_page_answer_or_record(add, signed_in, api, work,
     assert Camera.objects.get().address == address
     assert told[0] == "The camera could not be read: Connection refused."
     assert SECRET not in "".join(told)
+
+
+def test_addresses_under_a_lost_key_are_listed_and_work_again_once_entered(add, engineer, settings):
+    settings.ENCRYPTION_KEY = Fernet.generate_key().decode()
+    with webhook() as (address, calls):
+        first_secret, camera = add(address).context["secret"], Scripted()
+        settings.ENCRYPTION_KEY = Fernet.generate_key().decode()
+        camera.shows("uu")
+        assert "encrypted under a key" in deliver_now().error
+        assert engineer.get("/").text.count("Enter it again") == 2
+
+        fields = {"name": "Control room", "address": address, "lowest_priority": 4}
+        page = engineer.post(Destination.objects.get().get_edit_url(), fields)
+        fields = {"name": "North", "new_address": "rtsp://127.0.0.1:9/a", "keep_days": 1}
+        engineer.post(camera.camera.get_edit_url(), fields)
+        assert deliver_now().sent_at
+
+    assert calls.get().json["event"] == "raised"
+    assert page.context["secret"] not in ("", first_secret)
+    assert "Enter it again" not in engineer.get("/").text
+
+
+def test_machines_that_share_no_folder_are_not_each_given_a_key_of_their_own(settings, tmp_path):
+    settings.REMOTE_FILES, settings.DATA_DIR = True, tmp_path
+
+    with pytest.raises(InputError, match="Set FLAMEWEB_ENCRYPTION_KEY on each"):
+        Destination(address="mqtt://plant:word@127.0.0.1/")

@@ -1,6 +1,7 @@
 import io
 
 import pytest
+from django.core.management import call_command
 
 from apps.burner.models import Run
 from apps.jobs.models import Status
@@ -9,6 +10,7 @@ from apps.registry import promotion
 from apps.registry.models import Alias, ModelVersion
 from apps.registry.services import find_version
 from ml.errors import InputError
+from tests.apps.cameras import Scripted
 from tests.apps.watched import campaign_of, watched
 
 
@@ -97,3 +99,47 @@ def test_an_imported_version_has_a_page_and_a_damaged_one_is_refused(exported, e
 
     assert "where it is F3 v1" in engineer.get(work().result_url).text
     assert ModelVersion.objects.count() == 2
+
+
+def test_a_burners_camera_follows_each_promotion_and_roll_back_made_over_rest(api, engineer):
+    camera = Scripted()
+    first, second = camera.version, watched(campaign_of(1), [0], [0]).version
+
+    def in_use():
+        return api.get(f"/api/v1/cameras/{camera.camera.pk}/").json()["version"]
+
+    fields = {"name": "North", "model": f"version-{second.pk}", "keep_days": 1}
+    page = engineer.post(camera.camera.get_edit_url(), fields)
+    assert "F3 v1 is in production for F3" in page.text
+    assert in_use() == first.pk
+    for _ in range(2):
+        alias = api.post(f"/api/v1/model-versions/{second.pk}/promote/").json()
+    assert (in_use(), alias["burners"]) == (second.pk, [camera.camera.burner_id])
+    back = f"/api/v1/aliases/{alias['id']}/roll-back/"
+    assert [api.post(back, {"replaces": second.pk}).status_code for _ in range(2)] == [200, 400]
+    assert in_use() == first.pk
+
+
+def test_a_burners_camera_cannot_be_left_without_a_model(engineer):
+    Scripted()
+    page = Alias.objects.get().get_absolute_url()
+
+    for address in (page, f"{page}delete/"):
+        assert "would be left with no model" in engineer.post(address, follow=True).text
+
+
+def test_promoting_for_one_burner_never_changes_another(versions, capsys):
+    f3, f4 = burner_named("F3"), burner_named("F4")
+
+    call_command("model", "promote", "burner", "F3:1", "--burner=F4")
+    call_command("model", "promote", "burner", "F3:2")
+
+    assert [promotion.alias_of(each).version for each in (f4, f3)] == versions[:2]
+    assert "F3@production is F3:2. It serves F3." in capsys.readouterr().out
+    with pytest.raises(SystemExit, match='no burner "F44"'):
+        call_command("model", "promote", "burner", "F3:3", "--burner=F44")
+    promotion.post_to(promotion.alias_of(f3), [f3, f4], user=None)
+    with pytest.raises(SystemExit, match="also serves F3"):
+        call_command("model", "promote", "burner", "F3:3", "--burner=F4")
+    with pytest.raises(SystemExit, match="also serves F3"):
+        call_command("model", "rollback", "burner", "F4")

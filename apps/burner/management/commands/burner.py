@@ -21,11 +21,12 @@ BOX: dict[str, Any] = {"nargs": 4, "type": float, "metavar": ("LEFT", "TOP", "RI
 
 class Command(command.Command):
     help = "Learn a burner's states from its video, or classify video with a saved model."
+    creating_actions = ("train",)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         train, classify = add_actions(parser, BurnerMethod)
         for action in (train, classify):
-            action.add_argument("--burner", help="whose bands to use (default: the model's name)")
+            action.add_argument("--burner", help="the burner that the video shows")
             action.add_argument("--log", type=Path, metavar="FILE", help="a coal-rate log")
             action.add_argument(
                 "--labels", type=Path, metavar="FILE", help="states by file or span"
@@ -47,7 +48,7 @@ class Command(command.Command):
         settings = ("method", "preset", "seed", "lag_s", "window_s", "mixtures", "latent_size")
         view = View(Box(*options["region"] or ()), tuple(Box(*mask) for mask in options["mask"]))
         recipe = replace(BurnerRecipe.from_json({key: options[key] for key in settings}), view=view)
-        dataset = self._import(options, options["burner"] or name, view)
+        dataset = self._import(options, view, options["burner"] or name, confirmed=True)
         job = run_here(
             lambda: services.start_training(dataset=dataset, name=name, recipe=recipe, user=None)
         )
@@ -63,8 +64,10 @@ class Command(command.Command):
     def _classify(self, options: dict[str, Any]) -> str:
         version = find_version(ModelKind.BURNER, options["model"])
         files.require_writable(options["output"])
+        # A model is often tried on another burner's video, so its own burner only lends its bands.
         burner = options["burner"] or str(version.burner or version.name)
-        dataset = self._import(options, burner, BurnerRecipe.from_json(version.settings).view)
+        view = BurnerRecipe.from_json(version.settings).view
+        dataset = self._import(options, view, burner, confirmed=bool(options["burner"]))
         settings = {key: options[key] for key in ("hindsight", "window_s", "lag_s")}
         job = run_here(
             lambda: services.start_classification(
@@ -72,10 +75,13 @@ class Command(command.Command):
             )
         )
         run = Run.objects.get(pk=job.result["run"])
+        self.note(run.publication_note)
         files.write_lines(options["output"], results.as_csv(run))
         return f"Wrote {sum(run.seconds.values()):,} seconds to {options['output']}.{_scores(run)}"
 
-    def _import(self, options: dict[str, Any], burner: str, view: View) -> Dataset:
+    def _import(
+        self, options: dict[str, Any], view: View, burner: str, *, confirmed: bool
+    ) -> Dataset:
         tables = {key: options[key] for key in ("log", "labels") if options[key]}
         for path in tables.values():
             if not path.is_file():
@@ -86,6 +92,7 @@ class Command(command.Command):
             options["paths"],
             DatasetKind.CAMPAIGN,
             burner=burner,
+            burner_confirmed=confirmed,
             note=self.note,
             tables=chosen,
             view=asdict(view),

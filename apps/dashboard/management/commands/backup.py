@@ -3,7 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from apps.accounts import command
+from apps.accounts.encryption import key_source
 from apps.dashboard.upkeep.backups import back_up
+from apps.monitoring.models import Camera, Destination
 
 
 class Command(command.Command):
@@ -13,4 +15,12 @@ class Command(command.Command):
         parser.add_argument("folder", type=Path, help="a new one, or an earlier backup to update")
 
     def handle(self, *, folder: Path, **_: Any) -> str:
-        return f"Backed up the database and {back_up(folder):,} files to {folder}."
+        count = back_up(folder)
+        if any(
+            rows.objects.exclude(encrypted_address="").exists() for rows in (Camera, Destination)
+        ):
+            self.note(
+                "The backup leaves out the key to the passwords of cameras and destinations. "
+                f"Keep a copy of {key_source()} apart from it."
+            )
+        return f"Backed up the database and {count:,} files to {folder}."

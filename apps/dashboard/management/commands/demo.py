@@ -9,6 +9,7 @@ from apps.registry.command_line import tally
 
 class Command(command.Command):
     help = "Simulate two days of a burner, train on one, and classify the other."
+    installation = command.Installation.CREATED
 
     def handle(self, **_: Any) -> str:
         run = Run.objects.get(pk=run_here(lambda: start_demo(user=None)).result["run"])

@@ -4,13 +4,22 @@ from typing import Any
 
 from apps.accounts import command
 from apps.dashboard.upkeep.backups import restore
+from apps.monitoring.services import unaddressed
 
 
 class Command(command.Command):
     help = "Put a backup into an empty installation, on either kind of database and storage."
+    installation = command.Installation.CREATED
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", type=Path)
 
     def handle(self, *, folder: Path, **_: Any) -> str:
-        return f"Restored the database and {restore(folder):,} files."
+        lines = [f"Restored the database and {restore(folder):,} files."]
+        if rows := unaddressed():
+            lines.append(
+                "These addresses are encrypted under a key that is not here. Set "
+                "FLAMEWEB_ENCRYPTION_KEY to that key, or enter them again in the pages:"
+            )
+            lines += [f"  The {row._meta.verbose_name} {row}: {row.shown_address}" for row in rows]
+        return "\n".join(lines)

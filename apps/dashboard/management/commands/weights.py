@@ -9,6 +9,7 @@ from ml.pretrained import DINOV2_SMALL, FILE, RESNET34
 
 class Command(command.Command):
     help = "Download the pretrained weights into a folder, for FLAMEWEB_WEIGHTS_DIR."
+    installation = command.Installation.OPTIONAL
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", type=Path)

@@ -16,6 +16,7 @@ from ml.fire.recipe import FireMethod, FireRecipe
 
 class Command(command.Command):
     help = "Learn fire from folders of images, or decide on images and video with a saved model."
+    creating_actions = ("train",)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         train, _ = add_actions(parser, FireMethod)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
+from apps.accounts import data_folder
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job, Queue, Status
 
@@ -17,6 +18,7 @@ class Command(BaseCommand):
         parser.add_argument("attempt", type=int)
 
     def handle(self, *, job: int, attempt: int, **_: Any) -> None:
+        data_folder.create()
         if claimed := Job.objects.filter(pk=job, attempt=attempt, status=Status.RUNNING).first():
             if claimed.queue != Queue.INFER:
                 os.nice(10)  # live cameras and pages come first

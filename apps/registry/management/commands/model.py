@@ -7,28 +7,63 @@ from django.core.files import File
 from apps.accounts import command
 from apps.datasets.downloads import zipped
 from apps.jobs.foreground import run_here
-from apps.registry import services, transfer
-from apps.registry.models import ModelKind, ModelVersion
+from apps.plant.models import Burner
+from apps.plant.services import burner_named, find_burner
+from apps.registry import promotion, services, transfer
+from apps.registry.models import Alias, ModelKind, ModelVersion
 
 
 class Command(command.Command):
-    help = "Carry a model version from one installation to another."
+    help = "Put a model version in production or take it back, or carry it to another installation."
+    creating_actions = ("import",)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(required=True, dest="action")
+        promote = actions.add_parser("promote", help="put a version in production")
+        rollback = actions.add_parser("rollback", help="take the latest promotion back")
         export = actions.add_parser("export", help="write a version to a zip")
-        export.add_argument("kind", choices=ModelKind.values)
-        export.add_argument("model", help="NAME, NAME:3 or NAME@production")
+        for action in (promote, rollback, export):
+            action.add_argument("kind", choices=ModelKind.values)
+        for action in (promote, export):
+            action.add_argument("model", help="NAME, NAME:3 or NAME@production")
+        target = promote.add_mutually_exclusive_group()
+        target.add_argument("--burner", help="default: the one that it was trained on")
+        target.add_argument("--alias", default="", help="for a group of burners, or a fire camera")
+        rollback.add_argument("alias", help="an alias, or a burner")
         for action in (export, actions.add_parser("import", help="add an exported version")):
             action.add_argument("file", type=Path, metavar="FILE.zip")
 
-    def handle(self, *, action: str, file: Path, **options: Any) -> str:
-        if action == "export":
-            version = services.find_version(options["kind"], options["model"])
-            with file.open("xb") as output:
-                output.writelines(zipped(transfer.members(version)))
-            return f"Wrote {version} to {file}."
-        with file.open("rb") as content:
-            job = run_here(lambda: services.start_import(File(content, file.name), user=None))
-        version = ModelVersion.objects.get(pk=job.result["version"])
-        return f"Saved {version.name}:{version.number}."
+    def handle(self, *, action: str, **options: Any) -> str:
+        if action == "import":
+            return _import(options["file"])
+        if action == "rollback":
+            alias = promotion.find_alias(options["kind"], options["alias"])
+            return _state_of(promotion.roll_back(alias, replaces=alias.version_id, user=None))
+        version = services.find_version(options["kind"], options["model"])
+        if action == "promote":
+            return _promote(version, options["burner"], options["alias"])
+        with options["file"].open("xb") as output:
+            output.writelines(zipped(transfer.members(version)))
+        return f"Wrote {version} to {options['file']}."
+
+
+def _import(file: Path) -> str:
+    with file.open("rb") as content:
+        job = run_here(lambda: services.start_import(File(content, file.name), user=None))
+    version = ModelVersion.objects.get(pk=job.result["version"])
+    return f"Saved {version.name}:{version.number}."
+
+
+def _promote(version: ModelVersion, name: str | None, alias: str) -> str:
+    """An imported model may be the first that this installation hears of its burner."""
+    own = version.kind == ModelKind.BURNER and name == version.name
+    burner = None if name is None else burner_named(name) if own else find_burner(name)
+    return _state_of(promotion.put_in_production(version, burner=burner, alias=alias, user=None))
+
+
+def _state_of(alias: Alias) -> str:
+    state = f"{alias} is {alias.version.name}:{alias.version.number}."
+    if alias.kind != ModelKind.BURNER:
+        return state
+    burners = ", ".join(map(str, Burner.objects.filter(posting__alias=alias)))
+    return f"{state} It serves {burners or 'no burner yet: name one with --burner'}."

@@ -1,0 +1,7 @@
+from django.contrib.auth.management.commands import changepassword
+
+from apps.accounts import command
+
+
+class Command(command.Command, changepassword.Command):
+    """Django's own, on an installation that is known to be there and up to date."""

@@ -1,0 +1,67 @@
+"""API tokens: making, finding and revoking them."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from apps.accounts import audit
+from apps.accounts.models import TOKEN_PREFIX, Role, Token, Topic, User
+from ml.errors import InputError
+
+TOKEN_ROLES = (Role.VIEWER, Role.REVIEWER, Role.ENGINEER)
+LONGEST_TOKEN_NAME = 100
+LONGEST_TOKEN_DAYS = 3650
+
+
+def unrevoked() -> QuerySet[Token]:
+    return Token.objects.filter(account__is_active=True).select_related("account", "made_by")
+
+
+def working() -> QuerySet[Token]:
+    return unrevoked().exclude(expires_at__lte=timezone.now())
+
+
+def named(name: str) -> Token | None:
+    wanted = name.strip().casefold()
+    return next((token for token in unrevoked() if str(token).casefold() == wanted), None)
+
+
+def account_of(secret: str) -> User | None:
+    token = working().filter(digest=_digest(secret)).first()
+    return token.account if token else None
+
+
+@transaction.atomic
+def create_token(*, name: str, role: str, days: int | None = None, by: User | None = None) -> str:
+    """Return the new token. Only its hash is kept, so it cannot be shown again."""
+    name = name.strip()
+    if not 0 < len(name) <= LONGEST_TOKEN_NAME or not name.isprintable():
+        raise InputError(
+            f"A token's name must be one line of 1 to {LONGEST_TOKEN_NAME} characters."
+        )
+    if days is not None and not 0 < days <= LONGEST_TOKEN_DAYS:
+        raise InputError(f"A token can be made to last 1 to {LONGEST_TOKEN_DAYS:,} days.")
+    if other := named(name):
+        raise InputError(f'There is already a token "{other}". Revoke it, or choose another name.')
+    secret = f"fw_{secrets.token_urlsafe(32)}"
+    account = User.objects.create_user(
+        TOKEN_PREFIX + secrets.token_hex(8), first_name=name, role=role
+    )
+    expires_at = timezone.now() + timedelta(days) if days else None
+    Token.objects.create(account=account, digest=_digest(secret), made_by=by, expires_at=expires_at)
+    audit.record(by, Topic.ACCESS, f"Made the token {name}, as {role}.")
+    return secret
+
+
+@transaction.atomic
+def revoke_token(token: Token, *, by: User | None) -> None:
+    if User.objects.filter(token=token, is_active=True).update(is_active=False):
+        audit.record(by, Topic.ACCESS, f"Revoked the token {token}.")
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,69 @@
+"""Which states may reach a burner's tags. `historian.publishing` puts them there."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from apps.burner.models import PendingPublication, Run
+from apps.datasets.models import Dataset, Recording
+from apps.plant.models import Burner
+from apps.registry.promotion import alias_of
+
+CLASSIFICATION = "burner.classify"
+"""The only kind of job whose runs are published. Training and comparing are trials."""
+
+
+def footage_between(burner: Burner, start: datetime, end: datetime) -> list[Recording]:
+    """The recordings that are known to show this burner then, in the order they were added."""
+    campaigns = [campaign for campaign in burner.campaigns.all() if not _doubt_about(campaign)]
+    begun = Recording.objects.filter(dataset__in=campaigns, start__lt=end).order_by("pk")
+    return [each for each in begun if is_timed(each) and each.end and each.end > start]
+
+
+def is_timed(recording: Recording) -> bool:
+    return recording.start is not None and not recording.start_in_future
+
+
+def offer(run: Run, recordings: Iterable[Recording]) -> None:
+    """Decide on a new classification, by what is in production as it is saved."""
+    if obstacle := _obstacle(run):
+        run.publication_note = f"These states are not in the tags, because {obstacle}."
+    else:
+        PendingPublication.objects.create(run=run)
+        run.publication_note = (
+            f"These states fill the seconds that are empty in the tags of {run.dataset.burner}."
+        )
+        if untimed := sum(not is_timed(recording) for recording in recordings):
+            run.publication_note += (
+                f" Recordings left out until their start is set or corrected: {untimed:,}."
+            )
+    run.save(update_fields=["publication_note"])
+
+
+def offer_corrected(*, recording: Recording, **_: Any) -> None:
+    """A recording with a new start fills what is empty there, from its latest run that may."""
+    runs = Run.objects.listed().filter(
+        dataset=recording.dataset_id, job__kind=CLASSIFICATION, blocks__recording=recording
+    )
+    if run := next((run for run in runs.distinct() if not _obstacle(run)), None):
+        PendingPublication.objects.create(run=run, recording=recording)
+
+
+def _obstacle(run: Run) -> str:
+    burner = run.dataset.burner
+    assert burner is not None
+    if doubt := _doubt_about(run.dataset):
+        return doubt
+    if (alias := alias_of(burner)) and alias.version_id != run.version_id:
+        return f"{alias.version} was in production for {burner}"
+    return ""
+
+
+def _doubt_about(campaign: Dataset) -> str:
+    if campaign.simulated:
+        return "the video is simulated"
+    if campaign.kept_live:
+        return "these are clips that a camera kept"
+    if not campaign.burner_confirmed:
+        return f"nobody had said that the video shows {campaign.burner}, as --burner does"
+    return ""

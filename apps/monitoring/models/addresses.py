@@ -1,0 +1,38 @@
+"""The address of a camera or a destination, which is stored encrypted."""
+
+from urllib.parse import urlsplit
+
+from django.db import models
+
+from apps.accounts.encryption import decrypt, encrypt, is_readable
+
+
+def without_secrets(address: str) -> str:
+    """Passwords and tokens turn up in every part of an address but the host."""
+    parts = urlsplit(address)
+    if parts.scheme in ("", "mailto"):
+        return address
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/…"
+
+
+class Addressed(models.Model):
+    shown_address = models.TextField(blank=True, editable=False)
+    encrypted_address = models.TextField(blank=True, editable=False)
+    """Empty where the whole address may be shown."""
+
+    class Meta:
+        abstract = True
+
+    @property
+    def address(self) -> str:
+        return decrypt(self.encrypted_address) or self.shown_address
+
+    @address.setter
+    def address(self, address: str) -> None:
+        self.shown_address = without_secrets(address)
+        self.encrypted_address = "" if address == self.shown_address else encrypt(address)
+
+    @property
+    def needs_its_address(self) -> bool:
+        """As after a restore without the key."""
+        return not is_readable(self.encrypted_address)

@@ -1,0 +1,117 @@
+"""Handing a request from Uvicorn to Django, so that a slow client holds nobody else up.
+
+A large body is read only as Django asks for it. So access is checked before any of it is taken in,
+and an upload that is cut off keeps what had arrived.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import closing, suppress
+from typing import Any
+
+from a2wsgi import WSGIMiddleware
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+from apps.datasets.tus import PIECE
+
+SMALL_BYTES = 2**20
+"""A body up to this size is gathered in memory, before its request is given a thread."""
+SILENCE_S = 30
+"""A client that sends or takes nothing for this long has gone."""
+LINGER_S = 10
+
+Message = dict[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+
+class Gateway:
+    """An ASGI application. Large uploads have threads of their own."""
+
+    def __init__(self) -> None:
+        self._django = get_wsgi_application()
+        self._pages: Any = WSGIMiddleware(self._answer, settings.WEB_THREADS)  # type: ignore[arg-type]
+        self._uploads: Any = WSGIMiddleware(self._answer, settings.WEB_THREADS)  # type: ignore[arg-type]
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        if settings.BEHIND_TLS:
+            scope |= _as_the_proxy_saw_it(scope)
+        scope["exchange"] = exchange = Exchange(dict(scope["headers"]), receive, send)
+        if exchange.small:
+            await exchange.gather()
+        threads = self._pages if exchange.small else self._uploads
+        await threads(scope, exchange.receive, exchange.send)
+
+    def _answer(self, environ: dict[str, Any], start_response: Any) -> Iterator[bytes]:
+        exchange: Exchange = environ["asgi.scope"]["exchange"]
+        with closing(self._django(environ, start_response)) as response:
+            for chunk in response:
+                yield chunk
+                if exchange.gone:
+                    return
+
+
+class Exchange:
+    """One request and its answer."""
+
+    def __init__(self, headers: dict[bytes, bytes], receive: Receive, send: Send) -> None:
+        self._receive, self._send = receive, send
+        self._gathered: deque[Message] = deque()
+        self._unread, self._cut_off = True, False
+        self._resumable = headers.get(b"content-type") == PIECE.encode()
+        self._waits_to_send = b"expect" in headers
+        self._listener: asyncio.Future[Message] | None = None
+        self.small = (
+            b"transfer-encoding" not in headers
+            and int(headers.get(b"content-length", 0)) <= SMALL_BYTES
+        )
+        self.gone = False
+
+    async def gather(self) -> None:
+        while self._unread:
+            self._gathered.append(await self._next_part())
+        # All that can follow the body is word that the client has left, or that it is answered.
+        self._listener = asyncio.ensure_future(self._receive())
+        self._listener.add_done_callback(lambda _: setattr(self, "gone", True))
+
+    async def receive(self) -> Message:
+        """A body that is cut off is an error, unless it is part of a resumable upload."""
+        part = self._gathered.popleft() if self._gathered else await self._next_part()
+        if self._cut_off and not self._resumable:
+            raise ConnectionError("The request was cut off.")
+        return part
+
+    async def send(self, message: Message) -> None:
+        if self.gone:
+            return
+        if message["type"] == "http.response.body" and not message.get("more_body"):
+            await self._linger()
+        try:
+            await asyncio.wait_for(self._send(message), SILENCE_S)
+        except TimeoutError:
+            self.gone = True
+
+    async def _linger(self) -> None:
+        """Discard a refused body for a while: many clients read no answer until it is all sent."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LINGER_S):
+                while self._unread and not self._waits_to_send:
+                    await self._next_part()
+
+    async def _next_part(self) -> Message:
+        try:
+            part = await asyncio.wait_for(self._receive(), SILENCE_S)
+        except TimeoutError:
+            part, self.gone = {"type": "http.disconnect"}, True
+        self._unread, self._waits_to_send = part.get("more_body", False), False
+        self._cut_off = part["type"] == "http.disconnect"
+        return part
+
+
+def _as_the_proxy_saw_it(scope: Message) -> Message:
+    """Only the last forwarded address is the proxy's word. The client can write the others."""
+    forwarded = b",".join(value for name, value in scope["headers"] if name == b"x-forwarded-for")
+    address = forwarded.decode("latin-1").rpartition(",")[2].strip()
+    return {"scheme": "https", "client": (address, 0) if address else scope["client"]}
