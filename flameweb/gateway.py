@@ -8,6 +8,9 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import closing, suppress
+from functools import partial
+from itertools import chain
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -18,6 +21,7 @@ from apps.datasets.tus import PIECE
 
 SMALL_BYTES = 2**20
 """A body up to this size is gathered in memory, before its request is given a thread."""
+SPOOLED_BYTES = 16 * 2**20
 SILENCE_S = 30
 """A client that sends or takes nothing for this long has gone."""
 LINGER_S = 10
@@ -38,25 +42,37 @@ class Gateway:
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if settings.BEHIND_TLS:
             scope |= _as_the_proxy_saw_it(scope)
-        scope["exchange"] = exchange = Exchange(dict(scope["headers"]), receive, send)
+        scope["exchange"] = exchange = Exchange(scope, receive, send)
         if exchange.small:
             await exchange.gather()
         threads = self._pages if exchange.small else self._uploads
-        await threads(scope, exchange.receive, exchange.send)
+        with exchange.spool:
+            await threads(scope, exchange.receive, exchange.send)
 
     def _answer(self, environ: dict[str, Any], start_response: Any) -> Iterator[bytes]:
+        """Leave the answer with the exchange, and free the thread. Only a download may hold it."""
         exchange: Exchange = environ["asgi.scope"]["exchange"]
         with closing(self._django(environ, start_response)) as response:
-            for chunk in response:
-                yield chunk
+            chunks = iter(response)
+            for chunk in chunks:
+                exchange.spool.write(chunk)
+                if exchange.spool.tell() > SPOOLED_BYTES:
+                    break
+            else:
+                return
+            for chunk in chain(exchange.spooled(), chunks):
                 if exchange.gone:
                     return
+                yield chunk
 
 
 class Exchange:
     """One request and its answer."""
 
-    def __init__(self, headers: dict[bytes, bytes], receive: Receive, send: Send) -> None:
+    def __init__(self, scope: Message, receive: Receive, send: Send) -> None:
+        headers = dict(scope["headers"])
+        self._left_over = scope["state"]
+        """What `server.Connection` still had of the body when the client left."""
         self._receive, self._send = receive, send
         self._gathered: deque[Message] = deque()
         self._unread, self._cut_off = True, False
@@ -68,6 +84,7 @@ class Exchange:
             and int(headers.get(b"content-length", 0)) <= SMALL_BYTES
         )
         self.gone = False
+        self.spool = SpooledTemporaryFile(SMALL_BYTES)  # noqa: SIM115
 
     async def gather(self) -> None:
         while self._unread:
@@ -83,11 +100,22 @@ class Exchange:
             raise ConnectionError("The request was cut off.")
         return part
 
+    def spooled(self) -> Iterator[bytes]:
+        """What is waiting to be sent, which this takes out."""
+        self.spool.seek(0)
+        yield from iter(partial(self.spool.read, 2**18), b"")
+        self.spool.truncate(0)
+
     async def send(self, message: Message) -> None:
+        if message["type"] == "http.response.body" and not message.get("more_body"):
+            for chunk in self.spooled():
+                await self._send_in_time(message | {"body": chunk, "more_body": True})
+            await self._linger()
+        await self._send_in_time(message)
+
+    async def _send_in_time(self, message: Message) -> None:
         if self.gone:
             return
-        if message["type"] == "http.response.body" and not message.get("more_body"):
-            await self._linger()
         try:
             await asyncio.wait_for(self._send(message), SILENCE_S)
         except TimeoutError:
@@ -106,7 +134,9 @@ class Exchange:
         except TimeoutError:
             part, self.gone = {"type": "http.disconnect"}, True
         self._unread, self._waits_to_send = part.get("more_body", False), False
-        self._cut_off = part["type"] == "http.disconnect"
+        if part["type"] == "http.disconnect":
+            self._cut_off = not self._left_over.get("whole")
+            return {"body": self._left_over.pop("body", b"")}
         return part
 
 

@@ -60,11 +60,28 @@ class WebServer:
 
 class Connection(H11Protocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        """Uvicorn times a connection only after an answer, so a silent one would stay for ever."""
         super().connection_made(transport)
         # An answer goes out in several writes, which must not wait for each other's receipt.
         transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.timeout_keep_alive_task = self.loop.call_later(IDLE_S, transport.close)
+        self._time_silence()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        self._time_silence()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        """Uvicorn would drop what it has read of a body, but not yet handed on."""
+        if self.cycle:
+            last = {"body": bytes(self.cycle.body), "whole": not self.cycle.more_body}
+            self.cycle.scope["state"].update(last)
+        super().connection_lost(exc)
+
+    def _time_silence(self) -> None:
+        """Uvicorn times only what follows an answer, so half a request would stay for ever."""
+        if self.timeout_keep_alive_task is None and (
+            not self.cycle or self.cycle.response_complete
+        ):
+            self.timeout_keep_alive_task = self.loop.call_later(IDLE_S, self.transport.close)
 
     def shutdown(self) -> None:
         """At once, since an upload may have hours to go. It can be resumed."""

@@ -93,7 +93,7 @@ TEMPLATES = [
 ]
 
 _EMBEDDED = {
-    "ENGINE": "django.db.backends.sqlite3",
+    "ENGINE": "flameweb.sqlite",
     "NAME": DATA_DIR / "database" / "flameweb.sqlite3",
     "OPTIONS": {
         "init_command": "PRAGMA journal_mode=WAL",

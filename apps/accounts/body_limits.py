@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from django.core.handlers.wsgi import LimitedStream
 from django.http import HttpRequest, QueryDict
 from rest_framework import status
@@ -16,11 +17,26 @@ FORM_BYTES = 2**16
 """Room for the fields that come with a file."""
 
 
-class TooLargeError(APIException):
+class TooLargeError(APIException, RequestDataTooBig):
     status_code = status.HTTP_413_REQUEST_ENTITY_TOO_LARGE
 
 
-def takes_a_file(largest: Limit) -> Callable[[View], View]:
+class ChunkedBody(LimitedStream):
+    """A body of unstated length, which is refused at the first byte past its limit."""
+
+    def __init__(self, stream: Any, most: int) -> None:
+        super().__init__(stream, most + 1)
+        self._most, self._taken = most, 0
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        self._taken += len(data)
+        if self._taken > self._most:
+            raise TooLargeError(f"This request may have {self._most:,} bytes here, and has more.")
+        return data
+
+
+def max_file_size(largest: Limit) -> Callable[[View], View]:
     """Let a view, or a method of a REST view, take a file of up to this many bytes."""
 
     def mark(view: View) -> View:
@@ -41,7 +57,7 @@ def admit_body(request: HttpRequest, view: object) -> None:
     if "Transfer-Encoding" in request.headers:
         # Django takes a body of unstated length to be empty. Let it read as far as the limit.
         request.META["CONTENT_LENGTH"] = str(most)
-        request._stream = LimitedStream(request.META["wsgi.input"], most)  # type: ignore[assignment]
+        request._stream = ChunkedBody(request.META["wsgi.input"], most)
     elif (length := int(request.META.get("CONTENT_LENGTH") or 0)) > most:
         raise TooLargeError(f"This request has {length:,} bytes, and may have {most:,} here.")
     vars(request).pop("_post", None)

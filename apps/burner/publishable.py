@@ -1,8 +1,10 @@
 """Which states may reach a burner's tags. `historian.publishing` puts them there."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
+
+from django.db.models import Max
 
 from apps.burner.models import PendingPublication, Run
 from apps.datasets.models import Dataset, Recording
@@ -16,7 +18,9 @@ CLASSIFICATION = "burner.classify"
 def footage_between(burner: Burner, start: datetime, end: datetime) -> list[Recording]:
     """The recordings that are known to show this burner then, in the order they were added."""
     campaigns = [campaign for campaign in burner.campaigns.all() if not _doubt_about(campaign)]
-    begun = Recording.objects.filter(dataset__in=campaigns, start__lt=end).order_by("pk")
+    own = Recording.objects.filter(dataset__in=campaigns)
+    longest = timedelta(seconds=own.aggregate(longest=Max("duration_s"))["longest"] or 0)
+    begun = own.filter(start__gt=start - longest, start__lt=end).order_by("pk")
     return [each for each in begun if is_timed(each) and each.end and each.end > start]
 
 

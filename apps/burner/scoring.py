@@ -48,6 +48,7 @@ def run_scoring(attempt: Attempt, *, run: int, lag_s: int) -> None:
             block.run = holder
         stage.insert(blocks)
         with stage.reveal():
+            Run.objects.select_for_update(of=["self"]).get(pk=row.pk)  # it may have been deleted
             row.save()
             old = among(row.blocks.values_list("pk", flat=True))
             holder.blocks.update(run=row)

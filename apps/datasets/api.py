@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
 from apps.accounts.api import caller, paged, validated
-from apps.accounts.body_limits import takes_a_file
+from apps.accounts.body_limits import max_file_size
 from apps.accounts.models import Role
 from apps.datasets import exports, labels, reviewing, serializers, services, uploads
 from apps.datasets.downloads import downloadable, zip_download
@@ -44,7 +44,7 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
         request=serializers.FileSerializer, responses={201: serializers.UploadSerializer}
     )
     @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
-    @takes_a_file(uploads.largest_file)
+    @max_file_size(uploads.largest_file)
     def files(self, request: Request, pk: str) -> Response:
         """Add one file whole. To resume large ones, use tus at `uploads/` beside this."""
         given = validated(serializers.FileSerializer, request)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import IO
 
-from django.db.models import Max
+from django.db.models import OuterRef, Subquery
 from django.utils.text import slugify
 
-from apps.datasets.models import CLASSES, Dataset, DatasetKind
+from apps.datasets.models import CLASSES, Dataset, DatasetKind, LabelChange
 from apps.datasets.spans import spans_by_recording
 from apps.datasets.spreadsheet import csv_lines
 from ml.burner.episodes import episodes
@@ -22,6 +22,7 @@ def labels_csv(dataset: Dataset) -> Iterator[str]:
 
 def _picture_labels(dataset: Dataset) -> Iterator[str]:
     pictures = dataset.pictures.exclude(label="").select_related("labelled_by")
+    changes = LabelChange.objects.filter(picture=OuterRef("pk"))
     rows = (
         {
             "file": picture.path,
@@ -31,7 +32,7 @@ def _picture_labels(dataset: Dataset) -> Iterator[str]:
             "labelled_by": str(picture.labelled_by or ""),
             "labelled_at": picture.labelled_at and picture.labelled_at.isoformat(),
         }
-        for picture in pictures.annotate(labelled_at=Max("label_history__created_at"))
+        for picture in pictures.annotate(labelled_at=Subquery(changes.values("created_at")[:1]))
         .order_by("pk")
         .iterator()
     )

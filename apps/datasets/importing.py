@@ -79,8 +79,8 @@ def import_uploads(
         stage.insert([SkippedFile(dataset=dataset, path=path, reason=why) for path, why in skipped])
         for batch in in_batches([upload.pk for upload in pending]):
             with stage.writing():
-                Upload._base_manager.filter(pk__in=batch).update(read_in=stage.id)
+                Upload._base_manager.filter(pk__in=batch).update(import_staging=stage.id)
         with stage.reveal():
-            dataset.uploads.filter(read_in=stage.id).update(imported=True)
+            dataset.uploads.filter(import_staging=stage.id).update(imported=True)
             if last_step:
                 attempt.succeed(dataset, dataset=dataset.pk)

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from django.db.models import Min
+from django.utils import timezone
+
 from apps.datasets.models import Dataset, Recording, StoredFile
 from ml.readers.survey import FoundVideo
 from ml.readers.video import VideoInfo
@@ -11,7 +14,10 @@ SEAMLESS_S = 2
 
 
 def recording_of(video: FoundVideo, dataset: Dataset, stored: StoredFile) -> Recording:
+    # A start that lay in the future when the file first came is no truer when it comes again.
+    earlier = Recording.objects.filter(stored=stored, start=video.start)
     return Recording(
+        added_at=earlier.aggregate(first=Min("added_at"))["first"] or timezone.now(),
         dataset=dataset,
         name=video.source.name,
         stored=stored,

@@ -2,11 +2,17 @@
 
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Aggregate, Count, OuterRef, Q, QuerySet, Subquery
 
 from apps.datasets.models import CLASSES, Dataset, DatasetKind, Picture, PictureLabel
 from ml.errors import InputError
 from ml.fire.examples import Split
+
+
+def total(rows: QuerySet[Any], aggregate: Aggregate) -> Subquery:
+    """Over each dataset's own rows, to annotate it with. A join would count hidden rows too."""
+    own = rows.filter(dataset=OuterRef("pk")).order_by().values("dataset")
+    return Subquery(own.annotate(total=aggregate).values("total"))
 
 
 def label_counts(dataset: Dataset) -> list[Any]:

@@ -105,12 +105,14 @@ def purge(within_s: float = float("inf")) -> None:
     for staging in Staging.objects.filter(Q(discarded=True) | ~(Exists(running) | recent)):
         # Unless it has been revealed since it was listed.
         if Staging.objects.filter(pk=staging.pk).update(discarded=True):
+            files: set[str] = set()
             # What another staging still refers to is tried again later.
             with suppress(models.ProtectedError):
-                for rows in _rows_of(staging):
-                    if not _delete(rows, deadline_s):
-                        return
-                staging.delete()
+                if all(_delete(rows, files, deadline_s) for rows in _rows_of(staging)):
+                    staging.delete()
+            release(files)
+            if time.monotonic() > deadline_s:
+                return
 
 
 def _rows_of(staging: Staging) -> Iterator[models.QuerySet[Any]]:
@@ -123,12 +125,12 @@ def _rows_of(staging: Staging) -> Iterator[models.QuerySet[Any]]:
             yield own
 
 
-def _delete(rows: models.QuerySet[Any], deadline_s: float) -> bool:
-    """Whether there was time for all of them, and for the files that only they held."""
+def _delete(rows: models.QuerySet[Any], files: set[str], deadline_s: float) -> bool:
+    """Whether there was time for all of them. The files that they held are added to `files`."""
     fields = [field for model, field in references() if model is rows.model]
     for batch in in_batches(list(rows.order_by().values_list("pk", *fields))):
         if time.monotonic() > deadline_s:
             return False
         rows.model._base_manager.filter(pk__in=[pk for pk, *_ in batch]).delete()
-        release({key for _, *keys in batch for key in keys if key})
+        files.update(key for _, *keys in batch for key in keys if key)
     return True

@@ -17,7 +17,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from apps.accounts.api import caller
-from apps.accounts.body_limits import takes_a_file
+from apps.accounts.body_limits import max_file_size
 from apps.datasets import uploads
 from apps.datasets.models import Dataset, Upload
 from ml.errors import InputError
@@ -72,7 +72,7 @@ class TusView(APIView):
 
 
 class UploadsView(TusView):
-    @takes_a_file(uploads.largest_file)
+    @max_file_size(uploads.largest_file)
     def post(self, request: Request, dataset: int) -> Response:
         size = _count(request, "Upload-Length")
         try:
@@ -106,7 +106,7 @@ class UploadView(TusView):
             headers["Upload-Metadata"] = upload.metadata
         return Response(headers=headers)
 
-    @takes_a_file(uploads.largest_file)
+    @max_file_size(uploads.largest_file)
     def patch(self, request: Request, pk: str) -> Response:
         upload = _own_upload(request, pk)
         if request.content_type != PIECE:

@@ -12,7 +12,7 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from apps.accounts.api import Pages, caller, paged, validated
-from apps.accounts.body_limits import takes_a_file
+from apps.accounts.body_limits import max_file_size
 from apps.accounts.models import Role
 from apps.historian import queries, serializers, services, tags, times
 from apps.historian.formats import CsvRenderer, LineRenderer
@@ -151,7 +151,7 @@ class DecisionView(APIView):
             503: OpenApiResponse(description="No worker answered in time. See Retry-After."),
         },
     )
-    @takes_a_file(lambda: services.LARGEST_IMAGE)
+    @max_file_size(lambda: services.LARGEST_IMAGE)
     def post(self, request: Request) -> Response:
         """The three-way decision on one image."""
         given = validated(serializers.QuestionSerializer, request)

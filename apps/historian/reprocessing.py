@@ -1,4 +1,4 @@
-"""The job that decides a range of a burner's tags again. Nothing else changes a recorded second."""
+"""The job that decides a range of a burner's tags again, and so changes recorded seconds."""
 
 import time
 from functools import partial
@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.accounts import audit
 from apps.accounts.batching import in_batches
-from apps.accounts.models import Topic
+from apps.accounts.models import AuditEntry, Topic
 from apps.burner.campaigns import Campaign
 from apps.burner.publishable import footage_between
 from apps.burner.runs import load_model
+from apps.datasets.models import Recording
 from apps.historian.publishing import first_second, uploaded
 from apps.jobs.attempt import Attempt
 from apps.monitoring import history
@@ -39,35 +39,53 @@ def run_reprocessing(
 ) -> None:
     """With no version, states are only withdrawn."""
     row, values = Burner.objects.get(pk=burner), no_signal(end_s - start_s)
+    recordings = footage_between(row, moment(start_s), moment(end_s))
     deciding, writing = divide(attempt.report, [9, 1])
     if version:
-        _decide(row, ModelVersion.objects.get(pk=version), start_s, values, deciding)
+        _decide(recordings, ModelVersion.objects.get(pk=version), start_s, values, deciding)
+    else:
+        _keep_what_has_video(recordings, row.series, start_s, values)
     if version != (alias.version_id if (alias := alias_of(row)) else None):
         raise InputError(f"Another version is in production for {row} now. Ask for this again.")
     rule, changed = partial(_replaced, replace_live=replace_live, withdraw=withdraw), 0
+    # One entry, kept up with the tags, so that it is true however the job ends.
+    entry = AuditEntry(user=attempt.job.created_by, topic=Topic.RECORD)
     for hours in in_batches(range(0, len(values), HOUR_S), first_size=1):
         writing(Progress("Writing the tags", hours[0] / len(values)))
         with attempt.writing():
             for at in hours:
                 changed += history.write(row.series, start_s + at, values[at:][:HOUR_S], where=rule)
+            entry.text = f"{attempt.job}. Seconds changed: {changed:,}."
+            entry.save()
     ends = np.flatnonzero(np.diff(values["origin"] == Origin.UPLOAD, append=False)) + 1
     for batch in in_batches([start_s + end for end in ends.tolist()]):
         with attempt.writing():
             for second in batch:
                 if second <= time.time():
                     history.mark_the_end(row.series, second)
-    outcome = f"Seconds changed: {changed:,}."
-    writing(Progress("Writing the tags", 1, notice=outcome))
+    writing(Progress("Writing the tags", 1, notice=f"Seconds changed: {changed:,}."))
     with attempt.writing():
-        audit.record(attempt.job.created_by, Topic.RECORD, f"{attempt.job}: done. {outcome}")
         attempt.succeed(attempt.job, changed=changed)
 
 
-def _decide(
-    burner: Burner, version: ModelVersion, start_s: int, values: Values, progress: Report
+def _keep_what_has_video(
+    recordings: list[Recording], series: str, start_s: int, values: Values
 ) -> None:
-    """Fill `values` from the burner's video. Where recordings overlap, the first added counts."""
-    recordings = footage_between(burner, moment(start_s), moment(start_s + len(values)))
+    recorded = history.read([series], start_s, start_s + len(values))[series]
+    for recording in recordings:
+        at = first_second(recording.start) - start_s
+        filmed = slice(max(at, 0), max(at + recording.seconds, 0))
+        values[filmed] = recorded[filmed]
+
+
+def _decide(
+    recordings: list[Recording],
+    version: ModelVersion,
+    start_s: int,
+    values: Values,
+    progress: Report,
+) -> None:
+    """Fill `values` from the video. Where recordings overlap, the first added counts."""
     model = load_model(version)
     reports = divide(progress, [recording.duration_s for recording in recordings])
     for recording, report in zip(recordings, reports, strict=True):

@@ -28,7 +28,10 @@ repeat("apps.historian.publishing.publish_uploads", every_s=1)
 repeat("apps.historian.services.forget_unanswered", every_s=60)
 
 REPROCESS = register(
-    "historian.reprocess", queue=Queue.CPU, runner="apps.historian.reprocessing.run_reprocessing"
+    "historian.reprocess",
+    queue=Queue.CPU,
+    runner="apps.historian.reprocessing.run_reprocessing",
+    audited_as=Topic.RECORD,
 )
 
 MOST_REPROCESSED_DAYS = 40
@@ -37,7 +40,6 @@ _seats = threading.BoundedSemaphore(settings.WEB_THREADS // 2)
 """Waiting requests must leave the web server threads for everything else."""
 
 
-@transaction.atomic
 def start_reprocessing(
     *,
     burner: Burner,
@@ -63,18 +65,19 @@ def start_reprocessing(
     title = "Reprocess {} from {} to {}".format(burner, *iso([start_s, end_s]))
     how = [f"with {alias.version}" if alias else "with no model"]
     how += ["replacing live states"] * replace_live + ["withdrawing what has no video"] * withdraw
-    audit.record(user, Topic.RECORD, f"{title}: asked for, {', '.join(how)}.")
-    return enqueue(
-        REPROCESS,
-        title=title,
-        user=user,
-        burner=burner.pk,
-        version=alias.version_id if alias else None,
-        start_s=start_s,
-        end_s=end_s,
-        replace_live=replace_live,
-        withdraw=withdraw,
-    )
+    with transaction.atomic():
+        audit.record(user, Topic.RECORD, f"{title}: asked for, {', '.join(how)}.")
+        return enqueue(
+            REPROCESS,
+            title=title,
+            user=user,
+            burner=burner.pk,
+            version=alias.version_id if alias else None,
+            start_s=start_s,
+            end_s=end_s,
+            replace_live=replace_live,
+            withdraw=withdraw,
+        )
 
 
 def decide_now(image: bytes, version: ModelVersion) -> dict[str, Any] | None:

@@ -90,7 +90,7 @@ def all_tags(*, demo: bool = False) -> list[Tag]:
         Tag(burner.series, measure, burner.series, watchers.get(burner.pk))
         for burner in Burner.objects.all()
         for measure in OF_A_BURNER
-        if demo or not burner.demo
+        if demo or burner.pk in watchers or not _is_only_a_demo(burner)
     ]
     for camera in cameras:
         measures = OF_A_BURNER if camera.burner else OF_A_SCENE
@@ -107,6 +107,10 @@ def matching(patterns: Sequence[str]) -> list[Tag]:
             raise InputError(f'There is no tag "{pattern}". /api/v1/tags/ lists them.')
         chosen |= found
     return [chosen[name] for name in sorted(chosen)] if patterns else real
+
+
+def _is_only_a_demo(burner: Burner) -> bool:
+    return burner.demo and not burner.campaigns.filter(simulated=False).exists()
 
 
 def _named(tags: Sequence[Tag], pattern: str) -> dict[str, Tag]:

@@ -4,6 +4,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from apps.accounts.api import caller
 from apps.jobs import services
 from apps.jobs.models import Job
 from apps.jobs.presence import why_waiting
@@ -61,5 +62,5 @@ class JobViewSet(viewsets.ReadOnlyModelViewSet[Job]):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def retry(self, request: Request, pk: str) -> Response:
-        services.retry(self.get_object())
+        services.retry(self.get_object(), user=caller(request))
         return self.retrieve(request)

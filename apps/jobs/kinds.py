@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from apps.accounts.models import Topic
 from apps.jobs.models import Queue
 
 
@@ -11,12 +12,14 @@ class JobKind:
     queue: Queue
     runner: str
     """The dotted path of a function that takes an Attempt, and the job's arguments by keyword."""
+    audited_as: Topic | None = None
+    """Where asking for the job is audited, so is retrying it."""
 
 
 KINDS: dict[str, JobKind] = {}
 
 
-def register(name: str, *, queue: Queue, runner: str) -> JobKind:
+def register(name: str, *, queue: Queue, runner: str, audited_as: Topic | None = None) -> JobKind:
     """Call this in an app's `services` module, which is loaded at start-up."""
-    KINDS[name] = JobKind(name, queue, runner)
+    KINDS[name] = JobKind(name, queue, runner, audited_as)
     return KINDS[name]

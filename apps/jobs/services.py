@@ -12,9 +12,10 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
+from apps.accounts import audit
 from apps.accounts.models import User
 from apps.jobs.duties import repeat
-from apps.jobs.kinds import JobKind
+from apps.jobs.kinds import KINDS, JobKind
 from apps.jobs.models import ACTIVE, Job, Status
 from flameweb.celery import app
 from ml.errors import InputError
@@ -57,11 +58,15 @@ def cancel(job: Job) -> None:
         raise InputError("This job has already ended.")
 
 
-def retry(job: Job) -> None:
+def retry(job: Job, *, user: User | None = None) -> None:
     row = Job.objects.filter(pk=job.pk)
     ended = row.filter(status__in=(Status.FAILED, Status.CANCELLED))
-    if not ended.update(status=Status.QUEUED, interruptions=0, started_at=None, **FRESH):
-        raise InputError("Only a job that failed or was cancelled can be retried.")
+    with transaction.atomic():
+        if not ended.update(status=Status.QUEUED, interruptions=0, started_at=None, **FRESH):
+            raise InputError("Only a job that failed or was cancelled can be retried.")
+        if (kind := KINDS.get(job.kind)) and kind.audited_as:
+            row.update(created_by=user)
+            audit.record(user, kind.audited_as, f"{job}: asked for again.")
     _nudge(row)
 
 

@@ -37,5 +37,5 @@ def cancel(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def retry(request: SignedIn, pk: int) -> HttpResponse:
     job = get_object_or_404(Job, pk=pk)
-    services.retry(job)
+    services.retry(job, user=request.user)
     return redirect(job)

@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.accounts.api import caller, validated
-from apps.accounts.body_limits import takes_a_file
+from apps.accounts.body_limits import max_file_size
 from apps.datasets.downloads import downloadable, zip_download
 from apps.datasets.spreadsheet import csv_download, csv_lines
 from apps.jobs.api import ACCEPTED, accepted
@@ -119,7 +119,7 @@ class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet[ModelVersion]):
 
     @extend_schema(request=ModelFileSerializer, responses=ACCEPTED)
     @action(detail=False, methods=["post"], url_path="import", parser_classes=[MultiPartParser])
-    @takes_a_file(lambda: transfer.LARGEST_EXPORT)
+    @max_file_size(lambda: transfer.LARGEST_EXPORT)
     def start_import(self, request: Request) -> Response:
         """Add a version that another installation exported."""
         file = validated(ModelFileSerializer, request)["file"]

@@ -68,6 +68,7 @@ def put_in_production(
     """Promote over whatever is there, as a script asks to. Asking twice changes nothing."""
     if burner and (alias or version.kind != ModelKind.BURNER):
         raise InputError("Name a burner only for a burner model, and then name no alias.")
+    burner = None if alias else burner or version.burner
     name = alias_name_for(burner) if burner else alias or usual_alias(version)
     found = Alias.objects.filter(kind=version.kind, name=name.strip()).first()
     if found and burner:

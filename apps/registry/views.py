@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedIn
-from apps.accounts.body_limits import takes_a_file
+from apps.accounts.body_limits import max_file_size
 from apps.accounts.refusals import cleaned
 from apps.plant.models import Burner
 from apps.registry import promotion, services, transfer
@@ -40,7 +40,7 @@ def versions(request: SignedIn) -> HttpResponse:
     return render(request, "registry/versions.html", context)
 
 
-@takes_a_file(lambda: transfer.LARGEST_EXPORT)
+@max_file_size(lambda: transfer.LARGEST_EXPORT)
 @require_POST
 def import_version(request: SignedIn) -> HttpResponse:
     file = cleaned(ImportForm(request.POST, request.FILES))["file"]

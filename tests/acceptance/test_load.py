@@ -103,6 +103,7 @@ def test_no_write_holds_the_lock_for_half_a_second(tmp_path, record):
 
 def test_a_year_of_35_burners_costs_no_more_than_two_days(client, settings, record):
     """It needs 32 GB of disk."""
+    connection.cursor().execute("PRAGMA secure_delete = OFF")  # or emptying it needs as much again
     settings.EMAIL_HOST = "kept in memory"
     client.force_login(User.objects.create(role=Role.ENGINEER))
     Destination.objects.create(name="Mail", address="mailto:a@example.com")

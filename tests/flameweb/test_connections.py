@@ -4,6 +4,7 @@ import io
 import os
 import resource
 import socket
+import zipfile
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
@@ -120,8 +121,10 @@ def test_bodies_of_unstated_length_are_read_and_kept_within_their_limits(server,
     too_long = api.patch(upload, content=iter([CONTENT, b"!"]), headers=headers)
     whole = api.patch(upload, content=iter([CONTENT]), headers=headers)
     made = api.post("/api/v1/datasets/", content=iter([b'{"kind":', b'"images"}']), headers=json)
+    padded = iter([b'{"kind": "images"}', b" " * len(CONTENT)])
+    large = api.post("/api/v1/datasets/", content=padded, headers=json)
 
-    assert [each.status_code for each in (too_long, whole, made)] == [400, 204, 201]
+    assert [each.status_code for each in (too_long, whole, made, large)] == [400, 204, 201, 413]
     assert received(server, upload) == CONTENT
 
 
@@ -135,6 +138,29 @@ def test_a_form_that_is_cut_off_is_not_acted_on(server, api):
         connection.sendall(b"kind=images&name=Half")
 
     assert [api.get("/api/v1/datasets/").json()["count"] for _ in range(20)] == [before] * 20
+
+
+def test_clients_that_are_slow_to_take_their_answers_hold_no_thread(server, api):
+    with ExitStack() as stack:
+        for _ in range(30):
+            slow = stack.enter_context(connect(server, "GET /static/plotly/plotly.min.js"))
+            slow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            assert slow.recv(12) == b"HTTP/1.1 200"
+
+        assert api.get("/healthz", timeout=5).status_code == 200
+
+
+def test_a_download_too_large_to_spool_arrives_whole(server, api):
+    large = os.urandom(20 * 2**20)
+    server.installation.folder.with_name("large").write_bytes(large)
+    server.installation.python(
+        "from pathlib import Path; from apps.datasets import models, storage\n"
+        "models.Picture.objects.create(dataset_id=1, fingerprint=0, label='fire', path='a.jpg',"
+        " stored=storage.store_path(Path('large')))"
+    )
+
+    with zipfile.ZipFile(io.BytesIO(api.get("/api/v1/datasets/1/images/").content)) as archive:
+        assert archive.read(*archive.namelist()) == large
 
 
 def test_the_standard_python_client_uploads_and_resumes(server):

@@ -15,8 +15,9 @@ from apps.burner.forms import BurnerTrainingForm, ClassificationForm, StudyForm
 from apps.burner.models import Run
 from apps.datasets.forms import LogForm
 from apps.datasets.logs import obstacle
-from apps.datasets.models import Dataset, DatasetKind, SpanLabel
+from apps.datasets.models import Dataset, DatasetKind, Recording, SpanLabel
 from apps.datasets.recordings import with_gaps
+from apps.datasets.selectors import total
 from apps.datasets.views import files_context
 from apps.plant.models import Burner, Site
 from apps.plant.services import set_view
@@ -30,7 +31,10 @@ CAMPAIGNS = Dataset.objects.filter(kind=DatasetKind.CAMPAIGN).select_related("bu
 
 
 def index(request: SignedIn) -> HttpResponse:
-    rows = CAMPAIGNS.annotate(videos=Count("recordings"), length_s=Sum("recordings__duration_s"))
+    videos = Recording.objects.all()
+    rows = CAMPAIGNS.annotate(
+        videos=total(videos, Count("pk")), length_s=total(videos, Sum("duration_s"))
+    )
     page = Paginator(rows.order_by("-id"), 50).get_page(request.GET.get("page"))
     return render(request, "burner/index.html", {"page": page, "burners": Burner.objects.all()})
 

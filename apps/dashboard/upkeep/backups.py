@@ -109,11 +109,10 @@ def _was_made_here(database: Path) -> bool:
         with closing(
             sqlite3.connect(f"{database.resolve().as_uri()}?immutable=1", uri=True)
         ) as old:
-            if old.execute(
-                "SELECT 1 FROM sqlite_master WHERE name = 'dashboard_backup'"
-            ).fetchone():
-                latest = "SELECT id FROM dashboard_backup ORDER BY started_at DESC"
-                return Backup.objects.filter(pk=old.execute(latest).fetchone()[0]).exists()
+            marked = old.execute("PRAGMA table_info(dashboard_backup)").fetchone()
+            latest = "SELECT id FROM dashboard_backup ORDER BY started_at DESC"
+            if marked and (row := old.execute(latest).fetchone()):
+                return Backup.objects.filter(pk=row[0]).exists()
             # A backup of format 1 has no mark. It is known by its first user, or its last job.
             marks = old.execute("SELECT min(date_joined) FROM accounts_user").fetchone()
             marks += old.execute("SELECT max(created_at) FROM jobs_job").fetchone()

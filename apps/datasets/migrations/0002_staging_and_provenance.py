@@ -85,7 +85,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="upload",
-            name="read_in",
+            name="import_staging",
             field=models.UUIDField(null=True),
         ),
         migrations.AddIndex(

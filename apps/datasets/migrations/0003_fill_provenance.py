@@ -2,7 +2,6 @@ from typing import Any
 
 from django.db import migrations
 from django.db.models import OuterRef, Subquery
-from django.db.models.functions import Greatest
 
 
 def fill_provenance(apps: Any, editor: Any) -> None:
@@ -17,12 +16,7 @@ def fill_provenance(apps: Any, editor: Any) -> None:
             "jobs.Job",
         )
     )
-    recordings.update(
-        added_at=Greatest(
-            Subquery(files.filter(pk=OuterRef("stored")).values("stored_at")),
-            Subquery(datasets.filter(pk=OuterRef("dataset")).values("created_at")),
-        )
-    )
+    recordings.update(added_at=Subquery(files.filter(pk=OuterRef("stored")).values("stored_at")))
     # `burner classify` did not record whether it was given --burner.
     by_command = datasets.filter(kind="campaign", created_by=None, kept_live=False, simulated=False)
     by_command.filter(versions=None).update(burner_confirmed=False)

@@ -98,7 +98,7 @@ class Upload(models.Model):
     complete = models.BooleanField(default=False)
     stored = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="uploads")
     imported = models.BooleanField(default=False)
-    read_in = models.UUIDField(null=True)
+    import_staging = models.UUIDField(null=True)
     """The staging of the latest import to read it, by which that import marks all its uploads."""
 
     objects = VisibleManager()

@@ -8,7 +8,7 @@ from apps.accounts.access import SignedIn
 from apps.accounts.refusals import cleaned
 from apps.datasets import selectors
 from apps.datasets.forms import RulesForm
-from apps.datasets.models import Dataset, DatasetKind
+from apps.datasets.models import Dataset, DatasetKind, Picture
 from apps.datasets.reviewing import reviewers_agreement
 from apps.datasets.views import files_context
 from apps.fire import services
@@ -21,7 +21,9 @@ SHOWN = 10
 
 
 def index(request: SignedIn) -> HttpResponse:
-    rows = IMAGE_SETS.annotate(size=Count("pictures")).order_by("-id")
+    rows = IMAGE_SETS.annotate(size=selectors.total(Picture.objects.all(), Count("pk"))).order_by(
+        "-id"
+    )
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
     return render(request, "fire/index.html", {"page": page})
 

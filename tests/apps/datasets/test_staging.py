@@ -1,7 +1,10 @@
 """Large writes are many short transactions, of which nothing shows until the last."""
 
+import gc
+from contextlib import suppress
+
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from apps.accounts.models import User
 from apps.datasets import labels, staging
@@ -32,7 +35,7 @@ def before_revealing(monkeypatch):
 
 
 def test_an_import_shows_nothing_until_it_is_whole_and_a_killed_one_leaves_nothing(
-    imported, before_revealing, monkeypatch, api, work, tmp_path
+    imported, before_revealing, monkeypatch, api, engineer, work, tmp_path
 ):
     def scenes(name, numbers, **more):
         members = {f"set/{n}.jpg": encoded(scene(n, fire=True)) for n in numbers}
@@ -46,6 +49,7 @@ def test_an_import_shows_nothing_until_it_is_whole_and_a_killed_one_leaves_nothi
     def die():
         assert Picture._base_manager.count() == 50
         assert shown() == ([("", "")] * 2, 0, 0)
+        assert engineer.get("/fire/").context["page"][0].size == 2
         raise Killed
 
     dataset = imported(scenes("first.zip", range(2)), kind="images")
@@ -142,3 +146,13 @@ def test_many_rows_are_never_inserted_in_one_transaction():
 
     assert len(sizes) > 5
     assert sizes[-1] == 3000
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite has one write lock")
+@pytest.mark.parametrize("ending", [lambda: None, lambda: 1 / 0, lambda: connection.close()])
+def test_garbage_is_collected_between_transactions_and_not_in_them(ending):
+    with suppress(ZeroDivisionError), transaction.atomic():
+        assert not gc.isenabled()
+        ending()
+
+    assert gc.isenabled()

@@ -13,7 +13,7 @@ from apps.burner.services import name_states
 from apps.dashboard.services import start_demo
 from apps.datasets.models import Dataset, Recording
 from apps.historian.publishing import publish_uploads
-from apps.jobs.models import Status
+from apps.jobs.models import Job, Status
 from apps.monitoring import history, readings
 from apps.monitoring.models import Alarm, Camera, moment
 from apps.monitoring.services import save_camera
@@ -148,19 +148,21 @@ def test_a_recording_of_the_future_is_flagged_and_stays_out_until_it_is_correcte
     assert poll()[0] == (at(FIRST), 0)
 
 
-def test_a_start_that_was_in_the_future_stays_wrong_when_its_time_has_come(
-    imported, video, api, work, poll
-):
-    dataset = imported(video)
-    dataset.recordings.update(added_at=moment(FIRST) - timedelta(hours=2))
+def test_a_start_that_was_in_the_future_stays_wrong_when_its_time_has_come(classify, poll):
+    Recording.objects.update(added_at=moment(FIRST) - timedelta(hours=2))
 
-    api.post(
-        "/api/v1/burner/runs/", {"dataset": dataset.pk, "version": Run.objects.last().version_id}
-    )
-    work()
-    publish_uploads()
+    classify("F3:1", "--burner=F3")
 
     assert poll() == []
+
+
+def test_with_nothing_in_production_only_what_has_no_video_is_withdrawn(classify, models):
+    classify("F3:1", "--burner=F3")
+    Recording.objects.update(start=moment(FIRST + 30))
+
+    flameweb("reprocess", "F3", "--start", WHOLE["start"], "--end", WHOLE["end"], "--withdraw")
+
+    assert models() == [None] * 30 + ["F3:1"] * 100
 
 
 def test_reprocessing_changes_just_its_range_tells_pollers_and_is_audited(
@@ -180,7 +182,7 @@ def test_reprocessing_changes_just_its_range_tells_pollers_and_is_audited(
     assert poll() == [(at(FIRST + n), 2) for n in range(5, 15) if n != 10]
     title = "Reprocess F3 from 2025-01-06T08:00:05Z to 2025-01-06T08:00:15Z"
     assert [(str(each.user), each.text) for each in AuditEntry.objects.filter(topic="record")] == [
-        ("t (token)", f"{title}: done. Seconds changed: 9."),
+        ("t (token)", f"{title}. Seconds changed: 9."),
         ("t (token)", f"{title}: asked for, with F3 v2."),
     ]
     edges = ("--start", asked["start"], "--end", asked["end"])
@@ -204,7 +206,7 @@ def test_states_at_a_wrong_time_stay_until_they_are_withdrawn(classify, models, 
     assert models() == [None] * 100 + ["F3:1"] * 30
 
 
-def test_reprocessing_fails_if_production_changed_while_it_waited(video, poll, api, work):
+def test_reprocessing_fails_if_production_changed_while_it_waited(video, poll, api, engineer, work):
     assert "Promote a version" in api.post("/api/v1/tags/reprocess/", WHOLE | {"burner": "F3"}).text
     promote("F3:1")
     api.post("/api/v1/tags/reprocess/", WHOLE | {"burner": "F3"})
@@ -212,6 +214,9 @@ def test_reprocessing_fails_if_production_changed_while_it_waited(video, poll, a
 
     assert "Another version is in production" in work(expect=Status.FAILED).error
     assert poll() == []
+    engineer.post(f"/jobs/{Job.objects.first().pk}/retry/")
+    entry = AuditEntry.objects.first()
+    assert (str(entry.user), entry.text.endswith("asked for again.")) == ("engineer", True)
 
 
 def test_a_deleted_version_keeps_its_name_in_old_rows_and_its_number(
@@ -276,3 +281,5 @@ def test_the_demo_is_not_among_a_plants_burners(api):
     assert owners("?tag=burner.*") == {"burner.F3"}
     assert owners("") == {"burner.F3", "camera.North"}
     assert owners("?tag=burner.Demo_burner.state") == {"burner.Demo_burner"}
+    Scripted("South", "Demo burner")  # a real camera makes it a real burner
+    assert owners("?tag=burner.*") == {"burner.F3", "burner.Demo_burner"}

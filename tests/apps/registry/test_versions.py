@@ -141,5 +141,7 @@ def test_promoting_for_one_burner_never_changes_another(versions, capsys):
     promotion.post_to(promotion.alias_of(f3), [f3, f4], user=None)
     with pytest.raises(SystemExit, match="also serves F3"):
         call_command("model", "promote", "burner", "F3:3", "--burner=F4")
+    with pytest.raises(SystemExit, match="also serves F4"):
+        call_command("model", "promote", "burner", "F3:3")
     with pytest.raises(SystemExit, match="also serves F3"):
         call_command("model", "rollback", "burner", "F4")

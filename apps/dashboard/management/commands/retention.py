@@ -34,7 +34,7 @@ class Command(command.Command):
         rows = [
             (
                 kind.name.capitalize(),
-                f"{kind.kept_days:,} days" if kind.kept_days else "ever",
+                f"{kind.kept_days:,} days" if kind.kept_days else "no limit",
                 filesizeformat(kind.bytes_a_day),
                 filesizeformat(kind.added_in_a_year),
             )

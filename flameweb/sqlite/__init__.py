@@ -1,0 +1,1 @@
+"""Django's SQLite backend, tuned to hold the write lock briefly."""
