@@ -48,7 +48,7 @@ def max_file_size(largest: Limit) -> Callable[[View], View]:
 
 def withhold_form(request: HttpRequest) -> None:
     """Until `admit_body`. Django's own error pages would read it, to look for a CSRF token."""
-    request.POST = QueryDict()  # type: ignore[assignment]
+    request.POST = QueryDict()
 
 
 def admit_body(request: HttpRequest, view: object) -> None:
@@ -57,7 +57,7 @@ def admit_body(request: HttpRequest, view: object) -> None:
     if "Transfer-Encoding" in request.headers:
         # Django takes a body of unstated length to be empty. Let it read as far as the limit.
         request.META["CONTENT_LENGTH"] = str(most)
-        request._stream = ChunkedBody(request.META["wsgi.input"], most)
+        request._stream = ChunkedBody(request.META["wsgi.input"], most)  # type: ignore[assignment]
     elif (length := int(request.META.get("CONTENT_LENGTH") or 0)) > most:
         raise TooLargeError(f"This request has {length:,} bytes, and may have {most:,} here.")
     vars(request).pop("_post", None)

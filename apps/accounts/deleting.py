@@ -35,15 +35,16 @@ def record_deletion(
 
 def users_of(row: models.Model) -> list[str]:
     """Names of some rows that protect this one. A row with `part_of` speaks for its whole."""
-    names: set[str] = set()
+    names: dict[str, str] = {}
     for model, path, on_delete in dependents(type(row)):
         if on_delete is models.PROTECT:
             users = model._default_manager.filter(**{path: row.pk})
             if part_of := getattr(model, "part_of", ""):
                 whole: Any = model._meta.get_field(part_of).related_model
                 users = whole._default_manager.filter(pk__in=users.values(part_of))
-            names.update(map(str, users.order_by()[: MOST_NAMED + 1]))
-    return sorted(names)
+            for name in map(str, users.order_by()[: MOST_NAMED + 1]):
+                names.setdefault(name, getattr(model, "named_as", "{}").format(name))
+    return sorted(names.values())
 
 
 def dependents(model: type[models.Model], path: str = "pk") -> Iterator[tuple[Any, str, object]]:

@@ -1,5 +1,6 @@
 """Bringing the database up to date, which every command does first."""
 
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -14,6 +15,8 @@ from filelock import FileLock
 
 from ml.errors import InputError
 
+logger = logging.getLogger(__name__)
+
 ADVISORY_LOCK = 0x464C414D45
 
 
@@ -24,6 +27,7 @@ def upgrade() -> None:
             return
         if connection.vendor == "sqlite" and connection.introspection.table_names():
             name = f"before-upgrade-{timezone.now():%Y%m%dT%H%M%SZ}.sqlite3"
+            logger.warning("Upgrading the database, after copying it to database/%s.", name)
             copy_embedded(settings.DATA_DIR / "database" / name)
         call_command("migrate", verbosity=0, skip_checks=True)
 

@@ -14,6 +14,7 @@ from apps.accounts.forms import NewUserForm, SignInForm, TokenForm, UserForm
 from apps.accounts.models import AuditEntry, Role, Token, Topic, User
 from apps.accounts.paging import UncountedPage
 from apps.accounts.tokens import create_token, revoke_token, unrevoked
+from ml.errors import InputError
 
 PEOPLE = User.objects.filter(token=None).order_by("-is_active", "username")
 for_administrators = seen_by(Role.ADMINISTRATOR)
@@ -52,10 +53,13 @@ def users(request: SignedIn) -> HttpResponse:
 def user(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(PEOPLE, pk=pk)
     form = UserForm(found, request.POST or None)
-    if not form.is_valid():
-        return render(request, "accounts/form.html", {"form": form, "title": str(found)})
-    services.change_user(found, **form.cleaned_data, by=request.user)
-    return redirect("accounts:users")
+    if form.is_valid():
+        try:
+            services.change_user(found, **form.cleaned_data, by=request.user)
+            return redirect("dashboard:home" if found == request.user else "accounts:users")
+        except InputError as error:
+            form.add_error(None, str(error))
+    return render(request, "accounts/form.html", {"form": form, "title": str(found)})
 
 
 @for_administrators

@@ -1,6 +1,5 @@
 """Which states may reach a burner's tags. `historian.publishing` puts them there."""
 
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -28,19 +27,16 @@ def is_timed(recording: Recording) -> bool:
     return recording.start is not None and not recording.start_in_future
 
 
-def offer(run: Run, recordings: Iterable[Recording]) -> None:
+def offer(run: Run) -> None:
     """Decide on a new classification, by what is in production as it is saved."""
     if obstacle := _obstacle(run):
-        run.publication_note = f"These states are not in the tags, because {obstacle}."
+        run.publication_note = f"These states were not sent to the tags, because {obstacle}."
     else:
         PendingPublication.objects.create(run=run)
         run.publication_note = (
-            f"These states fill the seconds that are empty in the tags of {run.dataset.burner}."
+            f"These states were sent to the tags of {run.dataset.burner}, to fill the seconds "
+            "that were empty. Only recordings with a believable start time were sent."
         )
-        if untimed := sum(not is_timed(recording) for recording in recordings):
-            run.publication_note += (
-                f" Recordings left out until their start is set or corrected: {untimed:,}."
-            )
     run.save(update_fields=["publication_note"])
 
 
@@ -69,5 +65,5 @@ def _doubt_about(campaign: Dataset) -> str:
     if campaign.kept_live:
         return "these are clips that a camera kept"
     if not campaign.burner_confirmed:
-        return f"nobody had said that the video shows {campaign.burner}, as --burner does"
+        return f"nobody had said that the video shows {campaign.burner}"
     return ""

@@ -9,6 +9,8 @@ class Backup(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     started_at = models.DateTimeField(auto_now_add=True)
+    restored = models.BooleanField(default=False)
+    """Whether the row came here by a restore, and so tells of another installation's backup."""
 
     def __str__(self) -> str:
         return f"The backup of {self.started_at:%Y-%m-%d %H:%M} UTC"

@@ -101,7 +101,11 @@ def require_imported(dataset: Dataset, kind: DatasetKind) -> None:
 
 @transaction.atomic
 def correct_recording(
-    recording: Recording, *, start: datetime | None, frame_rate: float | None
+    recording: Recording,
+    *,
+    start: datetime | None,
+    frame_rate: float | None,
+    user: User | None = None,
 ) -> None:
     moved, recording.start = start != recording.start, start
     if recording.assumed_rate and frame_rate:
@@ -120,6 +124,10 @@ def correct_recording(
         )
     recording.save()
     if moved:
+        now = f"{start:%Y-%m-%d %H:%M:%S %Z}" if start else "unknown"
+        audit.record(
+            user, Topic.SETTING, f"Set the start of {recording} in {recording.dataset} to {now}."
+        )
         start_corrected.send(Recording, recording=recording)
 
 

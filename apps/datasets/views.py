@@ -58,7 +58,7 @@ def abandon_upload(request: SignedIn, pk: str) -> HttpResponse:
 @require_POST
 def correct_recording(request: SignedIn, pk: int) -> HttpResponse:
     recording = get_object_or_404(Recording, pk=pk)
-    services.correct_recording(recording, **cleaned(RecordingForm(request.POST)))
+    services.correct_recording(recording, **cleaned(RecordingForm(request.POST)), user=request.user)
     messages.success(
         request,
         f"{recording.file_name} is corrected. Any states that it gave the tags at its old time "
@@ -71,9 +71,7 @@ def correct_recording(request: SignedIn, pk: int) -> HttpResponse:
 def confirm_burner(request: SignedIn, pk: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=pk)
     services.confirm_burner(dataset, user=request.user)
-    messages.success(
-        request, f"Classify it again to put its states in the tags of {dataset.burner}."
-    )
+    messages.success(request, f"Confirmed. Classify it again to fill the tags of {dataset.burner}.")
     return redirect(dataset)
 
 

@@ -13,13 +13,12 @@ from apps.accounts import audit
 from apps.accounts.models import Topic, User
 from apps.burner.publishable import footage_between
 from apps.historian.models import Question
-from apps.historian.queries import iso
 from apps.jobs.duties import repeat
 from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import enqueue, send_message
 from apps.monitoring.models import moment
-from apps.plant.models import Burner
+from apps.plant.models import Burner, Site
 from apps.registry.models import ModelVersion
 from apps.registry.promotion import alias_of
 from ml.errors import InputError
@@ -62,7 +61,8 @@ def start_reprocessing(
             f"No uploaded video is known to show {burner} in that range. Upload some first, or "
             "ask for the states there to be withdrawn."
         )
-    title = "Reprocess {} from {} to {}".format(burner, *iso([start_s, end_s]))
+    start, end = (moment(each).astimezone(Site.current().zone) for each in (start_s, end_s))
+    title = f"Reprocess {burner} from {start.isoformat(' ')} to {end.isoformat(' ')}"
     how = [f"with {alias.version}" if alias else "with no model"]
     how += ["replacing live states"] * replace_live + ["withdrawing what has no video"] * withdraw
     with transaction.atomic():

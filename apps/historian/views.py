@@ -1,30 +1,34 @@
+from datetime import datetime, timedelta
+
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.accounts.access import SignedIn
+from apps.datasets.models import Recording
 from apps.historian import services
 from apps.plant.models import Burner, Site
 from apps.registry.promotion import alias_of
 from ml.errors import InputError
 
-TO_THE_SECOND = forms.DateTimeInput({"type": "datetime-local", "step": "1"})
+TO_THE_SECOND = forms.DateTimeInput({"type": "datetime-local", "step": "1"}, "%Y-%m-%dT%H:%M:%S")
 
 
 class ReprocessingForm(forms.Form):
     start = forms.DateTimeField(label="From", widget=TO_THE_SECOND)
     end = forms.DateTimeField(label="Until", widget=TO_THE_SECOND)
-    replace_live = forms.BooleanField(
-        label="Also replace states that the live camera recorded", required=False
-    )
+    replace_live = forms.BooleanField(label="Also replace the live camera's states", required=False)
     withdraw = forms.BooleanField(
-        label="Withdraw states from uploads and replays where there is no video of this burner",
+        label="Withdraw uploaded or replayed states that have no video",
         required=False,
     )
 
 
 def reprocess(request: SignedIn, pk: int) -> HttpResponse:
-    burner, form = get_object_or_404(Burner, pk=pk), ReprocessingForm(request.POST or None)
+    burner = get_object_or_404(Burner, pk=pk)
+    form = ReprocessingForm(
+        request.POST or None, initial=_range_of(request.GET.get("campaign", ""))
+    )
     if form.is_valid():
         given = dict(form.cleaned_data)
         given |= {f"{edge}_s": int(given.pop(edge).timestamp()) for edge in ("start", "end")}
@@ -39,3 +43,12 @@ def reprocess(request: SignedIn, pk: int) -> HttpResponse:
         "time_zone": Site.current().time_zone,
     }
     return render(request, "historian/reprocess.html", context)
+
+
+def _range_of(campaign: str) -> dict[str, datetime]:
+    known = campaign.isdecimal() and len(campaign) < 19
+    dated = list(
+        Recording.objects.filter(dataset=int(campaign) if known else 0).exclude(start=None)
+    )
+    ends = [each.start + timedelta(seconds=each.seconds) for each in dated if each.start]
+    return {"start": dated[0].start, "end": max(ends)} if dated and dated[0].start else {}

@@ -72,6 +72,12 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = Camera
         fields = ["name", "burner", "replay", "keep_days", "finds_freezes", "enabled"]
+        error_messages = {
+            "burner": {
+                "unique": "This burner already has a camera or a replay. Edit that one, on the "
+                "Live page, to give it this source."
+            }
+        }
         labels = {"burner": "It watches", "replay": "Or replay a recording"}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -3,6 +3,7 @@
 import time
 
 from django.db import transaction
+from django.utils import timezone
 
 from apps.accounts import audit, deleting
 from apps.accounts.batching import delete_in_batches
@@ -12,6 +13,7 @@ from apps.jobs.duties import repeat
 from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import enqueue
+from apps.monitoring import outbox
 from apps.monitoring.models import Camera, Delay, Destination, Reading
 from apps.monitoring.readings import CAMERAS, switch_off
 from apps.monitoring.senders import new_secret
@@ -135,7 +137,11 @@ def save_destination(destination: Destination, address: str, *, user: User) -> s
         elif lacks_one:
             destination.secret = ""
     destination.save()
-    audit.record(user, Topic.SETTING, f"Sent alarms to {destination}, {destination.shown_address}.")
+    outbox.waiting().filter(destination=destination).exclude(error="").update(
+        error="", due_at=timezone.now()
+    )
+    text = f"Set the destination {destination} to {destination.shown_address}"
+    audit.record(user, Topic.SETTING, text)
     return secret
 
 

@@ -88,7 +88,7 @@ class Burner(models.Model):
     def plausible_range(self) -> tuple[float, float]:
         """Unless it is set, it follows the bands, and allows for a stopped feeder's drift."""
         return (
-            -0.05 * self.stable_from if self.plausible_from is None else self.plausible_from,
+            -self.stable_from / 20 if self.plausible_from is None else self.plausible_from,
             5 * self.stable_from if self.plausible_to is None else self.plausible_to,
         )
 

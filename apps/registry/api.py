@@ -50,7 +50,7 @@ class ModelFileSerializer(serializers.Serializer[Any]):
 
 class PromotionSerializer(serializers.Serializer[Any]):
     burner = serializers.CharField(required=False, help_text="By name. The default is its own.")
-    alias = serializers.CharField(default="", help_text="In place of a burner.")
+    alias = serializers.CharField(default="", help_text="With a burner, it then serves that.")
 
 
 class RollBackSerializer(serializers.Serializer[Any]):

@@ -151,7 +151,7 @@ class Posting(models.Model):
 
 
 class Promotion(models.Model):
-    part_of = "alias"
+    part_of, named_as = "alias", "the history of {}"
 
     alias = models.ForeignKey(Alias, models.CASCADE, related_name="history")
     version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="+")

@@ -65,20 +65,20 @@ def promote(version: ModelVersion, *, name: str, replaces: int | None, user: Use
 def put_in_production(
     version: ModelVersion, *, burner: Burner | None = None, alias: str = "", user: User | None
 ) -> Alias:
-    """Promote over whatever is there, as a script asks to. Asking twice changes nothing."""
-    if burner and (alias or version.kind != ModelKind.BURNER):
-        raise InputError("Name a burner only for a burner model, and then name no alias.")
-    burner = None if alias else burner or version.burner
-    name = alias_name_for(burner) if burner else alias or usual_alias(version)
-    found = Alias.objects.filter(kind=version.kind, name=name.strip()).first()
+    """Promote over whatever is there. Given both a burner and an alias, that alias serves it."""
+    if burner and version.kind != ModelKind.BURNER:
+        raise InputError(f"{version} is not a burner model.")
+    burner = burner or (None if alias else version.burner)
+    name = checked_name(alias or (alias_name_for(burner) if burner else usual_alias(version)))
+    found = Alias.objects.filter(kind=version.kind, name=name).first()
     if found and burner:
         _require_sole(found, burner)
     if found is None and burner:
         found = _move(Alias(kind=version.kind, name=name), version, user, rollback=False)
     elif found is None or found.version_id != version.pk:
         found = promote(version, name=name, replaces=found.version_id if found else None, user=user)
-    if burner:
-        Posting.objects.get_or_create(burner=burner, defaults={"alias": found})
+    if burner and alias_of(burner) != found:
+        post_to(found, [burner], user=user)
     return found
 
 
@@ -86,8 +86,8 @@ def _require_sole(alias: Alias, burner: Burner) -> None:
     """What is asked for one burner must not change others."""
     if others := Burner.objects.filter(posting__alias=alias).exclude(pk=burner.pk):
         raise InputError(
-            f"{alias} also serves {', '.join(map(str, others))}. Name that alias to change them "
-            f"all, or give {burner} another alias first."
+            f"{alias} also serves {', '.join(map(str, others))}. To change them all, name only "
+            f"that alias. To change just {burner}, promote for that burner with a new alias."
         )
 
 

@@ -42,7 +42,7 @@ def test_commands_that_only_read_create_no_data_folder(installation, campaign_fi
     assert list(installation.folder.parent.iterdir()) == []
 
 
-def test_a_backup_refuses_every_installation_but_its_own_and_its_restored_self(
+def test_a_backup_refuses_every_installation_but_its_own_and_a_successor_that_asks(
     backup, installation, tmp_path
 ):
     other, restored = Installation(tmp_path / "other"), Installation(tmp_path / "restored")
@@ -54,7 +54,9 @@ def test_a_backup_refuses_every_installation_but_its_own_and_its_restored_self(
     assert (refusal.returncode, content(backup)) == (1, before)
     assert "the backup of another installation" in refusal.stderr
     restored.run("restore", backup)
-    restored.run("backup", backup)
+    assert "--take-over" in restored.attempt("backup", backup).stderr
+    for options in (["--take-over"], []):
+        restored.run("backup", backup, *options)
     assert "another installation" in installation.attempt("backup", backup).stderr
 
 

@@ -149,4 +149,5 @@ def test_a_backup_that_it_made_is_restored_and_is_updated_only_by_its_owner(old,
 
     assert "another installation" in other.attempt("backup", backup).stderr
     assert restored.run("restore", backup) == "Restored the database and 51 files.\n"
+    assert "--take-over" in restored.attempt("backup", backup).stderr
     old.run("backup", backup)

@@ -15,6 +15,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("started_at", models.DateTimeField(auto_now_add=True)),
+                ("restored", models.BooleanField(default=False)),
             ],
         ),
         migrations.CreateModel(

@@ -3,11 +3,9 @@
 import io
 import os
 import shutil
-import sqlite3
 import tempfile
 import threading
-from contextlib import closing, suppress
-from datetime import datetime
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -19,12 +17,12 @@ from django.db import DEFAULT_DB_ALIAS, transaction
 from apps.accounts.models import User
 from apps.accounts.syncing import sync
 from apps.dashboard.models import Backup
-from apps.dashboard.upkeep import databases
+from apps.dashboard.upkeep import databases, ownership
 from apps.dashboard.upkeep.verifying import database_faults
 from apps.datasets.models import Dataset, StoredFile, Upload
 from apps.datasets.storage import BACKUP, digest
 from apps.jobs import presence
-from apps.jobs.models import Job, Service
+from apps.jobs.models import Service
 from apps.monitoring import history
 from apps.registry.models import ModelVersion
 from ml.errors import InputError
@@ -33,9 +31,14 @@ DATABASE = Path("database", "flameweb.sqlite3")
 MARK, BAD = "flameweb-backup.txt", "left-out.txt"
 
 
-def back_up(folder: Path) -> int:
+def back_up(folder: Path, *, take_over: bool = False) -> int:
     """Return the number of files. An earlier backup stays whole until the new one is verified."""
-    _require_own(folder)
+    if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
+        raise InputError(
+            f"{folder} holds something else. Choose a new folder, or an earlier backup."
+        )
+    if (folder / DATABASE).exists():
+        ownership.require_own(folder / DATABASE, take_over=take_over)
     (folder / DATABASE).parent.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
     (folder / MARK).write_text(
@@ -87,44 +90,8 @@ def restore(folder: Path) -> int:
         with transaction.atomic():
             databases.copy_rows(copy, DEFAULT_DB_ALIAS)
             history.leap_ahead()
+            ownership.mark_as_restored()
     return count
-
-
-def _require_own(folder: Path) -> None:
-    if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
-        raise InputError(
-            f"{folder} holds something else. Choose a new folder, or an earlier backup."
-        )
-    if (folder / DATABASE).exists() and not _was_made_here(folder / DATABASE):
-        raise InputError(
-            f"{folder} holds the backup of another installation than the one at "
-            f"{settings.DATA_DIR}. Nothing was changed. Check FLAMEWEB_DATA_DIR, or choose a new "
-            "folder."
-        )
-
-
-def _was_made_here(database: Path) -> bool:
-    """By this installation, or by the one that it was restored from, before it was."""
-    try:
-        with closing(
-            sqlite3.connect(f"{database.resolve().as_uri()}?immutable=1", uri=True)
-        ) as old:
-            marked = old.execute("PRAGMA table_info(dashboard_backup)").fetchone()
-            latest = "SELECT id FROM dashboard_backup ORDER BY started_at DESC"
-            if marked and (row := old.execute(latest).fetchone()):
-                return Backup.objects.filter(pk=row[0]).exists()
-            # A backup of format 1 has no mark. It is known by its first user, or its last job.
-            marks = old.execute("SELECT min(date_joined) FROM accounts_user").fetchone()
-            marks += old.execute("SELECT max(created_at) FROM jobs_job").fetchone()
-    except sqlite3.DatabaseError as error:
-        raise InputError(
-            f"{database} cannot be read ({error}), so whose backup it is cannot be told. "
-            "Choose a new folder."
-        ) from error
-    joined, created = (mark and datetime.fromisoformat(f"{mark}Z") for mark in marks)
-    if joined:
-        return User.objects.filter(date_joined=joined).exists()
-    return not created or Job.objects.filter(created_at=created).exists()
 
 
 def _copy_files_out(copy: str, folder: Path) -> list[str]:

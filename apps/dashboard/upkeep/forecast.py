@@ -3,10 +3,11 @@
 import shutil
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from statistics import fmean
 from typing import Any
 
 from django.conf import settings
-from django.db.models import BigIntegerField, F, Min, QuerySet, TextField
+from django.db.models import BigIntegerField, F, QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce, Length
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
@@ -14,7 +15,7 @@ from django.utils import timezone
 from apps.dashboard.models import Retention
 from apps.jobs.models import Job
 from apps.monitoring import history
-from apps.monitoring.models import Alarm, Block, Camera, Delivery
+from apps.monitoring.models import Alarm, Camera, Delivery
 
 DAY_S, YEAR_DAYS, RECENT_DAYS = 86_400, 365, 7
 MOST_SAMPLED = 5000
@@ -29,7 +30,7 @@ class Growth:
     name: str
     bytes_a_day: float
     age_days: float
-    """Of the oldest that is kept."""
+    """For how long it has been gathering."""
     kept_days: int | None
 
     @property
@@ -87,14 +88,10 @@ def forecast(kept: Retention) -> Forecast:
 
 def _tags() -> tuple[float, float]:
     """Each camera that is watched adds the same each day."""
-    cameras = Camera.objects.filter(enabled=True, replay=None).count()
-    now_s = timezone.now().timestamp()
-    firsts = (
-        Block.objects.filter(series=series).aggregate(first=Min("start_s"))["first"] or now_s
-        for series in history.all_series()
-    )
-    age_s = now_s - min(firsts, default=now_s)
-    return cameras * BLOCK_BYTES * DAY_S / history.BLOCK_S, age_s / DAY_S
+    cameras, now = Camera.objects.filter(enabled=True, replay=None), timezone.now()
+    added = list(cameras.values_list("dataset__created_at", flat=True))
+    ages = [(now - each) / timedelta(1) for each in added]
+    return len(ages) * BLOCK_BYTES * DAY_S / history.BLOCK_S, fmean(ages or [0])
 
 
 def _recent(rows: QuerySet[Any], time: str, size: Any) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from apps.dashboard.models import Retention
 from apps.dashboard.upkeep.forecast import Forecast, Growth, forecast
 from apps.dashboard.upkeep.retention import delete_expired
 from apps.datasets.labels import label_span
-from apps.datasets.models import Recording
+from apps.datasets.models import Dataset, Recording
 from apps.datasets.storage import store
 from apps.jobs.models import Job, Status
 from apps.monitoring import history
@@ -72,6 +72,7 @@ def test_only_what_is_old_and_no_longer_needed_is_deleted(clips, signed_in, engi
 
 def test_the_forecast_counts_cameras_and_the_last_weeks_clips(clips, capsys):
     Alarm.objects.filter(clip__in=clips[1:]).update(raised_at=timezone.now())
+    Dataset.objects.update(created_at=timezone.now() - timedelta(100))
 
     call_command("retention", "--tags=130")
 

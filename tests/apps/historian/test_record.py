@@ -180,13 +180,14 @@ def test_reprocessing_changes_just_its_range_tells_pollers_and_is_audited(
 
     assert models() == ["F3:1"] * 5 + ["F3:2"] * 5 + [None] + ["F3:2"] * 4 + ["F3:1"] * 115
     assert poll() == [(at(FIRST + n), 2) for n in range(5, 15) if n != 10]
-    title = "Reprocess F3 from 2025-01-06T08:00:05Z to 2025-01-06T08:00:15Z"
+    title = "Reprocess F3 from 2025-01-06 08:00:05+00:00 to 2025-01-06 08:00:15+00:00"
     assert [(str(each.user), each.text) for each in AuditEntry.objects.filter(topic="record")] == [
         ("t (token)", f"{title}. Seconds changed: 9."),
         ("t (token)", f"{title}: asked for, with F3 v2."),
     ]
     edges = ("--start", asked["start"], "--end", asked["end"])
-    assert "tags of F3: 1." in flameweb("reprocess", "F3", *edges, "--replace-live")
+    flameweb("reprocess", "F3", *edges, "--replace-live")
+    assert poll() == [(at(FIRST + 10), 2)]
 
 
 def test_states_at_a_wrong_time_stay_until_they_are_withdrawn(classify, models, engineer, work):
@@ -197,6 +198,10 @@ def test_states_at_a_wrong_time_stay_until_they_are_withdrawn(classify, models, 
     publish_uploads()
     page = f"/tags/burners/{recording.dataset.burner_id}/reprocess/"
 
+    assert (
+        'value="2025-01-06T08:03:50"'
+        in engineer.get(f"{page}?campaign={recording.dataset_id}").text
+    )
     engineer.post(page, WHOLE)
     work()
     assert set(models()) == {"F3:1"}

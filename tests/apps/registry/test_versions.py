@@ -8,7 +8,7 @@ from apps.jobs.models import Status
 from apps.plant.services import burner_named
 from apps.registry import promotion
 from apps.registry.models import Alias, ModelVersion
-from apps.registry.services import find_version
+from apps.registry.services import delete_version, find_version
 from ml.errors import InputError
 from tests.apps.cameras import Scripted
 from tests.apps.watched import campaign_of, watched
@@ -43,6 +43,8 @@ def test_each_roll_back_takes_back_one_more_promotion(versions):
     with pytest.raises(InputError, match="before this one"):
         promotion.roll_back(alias, replaces=alias.version_id, user=None)
     assert alias.history.count() == 5
+    with pytest.raises(InputError, match="in use by: the history of F3@production"):
+        delete_version(versions[2], user=None)
 
 
 def test_a_promotion_is_refused_if_production_changed_since_the_comparison(versions):
@@ -145,3 +147,5 @@ def test_promoting_for_one_burner_never_changes_another(versions, capsys):
         call_command("model", "promote", "burner", "F3:3")
     with pytest.raises(SystemExit, match="also serves F3"):
         call_command("model", "rollback", "burner", "F4")
+    call_command("model", "promote", "burner", "F3:3", "--burner=F4", "--alias=F4 alone")
+    assert [promotion.alias_of(each).version for each in (f3, f4)] == versions[1:]

@@ -75,7 +75,7 @@ class Command(command.Command):
             )
         )
         run = Run.objects.get(pk=job.result["run"])
-        self.note(run.publication_note)
+        self.note(run.publication_note + " To say so, add --burner." * (not options["burner"]))
         files.write_lines(options["output"], results.as_csv(run))
         return f"Wrote {sum(run.seconds.values()):,} seconds to {options['output']}.{_scores(run)}"
 

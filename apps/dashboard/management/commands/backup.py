@@ -13,9 +13,12 @@ class Command(command.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", type=Path, help="a new one, or an earlier backup to update")
+        parser.add_argument(
+            "--take-over", action="store_true", help="a backup that this was restored from"
+        )
 
-    def handle(self, *, folder: Path, **_: Any) -> str:
-        count = back_up(folder)
+    def handle(self, *, folder: Path, take_over: bool, **_: Any) -> str:
+        count = back_up(folder, take_over=take_over)
         if any(
             rows.objects.exclude(encrypted_address="").exists() for rows in (Camera, Destination)
         ):

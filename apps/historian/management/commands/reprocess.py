@@ -26,7 +26,7 @@ class Command(command.Command):
 
     def handle(self, *, burner: str, start: str, end: str, **options: Any) -> str:
         found, now, zone = find_burner(burner), timezone.now(), Site.current().zone
-        job = run_here(
+        run_here(
             lambda: services.start_reprocessing(
                 burner=found,
                 start_s=times.second_at(start, now, zone),
@@ -36,4 +36,4 @@ class Command(command.Command):
                 user=None,
             )
         )
-        return f"Seconds changed in the tags of {found}: {job.result['changed']:,}."
+        return f"Reprocessed the tags of {found}."

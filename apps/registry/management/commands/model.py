@@ -26,9 +26,8 @@ class Command(command.Command):
             action.add_argument("kind", choices=ModelKind.values)
         for action in (promote, export):
             action.add_argument("model", help="NAME, NAME:3 or NAME@production")
-        target = promote.add_mutually_exclusive_group()
-        target.add_argument("--burner", help="default: the one that it was trained on")
-        target.add_argument("--alias", default="", help="for a group of burners, or a fire camera")
+        promote.add_argument("--burner", help="default: the one that it was trained on")
+        promote.add_argument("--alias", default="", help="default: that of its burner, or its name")
         rollback.add_argument("alias", help="an alias, or a burner")
         for action in (export, actions.add_parser("import", help="add an exported version")):
             action.add_argument("file", type=Path, metavar="FILE.zip")
