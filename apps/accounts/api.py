@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from drf_spectacular.authentication import SessionScheme
 from rest_framework.authentication import SessionAuthentication, TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.pagination import LimitOffsetPagination
@@ -33,6 +34,12 @@ class BrowserAuthentication(SessionAuthentication):
 
     def enforce_csrf(self, request: Request) -> None:
         pass
+
+
+class BrowserScheme(SessionScheme):  # type: ignore[no-untyped-call]
+    """How the OpenAPI schema describes it."""
+
+    target_class = "apps.accounts.api.BrowserAuthentication"
 
 
 class HasRole(BasePermission):

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from drf_spectacular.authentication import SessionScheme
-
 REFUSALS = {
     "400": "The request is refused: `detail`, or a list of faults for each field.",
     "401": "There is no valid token.",
@@ -11,10 +9,6 @@ REFUSALS = {
     "404": "There is no such thing.",
     "413": "The request's body is larger than this route takes.",
 }
-
-
-class BrowserScheme(SessionScheme):  # type: ignore[no-untyped-call]
-    target_class = "apps.accounts.api.BrowserAuthentication"
 
 
 def add_refusals(result: dict[str, Any], **_: Any) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from apps.datasets.models import Recording
 from apps.monitoring.models import AlarmKind, Camera, Destination
 from apps.monitoring.senders import SENDERS
 from apps.monitoring.services import check_model
-from apps.registry.models import Alias, ModelKind, ModelVersion
+from apps.registry.models import Alias, ModelKind, ModelVersion, Posting
 from ml.errors import InputError
 from ml.readers.feeds import FORMATS
 
@@ -88,7 +88,8 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
             **{f"alias-{each.pk}": each for each in Alias.objects.all()},
             **{f"version-{each.pk}": each for each in ModelVersion.objects.listed()},
         }
-        fields["model"].choices = [("", "The burner's production version")] + [
+        production = [("", "The burner's production version")] if Posting.objects.exists() else []
+        fields["model"].choices = production + [
             (
                 kind.label,
                 [(key, str(each)) for key, each in self._models.items() if each.kind == kind],

@@ -4,7 +4,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from apps.accounts import command, data_folder
+from django.conf import settings
+
+from apps.accounts import command
 from apps.dashboard.benchmark.inputs import FULL, QUICK, Inputs
 from apps.dashboard.benchmark.trials import Part, Result, run
 from apps.registry.models import ModelKind
@@ -19,7 +21,7 @@ ROW = "{:<35}{:>9}{:>10}  {:<17}{:>6}{:>8}  {}"
 
 class Command(command.Command):
     help = "Time FlameWeb beside plain baselines. It takes some minutes, on a quiet machine."
-    installation = command.Installation.OPTIONAL
+    installation = command.Installation.CREATED  # its inputs are made in the cache
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parts = [part.value for part in Part]
@@ -31,11 +33,9 @@ class Command(command.Command):
     def handle(
         self, *, only: list[str], images: Path | None, model: str | None, quick: bool, **_: Any
     ) -> None:
-        if model:
-            data_folder.require_installation()
         bundle = find_version(ModelKind.FIRE, model).bundle.path if model else None
         own_images = _images_in(images) if images else ()
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(dir=settings.CACHE_DIR) as folder:
             inputs = Inputs(Path(folder), QUICK if quick else FULL, own_images, bundle)
             for number, result in enumerate(run(inputs, set(map(Part, only)), self._say)):
                 if not number:
