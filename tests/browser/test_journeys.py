@@ -14,10 +14,11 @@ MARKUP = '<img src="x"><a href="//elsewhere.example">F3</a>'
 
 
 @pytest.fixture
-def server(installation, set_up):
+def server(installation, set_up, page):
     with installation.serving() as server:
         set_up(server)
         yield server
+        page.goto("about:blank")  # or stopping the server cuts off what is still loading
 
 
 def upload(page, files, kind="files"):
