@@ -1,17 +1,15 @@
 """Who may do what. Unless a view says otherwise, a viewer reads and an engineer changes."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from rest_framework.permissions import SAFE_METHODS
 
-from apps.accounts.body_limits import TooLargeError, admit_body, withhold_form
+from apps.accounts.body_limits import TooLargeError, View, admit_body, withhold_form
 from apps.accounts.models import Role, User
-
-View = TypeVar("View", bound=Callable[..., Any])
 
 
 class SignedIn(HttpRequest):

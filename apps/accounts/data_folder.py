@@ -30,7 +30,7 @@ def require_installation() -> None:
 
 
 def create() -> None:
-    """Whatever is missing of it, for its owner's eyes only."""
+    """Make what is missing, readable by its owner only, and keep temporary files in it."""
     try:
         for folder in (settings.DATA_DIR, *(settings.DATA_DIR / name for name in FOLDERS)):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -64,8 +64,7 @@ class UserForm(forms.Form):
         super().__init__(data, initial={"role": user.role, "is_active": user.is_active})
         if made := working().filter(made_by=user):
             names = ", ".join(f"{token} ({token.account.role})" for token in made)
-            self.fields[
-                "their_tokens"
-            ].help_text = f"To lock this user out or lower their role, decide on: {names}."
+            field = self.fields["their_tokens"]
+            field.help_text = f"To lock this user out or lower their role, decide on: {names}."
         else:
             del self.fields["their_tokens"]

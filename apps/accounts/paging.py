@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 
 class UncountedPage:
-    """It has what templates/parts/pages.html asks of Django's Page, but for the last number."""
+    """Stands in for Django's Page in parts/pages.html, without counting the rows."""
 
     def __init__(self, rows: QuerySet[Any], size: int, number: str | None) -> None:
         is_number = number and number.isdecimal() and len(number) < 10

@@ -27,8 +27,8 @@ def is_timed(recording: Recording) -> bool:
     return recording.start is not None and not recording.start_in_future
 
 
-def offer(run: Run) -> None:
-    """Decide on a new classification, by what is in production as it is saved."""
+def queue_if_allowed(run: Run) -> None:
+    """Queue a new run for the tags, or note why not. What is in production now decides."""
     if obstacle := _obstacle(run):
         run.publication_note = f"These states were not sent to the tags, because {obstacle}."
     else:
@@ -40,8 +40,8 @@ def offer(run: Run) -> None:
     run.save(update_fields=["publication_note"])
 
 
-def offer_corrected(*, recording: Recording, **_: Any) -> None:
-    """A recording with a new start fills what is empty there, from its latest run that may."""
+def queue_after_correction(*, recording: Recording, **_: Any) -> None:
+    """Queue a recording whose start was corrected, from its latest run that may be published."""
     runs = Run.objects.listed().filter(
         dataset=recording.dataset_id, job__kind=CLASSIFICATION, blocks__recording=recording
     )

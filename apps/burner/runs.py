@@ -31,7 +31,7 @@ def run_classification(attempt: Attempt, *, dataset: int, version: int, **settin
     with staged(attempt) as stage:
         run = timeline.stage(stage, row, attempt.job)
         with stage.reveal():
-            publishable.offer(run)
+            publishable.queue_if_allowed(run)
             attempt.succeed(run, run=run.pk)
 
 

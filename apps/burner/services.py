@@ -31,7 +31,7 @@ STUDIES = {
     kind: register(f"burner.{kind}", queue=Queue.GPU, runner=f"apps.burner.studies.run_{kind}")
     for kind in StudyKind
 }
-start_corrected.connect(publishable.offer_corrected)
+start_corrected.connect(publishable.queue_after_correction)
 
 
 def start_training(

@@ -5,7 +5,7 @@ from django.db import models
 
 
 class Backup(models.Model):
-    """Written just before each backup, which so holds its own row, and shows whose it is."""
+    """A row written just before each backup. Its copy in the backup shows whose backup that is."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     started_at = models.DateTimeField(auto_now_add=True)

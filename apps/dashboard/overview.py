@@ -15,7 +15,7 @@ from apps.jobs.models import Job, Status
 from apps.monitoring import outbox
 from apps.monitoring.alarms import standing
 from apps.monitoring.models import Destination
-from apps.monitoring.services import unaddressed
+from apps.monitoring.services import with_unreadable_address
 from apps.registry.models import Alias, ModelKind, ModelVersion
 
 RECENT = 5
@@ -32,7 +32,7 @@ def attention() -> dict[str, Any]:
     return {
         "alarms": list(standing().select_related("camera")[:RECENT]),
         "undelivered": list(Destination.objects.filter(pk__in=failing)),
-        "unaddressed": unaddressed(),
+        "with_unreadable_address": with_unreadable_address(),
         "missing": missing_roles(),
         "disputes": disputes(),
         "queues": queue.queues(),

@@ -100,11 +100,12 @@ class ImageImport:
         """To the pictures that were there before."""
         changes, overruled = defaultdict(list), 0
         for picture, label, split in tabled:
-            overruled += bool(picture.labelled_by_id) and picture.label != label
-            relabelled = not picture.labelled_by_id and picture.label != label
-            changes[label * relabelled, split if split != picture.split else None].append(
-                picture.pk
-            )
+            new_label = label if label != picture.label else ""
+            if picture.labelled_by_id and label != picture.label:
+                new_label = ""
+                overruled += 1
+            new_split = split if split != picture.split else None
+            changes[new_label, new_split].append(picture.pk)
         for (label, split), ids in changes.items():
             moved = {"split": str(split)} if split else {}
             if label:

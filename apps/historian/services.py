@@ -61,7 +61,8 @@ def start_reprocessing(
             f"No uploaded video is known to show {burner} in that range. Upload some first, or "
             "ask for the states there to be withdrawn."
         )
-    start, end = (moment(each).astimezone(Site.current().zone) for each in (start_s, end_s))
+    zone = Site.current().zone
+    start, end = (moment(each).astimezone(zone) for each in (start_s, end_s))
     title = f"Reprocess {burner} from {start.isoformat(' ')} to {end.isoformat(' ')}"
     how = [f"with {alias.version}" if alias else "with no model"]
     how += ["replacing live states"] * replace_live + ["withdrawing what has no video"] * withdraw

@@ -89,8 +89,8 @@ def all_tags(*, demo: bool = False) -> list[Tag]:
     tags = [
         Tag(burner.series, measure, burner.series, watchers.get(burner.pk))
         for burner in Burner.objects.all()
-        for measure in OF_A_BURNER
         if demo or burner.pk in watchers or not _is_only_a_demo(burner)
+        for measure in OF_A_BURNER
     ]
     for camera in cameras:
         measures = OF_A_BURNER if camera.burner else OF_A_SCENE

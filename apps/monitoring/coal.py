@@ -36,7 +36,8 @@ def read_rate(value: object, burner: Burner) -> float:
     except (ValueError, OverflowError):
         rate = math.nan
     if isinstance(value, bool) or not math.isfinite(rate):
-        comma = isinstance(value, str) and re.fullmatch(r"[-+\d., ]*\d,\d[\d., ]*", value)
+        # The group is atomic, or a long value would take quadratic time.
+        comma = isinstance(value, str) and re.fullmatch(r"(?>[-+\d., ]*\d,\d)[\d., ]*", value)
         hint = " Write it with a decimal point and no comma, as in 58.2." if comma else ""
         raise InputError(f"It is not a number.{hint}")
     low, high = burner.plausible_range

@@ -150,7 +150,7 @@ def delete_destination(destination: Destination, *, user: User) -> None:
     deleting.delete(destination, user=user)
 
 
-def unaddressed() -> list[Camera | Destination]:
+def with_unreadable_address() -> list[Camera | Destination]:
     """Those whose addresses cannot be decrypted here, and must be entered again."""
     rows: list[Camera | Destination] = [
         *Camera.objects.defer("test_picture"),

@@ -50,7 +50,9 @@ class ModelFileSerializer(serializers.Serializer[Any]):
 
 class PromotionSerializer(serializers.Serializer[Any]):
     burner = serializers.CharField(required=False, help_text="By name. The default is its own.")
-    alias = serializers.CharField(default="", help_text="With a burner, it then serves that.")
+    alias = serializers.CharField(
+        default="", help_text="A burner that is also given is put on this alias."
+    )
 
 
 class RollBackSerializer(serializers.Serializer[Any]):

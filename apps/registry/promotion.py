@@ -27,7 +27,7 @@ def find_alias(kind: str, name: str) -> Alias:
     name, aliases = name.strip().removesuffix("@production"), Alias.objects.filter(kind=kind)
     if posting := Posting.objects.filter(alias__in=aliases, burner__name=name).first():
         if posting.alias.name != name:
-            _require_sole(posting.alias, posting.burner)
+            _require_serves_only(posting.alias, posting.burner)
         return posting.alias
     if found := aliases.filter(name=name).first():
         return found
@@ -72,7 +72,7 @@ def put_in_production(
     name = checked_name(alias or (alias_name_for(burner) if burner else usual_alias(version)))
     found = Alias.objects.filter(kind=version.kind, name=name).first()
     if found and burner:
-        _require_sole(found, burner)
+        _require_serves_only(found, burner)
     if found is None and burner:
         found = _move(Alias(kind=version.kind, name=name), version, user, rollback=False)
     elif found is None or found.version_id != version.pk:
@@ -82,7 +82,7 @@ def put_in_production(
     return found
 
 
-def _require_sole(alias: Alias, burner: Burner) -> None:
+def _require_serves_only(alias: Alias, burner: Burner) -> None:
     """What is asked for one burner must not change others."""
     if others := Burner.objects.filter(posting__alias=alias).exclude(pk=burner.pk):
         raise InputError(
@@ -114,7 +114,7 @@ def before(alias: Alias) -> ModelVersion | None:
 def post_to(alias: Alias, burners: Iterable[Burner], *, user: User | None) -> None:
     """Make an alias serve just these burners. Each leaves the alias that it had."""
     burners = list(burners)
-    _require_unwatched(alias.postings.exclude(burner__in=burners))
+    _require_no_camera_follows(alias.postings.exclude(burner__in=burners))
     alias.postings.all().delete()
     for burner in burners:
         Posting.objects.update_or_create(burner=burner, defaults={"alias": alias})
@@ -124,11 +124,11 @@ def post_to(alias: Alias, burners: Iterable[Burner], *, user: User | None) -> No
 
 @transaction.atomic
 def delete_alias(alias: Alias, *, user: User) -> None:
-    _require_unwatched(alias.postings.all())
+    _require_no_camera_follows(alias.postings.all())
     deleting.delete(alias, user=user)
 
 
-def _require_unwatched(postings: QuerySet[Posting]) -> None:
+def _require_no_camera_follows(postings: QuerySet[Posting]) -> None:
     if watched := postings.filter(
         burner__camera__isnull=False, burner__camera__alias=None, burner__camera__pinned=None
     ).first():

@@ -13,11 +13,12 @@ from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
 from apps.dashboard.models import Retention
+from apps.dashboard.upkeep.tidying import DAY_S
 from apps.jobs.models import Job
 from apps.monitoring import history
 from apps.monitoring.models import Alarm, Camera, Delivery
 
-DAY_S, YEAR_DAYS, RECENT_DAYS = 86_400, 365, 7
+YEAR_DAYS, RECENT_DAYS = 365, 7
 MOST_SAMPLED = 5000
 BLOCK_BYTES = 8350
 """A block of tags fills two of SQLite's pages, and has two index entries."""

@@ -19,13 +19,13 @@ def mark_as_restored() -> None:
 
 
 def require_own(database: Path, *, take_over: bool) -> None:
-    """A copy that was restored from it may be only a drill, so it must ask to take it over."""
+    """Refuse another installation's backup. A restored one may be a drill, so needs `take_over`."""
     folder = database.parents[1]
     try:
         with closing(
             sqlite3.connect(f"{database.resolve().as_uri()}?immutable=1", uri=True)
         ) as old:
-            known, restored = _kinship(old)
+            known, restored = _recognise(old)
     except sqlite3.DatabaseError as error:
         raise InputError(
             f"{database} cannot be read ({error}), so whose backup it is cannot be told. "
@@ -44,7 +44,7 @@ def require_own(database: Path, *, take_over: bool) -> None:
         )
 
 
-def _kinship(old: sqlite3.Connection) -> tuple[bool, bool]:
+def _recognise(old: sqlite3.Connection) -> tuple[bool, bool]:
     """Whether this installation knows that backup, and whether only through a restore."""
     marked = old.execute("PRAGMA table_info(dashboard_backup)").fetchone()
     latest = "SELECT id FROM dashboard_backup ORDER BY started_at DESC"

@@ -14,7 +14,9 @@ class Command(command.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", type=Path, help="a new one, or an earlier backup to update")
         parser.add_argument(
-            "--take-over", action="store_true", help="a backup that this was restored from"
+            "--take-over",
+            action="store_true",
+            help="update the backup that this installation was restored from",
         )
 
     def handle(self, *, folder: Path, take_over: bool, **_: Any) -> str:

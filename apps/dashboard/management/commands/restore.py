@@ -4,7 +4,7 @@ from typing import Any
 
 from apps.accounts import command
 from apps.dashboard.upkeep.backups import restore
-from apps.monitoring.services import unaddressed
+from apps.monitoring.services import with_unreadable_address
 
 
 class Command(command.Command):
@@ -16,7 +16,7 @@ class Command(command.Command):
 
     def handle(self, *, folder: Path, **_: Any) -> str:
         lines = [f"Restored the database and {restore(folder):,} files."]
-        if rows := unaddressed():
+        if rows := with_unreadable_address():
             lines.append(
                 "These addresses are encrypted under a key that is not here. Set "
                 "FLAMEWEB_ENCRYPTION_KEY to that key, or enter them again in the pages:"

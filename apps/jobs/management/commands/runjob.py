@@ -18,7 +18,7 @@ class Command(BaseCommand):
         parser.add_argument("attempt", type=int)
 
     def handle(self, *, job: int, attempt: int, **_: Any) -> None:
-        data_folder.create()
+        data_folder.create()  # it also puts this process's temporary files there
         if claimed := Job.objects.filter(pk=job, attempt=attempt, status=Status.RUNNING).first():
             if claimed.queue != Queue.INFER:
                 os.nice(10)  # live cameras and pages come first
