@@ -81,7 +81,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "apps.monitoring.context.alarm_count",
+                "apps.monitoring.context.alarm_summary",
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",

@@ -10,12 +10,11 @@ from apps.fire.views.review import DealView
 from apps.historian import api as historian
 from apps.jobs import api as jobs
 from apps.monitoring import api as monitoring
-from apps.plant import api as plant
 from apps.registry import api as registry
 
 router = DefaultRouter()
 router.include_format_suffixes = False
-router.register("burners", plant.BurnerViewSet)
+router.register("burners", monitoring.BurnerViewSet)
 router.register("datasets", datasets.DatasetViewSet)
 router.register("logs", datasets.LogViewSet)
 router.register("pictures", datasets.PictureViewSet)

@@ -15,3 +15,16 @@ def about(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
+
+
+def describe(error: BaseException) -> str:
+    """A connection's fault in the system's words. A library's own may quote the address."""
+    cause: BaseException | None = error
+    while cause and not getattr(cause, "strerror", None):
+        cause = cause.__cause__ or cause.__context__
+    return str(getattr(cause, "strerror", type(error).__name__))
+
+
+def explain(what_happened: str, error: Exception) -> str:
+    """A sentence for a page, from any error."""
+    return str(error) if isinstance(error, InputError) else f"{what_happened} ({describe(error)})."

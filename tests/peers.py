@@ -65,7 +65,7 @@ def paced(pictures, rate, stop):
 
 
 @contextmanager
-def rtsp_camera(folder, port, pictures, *, password, rate=8):
+def rtsp_camera(folder, port, pictures, *, password, rate=8, **own_settings):
     """mediamtx, fed with H.264. It is killed outright on leaving."""
     user = {
         "user": "admin",
@@ -78,7 +78,7 @@ def rtsp_camera(folder, port, pictures, *, password, rate=8):
         "authInternalUsers": [user],
         "paths": {"flame": {}},
     }
-    (path := folder / "mediamtx.yml").write_text(json.dumps(settings))
+    (path := folder / "mediamtx.yml").write_text(json.dumps(settings | own_settings))
 
     def publish(stop):
         address = f"rtsp://admin:{password}@127.0.0.1:{port}/flame"
@@ -89,8 +89,9 @@ def rtsp_camera(folder, port, pictures, *, password, rate=8):
             stream = output.add_stream(
                 "libx264", rate, {"tune": "zerolatency", "g": str(rate), "crf": "18"}
             )
-            stream.width, stream.height = 96, 64
             for picture in paced(pictures, rate, stop):
+                if not stream.codec_context.is_open:
+                    stream.height, stream.width = picture.shape[:2]
                 output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
 
     with running("mediamtx", path, port=port) as server, in_a_thread(publish):
@@ -138,7 +139,7 @@ def mjpeg_camera(jpeg, rate=5):
 
 
 @contextmanager
-def webhook(*statuses):
+def webhook(*statuses, takes_s=0):
     """It answers with these statuses in turn, and then with 204."""
     calls, answers = queue.Queue(), iter(statuses)
 
@@ -149,6 +150,7 @@ def webhook(*statuses):
                 at=time.time(), headers=request.headers, body=body, json=json.loads(body)
             )
         )
+        time.sleep(takes_s)
         request.send_response(next(answers, 204))
         request.send_header("Location", "/elsewhere")
         request.end_headers()

@@ -16,7 +16,7 @@ from apps.datasets.models import Dataset, Recording
 from apps.datasets.staging import staged
 from apps.datasets.uploads import add_sources
 from apps.jobs.attempt import Attempt
-from apps.monitoring.models import Camera
+from apps.monitoring.models import IN_USE, Camera
 from apps.monitoring.services import save_camera
 from apps.registry.models import ModelVersion
 from apps.registry.promotion import put_in_production
@@ -45,7 +45,7 @@ def run_demo(attempt: Attempt, *, dataset: int, test_dataset: int) -> None:
 
 def _replay(version: ModelVersion, recording: Recording, user: User | None) -> None:
     """Show the other day live, unless the demo's burner already has a camera."""
-    if Camera.objects.filter(Q(burner=version.burner) | Q(name=DEMO_CAMERA)).exists():
+    if Camera.objects.filter(IN_USE, Q(burner=version.burner) | Q(name=DEMO_CAMERA)).exists():
         return
     alias = put_in_production(version, alias=DEMO_BURNER, user=user)
     camera = Camera(name=DEMO_CAMERA, burner=version.burner, replay=recording, alias=alias)

@@ -12,9 +12,6 @@ from apps.datasets.selectors import disputes
 from apps.fire import queue
 from apps.fire.models import Run as FireRun
 from apps.jobs.models import Job, Status
-from apps.monitoring import outbox
-from apps.monitoring.alarms import standing
-from apps.monitoring.models import Destination
 from apps.monitoring.services import with_unreadable_address
 from apps.registry.models import Alias, ModelKind, ModelVersion
 
@@ -28,10 +25,7 @@ def attention() -> dict[str, Any]:
     )
     unnamed = ModelVersion.objects.listed().filter(details__named_by="looks", name_check=None)
     logs = CoalLog.objects.exclude(problem="").select_related("dataset").defer("outline")
-    failing = outbox.waiting().exclude(error="").values("destination")
     return {
-        "alarms": list(standing().select_related("camera")[:RECENT]),
-        "undelivered": list(Destination.objects.filter(pk__in=failing)),
         "with_unreadable_address": with_unreadable_address(),
         "missing": missing_roles(),
         "disputes": disputes(),

@@ -17,11 +17,11 @@ from apps.plant.services import set_time_zone
 
 
 def home(request: SignedIn) -> HttpResponse:
-    attention = overview.attention()
+    attention, refreshing = overview.attention(), "HX-Request" in request.headers
     context = {
         "needs_attention": any(attention.values()),
         "jobs": Job.objects.filter(status__in=ACTIVE).select_related("created_by"),
-        "production": overview.production(),
+        "production": [] if refreshing else overview.production(),
         "burner_runs": BurnerRun.objects.listed()[: overview.RECENT],
         "fire_runs": FireRun.objects.listed()[: overview.RECENT],
     }

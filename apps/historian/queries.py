@@ -1,6 +1,7 @@
 """The ways to read tags. Each gives flat rows, and where to go on from if there are more."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.historian.tags import QUALITIES, Tag
-from apps.monitoring import history
+from apps.monitoring import flags, history
 from apps.monitoring.models import Reading
 from apps.monitoring.values import Origin, Values, no_signal
 from apps.registry.models import VersionName
+from ml.burner.states import Reason
 from ml.errors import InputError
 
 DAY_S = 86_400
@@ -79,15 +81,21 @@ def iso(seconds: Seconds | Sequence[int]) -> list[str]:
 def latest(tags: Sequence[Tag]) -> Iterator[tuple[Tag, Seconds, Values]]:
     """A tag that nothing is watching has no signal, as of now."""
     readings = {each.pk: each for each in Reading.objects.defer("picture") if each.is_fresh}
+    flagged = {tag.series for tag in tags if tag.measure.is_flag}
+    in_force = {(flag.series, flag.name): flag for flag in flags.in_force(flagged)}
+    now = np.array([int(time.time())])
     for tag in tags:
-        reading = readings.get(tag.camera or 0)
-        second = reading.second if reading else int(time.time())
-        yield tag, np.array([second]), reading.current if reading else no_signal(1)
+        if tag.measure.is_flag:
+            yield tag, now, flags.as_values([in_force.get((tag.series, tag.measure.name))])
+        elif reading := readings.get(tag.camera or 0):
+            yield tag, np.array([reading.second]), reading.current
+        else:
+            yield tag, now, no_signal(1)
 
 
 def changed(tag: Tag, start_s: int, end_s: int, *, from_start: bool) -> tuple[Seconds, Values]:
     """The seconds whose value, quality or model is not that of the second before."""
-    values = history.read([tag.series], start_s - 1, end_s)[tag.series]
+    values = tag.values(start_s - 1, end_s)
     differs = np.zeros(len(values) - 1, bool)
     numbers = np.nan_to_num(tag.measure.read(values).astype(float).round(3), nan=-1)
     for column in (numbers, tag.measure.quality(values), values["version"], values["origin"]):
@@ -116,8 +124,7 @@ def over_time(
             next_s = min(at_s + step_s * max(DAY_S // step_s, 1), until_s)
             if every_s:
                 seconds = np.arange(at_s, next_s, every_s)
-                every_second = history.read([tag.series], at_s, int(seconds[-1]) + 1)[tag.series]
-                values = every_second[::every_s]
+                values = tag.values(at_s, int(seconds[-1]) + 1)[::every_s]
             else:
                 seconds, values = changed(tag, at_s, next_s, from_start=at_s == start_s)
             room = limit - len(page.rows)
@@ -147,7 +154,9 @@ def summary(tags: Sequence[Tag], start_s: int, end_s: int, *, resume: Place | No
 def _time_in_each_state(tag: Tag, start_s: int, end_s: int) -> Iterator[Row]:
     counts = np.zeros(len(tag.measure.states), int)
     for day_s in range(start_s, end_s, DAY_S):
-        values = history.read([tag.series], day_s, min(day_s + DAY_S, end_s))[tag.series]
+        values = tag.values(day_s, min(day_s + DAY_S, end_s))
+        if tag.measure.is_flag:  # the time before its first value is in neither state
+            values = values[values["reason"] == Reason.NONE]
         counts += np.bincount(tag.measure.read(values), minlength=len(counts))
     start, end = iso([start_s, end_s])
     for value, seconds in enumerate(counts.tolist()):
@@ -160,10 +169,22 @@ def since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]
     """Every value written after the cursor, and the next cursor. A second's tags stay together."""
     if cursor > history.latest_serial():
         raise InputError("This cursor is ahead of the data. Start afresh.")
-    sharing = [tag.series for tag in tags]
-    widest = max(map(sharing.count, set(sharing)), default=1)
-    found, reached = history.changes(set(sharing), cursor, max(limit // widest, 1))
-    return rows((tag, *found[tag.series]) for tag in tags if tag.series in found), reached
+    flag_tags: dict[tuple[str, str], list[Tag]] = {}
+    for tag in (tag for tag in tags if tag.measure.is_flag):
+        flag_tags.setdefault((tag.series, tag.measure.name), []).append(tag)
+    written, reached = flags.changes(flag_tags, cursor, max(limit // 4, 1))
+    flagged = [(tag, flag) for flag in written for tag in flag_tags[flag.series, flag.name]]
+    tags = [tag for tag in tags if not tag.measure.is_flag]
+    sharing = Counter(tag.series for tag in tags)
+    most = max((limit - len(flagged)) // max(sharing.values(), default=1), 1)
+    found, reached = history.changes(sharing, cursor, most, until=reached)
+    parts = [(tag, *found[tag.series]) for tag in tags if tag.series in found]
+    parts += [
+        (tag, np.array([flag.start_s]), flags.as_values([flag]))
+        for tag, flag in flagged
+        if flag.serial <= reached
+    ]
+    return rows(parts), reached
 
 
 def _known_until(tags: Sequence[Tag], end_s: int, resume: Place | None) -> list[tuple[Tag, int]]:

@@ -8,15 +8,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.monitoring.models import Camera
+from apps.monitoring import flags, history
+from apps.monitoring.models import AlarmKind, Camera, Destination
+from apps.monitoring.rules import KINDS
 from apps.monitoring.values import NO_SIGNAL, FireState, Origin, Values
 from apps.plant.models import Burner
+from apps.registry.models import ModelKind
 from ml.burner.states import FLAME_STATES, Reason, State
 from ml.errors import InputError
 
 QUALITIES = ("good", "uncertain", "bad")
 QUALITY_OF_REASON = np.array([QUALITIES.index(reason.quality) for reason in Reason], np.int8)
-HEALTH = ("ok", "no_picture", "frozen", "not_watched")
+HEALTH = (
+    "ok",
+    "no_picture",
+    "frozen",
+    "not_watched",
+    "login_refused",
+    "untrusted_certificate",
+    "too_slow",
+    "model_failed",
+)
+NO_OR_YES = ("no", "yes")
+ASPECTS = {
+    flags.ACTIVE: "whether the alarm is active",
+    flags.ACKNOWLEDGED: "whether every such alarm is acknowledged",
+    flags.SHELVED: "whether the alarm is shelved",
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +45,11 @@ class Measure:
     states: tuple[str, ...] = ()
     """For an integer tag, the name of each value from 0."""
     unit: str = ""
+
+    @property
+    def is_flag(self) -> bool:
+        """A flag is stored when it changes, and the others for every second."""
+        return self.states == NO_OR_YES
 
     def quality(self, values: Values) -> NDArray[np.int8]:
         """Places in QUALITIES. Health is always known, or a historian would discard bad news."""
@@ -44,21 +67,39 @@ class Tag:
     def name(self) -> str:
         return f"{self.owner}.{self.measure.name}"
 
+    def values(self, start_s: int, end_s: int) -> Values:
+        if self.measure.is_flag:
+            return flags.read(self.series, self.measure.name, start_s, end_s)
+        return history.read([self.series], start_s, end_s)[self.series]
+
 
 def _health(values: Values) -> NDArray[np.int8]:
-    causes = [
-        values["state"] != NO_SIGNAL,
-        values["origin"] == Origin.NONE,
-        values["reason"] == Reason.FROZEN,
-    ]
-    return np.select(causes, [0, 3, 2], 1).astype(np.int8)
+    named = (reason for reason in Reason if reason.name.lower() in HEALTH)
+    causes = {
+        "ok": values["state"] != NO_SIGNAL,
+        **{reason.name.lower(): values["reason"] == reason for reason in named},
+        "not_watched": values["origin"] == Origin.NONE,
+    }
+    codes = list(map(HEALTH.index, causes))
+    return np.select(list(causes.values()), codes, HEALTH.index("no_picture")).astype(np.int8)
 
 
 def _field(name: str, column: int | None = None) -> Callable[[Values], NDArray[Any]]:
     return lambda values: values[name] if column is None else values[name][:, column]
 
 
-_HEALTH = Measure("health", "Whether there is a picture", _health, HEALTH)
+def _of_alarms(kinds: Sequence[AlarmKind]) -> list[Measure]:
+    return [
+        Measure(flags.of_alarm(kind, aspect), f"{kind.label}: {text}", _field("state"), NO_OR_YES)
+        for kind in kinds
+        for aspect, text in ASPECTS.items()
+    ]
+
+
+_HEALTH = Measure("health", "Whether there is a signal, or why not", _health, HEALTH)
+OUT_OF_SERVICE = Measure(
+    flags.OUT_OF_SERVICE, "Whether the burner is out of service", _field("state"), NO_OR_YES
+)
 OF_A_BURNER = (
     Measure("state", "The flame's state", _field("state"), tuple(state.slug for state in State)),
     *(
@@ -72,6 +113,7 @@ OF_A_BURNER = (
     Measure("flicker", "The variation within the second", _field("flicker"), unit="levels"),
     Measure("frequency", "The flicker's dominant frequency", _field("frequency_hz"), unit="Hz"),
     _HEALTH,
+    *_of_alarms(KINDS[ModelKind.BURNER]),
 )
 OF_A_SCENE = (
     Measure(
@@ -79,22 +121,33 @@ OF_A_SCENE = (
     ),
     Measure("p_fire", "The probability of fire", _field("probabilities", 0)),
     _HEALTH,
+    *_of_alarms(KINDS[ModelKind.FIRE]),
 )
+OF_A_DESTINATION = _of_alarms([AlarmKind.NOT_DELIVERED])
 
 
 def all_tags(*, demo: bool = False) -> list[Tag]:
-    """In the order of their names. A burner's live camera has the same values as its burner."""
+    """In the order of their names.
+
+    A burner's live camera has the same values as its burner, even after it has been replaced.
+    """
     cameras = Camera.objects.select_related("burner").defer("test_picture")
-    watchers = {camera.burner_id: camera.pk for camera in cameras if camera.records_its_burner}
+    watchers = {camera.series: camera.pk for camera in cameras if camera.retired_at is None}
     tags = [
-        Tag(burner.series, measure, burner.series, watchers.get(burner.pk))
+        Tag(burner.series, measure, burner.series, watchers.get(burner.series))
         for burner in Burner.objects.all()
-        if demo or burner.pk in watchers or not _is_only_a_demo(burner)
-        for measure in OF_A_BURNER
+        if demo or burner.series in watchers or not _is_only_a_demo(burner)
+        for measure in (*OF_A_BURNER, OUT_OF_SERVICE)
     ]
     for camera in cameras:
-        measures = OF_A_BURNER if camera.burner else OF_A_SCENE
-        tags += [Tag(f"camera.{camera.key}", each, camera.series, camera.pk) for each in measures]
+        owner, measures = f"camera.{camera.key}", OF_A_BURNER if camera.burner else OF_A_SCENE
+        tags += [Tag(owner, each, camera.series, watchers.get(camera.series)) for each in measures]
+        if camera.burner:
+            tags.append(Tag(owner, OUT_OF_SERVICE, camera.burner.series, None))
+    for destination in Destination.objects.all():
+        tags += [
+            Tag(destination.series, each, destination.series, None) for each in OF_A_DESTINATION
+        ]
     return sorted(tags, key=lambda tag: tag.name)
 
 

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Any
 
 from django_filters import rest_framework as filters
@@ -9,9 +10,12 @@ from rest_framework.response import Response
 
 from apps.accounts.api import caller, validated
 from apps.accounts.models import Role
-from apps.monitoring import alarms
+from apps.monitoring import handling, out_of_service, retiring
 from apps.monitoring.models import Alarm, Camera, Verdict
+from apps.monitoring.out_of_service import LONGEST
 from apps.monitoring.readings import CAMERAS
+from apps.plant.models import Burner
+from apps.plant.serializers import BurnerSerializer
 
 
 class CameraSerializer(serializers.ModelSerializer[Camera]):
@@ -31,6 +35,7 @@ class CameraSerializer(serializers.ModelSerializer[Camera]):
             "version",
             "enabled",
             "dataset",
+            "retired_at",
         ]
 
 
@@ -40,11 +45,64 @@ class CameraViewSet(viewsets.ReadOnlyModelViewSet[Camera]):
     queryset = CAMERAS
     serializer_class = CameraSerializer
 
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def retire(self, request: Request, pk: str) -> Response:
+        """Stop using it for good. Its alarms and its tags stay, and its burner is free."""
+        retiring.retire_camera(self.get_object(), user=caller(request))
+        return self.retrieve(request)
+
+
+class OutOfServiceSerializer(serializers.Serializer[Any]):
+    reason = serializers.CharField(max_length=200)
+    minutes = serializers.IntegerField(min_value=1, max_value=LONGEST // timedelta(minutes=1))
+
+
+class BurnerViewSet(viewsets.ReadOnlyModelViewSet[Burner]):
+    """Burners, with the coal rates at which their bands begin."""
+
+    queryset = Burner.objects.select_related("mill")
+    serializer_class = BurnerSerializer
+    changed_by = Role.ENGINEER
+
+    @extend_schema(request=OutOfServiceSerializer)
+    @action(detail=True, methods=["post"], url_path="take-out-of-service", changed_by=Role.REVIEWER)
+    def take_out_of_service(self, request: Request, pk: str) -> Response:
+        """Until the time is up, it raises no new flame alarm."""
+        burner, given = self.get_object(), validated(OutOfServiceSerializer, request)
+        out_of_service.take_out(burner, **given, user=caller(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], url_path="put-in-service", changed_by=Role.REVIEWER)
+    def put_in_service(self, request: Request, pk: str) -> Response:
+        out_of_service.put_back(self.get_object(), user=caller(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def retire(self, request: Request, pk: str) -> Response:
+        """With its camera. Its history and its tags stay."""
+        retiring.retire_burner(self.get_object(), user=caller(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def reinstate(self, request: Request, pk: str) -> Response:
+        retiring.reinstate_burner(self.get_object(), user=caller(request))
+        return self.retrieve(request)
+
 
 class AlarmSerializer(serializers.ModelSerializer[Alarm]):
     class Meta:
         model = Alarm
         exclude = ["still", "judged_by"]
+
+
+class AcknowledgingSerializer(serializers.Serializer[Any]):
+    repeats = serializers.BooleanField(
+        default=False, help_text="Also the earlier alarms of this kind on this camera."
+    )
 
 
 class ShelvingSerializer(serializers.Serializer[Any]):
@@ -71,23 +129,32 @@ class AlarmViewSet(viewsets.ReadOnlyModelViewSet[Alarm]):
     filterset_class = AlarmFilter
     changed_by = Role.REVIEWER
 
-    @extend_schema(request=None)
+    @extend_schema(request=AcknowledgingSerializer)
     @action(detail=True, methods=["post"])
     def acknowledge(self, request: Request, pk: str) -> Response:
-        alarms.acknowledge(self.get_object(), user=caller(request))
+        alarm, given = self.get_object(), validated(AcknowledgingSerializer, request)
+        handling.acknowledge(alarm, **given, user=caller(request))
         return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def clear(self, request: Request, pk: str) -> Response:
-        alarms.clear(self.get_object(), user=caller(request))
+        handling.clear(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
     @extend_schema(request=ShelvingSerializer)
     @action(detail=True, methods=["post"])
     def shelve(self, request: Request, pk: str) -> Response:
         alarm, given = self.get_object(), validated(ShelvingSerializer, request)
-        alarms.shelve(alarm, **given, user=caller(request))
+        handling.shelve(alarm, **given, user=caller(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def unshelve(self, request: Request, pk: str) -> Response:
+        alarm = self.get_object()
+        for shelf in alarm.source.shelves.filter(kind=alarm.kind):
+            handling.unshelve(shelf, user=caller(request))
         return self.retrieve(request)
 
     @extend_schema(request=VerdictSerializer)
@@ -95,5 +162,5 @@ class AlarmViewSet(viewsets.ReadOnlyModelViewSet[Alarm]):
     def judge(self, request: Request, pk: str) -> Response:
         """Say whether it was real. That labels its picture, or its clip."""
         alarm, given = self.get_object(), validated(VerdictSerializer, request)
-        alarms.judge(alarm, **given, user=caller(request))
+        handling.judge(alarm, **given, user=caller(request))
         return self.retrieve(request)

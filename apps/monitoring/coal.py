@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from apps.accounts.batching import delete_in_batches
 from apps.monitoring import history
@@ -80,18 +81,25 @@ def store(samples: Iterable[CoalSample]) -> int:
 
 def latest(burner: Burner, at_s: float) -> float | None:
     """None unless it is fresh and good."""
-    samples = CoalSample.objects.filter(burner=burner, time_s__range=(at_s - FRESH_S, at_s + 1))
-    return samples.order_by("-time_s").values_list("rate", flat=True).first()
+    return _fresh(at_s).filter(burner=burner).first()
 
 
 def flows(burner: Burner, at_s: float) -> bool | None:
-    return None if (rate := latest(burner, at_s)) is None else not _is_nothing(rate, burner)
+    return None if (rate := latest(burner, at_s)) is None else not is_nothing(rate, burner)
 
 
 def out_of_service(burner: Burner, at_s: float) -> bool:
-    """By hand, or because every sample of the last five minutes is good and zero, with no gap."""
-    if burner.out_of_service:
-        return True
+    return burner.is_taken_out_of_service or has_stopped(burner, at_s)
+
+
+def latest_of_each(burners: QuerySet[Burner], at_s: float) -> dict[Burner, float | None]:
+    """`latest`, in one query."""
+    rates = _fresh(at_s).filter(burner=OuterRef("pk"))
+    return {each: each.rate for each in burners.annotate(rate=Subquery(rates[:1]))}
+
+
+def has_stopped(burner: Burner, at_s: float) -> bool:
+    """Whether every sample of the last five minutes is good and zero, with no gap."""
     since_s = at_s - STOPPED_FOR_S
     recent = CoalSample.objects.filter(burner=burner, time_s__range=(since_s - FRESH_S, at_s + 1))
     samples = list(recent.order_by("time_s").values_list("time_s", "rate"))
@@ -99,7 +107,7 @@ def out_of_service(burner: Burner, at_s: float) -> bool:
     samples = samples[len(before) - 1 :] if before else []
     times = [*(time_s for time_s, _ in samples), at_s]
     unbroken = all(later - earlier <= FRESH_S for earlier, later in pairwise(times))
-    return bool(samples) and unbroken and all(_is_nothing(rate, burner) for _, rate in samples)
+    return bool(samples) and unbroken and all(is_nothing(rate, burner) for _, rate in samples)
 
 
 def live_agreement(camera: Camera, seconds: int = 86_400) -> dict[str, Any] | None:
@@ -126,5 +134,10 @@ def forget_old() -> None:
         delete_in_batches(CoalSample.objects.filter(burner=burner, time_s__lt=time.time() - KEPT_S))
 
 
-def _is_nothing(rate: float | None, burner: Burner) -> bool:
+def _fresh(at_s: float) -> QuerySet[CoalSample, float | None]:
+    samples = CoalSample.objects.filter(time_s__range=(at_s - FRESH_S, at_s + 1))
+    return samples.order_by("-time_s").values_list("rate", flat=True)
+
+
+def is_nothing(rate: float | None, burner: Burner) -> bool:
     return rate is not None and rate < NOTHING * burner.stable_from

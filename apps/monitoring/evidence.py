@@ -14,7 +14,8 @@ from apps.datasets.models import Picture, PictureLabel, Recording
 from apps.datasets.storage import release, store, store_image
 from apps.fire import queue
 from apps.fire.models import Decision, Run
-from apps.monitoring.models import Alarm, AlarmKind, Camera, Reading, Verdict, moment
+from apps.monitoring import events
+from apps.monitoring.models import Alarm, AlarmKind, Camera, Verdict, moment
 from ml.burner.states import State
 from ml.fire import decisions
 from ml.fire.three_way import Domain
@@ -50,6 +51,7 @@ def keep_for_review(
 def attach_frame(
     alarm: Alarm, version: int, second: int, image: Image.Image, decision: decisions.Decision
 ) -> None:
+    assert alarm.camera is not None
     run = _live_run(alarm.camera, version)
     _attach(alarm, picture=_keep(alarm.camera, run, second, image, decision, audit=False))
 
@@ -58,6 +60,7 @@ def attach_clip(alarm: Alarm, frames: Iterable[Frame]) -> None:
     remaining = iter(frames)
     if (first := next(remaining, None)) is None:
         return
+    assert alarm.camera is not None
     stored = store(io.BytesIO(clips.encoded(first, remaining)))
     info = Video(stored.path).describe()
     clip = Recording.objects.create(
@@ -97,7 +100,7 @@ def forget_old_pictures() -> None:
 
 @transaction.atomic
 def _attach(alarm: Alarm, **evidence: Picture | Recording) -> None:
-    Reading.objects.select_for_update().get(camera=alarm.camera_id)
+    events.lock(alarm.source)
     Alarm.objects.filter(pk=alarm.pk).update(**evidence)
     alarm = Alarm.objects.get(pk=alarm.pk)
     if "picture" in evidence or not alarm.picture_id:

@@ -5,14 +5,17 @@ from urllib.parse import unquote, urlsplit
 from django import forms
 from django.conf import settings
 from django.core.validators import validate_email
+from django.forms.models import model_to_dict
 
 from apps.datasets.models import Recording
-from apps.monitoring.models import AlarmKind, Camera, Destination
+from apps.monitoring.models import IN_USE, Camera, Destination
+from apps.monitoring.rules import DEFAULTS
 from apps.monitoring.senders import SENDERS
 from apps.monitoring.services import check_model
+from apps.plant.models import Burner
 from apps.registry.models import Alias, ModelKind, ModelVersion, Posting
 from ml.errors import InputError
-from ml.readers.feeds import FORMATS
+from ml.readers.cameras.feed import SCHEMES
 
 MOST_REPLAYS = 500
 """The latest recordings are offered."""
@@ -56,10 +59,11 @@ class AddressField(forms.CharField):
 
 class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
     new_address = AddressField(
-        FORMATS,
+        SCHEMES,
         label="Address",
         required=False,
-        help_text="rtsp://user:password@host/stream, or http://… for MJPEG. It is not shown again.",
+        help_text="rtsp://user:password@host/stream, or http://… for MJPEG or single JPEGs. "
+        "It is not shown again.",
     )
     model = forms.ChoiceField(
         required=False,
@@ -72,18 +76,18 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = Camera
         fields = ["name", "burner", "replay", "keep_days", "finds_freezes", "enabled"]
-        error_messages = {
-            "burner": {
-                "unique": "This burner already has a camera or a replay. Edit that one, on the "
-                "Live page, to give it this source."
-            }
-        }
         labels = {"burner": "It watches", "replay": "Or replay a recording"}
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, replaces: Camera | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         fields: dict[str, Any] = self.fields
         camera: Camera = self.instance
+        before = replaces or camera
+        self._others = Camera.objects.filter(IN_USE).exclude(pk=before.pk or 0)
+        if replaces:
+            self.initial.update(
+                model_to_dict(replaces, ["name", "burner", "keep_days", "finds_freezes"])
+            )
         self._models: dict[str, Alias | ModelVersion] = {
             **{f"alias-{each.pk}": each for each in Alias.objects.all()},
             **{f"version-{each.pk}": each for each in ModelVersion.objects.listed()},
@@ -96,6 +100,7 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
             )
             for kind in ModelKind
         ]
+        fields["burner"].queryset = Burner.objects.filter(retired_at=None)
         fields["burner"].empty_label = "A scene, for fire"
         fields["burner"].label_from_instance = "The burner {}".format
         fields["replay"].empty_label = "No"
@@ -103,16 +108,29 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
         offered = [camera.replay_id or 0, *uploaded.values_list("pk", flat=True)[:MOST_REPLAYS]]
         fields["replay"].queryset = uploaded.filter(pk__in=offered).select_related("dataset")
         fields["replay"].label_from_instance = lambda each: f"{each.dataset}: {each.file_name}"
-        if camera.pk:
+        if before.pk:
             fields["burner"].disabled = True  # or its tags would take on another burner's history
-        if camera.alias_id or camera.pinned_id:
+        if before.alias_id or before.pinned_id:
             self.initial["model"] = (
-                f"alias-{camera.alias_id}" if camera.alias_id else f"version-{camera.pinned_id}"
+                f"alias-{before.alias_id}" if before.alias_id else f"version-{before.pinned_id}"
             )
         if camera.needs_its_address:
             fields["new_address"].help_text = f"Enter it again. It began {camera.shown_address}"
         elif camera.shown_address:
             fields["new_address"].help_text = f"Left empty, it stays {camera.shown_address}"
+
+    def clean_name(self) -> str:
+        if self._others.filter(name=(name := str(self.cleaned_data["name"]))).exists():
+            raise forms.ValidationError("Another camera has this name.")
+        return name
+
+    def clean_burner(self) -> Burner | None:
+        burner: Burner | None = self.cleaned_data["burner"]
+        if burner and (other := self._others.filter(burner=burner).first()):
+            raise forms.ValidationError(
+                f"{other} already watches this burner. Open it on the Live page, and press Replace."
+            )
+        return burner
 
     def clean(self) -> dict[str, Any]:
         given, camera = super().clean() or {}, self.instance
@@ -161,10 +179,14 @@ class DestinationForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 class DelayForm(forms.Form):
-    kind = forms.ChoiceField(choices=AlarmKind.choices)
+    kind = forms.ChoiceField(choices=[(kind, kind.label) for kind in DEFAULTS])
     on_s = forms.IntegerField(label="On delay", min_value=1, max_value=3600)
     off_s = forms.IntegerField(label="Off delay", min_value=1, max_value=3600)
 
 
 class ShelvingForm(forms.Form):
     minutes = forms.IntegerField(min_value=1, max_value=10**6)
+
+
+class OutOfServiceForm(ShelvingForm):
+    reason = forms.CharField(max_length=200)

@@ -37,13 +37,17 @@ def mark_the_end(series: str, second: int) -> None:
     write(series, second, no_signal(1))
 
 
-@transaction.atomic
-def write(series: str, start_s: int, values: Values, *, where: Rule = empty) -> int:
-    """Return how many seconds changed. No value is written twice, so no poller sees it twice."""
+def locked_counter() -> Counter:
     if connection.vendor == "postgresql":  # a machine that dies here must not hold the others up
         with connection.cursor() as cursor:
             cursor.execute("SET LOCAL idle_in_transaction_session_timeout = '10s'")
-    counter, _ = Counter.objects.select_for_update().get_or_create(pk=1)
+    return Counter.objects.select_for_update().get_or_create(pk=1)[0]
+
+
+@transaction.atomic
+def write(series: str, start_s: int, values: Values, *, where: Rule = empty) -> int:
+    """Return how many seconds changed. No value is written twice, so no poller sees it twice."""
+    counter = locked_counter()
     before = counter.serial
     for block_s in range(start_s - start_s % BLOCK_S, start_s + len(values), BLOCK_S):
         row = Block.objects.filter(series=series, start_s=block_s).first()
@@ -94,10 +98,10 @@ def leap_ahead() -> None:
 
 
 def changes(
-    series: Collection[str], after: int, most: int
+    series: Collection[str], after: int, most: int, *, until: int | None = None
 ) -> tuple[dict[str, tuple[NDArray[np.int64], Values]], int]:
     """Up to `most` values written since a serial, with their seconds, and the serial reached."""
-    reached = latest_serial()
+    reached = latest_serial() if until is None else until
     blocks = Block.objects.filter(series__in=series, last_serial__gt=after)
     enough = most // BLOCK_S + len(series)
     later = blocks.filter(first_serial__gt=after).order_by("first_serial")

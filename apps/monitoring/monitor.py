@@ -11,8 +11,11 @@ from django.db.models import Q
 from django.db.models.functions import Now
 
 from apps.jobs.duties import keep_doing
+from apps.monitoring import readings
 from apps.monitoring.models import Camera
 from apps.monitoring.readings import CAMERAS
+from ml.burner.states import Reason
+from ml.errors import InputError, explain
 
 if TYPE_CHECKING:
     from apps.monitoring.watch import Watch
@@ -26,10 +29,12 @@ class Monitor:
     def __init__(self) -> None:
         self.owner = f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(3)}"
         self._watches: dict[int, Watch] = {}
+        self._load_faults: dict[int, str] = {}
 
     def run(self, stop: threading.Event) -> None:
-        # Apart from the rest, since loading a model takes longer than a lease lasts.
-        threading.Thread(target=keep_doing, args=(self.hold_leases, 1, stop), daemon=True).start()
+        # Apart from the rest, since loading a model can take long.
+        for work, every_s in ((self.hold_leases, 1), (self.report_delays, 0.5)):
+            threading.Thread(target=keep_doing, args=(work, every_s, stop), daemon=True).start()
         try:
             keep_doing(self.follow_settings, 0.5, stop)
         finally:
@@ -48,6 +53,15 @@ class Monitor:
         if pk := free.values_list("pk", flat=True).first():
             free.filter(Q(pk=pk) | Q(owned_until__lt=Now() - LEASE / 2)).update(**lease)
 
+    def report_delays(self) -> None:
+        for reading in readings.overdue().filter(camera__owner=self.owner):
+            if fault := self._load_faults.get(reading.pk):
+                cause = Reason.MODEL_FAILED, fault
+            else:
+                cause = Reason.TOO_SLOW, "The monitor is still loading its model."
+            watch = self._watches.get(reading.pk)
+            readings.report_overdue(reading, *(watch.why_overdue() if watch else cause))
+
     def follow_settings(self) -> None:
         cameras = {each.pk: each for each in CAMERAS.filter(enabled=True, owner=self.owner)}
         for pk, watch in list(self._watches.items()):
@@ -62,14 +76,18 @@ class Monitor:
         for camera in cameras.values():
             try:
                 self._follow(camera)
+                self._load_faults.pop(camera.pk, None)
             except Exception as fault:  # one camera's broken model must not stop the others
+                self._load_faults[camera.pk] = explain("Its model could not be loaded", fault)
                 faults.append(fault)
         if faults:
             raise faults[0]
 
     def _follow(self, camera: Camera) -> None:
         watch, version = self._watches.get(camera.pk), camera.version
-        if version is None or (watch and watch.model[0] == version.pk):
+        if version is None:
+            raise InputError("The camera has no model.")
+        if watch and watch.model[0] == version.pk:
             return
         # Only now, so that a monitor with no camera never loads torch.
         from apps.monitoring.eyes import eye_for

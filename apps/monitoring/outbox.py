@@ -1,22 +1,15 @@
-"""Alarms on their way out. A message may arrive twice, and then has the same id."""
+"""Queueing messages about alarms. A message may arrive twice, and then has the same id."""
 
-import threading
 import uuid
-from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import connection
-from django.db.models import F, Min, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.monitoring.models import WAITING, AlarmEvent, Delivery, Destination, Priority
-from apps.monitoring.senders import TIMEOUT_S, SendError, send
 
-LONGEST_WAIT_S = 60
-GIVEN_UP_AFTER = timedelta(days=1)
-
-_couriers: dict[int, threading.Thread] = {}
+READDRESSED = "The destination's address was changed."
 
 
 def waiting() -> QuerySet[Delivery]:
@@ -24,8 +17,58 @@ def waiting() -> QuerySet[Delivery]:
 
 
 def post(event: AlarmEvent) -> None:
+    alarm = event.alarm
+    # Whoever was told of it before it was lowered also hears the rest.
+    told = Delivery.objects.filter(event__alarm=alarm).values("destination")
+    destinations = Destination.objects.filter(
+        Q(lowest_priority__gte=alarm.priority) | Q(pk__in=told)
+    ).exclude(pk=alarm.destination_id or 0)
+    subject = f"{alarm.source.pk} {alarm.kind}"
+    retry_now(waiting().filter(subject=subject))  # the new message must follow these
+    common = {
+        "event": event,
+        "subject": subject,
+        "priority": alarm.priority,
+        "message": _message(event),
+    }
+    Delivery.objects.bulk_create(
+        Delivery(destination=destination, recipient=recipient, **common)
+        for destination in (destinations.filter(replays=True) if alarm.replay else destinations)
+        for recipient in destination.recipients
+    )
+
+
+def post_test(destination: Destination) -> None:
+    message: dict[str, Any] = {"id": str(uuid.uuid4()), "event": "test", "text": "A test message."}
+    message["time"] = timezone.now().isoformat()
+    for recipient in destination.recipients:
+        destination.deliveries.create(recipient=recipient, message=message)
+
+
+def retry_now(deliveries: QuerySet[Delivery]) -> None:
+    """Those that have failed. One that is being sent has no error, and is left alone."""
+    deliveries.exclude(error="").update(due_at=timezone.now())
+
+
+def readdress(destination: Destination, *, before: list[str]) -> None:
+    """What was waiting for a recipient who has been removed goes to those who have been added."""
+    stranded = (
+        waiting().filter(destination=destination).exclude(recipient__in=destination.recipients)
+    )
+    messages = {each.message["id"]: each for each in stranded.order_by("pk")}
+    stranded.update(due_at=None, error=READDRESSED)
+    kept = ("destination_id", "event_id", "subject", "priority", "message")
+    Delivery.objects.bulk_create(
+        Delivery(recipient=recipient, **{field: getattr(each, field) for field in kept})
+        for each in messages.values()
+        for recipient in destination.recipients
+        if recipient not in before
+    )
+
+
+def _message(event: AlarmEvent) -> dict[str, Any]:
     alarm, camera = event.alarm, event.alarm.camera
-    message = {
+    return {
         "id": str(event.uid),
         "sequence": event.pk,
         "event": event.step,
@@ -36,74 +79,12 @@ def post(event: AlarmEvent) -> None:
         "priority": Priority(alarm.priority).name.lower(),
         "active": alarm.cleared_at is None,
         "raised_at": alarm.raised_at.isoformat(),
-        "camera": camera.name,
-        "burner": camera.burner.name if camera.burner else None,
+        "cause": alarm.cause or None,
+        "camera": camera.name if camera else None,
+        "burner": camera.burner.name if camera and camera.burner else None,
+        "destination": alarm.destination.name if alarm.destination else None,
         "replay": alarm.replay,
         "model": str(alarm.version) if alarm.version else None,
         "by": str(event.by) if event.by else None,
         "page": settings.PUBLIC_URL + alarm.get_absolute_url(),
     }
-    # Whoever was told of it before it was lowered also hears the rest.
-    told = Delivery.objects.filter(event__alarm=alarm).values("destination")
-    destinations = Destination.objects.filter(
-        Q(lowest_priority__gte=alarm.priority) | Q(pk__in=told)
-    )
-    subject = f"{camera.pk} {alarm.kind}"
-    # Those that it must follow are tried again at once, unless they are being sent.
-    waiting().filter(subject=subject).exclude(error="").update(due_at=timezone.now())
-    Delivery.objects.bulk_create(
-        Delivery(destination=destination, event=event, subject=subject, message=message)
-        for destination in (destinations.filter(replays=True) if alarm.replay else destinations)
-    )
-
-
-def post_test(destination: Destination) -> None:
-    message: dict[str, Any] = {"id": str(uuid.uuid4()), "event": "test", "text": "A test message."}
-    destination.deliveries.create(message=message | {"time": timezone.now().isoformat()})
-
-
-def due_destinations() -> list[int]:
-    return list(
-        waiting()
-        .filter(due_at__lte=timezone.now())
-        .values_list("destination", flat=True)
-        .distinct()
-    )
-
-
-def dispatch() -> None:
-    """Give each destination with mail a thread, so that a dead one delays no other."""
-    for destination in due_destinations():
-        if destination not in _couriers or not _couriers[destination].is_alive():
-            _couriers[destination] = threading.Thread(
-                target=_courier, args=[destination], daemon=True
-            )
-            _couriers[destination].start()
-
-
-def deliver_due(destination: int) -> None:
-    """Among the subjects, those that have not been tried go first."""
-    mail = waiting().filter(destination=destination)
-    firsts = mail.values("subject").annotate(first=Min("pk")).values("first")
-    heads = Delivery.objects.filter(pk__in=firsts).select_related("destination")
-    while delivery := heads.filter(due_at__lte=timezone.now()).order_by("attempts", "pk").first():
-        row, now = Delivery.objects.filter(pk=delivery.pk), timezone.now()
-        # If this process dies while sending, the message falls due again by itself.
-        claim = {"attempts": F("attempts") + 1, "due_at": now + timedelta(seconds=4 * TIMEOUT_S)}
-        if not row.filter(attempts=delivery.attempts).update(error="", **claim):
-            continue
-        try:
-            send(delivery.destination, delivery.message)
-        except SendError as error:
-            wait = timedelta(seconds=min(2**delivery.attempts, LONGEST_WAIT_S))
-            hopeless = now - delivery.created_at > GIVEN_UP_AFTER
-            row.update(error=str(error), due_at=None if hopeless else timezone.now() + wait)
-        else:
-            row.update(error="", due_at=None, sent_at=timezone.now())
-
-
-def _courier(destination: int) -> None:
-    try:
-        deliver_due(destination)
-    finally:
-        connection.close()

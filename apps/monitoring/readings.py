@@ -1,14 +1,16 @@
 """Recording what a camera showed: its history, its latest reading and its alarms, all or none."""
 
 import time
+from contextlib import suppress
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from apps.monitoring import alarms, history
 from apps.monitoring.models import STALE_S, Alarm, Camera, Reading
 from apps.monitoring.values import Origin, Values, no_signal
+from ml.burner.states import Reason
 
 _VERSIONS = ("burner__posting__alias__version", "alias__version", "pinned")
 CAMERAS = Camera.objects.select_related(*_VERSIONS).defer(
@@ -16,7 +18,8 @@ CAMERAS = Camera.objects.select_related(*_VERSIONS).defer(
     *(f"{version}__{large}" for version in _VERSIONS for large in ("data", "details")),
 )
 UNWATCHED = "No monitor is watching this camera."
-LONGEST_START_S, LONGEST_CATCH_UP_S = 30, 60
+UNRESPONSIVE = "Its monitor is running, but has stopped reporting."
+LONGEST_SILENCE_S, LONGEST_CATCH_UP_S = 30, 60
 
 
 class NotOwnerError(Exception):
@@ -33,7 +36,7 @@ def record(
     picture: bytes | None = None,
     problem: str = "",
 ) -> list[Alarm]:
-    """Return the alarms that were raised. `owner` is None only for the watchdog."""
+    """Return the alarms that were raised. `owner` is None only for `report_overdue`."""
     reading = Reading.objects.select_for_update().filter(camera=camera_id).first()
     camera = CAMERAS.filter(pk=camera_id, enabled=True).first()
     if reading is None or camera is None or owner not in (None, camera.owner):
@@ -46,15 +49,19 @@ def record(
         mark_the_end(camera, reading)
     history.write(camera.series, start_s, values, where=history.unwatched)
     last_s = start_s + len(values) - 1
-    # A monitor that was held up is late with seconds that the watchdog has covered. They count.
+    # A monitor that was held up is late with seconds that were reported as overdue. They count.
+    late_until_s = reading.second
     known = max((reading.second if owner is None else reading.monitored_s) + 1 - start_s, 0)
     if owner is not None:
         reading.monitored_s = max(last_s, reading.monitored_s)
     if last_s > reading.second:
-        reading.second, reading.value, reading.problem = last_s, values[-1:].tobytes(), problem
+        reading.second, reading.value = last_s, values[-1:].tobytes()
+        reading.problem = problem or reading.problem
     if picture:
         reading.picture, reading.pictured_s = picture, last_s
-    raised = alarms.advance(camera, reading, start_s + known, values[known:])
+    raised = alarms.advance(
+        camera, reading, start_s + known, values[known:], late_until_s=late_until_s
+    )
     reading.save()
     return raised
 
@@ -71,18 +78,32 @@ def switch_off(camera: Camera) -> None:
     mark_the_end(camera, reading)
 
 
+def overdue() -> QuerySet[Reading]:
+    """Those that are about to go stale, or have."""
+    end_s = _overdue_before_s()
+    watched = Reading.objects.filter(camera__enabled=True).only("second")
+    return watched.exclude(second__range=(end_s - 1, end_s + 2 * STALE_S))
+
+
+def report_overdue(reading: Reading, reason: Reason, problem: str) -> None:
+    """Record no signal for the seconds that have not come in time, so that an alarm follows."""
+    end_s = _overdue_before_s()
+    # After the whole installation was down, its monitors deserve time to start.
+    recent = 0 < end_s - reading.second < LONGEST_CATCH_UP_S
+    if (start_s := reading.second + 1 if recent else end_s - 1) < end_s:
+        with suppress(NotOwnerError):
+            values = no_signal(end_s - start_s, reason)
+            record(reading.pk, start_s, values, owner=None, problem=problem)
+
+
 def cover_for_dead_monitors() -> None:
-    """The scheduler's watchdog: a camera that nobody reports on has no signal."""
-    end_s = int(time.time()) - STALE_S + 2
-    silent = Reading.objects.filter(camera__enabled=True).exclude(
-        second__range=(end_s - 1, end_s + 2 * STALE_S)
-    )
-    # A monitor that keeps its lease may be loading a model, but not for ever.
-    abandoned = Q(camera__owned_until__lt=Now()) | Q(second__lt=end_s - LONGEST_START_S)
-    for camera, second in silent.filter(abandoned).values_list("camera", "second"):
-        # After the whole installation was down, its monitors deserve time to start.
-        start_s = second + 1 if 0 < end_s - second < LONGEST_CATCH_UP_S else end_s - 1
-        try:
-            record(camera, start_s, no_signal(end_s - start_s), owner=None, problem=UNWATCHED)
-        except NotOwnerError:
-            continue
+    """The watchdog. A monitor that is alive reports its own delays, and knows their causes."""
+    for reading in overdue().annotate(owned=Q(camera__owned_until__gte=Now())):
+        if not reading.owned:
+            report_overdue(reading, Reason.MISSING, UNWATCHED)
+        elif reading.second < time.time() - LONGEST_SILENCE_S:
+            report_overdue(reading, Reason.MISSING, UNRESPONSIVE)
+
+
+def _overdue_before_s() -> int:
+    return int(time.time()) - STALE_S + 3

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from apps.monitoring.models import AlarmKind, Priority
+from apps.monitoring.models import AlarmKind, Camera, Priority, Source
 from apps.monitoring.values import NO_SIGNAL, FireState
 from apps.registry.models import ModelKind
 from ml.burner.states import State
@@ -76,3 +76,7 @@ KINDS = {
     ModelKind.BURNER: (AlarmKind.UNSTABLE, AlarmKind.SEMI_STABLE, AlarmKind.CAMERA_LOST),
     ModelKind.FIRE: (AlarmKind.FIRE, AlarmKind.POSSIBLE_FIRE, AlarmKind.CAMERA_LOST),
 }
+
+
+def kinds_of(source: Source) -> tuple[AlarmKind, ...]:
+    return KINDS[source.kind] if isinstance(source, Camera) else (AlarmKind.NOT_DELIVERED,)

@@ -3,18 +3,17 @@
 import time
 
 from django.db import transaction
-from django.utils import timezone
 
 from apps.accounts import audit, deleting
 from apps.accounts.batching import delete_in_batches
 from apps.accounts.models import Topic, User
 from apps.datasets.models import Dataset, DatasetKind
-from apps.jobs.duties import repeat
+from apps.jobs.duties import Place, repeat
 from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import enqueue
-from apps.monitoring import outbox
-from apps.monitoring.models import Camera, Delay, Destination, Reading
+from apps.monitoring import events, flags, out_of_service, outbox
+from apps.monitoring.models import IN_USE, Camera, Delay, Destination, Reading, Source
 from apps.monitoring.readings import CAMERAS, switch_off
 from apps.monitoring.senders import new_secret
 from apps.plant.models import Burner
@@ -23,9 +22,12 @@ from apps.registry.models import Alias, ModelKind, ModelVersion
 from ml.errors import InputError
 
 TRIAL = register("monitoring.trial", queue=Queue.INFER, runner="apps.monitoring.trial.run_trial")
-repeat("apps.monitoring.outbox.dispatch", every_s=0.2)
-repeat("apps.monitoring.readings.cover_for_dead_monitors", every_s=1)
-repeat("apps.monitoring.alarms.end_expired_shelving", every_s=1)
+repeat("apps.monitoring.dispatching.dispatch", every_s=0.2)
+for place in (Place.SCHEDULER, Place.WEB_SERVER):  # one machine may hold scheduler and monitors
+    repeat("apps.monitoring.readings.cover_for_dead_monitors", every_s=1, place=place)
+repeat("apps.monitoring.handling.end_expired_shelving", every_s=1)
+repeat("apps.monitoring.out_of_service.follow_time_and_coal", every_s=1)
+repeat("apps.monitoring.services.write_missing_tags", every_s=60)
 repeat("apps.monitoring.evidence.forget_old_pictures", every_s=3600)
 repeat("apps.monitoring.coal.forget_old", every_s=3600)
 
@@ -40,6 +42,14 @@ SETTINGS = (
     "keep_days",
     "finds_freezes",
 )
+UNTRIED = {
+    "tested": "",
+    "test_picture": None,
+    "untrusted_fingerprint": "",
+    "refusals": 0,
+    "next_login_at": None,
+}
+"""What a change of its settings leaves a camera with."""
 
 
 def check_model(model: Alias | ModelVersion | None, burner: Burner | None, *, replay: bool) -> None:
@@ -59,6 +69,9 @@ def check_model(model: Alias | ModelVersion | None, burner: Burner | None, *, re
 
 @transaction.atomic
 def save_camera(camera: Camera, *, user: User | None) -> Camera:
+    if camera.pk:
+        events.lock(camera)
+        require_in_use(camera)
     if camera.burner and camera.records_its_burner:
         _hand_model_to_burner(camera, camera.burner, user)
     if camera.pk:
@@ -67,8 +80,12 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
             switch_off(before)
         if before.series != camera.series:
             Reading.objects.filter(camera=camera).update(value=b"")
-        camera.tested, camera.test_picture = "", None
-        camera.save(update_fields=[*SETTINGS, "tested", "test_picture"])
+            events.write_normal_tags(before)
+        camera.save(update_fields=SETTINGS)
+        row = Camera.objects.filter(pk=camera.pk)
+        row.update(**UNTRIED)
+        if before.shown_address != camera.shown_address:
+            row.update(fingerprint="", pins_first_certificate=False)
     else:
         camera.dataset = Dataset.objects.create(
             kind=DatasetKind.CAMPAIGN if camera.burner else DatasetKind.IMAGES,
@@ -80,6 +97,9 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
         )
         camera.save()
         Reading.objects.create(camera=camera, second=int(time.time()) - 1)
+    events.write_tags(camera)
+    if camera.burner:
+        out_of_service.write_tag(camera.burner)
     source = f"a replay of {camera.replay}" if camera.replay else camera.shown_address
     model, state = camera.followed_alias or camera.pinned, "on" if camera.enabled else "off"
     audit.record(
@@ -105,18 +125,39 @@ def _hand_model_to_burner(camera: Camera, burner: Burner, user: User | None) -> 
 def delete_camera(camera: Camera, *, user: User) -> None:
     """Its tags' history and its kept pictures stay. Only a replay's alarms can go with it."""
     switch_off(camera)
-    kept = camera.alarms.filter(replay=False).count()
-    deleting.delete(camera, user=user, also_used_by=[f"a history of {kept:,} alarms"] * bool(kept))
+    if camera.alarms.filter(replay=False).exists():
+        raise InputError(f"{camera} has a history of alarms. Retire it instead, which keeps them.")
+    deleting.delete(camera, user=user)
+
+
+def require_in_use(camera: Camera) -> None:
+    if not Camera.objects.filter(IN_USE, pk=camera.pk).exists():
+        raise InputError(f"{camera} is retired. Add a camera in its place.")
 
 
 def start_trial(camera: Camera, *, user: User) -> Job:
+    require_in_use(camera)
     return enqueue(TRIAL, title=f"Test {camera}", user=user, camera=camera.pk)
 
 
 @transaction.atomic
-def set_service(burner: Burner, *, out: bool, user: User) -> None:
-    Burner.objects.filter(pk=burner.pk).update(out_of_service=out)
-    audit.record(user, Topic.ALARM, f"Put {burner} {'out of' if out else 'in'} service.")
+def trust_certificate(camera: Camera, fingerprint: str, *, user: User) -> None:
+    """`fingerprint` is what the person saw. It must still be what the camera's test was shown."""
+    shown = Camera.objects.filter(pk=camera.pk, untrusted_fingerprint=fingerprint)
+    if not (fingerprint and shown.update(fingerprint=fingerprint, **UNTRIED)):
+        raise InputError("That is not the certificate from the latest test. Press Test again.")
+    audit.record(user, Topic.SETTING, f"Trusted the certificate {fingerprint} for {camera}.")
+
+
+def write_missing_tags() -> None:
+    """For the cameras and destinations of an installation that has just been upgraded."""
+    sources: list[Source] = [*CAMERAS.filter(IN_USE), *Destination.objects.all()]
+    written = flags.in_force([each.series for each in sources]).exclude(name=flags.OUT_OF_SERVICE)
+    known = set(written.values_list("series", flat=True))
+    for source in (each for each in sources if each.series not in known):
+        with transaction.atomic():
+            events.lock(source)
+            events.write_tags(source)
 
 
 @transaction.atomic
@@ -128,7 +169,10 @@ def set_delay(delay: Delay, *, user: User) -> None:
 @transaction.atomic
 def save_destination(destination: Destination, address: str, *, user: User) -> str:
     """An empty address leaves it as it is. Return a webhook's signing secret, if that is new."""
-    secret = ""
+    secret, before = "", destination.recipients
+    if destination.pk:
+        events.lock(destination)
+        destination.refresh_from_db(fields=["failures"])
     if address:
         lacks_one = destination.needs_its_address or not destination.encrypted_secret
         destination.address = address
@@ -137,9 +181,11 @@ def save_destination(destination: Destination, address: str, *, user: User) -> s
         elif lacks_one:
             destination.secret = ""
     destination.save()
-    outbox.waiting().filter(destination=destination).exclude(error="").update(
-        error="", due_at=timezone.now()
-    )
+    events.write_tags(destination)
+    outbox.readdress(destination, before=before)
+    outbox.retry_now(outbox.waiting().filter(destination=destination))
+    if destination.failures and address:
+        outbox.post_test(destination)  # its alarm lasts until something is delivered
     text = f"Set the destination {destination} to {destination.shown_address}"
     audit.record(user, Topic.SETTING, text)
     return secret

@@ -4,21 +4,37 @@ import threading
 
 from apps.datasets.storage import as_jpeg
 from apps.jobs.attempt import Attempt
+from apps.monitoring.connections import feed_of
 from apps.monitoring.models import Camera
 from ml.errors import InputError
 from ml.progress import Progress
-from ml.readers.feeds import OPEN_TIMEOUT_S
+from ml.readers.cameras.errors import UntrustedCertificateError
+from ml.readers.cameras.packets import OPEN_TIMEOUT_S
 
-LENGTH_S = 3
+LENGTH_S, LONGEST_KEY_FRAME_WAIT_S = 3, 15
 
 
 def run_trial(attempt: Attempt, *, camera: int) -> None:
-    row, stop = Camera.objects.get(pk=camera), threading.Event()
+    row = Camera.objects.get(pk=camera)
     attempt.report(Progress("Connecting", 0))
-    deadline = threading.Timer(OPEN_TIMEOUT_S + 4 * LENGTH_S, stop.set)
+    try:
+        (tested, picture), untrusted = _try(row), ""
+    except UntrustedCertificateError as error:
+        tested, picture, untrusted = str(error), None, error.fingerprint
+    with attempt.writing():
+        Camera.objects.filter(pk=camera, encrypted_address=row.encrypted_address).update(
+            tested=tested, test_picture=picture, untrusted_fingerprint=untrusted
+        )
+        attempt.succeed(row, camera=camera)
+
+
+def _try(camera: Camera) -> tuple[str, bytes]:
+    """What it sends, in words, and its first picture."""
+    stop = threading.Event()
+    deadline = threading.Timer(OPEN_TIMEOUT_S + LONGEST_KEY_FRAME_WAIT_S + LENGTH_S, stop.set)
     deadline.daemon = True
     deadline.start()
-    frames = row.feed().frames(stop)
+    frames = feed_of(camera, testing=True).frames(stop)
     if (first := next(frames, None)) is None:
         raise InputError("The camera answered, but sent no picture that could be decoded.")
     times = [first.offset_s]
@@ -29,8 +45,4 @@ def run_trial(attempt: Attempt, *, camera: int) -> None:
     # The first second may be a burst of what the camera had buffered.
     rate = sum(1 <= at_s - times[0] < LENGTH_S for at_s in times) / (LENGTH_S - 1)
     tested = f"It sends {first.size[0]} by {first.size[1]} pixels, about {rate:.0f} times a second."
-    with attempt.writing():
-        Camera.objects.filter(pk=camera).update(
-            tested=tested, test_picture=as_jpeg(first.preview())
-        )
-        attempt.succeed(row, camera=camera)
+    return tested, as_jpeg(first.preview())

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.monitoring.views import alarms, cameras, settings
+from apps.monitoring.views import alarms, burners, cameras, settings
 
 app_name = "monitoring"
 urlpatterns = [
@@ -11,11 +11,17 @@ urlpatterns = [
     path("cameras/<int:pk>/edit/", cameras.edit, name="edit-camera"),
     path("cameras/<int:pk>/switch/", cameras.switch, name="switch"),
     path("cameras/<int:pk>/test/", cameras.trial, name="trial"),
-    path("cameras/<int:pk>/service/", cameras.service, name="service"),
+    path("cameras/<int:pk>/trust/", cameras.trust, name="trust"),
+    path("cameras/<int:pk>/replace/", cameras.replace, name="replace-camera"),
+    path("cameras/<int:pk>/retire/", cameras.retire, name="retire-camera"),
     path("cameras/<int:pk>/delete/", cameras.delete, name="delete-camera"),
     path("cameras/<int:pk>/live.jpg", cameras.live_picture, name="live-picture"),
     path("cameras/<int:pk>/test.jpg", cameras.trial_picture, name="trial-picture"),
+    path("burners/<int:pk>/service/", burners.service, name="service"),
+    path("burners/<int:pk>/retire/", burners.retire, name="retire-burner"),
+    path("burners/<int:pk>/reinstate/", burners.reinstate, name="reinstate-burner"),
     path("alarms/", alarms.history, name="alarms"),
+    path("alarms/banner/", alarms.banner, name="banner"),
     path("alarms/<int:pk>/", alarms.alarm, name="alarm"),
     path("alarms/<int:pk>/still.jpg", alarms.still, name="still"),
     path("alarms/<int:pk>/acknowledge/", alarms.acknowledge, name="acknowledge"),

@@ -1,29 +1,48 @@
 """What the wall shows of each camera."""
 
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
 
 from apps.monitoring import coal, history
-from apps.monitoring.models import Camera
+from apps.monitoring.models import IN_USE, Camera
+from apps.monitoring.out_of_service import OutOfService, burners_out_of_service
 from apps.monitoring.readings import CAMERAS, UNWATCHED
 from apps.monitoring.values import NO_SIGNAL, Values
+from apps.plant.models import Burner
 from ml.burner.episodes import episodes
 from ml.burner.states import Reason, State
 
 TREND_S = 600
-ON_THE_WALL = CAMERAS.select_related("reading", "burner__mill").defer("reading__picture")
+ON_THE_WALL = (
+    CAMERAS.filter(IN_USE).select_related("reading", "burner__mill").defer("reading__picture")
+)
 
 
 def tiles(cameras: QuerySet[Camera]) -> dict[int, dict[str, Any]]:
     now_s = int(time.time())
     trends = history.read([camera.series for camera in cameras], now_s - TREND_S, now_s)
-    return {camera.pk: _tile(camera, trends[camera.series], now_s) for camera in cameras}
+    rates = coal.latest_of_each(Burner.objects.all(), now_s)
+    out = {each.burner: each for each in burners_out_of_service()}
+    return {
+        camera.pk: _tile(camera, trends[camera.series], now_s, _notes(camera.burner, rates, out))
+        for camera in cameras
+    }
 
 
-def _tile(camera: Camera, trend: Values, now_s: int) -> dict[str, Any]:
+def _notes(
+    burner: Burner | None, rates: dict[Burner, float | None], out: dict[Burner, OutOfService]
+) -> Iterator[str]:
+    if burner and rates.get(burner) is not None:
+        yield f"Coal {rates[burner]:.1f} {burner.unit}."
+    if burner and burner in out:
+        yield f"Out of service{', but its flame is steady' * out[burner].steady_flame}."
+
+
+def _tile(camera: Camera, trend: Values, now_s: int, on_burner: Iterator[str]) -> dict[str, Any]:
     reading, burner = camera.reading, camera.burner
     value = reading.current[0]
     state, notes = camera.states(value["state"]), []
@@ -36,10 +55,6 @@ def _tile(camera: Camera, trend: Values, now_s: int) -> dict[str, Any]:
         )
     elif burner and value["reason"]:
         notes.append(f"Uncertain: {Reason(value['reason']).text}.")
-    if burner and (rate := coal.latest(burner, now_s)) is not None:
-        notes.append(f"Coal {rate:.1f} {burner.unit}.")
-    if burner and coal.out_of_service(burner, now_s):
-        notes.append("Out of service.")
     chances = value["probabilities"]
     confidence = float(chances.max() if burner else max(chances[0], 1 - chances[0]))
     written = np.where(trend["serial"] > 0, trend["state"], -1)
@@ -47,7 +62,7 @@ def _tile(camera: Camera, trend: Values, now_s: int) -> dict[str, Any]:
         "label": state.label,
         "colour": State(value["state"]).slug,
         "confidence": None if state == NO_SIGNAL else round(confidence, 3),
-        "note": " ".join(notes),
+        "note": " ".join([*notes, *on_burner]),
         "pictured": reading.pictured_s,
         "trend": [
             (State(own).slug, start, end) for own, start, end in episodes(written) if own >= 0

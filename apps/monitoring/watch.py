@@ -13,13 +13,16 @@ from PIL import Image
 from apps.datasets.storage import as_jpeg
 from apps.jobs.duties import keep_doing
 from apps.monitoring import evidence, readings
+from apps.monitoring.connections import feed_of
 from apps.monitoring.eyes import Eye, Glimpse
 from apps.monitoring.models import Alarm, AlarmKind, Camera
 from apps.monitoring.values import NO_SIGNAL, Values
 from ml.burner.states import Reason
-from ml.errors import InputError
+from ml.errors import explain
 from ml.fire.three_way import Domain
+from ml.readers.cameras.errors import LoginRefusedError, UntrustedCertificateError
 from ml.readers.feeds import Feed
+from ml.readers.pacing import LATE_S
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +31,10 @@ GRACE_S = 4
 LONGEST_BACKLOG_S = 30
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 8
 DOUBTFUL_EVERY_S, SPOT_CHECK_EVERY_S = 60, 3600
+PROBLEMS = {
+    Reason.MISSING: "The camera is sending less than one picture a second.",
+    Reason.FROZEN: "The picture is frozen.",
+}
 FIRE_ALARMS = (AlarmKind.FIRE, AlarmKind.POSSIBLE_FIRE)
 
 _recording = threading.Lock()
@@ -43,7 +50,10 @@ class Watch:
         self._waiting: dict[int, Glimpse] = {}
         self._next_s: int | None = None
         self._started_s, self._ended = time.time(), False
-        self._problem = "Connecting."
+        self._reason, self._problem = Reason.MISSING, "The camera has not sent a picture yet."
+        self._model_fault = ""
+        self._deciding_since_s: float | None = None
+        self._decision_took_s = 0.0
         self._unsaved: tuple[int, Values, Glimpse | None] | None = None
         self._kept_s = {True: 0, False: int(time.time())}
         threading.Thread(target=self._capture, daemon=True).start()
@@ -51,37 +61,68 @@ class Watch:
             target=keep_doing, args=(self._decide, 0.1, self.stop), daemon=True
         ).start()
 
+    def why_overdue(self) -> tuple[Reason, str]:
+        if self._model_fault:
+            return Reason.MODEL_FAILED, self._model_fault
+        so_far_s = time.monotonic() - (self._deciding_since_s or time.monotonic())
+        if (took_s := max(so_far_s, self._decision_took_s)) > LATE_S:
+            return (
+                Reason.TOO_SLOW,
+                f"The model is too slow: a decision takes {took_s:.0f} s or more.",
+            )
+        if self._decoded_until_s() < time.time() - GRACE_S:
+            return Reason.TOO_SLOW, "The monitor cannot decode this camera's video fast enough."
+        return Reason.TOO_SLOW, "The monitor is overloaded, or is waiting for the database."
+
     def _capture(self) -> None:
         wait_s = FIRST_WAIT_S
         while not self.stop.is_set() and not self._ended:
             try:
-                self._feed = self._feed or self.camera.feed()
+                self._feed = self._feed or feed_of(self.camera)
                 for glimpse in self.model[1].glimpses(self._feed.frames(self.stop)):
                     frozen = glimpse.frozen and self.camera.finds_freezes
                     self._waiting[glimpse.second] = replace(glimpse, frozen=frozen)
                     self._waiting.pop(glimpse.second - LONGEST_BACKLOG_S, None)
-                    self._problem, wait_s = "", FIRST_WAIT_S
+                    self._reason, self._problem, wait_s = Reason.MISSING, "", FIRST_WAIT_S
                 self._ended = True
-            except InputError as error:
-                self._problem = str(error)
+            except LoginRefusedError as error:
+                self._reason, self._problem = Reason.LOGIN_REFUSED, str(error)
+            except UntrustedCertificateError as error:
+                self._reason = Reason.UNTRUSTED_CERTIFICATE
+                self._problem = f"{error} Press Test to see it."
             except Exception as error:
-                # Only its type: a library's own message may quote the address.
-                self._problem = f"The stream could not be used ({type(error).__name__})."
+                self._reason = Reason.MISSING
+                self._problem = explain("The stream could not be used", error)
             self.stop.wait(wait_s)
             wait_s = min(2 * wait_s, LONGEST_WAIT_S)
 
     def _decide(self) -> None:
-        version, eye = self.model
         if self._unsaved is None and (glimpses := self._ready()):
-            start_s, values = (self._next_s or 0) - len(glimpses), eye.judge(glimpses)
-            values["version"] = version
-            values["origin"] = self.camera.origin
+            start_s, values = (self._next_s or 0) - len(glimpses), self._judge(glimpses)
             self._unsaved = start_s, values, next(filter(None, reversed(glimpses)), None)
         if self._unsaved:
             self._save(*self._unsaved)
         elif self._ended and not self._waiting and not self.stop.is_set():
             readings.switch_off(self.camera)
             self.stop.set()
+
+    def _judge(self, glimpses: list[Glimpse | None]) -> Values:
+        version, eye = self.model
+        self._deciding_since_s = began_s = time.monotonic()
+        try:
+            values, self._model_fault = eye.judge(glimpses), ""
+        except Exception as error:
+            self._model_fault = explain("The model failed", error)
+            raise
+        finally:
+            self._deciding_since_s, self._decision_took_s = None, time.monotonic() - began_s
+        values["version"], values["origin"] = version, self.camera.origin
+        values["reason"][values["reason"] == Reason.MISSING] = self._reason
+        return values
+
+    def _decoded_until_s(self) -> float:
+        """Frames from this time on may have come, and be waiting for their turn."""
+        return (self._feed and self._feed.working_on_s) or time.time()
 
     def _ready(self) -> list[Glimpse | None]:
         """The seconds that have come, with those that can no longer come."""
@@ -92,16 +133,15 @@ class Watch:
             return []
         first_s = min(come, default=now_s - GRACE_S) if self._next_s is None else self._next_s
         first_s = max(first_s, now_s - LONGEST_BACKLOG_S)
-        self._next_s = max(
-            first_s, *(second + 1 for second in come), 0 if self._ended else now_s - GRACE_S + 1
-        )
+        given_up_s = min(now_s - GRACE_S + 1, int(self._decoded_until_s()) - 1)
+        self._next_s = max(first_s, *(each + 1 for each in come), 0 if self._ended else given_up_s)
         taken = {second: self._waiting.pop(second, None) for second in come}
         return [taken.get(second) for second in range(first_s, self._next_s)]
 
     def _save(self, start_s: int, values: Values, newest: Glimpse | None) -> None:
         problem = ""
-        if values["state"][-1] == NO_SIGNAL:
-            problem = self._problem or f"{Reason(values['reason'][-1]).text.capitalize()}."
+        if len(reasons := values["reason"][values["state"] == NO_SIGNAL]):
+            problem = self._problem or PROBLEMS.get(reasons[-1], "")
         picture = as_jpeg(newest.preview, quality=70) if newest else None
         try:
             with _recording:

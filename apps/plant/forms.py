@@ -50,6 +50,15 @@ class BurnerForm(forms.ModelForm):  # type: ignore[type-arg]
         super().__init__(*args, **kwargs)
         self.initial["mill_name"] = self.instance.mill or ""
 
+    def clean_name(self) -> str:
+        name = str(self.cleaned_data["name"])
+        if name != self.instance.name and Burner.objects.exclude(retired_at=None).filter(name=name):
+            raise forms.ValidationError(
+                "A retired burner has this name. To carry on under its tags, bring it back on the "
+                "Plant page. To start afresh, rename it first."
+            )
+        return name
+
     def clean(self) -> dict[str, Any]:
         given = super().clean() or {}
         low, high = given.get("plausible_from"), given.get("plausible_to")

@@ -3,6 +3,7 @@ from zoneinfo import ZoneInfo
 
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 from tzlocal import get_localzone_name
 
 from apps.plant.keys import new_key
@@ -51,7 +52,9 @@ class Burner(models.Model):
     plausible_from = models.FloatField("lowest plausible rate", null=True, blank=True)
     plausible_to = models.FloatField("highest plausible rate", null=True, blank=True)
     demo = models.BooleanField(default=False, editable=False)
-    out_of_service = models.BooleanField(default=False, editable=False)
+    out_of_service_until = models.DateTimeField(null=True, editable=False)
+    out_of_service_reason = models.CharField(max_length=200, blank=True, editable=False)
+    retired_at = models.DateTimeField(null=True, editable=False)
     drawn_view = models.JSONField(default=dict, editable=False)
     """The region and masks that its next training will use."""
 
@@ -79,6 +82,11 @@ class Burner(models.Model):
     def series(self) -> str:
         """Where the history of its states is kept."""
         return f"burner.{self.key}"
+
+    @property
+    def is_taken_out_of_service(self) -> bool:
+        """By a person. A burner is also out of service while no coal flows to it."""
+        return self.out_of_service_until is not None and self.out_of_service_until > timezone.now()
 
     @property
     def bands(self) -> Bands:

@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -15,6 +16,7 @@ def plant(request: SignedIn) -> HttpResponse:
         messages.success(request, "The time zone is saved.")
         return redirect("plant:plant")
     burners = Burner.objects.select_related("mill", "posting__alias__version")
+    burners = burners.order_by(F("retired_at").asc(nulls_first=True), "name")
     return render(request, "plant/plant.html", {"form": form, "burners": burners})
 
 

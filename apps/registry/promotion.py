@@ -129,9 +129,8 @@ def delete_alias(alias: Alias, *, user: User) -> None:
 
 
 def _require_no_camera_follows(postings: QuerySet[Posting]) -> None:
-    if watched := postings.filter(
-        burner__camera__isnull=False, burner__camera__alias=None, burner__camera__pinned=None
-    ).first():
+    follows = {f"burner__cameras__{field}": None for field in ("alias", "pinned", "retired_at")}
+    if watched := postings.filter(burner__cameras__isnull=False, **follows).first():
         raise InputError(
             f"The camera of {watched.burner} would be left with no model. Give that burner "
             "another alias first."

@@ -46,12 +46,17 @@ class Reason(IntEnum):
     DARK = 3
     UNFAMILIAR = 4
     UNSURE = 5
+    # Only a live camera has these.
+    LOGIN_REFUSED = 6
+    UNTRUSTED_CERTIFICATE = 7
+    TOO_SLOW = 8
+    MODEL_FAILED = 9
 
     @property
     def quality(self) -> str:
         if self is Reason.NONE:
             return "good"
-        return "bad" if self in (Reason.MISSING, Reason.FROZEN) else "uncertain"
+        return "uncertain" if self in (Reason.DARK, Reason.UNFAMILIAR, Reason.UNSURE) else "bad"
 
     @property
     def text(self) -> str:
@@ -62,4 +67,8 @@ class Reason(IntEnum):
             "the picture is dark",
             "unlike the training video",
             "between two states",
+            "the camera refused the login",
+            "the camera's certificate is not trusted",
+            "the monitor has fallen behind",
+            "the model failed",
         )[self]

@@ -32,5 +32,5 @@ function disableWhatIsBeyondTheRole() {
 }
 if (own >= 0) {
   disableWhatIsBeyondTheRole();
-  addEventListener("htmx:afterSettle", disableWhatIsBeyondTheRole);
+  for (const change of ["htmx:afterSettle", "refreshed"]) addEventListener(change, disableWhatIsBeyondTheRole);
 }

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from apps.datasets.models import Recording
 from apps.historian.publishing import publish_uploads
-from apps.monitoring import history, outbox
+from apps.monitoring import dispatching, history
 from apps.monitoring.models import Alarm, AlarmEvent, Counter, Delivery, Destination
 from tests.apps.cameras import live_values
 
@@ -79,8 +79,8 @@ def everyday_work(camera, client):
 
     def raise_and_send():
         camera.shows("uu" + "." * 10)
-        for destination in outbox.due_destinations():
-            outbox.deliver_due(destination)
+        for destination in dispatching.due_destinations():
+            dispatching.deliver_due(destination)
 
     def poll():
         cursor = history.latest_serial() - 100

@@ -16,7 +16,7 @@ from apps.datasets.models import Recording
 from apps.datasets.storage import release
 from apps.jobs.models import ACTIVE, Job
 from apps.monitoring import history
-from apps.monitoring.models import STANDING, WAITING, Alarm, Block, Delivery
+from apps.monitoring.models import STANDING, WAITING, Alarm, Block, Delivery, Flag
 
 
 @transaction.atomic
@@ -41,6 +41,7 @@ def _delete_tags(limit: datetime) -> None:
     last_s = int(limit.timestamp()) - history.BLOCK_S
     for series in history.all_series():
         delete_in_batches(Block.objects.filter(series=series, start_s__lte=last_s))
+    delete_in_batches(Flag.objects.filter(end_s__lte=last_s))
 
 
 def _delete_clips(limit: datetime) -> None:

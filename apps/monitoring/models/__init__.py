@@ -1,28 +1,21 @@
 from apps.monitoring.models.alarms import (
     STANDING,
-    WAITING,
     Alarm,
     AlarmEvent,
     AlarmKind,
     Delay,
-    Delivery,
-    Destination,
-    Priority,
     Shelf,
+    Source,
     Step,
     Verdict,
 )
-from apps.monitoring.models.cameras import (
-    STALE_S,
-    Block,
-    Camera,
-    CoalSample,
-    Counter,
-    Reading,
-    moment,
-)
+from apps.monitoring.models.cameras import IN_USE, STALE_S, Camera, CoalSample, Reading, moment
+from apps.monitoring.models.deliveries import WAITING, Delivery
+from apps.monitoring.models.destinations import Destination, Priority
+from apps.monitoring.models.history import Block, Counter, Flag
 
 __all__ = [
+    "IN_USE",
     "STALE_S",
     "STANDING",
     "WAITING",
@@ -36,9 +29,11 @@ __all__ = [
     "Delay",
     "Delivery",
     "Destination",
+    "Flag",
     "Priority",
     "Reading",
     "Shelf",
+    "Source",
     "Step",
     "Verdict",
     "moment",

@@ -1,21 +1,23 @@
-"""Alarms, their history, and their messages."""
+"""Alarms and their history."""
 
 import uuid
+from typing import cast
 
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from apps.accounts.encryption import decrypt, encrypt
 from apps.accounts.models import User
 from apps.datasets.models import Picture, Recording
-from apps.monitoring.models.addresses import Addressed
 from apps.monitoring.models.cameras import Camera
+from apps.monitoring.models.destinations import Destination, Priority
 from apps.registry.models import VersionName
 
-# Each has an index of just its own rows, so that a query with it does not slow as history grows.
 STANDING = models.Q(cleared_at=None) | models.Q(acknowledged=False)
-WAITING = models.Q(due_at__isnull=False)
+"""Each half has indexes of just its own rows, so that it does not slow as history grows."""
+
+Source = Camera | Destination
+"""What an alarm is about."""
 
 
 class AlarmKind(models.TextChoices):
@@ -23,14 +25,8 @@ class AlarmKind(models.TextChoices):
     SEMI_STABLE = "semi_stable", "Semi-stable for too long"
     FIRE = "fire", "Fire"
     POSSIBLE_FIRE = "possible_fire", "Possible fire"
-    CAMERA_LOST = "camera_lost", "Camera lost"
-
-
-class Priority(models.IntegerChoices):
-    CRITICAL = 1
-    HIGH = 2
-    MEDIUM = 3
-    LOW = 4
+    CAMERA_LOST = "camera_lost", "No signal"
+    NOT_DELIVERED = "not_delivered", "Alarms not delivered"
 
 
 class Delay(models.Model):
@@ -51,9 +47,12 @@ class Verdict(models.TextChoices):
 
 
 class Alarm(models.Model):
-    camera = models.ForeignKey(Camera, models.CASCADE, related_name="alarms")
+    camera = models.ForeignKey(Camera, models.CASCADE, null=True, related_name="alarms")
+    destination = models.ForeignKey(Destination, models.CASCADE, null=True, related_name="alarms")
     kind = models.CharField(max_length=16, choices=AlarmKind)
     priority = models.PositiveSmallIntegerField(choices=Priority)
+    cause = models.TextField(blank=True)
+    """Why there is no signal, or no delivery. It is kept current while the alarm is active."""
     replay = models.BooleanField()
     version = models.ForeignKey(VersionName, models.PROTECT, null=True, related_name="+")
     raised_at = models.DateTimeField()
@@ -71,30 +70,50 @@ class Alarm(models.Model):
         ordering = ["-id"]
         constraints = [
             models.UniqueConstraint(
-                fields=["camera", "kind"], condition=models.Q(cleared_at=None), name="one_active"
+                fields=[source, "kind"], condition=models.Q(cleared_at=None), name=name
             )
+            for source, name in (("camera", "one_active"), ("destination", "one_active_failure"))
         ]
-        indexes = [models.Index(fields=["priority", "-id"], condition=STANDING, name="standing")]
+        indexes = [
+            models.Index(
+                fields=[source, "kind", "-id"],
+                condition=models.Q(acknowledged=False),
+                name=f"{source}_unacknowledged",
+            )
+            for source in ("camera", "destination")
+        ]
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()}: {self.camera}{' (replay)' * self.replay}"
+        return f"{self.get_kind_display()}: {self.source}{' (replay)' * self.replay}"
 
     def get_absolute_url(self) -> str:
         return reverse("monitoring:alarm", args=[self.pk])
 
+    @property
+    def source(self) -> Source:
+        return cast(Source, self.camera or self.destination)
+
 
 class Shelf(models.Model):
-    """A kind of alarm on one camera is recorded, but neither shown nor sent, until a set time."""
+    """A kind of alarm on one source is recorded, but neither shown nor sent, until a set time."""
 
-    camera = models.ForeignKey(Camera, models.CASCADE, related_name="shelves")
+    camera = models.ForeignKey(Camera, models.CASCADE, null=True, related_name="shelves")
+    destination = models.ForeignKey(Destination, models.CASCADE, null=True, related_name="shelves")
     kind = models.CharField(max_length=16, choices=AlarmKind)
     until = models.DateTimeField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["camera", "kind"], name="one_shelf")]
+        constraints = [
+            models.UniqueConstraint(fields=["camera", "kind"], name="one_shelf"),
+            models.UniqueConstraint(fields=["destination", "kind"], name="one_failure_shelf"),
+        ]
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()}: {self.camera}"
+        return f"{self.get_kind_display()}: {self.source}"
+
+    @property
+    def source(self) -> Source:
+        return cast(Source, self.camera or self.destination)
 
 
 class Step(models.TextChoices):
@@ -121,55 +140,3 @@ class AlarmEvent(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_step_display()}. {self.alarm}"
-
-
-class Destination(Addressed):
-    """Where alarms are sent. The address's scheme says how."""
-
-    name = models.CharField(max_length=100, unique=True)
-    encrypted_secret = models.TextField(blank=True, editable=False)
-    lowest_priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.LOW)
-    replays = models.BooleanField("also send alarms from replays", default=False)
-
-    class Meta:
-        ordering = ["name"]
-
-    def __str__(self) -> str:
-        return self.name
-
-    def get_edit_url(self) -> str:
-        return reverse("monitoring:edit-destination", args=[self.pk])
-
-    @property
-    def secret(self) -> str:
-        """What a webhook's messages are signed with."""
-        return decrypt(self.encrypted_secret)
-
-    @secret.setter
-    def secret(self, secret: str) -> None:
-        self.encrypted_secret = encrypt(secret)
-
-
-class Delivery(models.Model):
-    """A message in the outbox. It is written in the transaction of the event that it tells of."""
-
-    destination = models.ForeignKey(Destination, models.CASCADE, related_name="deliveries")
-    event = models.ForeignKey(AlarmEvent, models.CASCADE, null=True, related_name="deliveries")
-    subject = models.CharField(max_length=40, blank=True)
-    """A camera and a kind of alarm. Messages on one subject go out in order."""
-    message = models.JSONField()
-    attempts = models.PositiveIntegerField(default=0)
-    error = models.TextField(blank=True)
-    created_at = models.DateTimeField(auto_now_add=True)
-    due_at = models.DateTimeField(null=True, default=timezone.now)
-    """None once it is sent, or given up."""
-    sent_at = models.DateTimeField(null=True)
-
-    class Meta:
-        ordering = ["id"]
-        indexes = [
-            models.Index(fields=["destination", "subject", "id"], condition=WAITING, name="waiting")
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.message['text']} to {self.destination}"

@@ -1,4 +1,4 @@
-"""Cameras, and what is kept of each second."""
+"""Cameras, their latest readings, and the coal rates that they are compared with."""
 
 import time
 from datetime import UTC, datetime
@@ -17,10 +17,10 @@ from apps.plant.keys import new_key
 from apps.plant.models import Burner
 from apps.registry.models import Alias, ModelKind, ModelVersion
 from ml.burner.states import State
-from ml.readers.feeds import CameraFeed, Feed, ReplayFeed
 
 STALE_S = 7
 """A camera whose latest second began longer ago than this has no signal."""
+IN_USE = models.Q(retired_at=None)
 
 
 def moment(second: float) -> datetime:
@@ -28,10 +28,10 @@ def moment(second: float) -> datetime:
 
 
 class Camera(Addressed):
-    name = models.CharField(max_length=100, unique=True)
+    name = models.CharField(max_length=100)
     key = models.CharField(max_length=70, unique=True, editable=False)
-    burner = models.OneToOneField(
-        Burner, models.PROTECT, null=True, blank=True, related_name="camera"
+    burner = models.ForeignKey(
+        Burner, models.PROTECT, null=True, blank=True, related_name="cameras"
     )
     """With none, it watches for fire."""
     replay = models.ForeignKey(Recording, models.PROTECT, null=True, blank=True, related_name="+")
@@ -48,13 +48,27 @@ class Camera(Addressed):
     )
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
     """Its doubtful frames, and the evidence of its alarms."""
+    fingerprint = models.CharField(max_length=95, blank=True)
+    """Of the certificate that is trusted, though no authority issued it."""
+    pins_first_certificate = models.BooleanField(default=False)
+    """Set for cameras that were added before certificates were checked."""
+    refusals = models.PositiveIntegerField(default=0)
+    """Logins that it has refused in a row."""
+    next_login_at = models.DateTimeField(null=True)
     tested = models.TextField(blank=True)
     test_picture = models.BinaryField(null=True)
+    untrusted_fingerprint = models.CharField(max_length=95, blank=True)
+    """What its latest test was shown."""
     owner = models.CharField(max_length=200, blank=True)
     owned_until = models.DateTimeField(default=timezone.now)
+    retired_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(fields=[field], condition=IN_USE, name=f"one_camera_a_{field}")
+            for field in ("name", "burner")
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -105,9 +119,6 @@ class Camera(Addressed):
     def version(self) -> ModelVersion | None:
         return alias.version if (alias := self.followed_alias) else self.pinned
 
-    def feed(self) -> Feed:
-        return ReplayFeed(self.replay.video) if self.replay else CameraFeed(self.address)
-
 
 class Reading(models.Model):
     """A camera's latest second."""
@@ -119,6 +130,7 @@ class Reading(models.Model):
     """The latest that came from a monitor, and not from the watchdog."""
     value = models.BinaryField(default=b"")
     problem = models.TextField(blank=True)
+    """Why it last had no signal."""
     timers = models.JSONField(default=dict)
     """For each kind of alarm, the seconds counted towards raising it and towards clearing it."""
     pictured_s = models.BigIntegerField(default=0)
@@ -135,32 +147,6 @@ class Reading(models.Model):
     def current(self) -> Values:
         """One value: never the last state of a camera that nobody is watching."""
         return np.frombuffer(self.value, VALUE) if self.value and self.is_fresh else no_signal(1)
-
-
-class Block(models.Model):
-    """Five minutes of one series, as bare VALUE records."""
-
-    series = models.CharField(max_length=80)
-    start_s = models.BigIntegerField()
-    first_serial = models.BigIntegerField()
-    last_serial = models.BigIntegerField()
-    values = models.BinaryField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["series", "start_s"], name="one_block")]
-        indexes = [models.Index(fields=["series", "last_serial", "first_serial"], name="written")]
-
-    def __str__(self) -> str:
-        return f"{self.series} from {moment(self.start_s)}"
-
-
-class Counter(models.Model):
-    """The last serial given out. There is one row, and a writer holds its lock until it commits."""
-
-    serial = models.BigIntegerField(default=0)
-
-    def __str__(self) -> str:
-        return str(self.serial)
 
 
 class CoalSample(models.Model):

@@ -6,7 +6,7 @@ from apps.accounts.access import SignedIn, changed_by
 from apps.accounts.models import Role
 from apps.accounts.paging import UncountedPage
 from apps.accounts.refusals import cleaned
-from apps.monitoring import alarms
+from apps.monitoring import handling, summary
 from apps.monitoring.forms import ShelvingForm
 from apps.monitoring.models import Alarm, Shelf
 from apps.monitoring.views.cameras import kept_jpeg
@@ -15,13 +15,13 @@ by_an_operator = changed_by(Role.REVIEWER)
 
 
 def history(request: SignedIn) -> HttpResponse:
-    rows = Alarm.objects.select_related("camera").defer("still", "camera__test_picture")
-    context = {
-        "standing": alarms.standing().select_related("camera")[:50],
-        "shelves": Shelf.objects.select_related("camera"),
-        "page": UncountedPage(rows, 50, request.GET.get("page")),
-    }
-    return render(request, "monitoring/alarms.html", context)
+    page = UncountedPage(summary.listed(), 50, request.GET.get("page"))
+    return render(request, "monitoring/alarms.html", {"page": page})
+
+
+def banner(request: SignedIn) -> HttpResponse:
+    """What is kept current on a page that has no alarms of its own to show."""
+    return render(request, "monitoring/banner.html")
 
 
 def alarm(request: SignedIn, pk: int) -> HttpResponse:
@@ -33,8 +33,8 @@ def alarm(request: SignedIn, pk: int) -> HttpResponse:
     context = {
         "alarm": found,
         "frames": frames,
-        "verdicts": alarms.verdicts_for(found),
-        "shelf": found.camera.shelves.filter(kind=found.kind).first(),
+        "verdicts": handling.verdicts_for(found),
+        "shelf": found.source.shelves.filter(kind=found.kind).first(),
         "events": found.events.select_related("by").prefetch_related("deliveries__destination"),
     }
     return render(request, "monitoring/alarm.html", context)
@@ -47,14 +47,15 @@ def still(request: SignedIn, pk: int) -> HttpResponse:
 @by_an_operator
 @require_POST
 def acknowledge(request: SignedIn, pk: int) -> HttpResponse:
-    alarms.acknowledge(found := get_object_or_404(Alarm, pk=pk), user=request.user)
-    return redirect("monitoring:alarms" if "from_list" in request.POST else found)
+    found = get_object_or_404(Alarm, pk=pk)
+    handling.acknowledge(found, repeats="repeats" in request.POST, user=request.user)
+    return HttpResponse(status=204) if "HX-Request" in request.headers else redirect(found)
 
 
 @by_an_operator
 @require_POST
 def clear(request: SignedIn, pk: int) -> HttpResponse:
-    alarms.clear(found := get_object_or_404(Alarm, pk=pk), user=request.user)
+    handling.clear(found := get_object_or_404(Alarm, pk=pk), user=request.user)
     return redirect(found)
 
 
@@ -62,14 +63,14 @@ def clear(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def shelve(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Alarm, pk=pk)
-    alarms.shelve(found, **cleaned(ShelvingForm(request.POST)), user=request.user)
+    handling.shelve(found, **cleaned(ShelvingForm(request.POST)), user=request.user)
     return redirect(found)
 
 
 @by_an_operator
 @require_POST
 def unshelve(request: SignedIn, pk: int) -> HttpResponse:
-    alarms.unshelve(get_object_or_404(Shelf, pk=pk), user=request.user)
+    handling.unshelve(get_object_or_404(Shelf, pk=pk), user=request.user)
     return redirect("monitoring:alarms")
 
 
@@ -77,5 +78,5 @@ def unshelve(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def judge(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Alarm, pk=pk)
-    alarms.judge(found, request.POST.get("verdict", ""), user=request.user)
+    handling.judge(found, request.POST.get("verdict", ""), user=request.user)
     return redirect(found)

@@ -3,17 +3,18 @@ from itertools import groupby
 from django.contrib import messages
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, changed_by, seen_by
+from apps.accounts.access import SignedIn, seen_by
 from apps.accounts.models import Role
-from apps.monitoring import alarms, coal, services, wall
+from apps.monitoring import alarms, coal, retiring, services, summary, wall
 from apps.monitoring.forms import CameraForm
-from apps.monitoring.models import Camera, Reading
+from apps.monitoring.models import IN_USE, Camera, Reading
 from apps.registry.models import ModelVersion
 from ml.burner.states import FLAME_STATES
+
+LATEST_ALARMS = 10
 
 
 def _layer(camera: Camera) -> tuple[int, str]:
@@ -26,36 +27,53 @@ def _layer(camera: Camera) -> tuple[int, str]:
 def the_wall(request: SignedIn) -> HttpResponse:
     cameras = sorted(wall.ON_THE_WALL.all(), key=_layer)
     layers = [(name, list(members)) for (_, name), members in groupby(cameras, key=_layer)]
-    return render(request, "monitoring/wall.html", {"layers": layers})
+    retired = Camera.objects.exclude(IN_USE).defer("test_picture")
+    return render(request, "monitoring/wall.html", {"layers": layers, "retired": retired})
 
 
 @never_cache
 def wall_data(request: SignedIn) -> HttpResponse:
-    standing = {"alarms": alarms.standing().select_related("camera")[:8]}
-    banner = render_to_string("monitoring/_standing.html", standing)
-    return JsonResponse({"tiles": wall.tiles(wall.ON_THE_WALL.all()), "alarms": banner})
+    return JsonResponse({"tiles": wall.tiles(wall.ON_THE_WALL.all())})
 
 
 def camera(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Camera, pk=pk)
+    refreshing = "HX-Request" in request.headers
+    latest = summary.listed().filter(camera=found)[:LATEST_ALARMS]
+    active = summary.listed().filter(pk__in=alarms.active([found]))
     context = {
         "camera": found,
-        "agreement": coal.live_agreement(found),
+        "agreement": None if refreshing or found.retired_at else coal.live_agreement(found),
         "classes": [state.label for state in FLAME_STATES],
-        "alarms": found.alarms.select_related("camera").defer("still")[:10],
+        "alarms": list(dict.fromkeys([*active, *latest])),
     }
     return render(request, "monitoring/camera.html", context)
 
 
 @seen_by(Role.ENGINEER)
 def edit(request: SignedIn, pk: int | None = None) -> HttpResponse:
-    form = CameraForm(
-        request.POST or None, instance=get_object_or_404(Camera, pk=pk) if pk else None
-    )
+    edited = get_object_or_404(Camera, IN_USE, pk=pk) if pk else None
+    form = CameraForm(request.POST or None, instance=edited)
     if form.is_valid():
         return redirect(services.save_camera(form.save(commit=False), user=request.user))
     context = {"form": form, "has_models": ModelVersion.objects.exists()}
     return render(request, "monitoring/camera_form.html", context)
+
+
+@seen_by(Role.ENGINEER)
+def replace(request: SignedIn, pk: int) -> HttpResponse:
+    old = get_object_or_404(Camera, IN_USE, pk=pk)
+    form = CameraForm(request.POST or None, replaces=old)
+    if form.is_valid():
+        return redirect(retiring.replace_camera(old, form.save(commit=False), user=request.user))
+    context = {"form": form, "has_models": True, "replaced": old}
+    return render(request, "monitoring/camera_form.html", context)
+
+
+@require_POST
+def retire(request: SignedIn, pk: int) -> HttpResponse:
+    retiring.retire_camera(found := get_object_or_404(Camera, pk=pk), user=request.user)
+    return redirect(found)
 
 
 @require_POST
@@ -71,19 +89,17 @@ def trial(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
+def trust(request: SignedIn, pk: int) -> HttpResponse:
+    found = get_object_or_404(Camera, pk=pk)
+    services.trust_certificate(found, request.POST.get("fingerprint", ""), user=request.user)
+    return redirect(services.start_trial(found, user=request.user))
+
+
+@require_POST
 def delete(request: SignedIn, pk: int) -> HttpResponse:
     services.delete_camera(found := get_object_or_404(Camera, pk=pk), user=request.user)
     messages.success(request, f"{found} is deleted.")
     return redirect("monitoring:wall")
-
-
-@changed_by(Role.REVIEWER)
-@require_POST
-def service(request: SignedIn, pk: int) -> HttpResponse:
-    found = get_object_or_404(Camera, pk=pk, burner__isnull=False)
-    assert found.burner is not None
-    services.set_service(found.burner, out="out" in request.POST, user=request.user)
-    return redirect(found)
 
 
 def live_picture(request: SignedIn, pk: int) -> HttpResponse:

@@ -32,7 +32,6 @@ def settings(request: SignedIn, pk: int | None = None) -> HttpResponse:
     waiting = Counter(outbox.waiting().values_list("destination", flat=True))
     destinations = Destination.objects.annotate(
         last_sent=Subquery(deliveries.exclude(sent_at=None).values("sent_at")[:1]),
-        error=Subquery(deliveries.values("error")[:1]),
     )
     context = {
         "form": form,
@@ -53,7 +52,7 @@ def delay(request: SignedIn) -> HttpResponse:
 @require_POST
 def try_destination(request: SignedIn, pk: int) -> HttpResponse:
     outbox.post_test(get_object_or_404(Destination, pk=pk))
-    messages.success(request, "A test message is on its way. Reload to see how it fared.")
+    messages.success(request, "A test message is on its way. This list shows how it fares.")
     return redirect("monitoring:settings")
 
 

@@ -8,13 +8,14 @@ TABLE = {
     },
     ("engineer", "engineer"): {
         "accounts": "audit",
-        "monitoring": "edit-camera edit-destination new-camera settings",
+        "monitoring": "edit-camera edit-destination new-camera replace-camera settings",
     },
     ("viewer", "administrator"): {
         "datasets": "import-from-server",
     },
     ("viewer", "engineer"): {
         "api": "alias-detail alias-list api-root burner-detail burner-list "
+        "burner-retire burner-reinstate camera-retire "
         "burner-run-csv burner-run-detail burner-run-episodes burner-run-list "
         "burner-run-seconds burner-training-list camera-detail camera-list "
         "coal-rates coallog-detail coallog-read dataset-detail dataset-files "
@@ -38,12 +39,13 @@ TABLE = {
         "jobs": "cancel job jobs retry",
         "monitoring": "alarm alarms camera delay delete-camera delete-destination "
         "live-picture still switch trial trial-picture try-destination wall "
-        "wall-data",
+        "wall-data banner trust retire-camera retire-burner reinstate-burner",
         "plant": "burner new-burner plant",
         "registry": "alias delete delete-alias import promote roll-back versions",
     },
     ("viewer", "reviewer"): {
         "api": "alarm-acknowledge alarm-clear alarm-detail alarm-judge alarm-list "
+        "alarm-unshelve burner-take-out-of-service burner-put-in-service "
         "alarm-shelve answer-detail answer-list deal picture-detail "
         "picture-label picture-list spanlabel-detail spanlabel-list",
         "burner": "score",

@@ -7,7 +7,7 @@ from django.utils import timezone
 from apps.accounts.models import AuditEntry
 from apps.datasets.models import Picture, SpanLabel
 from apps.fire import queue
-from apps.monitoring import alarms, evidence, readings
+from apps.monitoring import evidence, handling, readings
 from apps.monitoring.models import (
     Alarm,
     Camera,
@@ -19,6 +19,7 @@ from apps.monitoring.models import (
     moment,
 )
 from apps.monitoring.monitor import Monitor
+from apps.monitoring.summary import Summary
 from apps.plant.models import Burner
 from ml.fire.decisions import Decision, Reason
 from ml.fire.three_way import Domain
@@ -78,7 +79,9 @@ def test_neither_no_signal_nor_going_out_of_service_clears_an_alarm(burner, engi
     burner.shows("uu" + "." * 9)
 
     assert burner.shows("-" * 60 + "." * 4) == {"unstable", "camera_lost"}
-    engineer.post(f"/live/cameras/{burner.camera.pk}/service/", {"out": ""})
+    engineer.post(
+        f"/live/burners/{burner.camera.burner_id}/service/", {"reason": "Trip", "minutes": 60}
+    )
     assert burner.shows("u" * 60) == {"unstable"}
     engineer.post(f"/live/alarms/{Alarm.objects.get(kind='unstable').pk}/clear/")
     assert burner.shows("u" * 60) == set()
@@ -125,7 +128,7 @@ def test_coal_that_returns_to_a_lost_flame_escalates_its_alarm(burner, push, api
 
 
 def test_coal_that_flows_to_a_lost_flame_outranks_a_forgotten_out_of_service(burner, push):
-    Burner.objects.update(out_of_service=True)
+    Burner.objects.update(out_of_service_until=timezone.now() + timedelta(days=1))
     push((0, 60))
 
     assert burner.shows("uu") == {"unstable"}
@@ -156,15 +159,15 @@ def test_a_shelved_alarm_is_silent_until_its_time_is_up(burner, api):
     burner.shows("uu")
     api.post(f"/api/v1/alarms/{Alarm.objects.get().pk}/shelve/", {"minutes": 15})
     burner.shows("." * 10 + "uu")
-    alarms.end_expired_shelving()
-    assert (Alarm.objects.count(), alarms.standing().count(), sent()) == (
+    handling.end_expired_shelving()
+    assert (Alarm.objects.count(), len(Summary().rows), sent()) == (
         2,
         0,
         ["raised", "shelved"],
     )
 
     Shelf.objects.update(until=timezone.now())
-    alarms.end_expired_shelving()
+    handling.end_expired_shelving()
 
     assert Delivery.objects.last().message.items() >= {"event": "unshelved", "active": True}.items()
     assert AuditEntry.objects.filter(topic="alarm").count() == 1

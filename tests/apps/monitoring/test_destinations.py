@@ -6,33 +6,17 @@ import subprocess
 from email import message_from_bytes
 
 import pytest
-from aiosmtpd.controller import Controller
 from cryptography.fernet import Fernet
-from django.utils import timezone
 
 from apps.accounts.models import AuditEntry, Role
-from apps.monitoring import outbox
+from apps.monitoring import dispatching
 from apps.monitoring.models import Camera, Delivery, Destination
 from ml.errors import InputError
 from tests.apps.cameras import Scripted
+from tests.apps.monitoring.sending import deliver_now
 from tests.peers import free_port, program, running, webhook
 
 SECRET = "Kiln-77"
-
-
-@pytest.fixture
-def add(engineer):
-    def destination(address, **fields):
-        fields = {"name": "Control room", "address": address, "lowest_priority": 4} | fields
-        return engineer.post("/live/alarms/settings/", fields)
-
-    return destination
-
-
-def deliver_now():
-    Delivery.objects.exclude(due_at=None).update(due_at=timezone.now())
-    outbox.deliver_due(Destination.objects.get().pk)
-    return Delivery.objects.last()
 
 
 def test_a_webhook_is_signed_and_retried_under_one_id_and_follows_no_redirect(add):
@@ -57,7 +41,7 @@ def test_a_message_that_failed_is_not_overtaken_by_the_next_on_its_subject(add):
         camera = Scripted()
         for seconds in ("uu", "." * 10, "uu"):
             camera.shows(seconds)
-            outbox.deliver_due(Destination.objects.get().pk)
+            dispatching.deliver_due(Destination.objects.get().pk)
 
     assert [call.json["event"] for call in calls.queue] == [
         "raised",
@@ -90,24 +74,13 @@ def test_an_alarm_waits_for_mosquitto_and_then_reaches_its_subscriber(add, tmp_p
     )
 
 
-def test_an_alarm_is_mailed_and_a_cameras_name_cannot_add_a_header(add, settings):
-    class Inbox(list):
-        async def handle_DATA(self, server, session, envelope):  # noqa: N802
-            self.append(envelope)
-            return "250 OK"
-
-    server = Controller(inbox := Inbox(), hostname="127.0.0.1", port=free_port())
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
+def test_an_alarm_is_mailed_and_a_cameras_name_cannot_add_a_header(add, inbox):
     add("mailto:a@example.com,b@example.com")
     Scripted("North\nBcc: c@example.com").shows("uu")
-    server.start()
-    try:
-        deliver_now()
-    finally:
-        server.stop()
 
-    assert inbox[0].rcpt_tos == ["a@example.com", "b@example.com"]
+    deliver_now()
+
+    assert [each.rcpt_tos for each in inbox] == [["a@example.com"], ["b@example.com"]]
     assert "Unstable flame: North Bcc" in message_from_bytes(inbox[0].content)["Subject"]
 
 

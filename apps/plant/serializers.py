@@ -1,4 +1,4 @@
-from rest_framework import serializers, viewsets
+from rest_framework import serializers
 
 from apps.plant.models import Burner
 
@@ -17,11 +17,7 @@ class BurnerSerializer(serializers.ModelSerializer[Burner]):
             "semi_stable_from",
             "stable_from",
             "plausible_range",
+            "out_of_service_until",
+            "out_of_service_reason",
+            "retired_at",
         ]
-
-
-class BurnerViewSet(viewsets.ReadOnlyModelViewSet[Burner]):
-    """Burners, with the coal rates at which their bands begin."""
-
-    queryset = Burner.objects.select_related("mill")
-    serializer_class = BurnerSerializer

@@ -1,0 +1,75 @@
+"""Connecting to a camera: which certificate to trust, and how often to try a refused login."""
+
+import threading
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from django.db import connection
+from django.utils import timezone
+
+from apps.monitoring.models import Camera
+from apps.registry.models import ModelKind
+from ml.errors import InputError
+from ml.readers.cameras.errors import LoginRefusedError
+from ml.readers.cameras.feed import CameraFeed
+from ml.readers.cameras.tls import Trust
+from ml.readers.feeds import Feed, ReplayFeed
+from ml.readers.frames import Frame
+
+PAUSES = (timedelta(seconds=10), timedelta(minutes=1), timedelta(hours=1))
+"""After the first refusal, the second, and each later one."""
+SNAPSHOTS_A_SECOND = {ModelKind.BURNER: 10, ModelKind.FIRE: 2}
+"""A burner's flicker needs several frames. For fire, each second must have one."""
+WAY_OUT = "Edit its address, or put the account right on the camera and press Test."
+
+
+def feed_of(camera: Camera, *, testing: bool = False) -> Feed:
+    return (
+        ReplayFeed(camera.replay.video) if camera.replay else GuardedFeed(camera, testing=testing)
+    )
+
+
+class GuardedFeed(CameraFeed):
+    """It keeps its count in the database, so that a restart or another monitor continues it."""
+
+    def __init__(self, camera: Camera, *, testing: bool) -> None:
+        super().__init__(
+            camera.address, Trust(), snapshots_a_second=SNAPSHOTS_A_SECOND[camera.kind]
+        )
+        self._row = Camera.objects.filter(pk=camera.pk, encrypted_address=camera.encrypted_address)
+        self._testing = testing
+
+    def frames(self, stop: threading.Event) -> Iterator[Frame]:
+        camera = self._row.defer("test_picture").first()
+        connection.close()  # or each camera would hold a second one
+        if camera is None:
+            raise InputError("The camera's address has just been changed.")
+        if camera.next_login_at and camera.next_login_at > timezone.now() and not self._testing:
+            raise LoginRefusedError(f"The camera refused the login. {WAY_OUT}")
+        self.trust = Trust(camera.fingerprint, camera.pins_first_certificate)
+        frames, first = super().frames(stop), None
+        try:
+            if first := next(frames, None):
+                self._update(refusals=0, next_login_at=None)
+                self._keep_pin(camera)
+                camera.refusals = 0
+                yield first
+                yield from frames
+        except LoginRefusedError as error:
+            pause = PAUSES[min(camera.refusals, len(PAUSES) - 1)]
+            self._update(refusals=camera.refusals + 1, next_login_at=timezone.now() + pause)
+            raise LoginRefusedError(f"{error} {WAY_OUT}") from None
+        finally:
+            if first is None and self.trust.pinned:
+                self._keep_pin(camera)
+
+    def _keep_pin(self, camera: Camera) -> None:
+        if camera.pins_first_certificate:
+            unpinned = self._row.filter(pins_first_certificate=True)
+            unpinned.update(fingerprint=self.trust.pinned, pins_first_certificate=False)
+            connection.close()
+
+    def _update(self, **fields: Any) -> None:
+        self._row.update(**fields)
+        connection.close()

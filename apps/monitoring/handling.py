@@ -1,0 +1,117 @@
+"""What an operator does with an alarm. Each step is one transaction."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.accounts.batching import in_batches
+from apps.accounts.models import User
+from apps.monitoring import events
+from apps.monitoring.evidence import label_evidence
+from apps.monitoring.models import (
+    Alarm,
+    AlarmEvent,
+    AlarmKind,
+    Reading,
+    Shelf,
+    Step,
+    Verdict,
+)
+from ml.errors import InputError
+
+LONGEST_SHELVING = timedelta(hours=24)
+
+
+def acknowledge(alarm: Alarm, *, user: User, repeats: bool = False) -> None:
+    """`repeats` takes the earlier ones of its kind and source too, but none that came later."""
+    earlier = _acknowledge_earlier(alarm, user) if repeats else 0
+    with transaction.atomic():
+        if not (alarm := _locked(alarm)).acknowledged or earlier:
+            alarm.acknowledged = True
+            detail = f"With {earlier:,} earlier of its kind." if earlier else ""
+            events.record(alarm, Step.ACKNOWLEDGED, detail, user=user)
+
+
+def _acknowledge_earlier(alarm: Alarm, user: User) -> int:
+    """They have all cleared. They get an event each, but no message of their own."""
+    waiting = alarm.source.alarms.filter(kind=alarm.kind, acknowledged=False)
+    count = 0
+    for batch in in_batches(list(waiting.filter(pk__lt=alarm.pk).values_list("pk", flat=True))):
+        with transaction.atomic():
+            events.lock(alarm.source)
+            rows = Alarm.objects.filter(pk__in=batch, acknowledged=False)
+            AlarmEvent.objects.bulk_create(
+                AlarmEvent(alarm_id=pk, step=Step.ACKNOWLEDGED, by=user)
+                for pk in rows.values_list("pk", flat=True)
+            )
+            count += rows.update(acknowledged=True)
+    return count
+
+
+@transaction.atomic
+def clear(alarm: Alarm, *, user: User, detail: str = "") -> None:
+    """By hand, as when a burner has been shut down. If the cause lasts, a new alarm follows."""
+    if alarm.camera_id is None:
+        raise InputError(
+            "This alarm clears when a message is delivered. Send a test, or shelve it."
+        )
+    if (alarm := _locked(alarm)).cleared_at is None:
+        reading = Reading.objects.get(camera=alarm.camera_id)
+        reading.timers.pop(alarm.kind, None)
+        reading.save(update_fields=["timers"])
+        alarm.cleared_at, alarm.acknowledged = timezone.now(), True
+        events.record(alarm, Step.CLEARED, detail, user=user)
+
+
+@transaction.atomic
+def shelve(alarm: Alarm, *, minutes: int, user: User) -> None:
+    if not timedelta() < (length := timedelta(minutes=minutes)) <= LONGEST_SHELVING:
+        raise InputError("An alarm can be shelved for a minute to 24 hours.")
+    if alarm.camera and alarm.camera.retired_at:
+        raise InputError(f"{alarm.camera} is retired, and raises no more alarms.")
+    alarm, until = _locked(alarm), {"until": timezone.now() + length}
+    alarm.source.shelves.update_or_create(kind=alarm.kind, defaults=until)
+    events.record(alarm, Step.SHELVED, f"For {minutes} min.", user=user)
+
+
+@transaction.atomic
+def unshelve(shelf: Shelf, *, user: User | None) -> None:
+    """An alarm that is still active is announced afresh."""
+    events.lock(shelf.source)
+    if not Shelf.objects.filter(pk=shelf.pk, until=shelf.until).delete()[0]:
+        return
+    if alarm := shelf.source.alarms.filter(kind=shelf.kind).first():
+        alarm.acknowledged = alarm.acknowledged and alarm.cleared_at is not None
+        events.record(alarm, Step.UNSHELVED, user=user)
+
+
+def end_expired_shelving() -> None:
+    for shelf in Shelf.objects.filter(until__lte=timezone.now()):
+        unshelve(shelf, user=None)
+
+
+@transaction.atomic
+def judge(alarm: Alarm, verdict: str, *, user: User) -> None:
+    if verdict not in verdicts_for(alarm := _locked(alarm)):
+        raise InputError("That verdict does not fit this kind of alarm.")
+    alarm.verdict, alarm.judged_by = verdict, user
+    events.record(alarm, Step.JUDGED, f"{verdicts_for(alarm)[verdict]}.", user=user)
+    label_evidence(alarm)
+
+
+def verdicts_for(alarm: Alarm) -> dict[str, str]:
+    """What a false burner alarm really showed must be said, since it becomes a label."""
+    if alarm.kind == AlarmKind.NOT_DELIVERED:
+        return {}
+    choices: dict[str, str] = {Verdict.REAL: "Real", Verdict.FALSE: "False"}
+    if alarm.kind in (AlarmKind.UNSTABLE, AlarmKind.SEMI_STABLE):
+        choices[Verdict.FALSE] = "False: the flame was stable"
+    if alarm.kind == AlarmKind.UNSTABLE:
+        choices[Verdict.FALSE_SEMI_STABLE] = Verdict.FALSE_SEMI_STABLE.label
+    return choices
+
+
+def _locked(alarm: Alarm) -> Alarm:
+    events.lock(alarm.source)
+    return Alarm.objects.get(pk=alarm.pk)

@@ -1,0 +1,50 @@
+"""Taking cameras and burners out of use, while their history and their tags stay."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.accounts import audit
+from apps.accounts.models import Topic, User
+from apps.monitoring import alarms, events, handling, out_of_service
+from apps.monitoring.models import IN_USE, Camera
+from apps.monitoring.readings import switch_off
+from apps.monitoring.services import UNTRIED, require_in_use, save_camera
+from apps.plant.models import Burner
+
+
+@transaction.atomic
+def retire_camera(camera: Camera, *, user: User) -> None:
+    """Its password is erased, and its model is let go. Nothing else could clear its alarms."""
+    events.lock(camera)
+    require_in_use(camera)
+    switch_off(camera)
+    camera.shelves.all().delete()
+    for alarm in alarms.active([camera]):
+        handling.clear(alarm, user=user, detail="Its camera was retired.")
+    events.write_normal_tags(camera)
+    Camera.objects.filter(pk=camera.pk).update(
+        retired_at=timezone.now(), encrypted_address="", alias=None, pinned=None, **UNTRIED
+    )
+    audit.record(user, Topic.SETTING, f"Retired the camera {camera}.")
+
+
+@transaction.atomic
+def replace_camera(old: Camera, new: Camera, *, user: User) -> Camera:
+    retire_camera(old, user=user)
+    return save_camera(new, user=user)
+
+
+@transaction.atomic
+def retire_burner(burner: Burner, *, user: User) -> None:
+    for camera in burner.cameras.filter(IN_USE):
+        retire_camera(camera, user=user)
+    out_of_service.put_back(burner, user=user)
+    if Burner.objects.filter(IN_USE, pk=burner.pk).update(retired_at=timezone.now()):
+        audit.record(user, Topic.SETTING, f"Retired the burner {burner}.")
+
+
+@transaction.atomic
+def reinstate_burner(burner: Burner, *, user: User) -> None:
+    """As when a new burner is fitted in its place. It carries on under the same tags."""
+    if Burner.objects.filter(~IN_USE, pk=burner.pk).update(retired_at=None):
+        audit.record(user, Topic.SETTING, f"Brought the burner {burner} back into use.")

@@ -1,0 +1,1 @@
+"""Connections to network cameras. No message from here holds an address, or its password."""

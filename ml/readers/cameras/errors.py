@@ -1,0 +1,13 @@
+"""The faults of a camera that trying again does not cure."""
+
+from ml.errors import InputError
+
+
+class LoginRefusedError(InputError):
+    """Cameras lock an account after a few of these."""
+
+
+class UntrustedCertificateError(InputError):
+    def __init__(self, fingerprint: str, why: str) -> None:
+        super().__init__(f"The camera's certificate is not trusted: {why}.")
+        self.fingerprint = fingerprint

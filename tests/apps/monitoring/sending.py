@@ -1,0 +1,12 @@
+from django.utils import timezone
+
+from apps.monitoring import dispatching
+from apps.monitoring.models import Delivery
+
+
+def deliver_now():
+    """Try whatever is waiting, and return the latest message."""
+    Delivery.objects.exclude(due_at=None).update(due_at=timezone.now())
+    for destination in dispatching.due_destinations():
+        dispatching.deliver_due(destination)
+    return Delivery.objects.last()
