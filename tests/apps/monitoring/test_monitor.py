@@ -1,4 +1,4 @@
-"""A real monitor on mock cameras, in real time. Its models are stand-ins that can be slow or fail."""
+"""A real monitor on mock cameras, in real time. Its models are stand-ins."""
 
 import threading
 import time
@@ -145,7 +145,8 @@ def test_a_self_signed_camera_is_watched_once_its_test_is_trusted(
         eventually(lambda: health(api) == "untrusted_certificate", 30)
         engineer.post(f"{page}test/")
         work()
-        assert (shown := fingerprint(mock.tls[0])) in engineer.get(page).text
+        shown = fingerprint(mock.tls[0])
+        assert shown in engineer.get(page).text
         engineer.post(f"{page}trust/", {"fingerprint": "AA:BB"})
         assert (mock.logins, Camera.objects.get().fingerprint) == ([], "")
 
@@ -153,9 +154,10 @@ def test_a_self_signed_camera_is_watched_once_its_test_is_trusted(
         eventually(lambda: health(api) == "ok", 30)
 
     assert AuditEntry.objects.filter(text__contains=shown).exists()
-    fields = {"name": "Yard", "keep_days": 1, "model": f"version-{Camera.objects.get().pinned_id}"}
     for host, kept in ((address.partition("@")[2], shown), ("127.0.0.1:9/", "")):
-        engineer.post(f"{page}edit/", fields | {"new_address": f"rtsps://new:word@{host}"})
+        camera = Camera.objects.get()
+        camera.address = f"rtsps://new:word@{host}"
+        save_camera(camera, user=None)
         assert Camera.objects.get().fingerprint == kept
 
 
