@@ -95,14 +95,15 @@ class FireEye:
         self._state_when_lively = FireState.NON_FIRE
 
     def glimpses(self, frames: Iterator[Frame]) -> Iterator[Glimpse]:
-        stillness, latest, key_frame = Stillness(), None, False
+        stillness, latest, key_frame = Stillness(), None, None
         for frame in frames:
-            key_frame |= frame.picture.key_frame
+            if frame.picture.key_frame:
+                key_frame = frame.picture
             if frame.second != latest:
                 picture = frame.rgb()
-                frozen = stillness.frozen(picture, after_key_frame=key_frame)
+                frozen = stillness.frozen(picture, key_frame=key_frame)
                 yield Glimpse(frame.second, frame.preview(), picture, frozen)
-                latest, key_frame = frame.second, False
+                latest, key_frame = frame.second, None
 
     def judge(self, glimpses: Sequence[Glimpse | None]) -> Values:
         """When behind, it examines only the newest picture, which then stands for the others."""

@@ -1,9 +1,21 @@
-"""Telling a frozen feed from a still scene, which a fire camera watches for most of its life."""
+"""Telling a frozen feed from a still scene, which a fire camera watches for most of its life.
+
+Between key frames an encoder may send nothing for either, so the evidence is in the key frames.
+Each is encoded afresh: the same picture gives the same pixels, and even filtered noise does not.
+"""
 
 from collections import deque
 
+import cv2
 import numpy as np
+from av import VideoFrame
+from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
+
+Green = NDArray[np.uint8]
+"""A picture's green channel, as (height, width)."""
+
+SAMPLED_ROWS = 240
 
 QUIET_S = 5
 CLOCK_SHARE = 0.02
@@ -11,31 +23,91 @@ CLOCK_SHARE = 0.02
 CODEC_NOISE = 3
 """Levels by which a frozen picture differs from one encoding to the next."""
 FAINT_SHARE = 0.15
-"""Less of it than this then differs by even two levels. Faint noise touches more."""
-SAMPLED_ROWS = 240
+"""Less of it than this then differs by even two levels."""
+
+RECENT_KEY_FRAMES = 4
+"""An encoder's rate control may alternate between a few qualities."""
+CLOCK_CONTRAST = 40
+CLOCK_MARGIN = 20
+"""Pixels around a changed digit that its encoding disturbs."""
+CLOCK_AREA_SHARE = 0.25
+"""With the margin. Beyond it, too little is left to show that the rest is identical."""
+
+DRIFT_S = 30
+"""Over this long, light and exposure change a live picture even if no noise is left in it."""
+NEAR_COPY_SHARE = 0.3
+"""Pixels that may differ, as a share of those that differ from their neighbour."""
+VOTE_S = 20
 
 
 class Stillness:
-    """A live sensor's noise makes each key frame new. A frozen feed only repeats its pictures."""
+    """A feed is frozen when nothing moves and its key frames repeat earlier ones.
+
+    Exact copies are believed within seconds. Near copies, which a clock or a constant bit rate
+    leaves, also come from a camera that filters its noise, so they must span `DRIFT_S`.
+    """
 
     def __init__(self) -> None:
-        self._seen: deque[NDArray[np.int16]] = deque(maxlen=3 * QUIET_S)
-        self._repeats = 0
-        self._key_frame_repeated = False
+        self._scaler = VideoReformatter()
+        self._second = self._moved_at = self._new_key_frame_at = 0
+        self._pictures: deque[Green] = deque(maxlen=3 * QUIET_S)
+        self._key_frames: deque[tuple[int, Green]] = deque(maxlen=DRIFT_S + VOTE_S)
+        self._exact_copy = self._near_copy = False
+        self._near_copy_votes: deque[bool] = deque(maxlen=VOTE_S)
 
-    def frozen(self, picture: NDArray[np.uint8], *, after_key_frame: bool) -> bool:
-        """Take the next second's picture. `after_key_frame`: one has come since the last."""
+    def frozen(self, picture: NDArray[np.uint8], *, key_frame: VideoFrame | None) -> bool:
+        """Take the next second's picture, and the newest key frame since the last one, if any."""
+        self._second += 1
         step = max(len(picture) // SAMPLED_ROWS, 1)
-        green = picture[::step, ::step, 1].astype(np.int16)  # not averaged: that would hide noise
-        repeat = any(
-            green.shape == seen.shape and _is_slight(abs(green - seen))
-            for seen in reversed(self._seen)
+        green = picture[::step, ::step, 1].copy()  # not averaged: that would hide noise
+        if not any(_is_quiet(green, earlier) for earlier in reversed(self._pictures)):
+            self._moved_at = self._second
+        self._pictures.append(green)
+        if key_frame is not None:
+            self._compare_key_frame(self._sample(key_frame, step))
+        self._near_copy_votes.append(self._near_copy)
+
+        quiet = self._second - self._moved_at >= QUIET_S
+        exact = self._exact_copy and self._second - self._new_key_frame_at >= QUIET_S
+        return quiet and (exact or sum(self._near_copy_votes) > VOTE_S / 2)
+
+    def _sample(self, frame: VideoFrame, step: int) -> Green:
+        """Converting all of a 1080p frame to RGB would cost more than the rest of the rule."""
+        width, height = frame.width // step, frame.height // step
+        rgb = self._scaler.reformat(frame, width, height, "rgb24", interpolation="POINT", threads=1)
+        return np.array(rgb.to_ndarray()[..., 1], np.uint8)
+
+    def _compare_key_frame(self, green: Green) -> None:
+        earlier = [(at, each) for at, each in self._key_frames if each.shape == green.shape]
+        self._exact_copy = any(
+            _is_exact_copy(green, each) for _, each in earlier[-RECENT_KEY_FRAMES:]
         )
-        self._seen.append(green)
-        self._repeats = self._repeats + 1 if repeat else 0
-        self._key_frame_repeated = repeat and (self._key_frame_repeated or after_key_frame)
-        return self._repeats >= QUIET_S and self._key_frame_repeated
+        # Flat areas, such as a night sky, repeat on a live camera too.
+        allowed = NEAR_COPY_SHARE * np.count_nonzero(green[:, 1:] != green[:, :-1])
+        self._near_copy = any(
+            np.count_nonzero(green != each) < allowed
+            for at, each in earlier
+            if self._second - at >= DRIFT_S
+        )
+        if not self._exact_copy:
+            self._new_key_frame_at = self._second
+        self._key_frames.append((self._second, green))
 
 
-def _is_slight(change: NDArray[np.int16]) -> bool:
-    return bool((change > CODEC_NOISE).mean() < CLOCK_SHARE and (change > 1).mean() < FAINT_SHARE)
+def _is_quiet(green: Green, earlier: Green) -> bool:
+    if green.shape != earlier.shape:
+        return False
+    change = cv2.absdiff(green, earlier)
+    return _share(change > CODEC_NOISE) < CLOCK_SHARE and _share(change > 1) < FAINT_SHARE
+
+
+def _is_exact_copy(green: Green, earlier: Green) -> bool:
+    """Apart from a burnt-in clock."""
+    change = cv2.absdiff(green, earlier)
+    digits = (change > CLOCK_CONTRAST).astype(np.uint8)
+    clock = cv2.dilate(digits, np.ones((2 * CLOCK_MARGIN + 1,) * 2, np.uint8)) > 0
+    return _share(clock) < CLOCK_AREA_SHARE and not np.any((change > 0) & ~clock)
+
+
+def _share(mask: NDArray[np.bool_]) -> float:
+    return float(np.count_nonzero(mask) / mask.size)
