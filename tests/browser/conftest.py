@@ -30,7 +30,20 @@ def new_page():
     def opened():
         page = browser.new_page(viewport={"width": 1280, "height": 860})
         page.faults = []
-        page.on("console", lambda said: said.type == "error" and page.faults.append(said.text))
+        refreshed = set()  # a page says for itself when a refresh fails, as when its server stops
+
+        def note_refresh(request):
+            if request.method == "GET" and request.resource_type == "fetch":
+                refreshed.update([request.url] * ("hx-request" in request.headers))
+
+        def note_error(said):
+            if said.type == "error" and not (
+                "net::ERR_" in said.text and said.location["url"].partition("#")[0] in refreshed
+            ):
+                page.faults.append(said.text)
+
+        page.on("request", note_refresh)
+        page.on("console", note_error)
         page.on("pageerror", lambda error: page.faults.append(str(error)))
         page.on("request", lambda request: requests.append(request.url))
         page.on("dialog", lambda dialog: dialog.accept())
