@@ -38,6 +38,11 @@ class User(AbstractUser):
     def has_role(self, role: str) -> bool:
         return Role.values.index(self.role) >= Role.values.index(role)
 
+    @property
+    def is_engineer(self) -> bool:
+        """Or an administrator. It is for templates, which cannot call `has_role`."""
+        return self.has_role(Role.ENGINEER)
+
 
 class Token(models.Model):
     """A key to the API. It has an account of its own, so that what it does bears its name."""

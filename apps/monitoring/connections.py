@@ -21,7 +21,10 @@ PAUSES = (timedelta(seconds=10), timedelta(minutes=1), timedelta(hours=1))
 """After the first refusal, the second, and each later one."""
 SNAPSHOTS_A_SECOND = {ModelKind.BURNER: 10, ModelKind.FIRE: 2}
 """A burner's flicker needs several frames. For fire, each second must have one."""
-WAY_OUT = "Edit its address, or put the account right on the camera and press Test."
+WAY_OUT = (
+    "Edit its address, or put the account right on the camera and press Test. "
+    "Otherwise it is tried again within an hour."
+)
 
 
 def feed_of(camera: Camera, *, testing: bool = False) -> Feed:

@@ -131,6 +131,32 @@ def test_its_cameras_destinations_tokens_and_queued_job_work_with_no_password_le
     ]
 
 
+def test_out_of_service_gets_an_end_a_camera_its_pin_and_a_waiting_email_its_recipients(old):
+    for statement in (
+        "UPDATE plant_burner SET out_of_service = name = 'F3'",
+        "UPDATE monitoring_camera SET address = 'rtsps://a:b@127.0.0.1:9/' WHERE name = 'North'",
+        "UPDATE monitoring_camera SET address = 'rtsp://a:b@127.0.0.1:9/' WHERE name = 'South'",
+        "UPDATE monitoring_destination SET address = 'mailto:a@example.com,b@example.com'",
+    ):
+        in_the_database(old, statement)
+    waiting = "FROM monitoring_delivery WHERE due_at IS NOT NULL"
+    ((before,),) = in_the_database(old, f"SELECT count(*) {waiting}")
+
+    old.run("verify")
+
+    days_left = "round(julianday(out_of_service_until) - julianday('now'))"
+    assert in_the_database(
+        old, f"SELECT name, {days_left} FROM plant_burner WHERE out_of_service_reason != ''"
+    ) == [("F3", 7)]
+    assert in_the_database(
+        old, "SELECT name FROM monitoring_camera WHERE pins_first_certificate"
+    ) == [("North",)]
+    assert in_the_database(old, f"SELECT recipient, count(*) {waiting} GROUP BY 1") == [
+        ("a@example.com", before),
+        ("b@example.com", before),
+    ]
+
+
 def test_the_number_of_a_version_that_it_deleted_is_not_used_again(old):
     old.python(COPY_INPUTS)
 

@@ -42,7 +42,7 @@ def packets(address: str, login: Login, trust: Trust) -> Iterator[Packet]:
     relay = Relay(camera, origin, login)
     try:
         with av.open(
-            relay.origin + address.partition(parts.netloc)[2],
+            relay.origin + address.partition(f"//{parts.netloc}")[2],
             format="rtsp",
             container_options=OPTIONS,
             timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),

@@ -10,6 +10,8 @@ from apps.monitoring.models import Alarm, AlarmEvent, CoalSample, Delivery, Dest
 from apps.monitoring.summary import Summary
 from apps.plant.models import Burner
 from tests.apps.cameras import Scripted
+from tests.apps.monitoring.sending import deliver_now
+from tests.peers import free_port
 
 ONCE = "uu" + "." * 10
 
@@ -133,3 +135,22 @@ def test_a_steady_flame_on_a_burner_that_is_out_of_service_is_pointed_out(
     assert [
         bool(re.search("steady flame|flame is steady", engineer.get(each).text)) for each in pages
     ] == [steady] * 4
+
+
+@pytest.mark.parametrize("role", [Role.VIEWER, Role.REVIEWER])
+def test_no_link_on_an_operators_pages_is_forbidden_to_them(signed_in, role):
+    Destination.objects.create(name="Control room", address=f"http://127.0.0.1:{free_port()}/")
+    (north := Scripted()).shows("uu")
+    deliver_now()
+    client = signed_in(role)
+    pages = ["/", "/live/", "/live/alarms/", north.camera.get_absolute_url()]
+    pages += [alarm.get_absolute_url() for alarm in Alarm.objects.all()]
+
+    links = {
+        link
+        for each in pages
+        for link in re.findall(r'href="(/live/[^"#]*)', client.get(each).text)
+    }
+
+    assert len(links) >= 5
+    assert {client.get(link).status_code for link in links} == {200}
