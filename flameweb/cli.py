@@ -23,6 +23,7 @@ usage: flameweb COMMAND [--help]
   model export       write a model version to a file; `model import` reads it
   reprocess          decide a range of a burner's tags again
   token create       make a token for the REST API; also `token list` and `token revoke`
+  certificate show   show the OPC UA certificate; also `certificate export` and `renew`
   changepassword     set a user's password
   backup, restore    copy everything to a folder, and back
   verify             check the stored files against their hashes

@@ -203,6 +203,9 @@ DECISION_DEADLINE_S = environment.number("FLAMEWEB_DECISION_DEADLINE_S", 10)
 WEB_THREADS = 12
 
 OPCUA_URL = environment.address("FLAMEWEB_OPCUA_URL", "opc.tcp").geturl()
+OPCUA_HOSTS = environment.names("FLAMEWEB_OPCUA_HOSTS")
+OPCUA_CERTIFICATE = os.environ.get("FLAMEWEB_OPCUA_CERTIFICATE", "")
+OPCUA_PRIVATE_KEY = os.environ.get("FLAMEWEB_OPCUA_PRIVATE_KEY", "")
 
 _SMTP = environment.address("FLAMEWEB_SMTP_URL", "smtp", "smtp+starttls", "smtps")
 EMAIL_HOST = _SMTP.hostname or ""

@@ -11,7 +11,8 @@ for name in ("DATABASE_URL", "BROKER_URL", "S3_URL", "SMTP_URL", "PUBLIC_URL", "
     os.environ.pop(f"FLAMEWEB_{name}", None)
     if address := os.environ.get(f"FLAMEWEB_TEST_{name}"):
         os.environ[f"FLAMEWEB_{name}"] = address
-os.environ.pop("FLAMEWEB_ENCRYPTION_KEY", None)
+for name in ("ENCRYPTION_KEY", "OPCUA_HOSTS", "OPCUA_CERTIFICATE", "OPCUA_PRIVATE_KEY"):
+    os.environ.pop(f"FLAMEWEB_{name}", None)
 os.environ["TZ"] = "UTC"
 atexit.register(shutil.rmtree, os.environ["FLAMEWEB_DATA_DIR"], ignore_errors=True)
 

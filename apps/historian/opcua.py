@@ -1,27 +1,30 @@
 """The tags as a read-only OPC UA server."""
 
 import asyncio
-import socket
+import logging
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 from asgiref.sync import sync_to_async
 from asyncua import Node, Server, ua
-from asyncua.crypto.cert_gen import setup_self_signed_certificate
 from asyncua.crypto.permission_rules import User, UserRole
 from asyncua.server.history import HistoryDict
 from asyncua.server.user_managers import UserManager
-from cryptography.x509.oid import ExtendedKeyUsageOID
-from django.conf import settings
 from django.db import DatabaseError, connection
 
 from apps.accounts.tokens import account_of, working
 from apps.historian import queries
+from apps.historian.certificates import services as certificates
+from apps.historian.certificates.certificate import Certificate, KeyPair
+from apps.historian.models import OpcUaServer
 from apps.historian.tags import Tag, all_tags
+from apps.jobs import presence
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -37,35 +40,44 @@ STATUS = {
 
 
 async def serve(endpoint: str) -> None:
-    server = await _secured(endpoint)
+    while True:
+        pair = await sync_to_async(certificates.pair_to_present)()
+        for warning in (await sync_to_async(certificates.require_status)()).warnings:
+            logger.warning("%s See System, Historians.", warning)
+        await _serve_until_renewed(endpoint, pair)
+        logger.warning("The certificate has been renewed, so the OPC UA server starts again.")
+
+
+async def _serve_until_renewed(endpoint: str, pair: KeyPair) -> None:
+    server = await _secured(endpoint, pair)
     space = AddressSpace(server, await server.register_namespace(NAMESPACE))
     server.iserver.history_manager.set_storage(History(space))
     await space.refresh()
     async with server:
-        while True:
-            await asyncio.sleep(EVERY_S)
-            await space.refresh()
-            await _end_revoked_sessions(server)
+        await sync_to_async(presence.announce)(OpcUaServer.ROLE, stop=(done := threading.Event()))
+        try:
+            while not await _is_renewed(pair.certificate):
+                await asyncio.sleep(EVERY_S)
+                await space.refresh()
+                await _end_revoked_sessions(server)
+        finally:
+            done.set()
 
 
-async def _secured(endpoint: str) -> Server:
-    server, host = Server(user_manager=TokenHolders()), socket.gethostname()
+async def _is_renewed(certificate: Certificate) -> bool:
+    with suppress(DatabaseError, TimeoutError):
+        return await _from_database(lambda: certificates.is_renewed(certificate))
+    return False
+
+
+async def _secured(endpoint: str, pair: KeyPair) -> Server:
+    server = Server(user_manager=TokenHolders())
     await server.init()
     server.set_endpoint(endpoint)
     server.set_server_name("FlameWeb")
-    await server.set_application_uri(uri := "urn:flameweb:server")
-    key, certificate = (settings.DATA_DIR / "database" / f"opcua.{end}" for end in ("pem", "der"))
-    named = urlsplit(endpoint).hostname
-    await setup_self_signed_certificate(
-        key,
-        certificate,
-        uri,
-        host if named in (None, "0.0.0.0", "::") else str(named),
-        [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH],
-        {"organizationName": "FlameWeb"},
-    )
-    await server.load_certificate(certificate)
-    await server.load_private_key(key)
+    await server.set_application_uri(pair.certificate.application_uri)
+    await server.load_certificate(pair.certificate.der)
+    await server.load_private_key(pair.key_pem.encode(), format="pem")
     server.set_security_policy(
         [
             ua.SecurityPolicyType.Basic256Sha256_SignAndEncrypt,

@@ -1,25 +1,14 @@
 """Redis over TLS, and OPC UA sessions whose tokens end."""
 
 import asyncio
-import subprocess
 
 import pytest
 from asyncua import Client, ua
 from asyncua.crypto.security_policies import SecurityPolicyBasic256Sha256
 
+from tests.certificates import certificate
 from tests.installation import Installation, eventually
-from tests.peers import free_port, listens, program, running
-
-
-def certificate(folder, name, *extensions):
-    """A self-signed one, and its key."""
-    paths = folder / f"{name}.pem", folder / f"{name}-key.pem"
-    command = [program("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes"]
-    command += ["-subj", "/CN=a", "-addext", f"subjectAltName={','.join(extensions)}"]
-    subprocess.run(
-        [*command, "-out", paths[0], "-keyout", paths[1]], check=True, capture_output=True
-    )
-    return paths
+from tests.peers import free_port, listens, running
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A backup is a data folder of the embedded kind, whatever the installation runs on."""
 
 import io
+import logging
 import os
 import shutil
 import tempfile
@@ -21,11 +22,14 @@ from apps.dashboard.upkeep import databases, ownership
 from apps.dashboard.upkeep.verifying import database_faults
 from apps.datasets.models import Dataset, StoredFile, Upload
 from apps.datasets.storage import BACKUP, digest
+from apps.historian.certificates.services import add_legacy_pair
 from apps.jobs import presence
 from apps.jobs.models import Service
 from apps.monitoring import history
 from apps.registry.models import ModelVersion
 from ml.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 DATABASE = Path("database", "flameweb.sqlite3")
 MARK, BAD = "flameweb-backup.txt", "left-out.txt"
@@ -56,6 +60,7 @@ def back_up(folder: Path, *, take_over: bool = False) -> int:
                         "Run `flameweb verify`."
                     )
                 Service.objects.using(copy).all().delete()
+                _add_legacy_certificate(copy)
                 count, bad = StoredFile.objects.using(copy).count(), _copy_files_out(copy, folder)
                 _copy_uploads_out(copy, folder)
             _write(io.BytesIO("".join(f"{name}\n" for name in bad).encode()), folder / BAD)
@@ -92,6 +97,13 @@ def restore(folder: Path) -> int:
             history.leap_ahead()
             ownership.mark_as_restored()
     return count
+
+
+def _add_legacy_certificate(copy: str) -> None:
+    try:
+        add_legacy_pair(copy)
+    except InputError as error:
+        logger.warning("The backup leaves out the OPC UA certificate. %s", error)
 
 
 def _copy_files_out(copy: str, folder: Path) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 from apps.accounts import command
 from apps.accounts.encryption import key_source
 from apps.dashboard.upkeep.backups import back_up
+from apps.historian.certificates import services as certificates
 from apps.monitoring.models import Camera, Destination
 
 
@@ -27,5 +28,10 @@ class Command(command.Command):
             self.note(
                 "The backup leaves out the key to the passwords of cameras and destinations. "
                 f"Keep a copy of {key_source()} apart from it."
+            )
+        if certificates.has_own_pair():
+            self.note(
+                "The OPC UA certificate's private key is in the backup, encrypted. To restore it, "
+                f"keep a copy of {key_source()} apart from the backup."
             )
         return f"Backed up the database and {count:,} files to {folder}."

@@ -4,6 +4,7 @@ from typing import Any
 
 from apps.accounts import command
 from apps.dashboard.upkeep.backups import restore
+from apps.historian.certificates import services as certificates
 from apps.monitoring.services import with_unreadable_address
 
 
@@ -22,4 +23,6 @@ class Command(command.Command):
                 "FLAMEWEB_ENCRYPTION_KEY to that key, or enter them again in the pages:"
             )
             lines += [f"  The {row._meta.verbose_name} {row}: {row.shown_address}" for row in rows]
+        if (opcua := certificates.status()) and certificates.KEY_UNREADABLE in opcua.warnings:
+            lines.append(certificates.KEY_UNREADABLE)
         return "\n".join(lines)
