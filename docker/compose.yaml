@@ -7,7 +7,7 @@ x-flameweb: &flameweb
   init: true
   restart: unless-stopped
   env_file: [{ path: flameweb.env, required: false }]
-  environment:
+  environment: &settings
     FLAMEWEB_DATABASE_URL: postgresql://flameweb:${POSTGRES_PASSWORD:?Set it in docker/.env}@postgres/flameweb
     FLAMEWEB_BROKER_URL: redis://:${REDIS_PASSWORD:?Set it in docker/.env}@redis/0
     FLAMEWEB_LOG_FORMAT: json
@@ -66,6 +66,18 @@ services:
     command: [monitor]
     cpu_shares: 4096 # cameras come before training
     healthcheck: { <<: *checked, test: [CMD, flameweb, health, monitor] }
+
+  opcua:
+    <<: *flameweb
+    profiles: [opcua]
+    command: [opcua]
+    hostname: flameweb-opcua # the certificate names the machine
+    environment:
+      <<: *settings
+      FLAMEWEB_OPCUA_URL: opc.tcp://0.0.0.0:4840
+    ports: ["${FLAMEWEB_OPCUA_LISTEN:-127.0.0.1:4840}:4840"]
+    volumes: [data:/data, ./certificates:/certificates:ro]
+    healthcheck: { <<: *checked, test: [CMD, flameweb, health, opcua] }
 
   postgres:
     image: postgres:17

@@ -4,6 +4,7 @@ from typing import Any
 
 from apps.accounts import command
 from apps.dashboard.status import ROLES
+from apps.historian.models import OpcUaServer
 from apps.jobs.presence import present
 from ml.errors import InputError
 
@@ -12,7 +13,7 @@ class Command(command.Command):
     help = "Fail unless a worker or a service is running on this machine. Containers use it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("role", choices=ROLES)
+        parser.add_argument("role", choices=(*ROLES, OpcUaServer.ROLE))
 
     def handle(self, *, role: str, **_: Any) -> str:
         if not present().filter(role=role, host=socket.gethostname()).exists():
