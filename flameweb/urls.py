@@ -8,6 +8,7 @@ from apps.datasets import tus
 from apps.fire import api as fire
 from apps.fire.views.review import DealView
 from apps.historian import api as historian
+from apps.historian.setup_api import SetupViewSet
 from apps.jobs import api as jobs
 from apps.monitoring import api as monitoring
 from apps.registry import api as registry
@@ -30,6 +31,7 @@ router.register("fire/runs", fire.RunViewSet, basename="fire-run")
 router.register("cameras", monitoring.CameraViewSet)
 router.register("alarms", monitoring.AlarmViewSet)
 router.register("tags", historian.TagViewSet, basename="tag")
+router.register("historians", SetupViewSet, basename="historians")
 
 api = [
     *router.urls,

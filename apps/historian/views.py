@@ -1,12 +1,19 @@
 from datetime import datetime, timedelta
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedIn, changed_by
+from apps.accounts.models import Role
 from apps.datasets.models import Recording
 from apps.historian import services
+from apps.historian.certificates import services as certificates
+from apps.historian.models import OpcUaServer
+from apps.historian.tags import all_tags
+from apps.jobs.presence import present
 from apps.plant.models import Burner, Site
 from apps.registry.promotion import alias_of
 from ml.errors import InputError
@@ -43,6 +50,23 @@ def reprocess(request: SignedIn, pk: int) -> HttpResponse:
         "time_zone": Site.current().time_zone,
     }
     return render(request, "historian/reprocess.html", context)
+
+
+def historians(request: SignedIn) -> HttpResponse:
+    context = {
+        "opcua": certificates.status(),
+        "running": present().filter(role=OpcUaServer.ROLE).exists(),
+        "tag_count": len(all_tags()),
+    }
+    return render(request, "historian/historians.html", context)
+
+
+@changed_by(Role.ADMINISTRATOR)
+@require_POST
+def renew_certificate(request: SignedIn) -> HttpResponse:
+    certificates.renew(replaces=request.POST.get("replaces", ""), user=request.user)
+    messages.success(request, "The certificate is renewed. Tell every OPC UA client to trust it.")
+    return redirect("historian:historians")
 
 
 def _range_of(campaign: str) -> dict[str, datetime]:

@@ -12,6 +12,7 @@ TABLE = {
     },
     ("viewer", "administrator"): {
         "datasets": "import-from-server",
+        "historian": "renew-certificate",
     },
     ("viewer", "engineer"): {
         "api": "alias-detail alias-list api-root burner-detail burner-list "
@@ -22,6 +23,8 @@ TABLE = {
         "dataset-images dataset-labels dataset-list dataset-skipped "
         "dataset-start-import docs fire-run-csv fire-run-decisions "
         "fire-run-detail fire-run-events fire-run-list fire-training-list "
+        "historians-certificate historians-certificate-der historians-grafana-dashboard "
+        "historians-pi-digital-sets historians-pi-points historians-ufl-ini "
         "job-cancel job-detail job-list job-retry modelversion-detail "
         "modelversion-export modelversion-lessons modelversion-list "
         "modelversion-start-import schema tag-changes tag-current "
@@ -35,7 +38,7 @@ TABLE = {
         "confirm-burner import log-aside picture read-log recording-aside rules thumbnail",
         "fire": "ablate alpha classify compare decision delete-run grid grid-labels "
         "image-set index queues report retrain review run sight train version",
-        "historian": "reprocess",
+        "historian": "historians reprocess",
         "jobs": "cancel job jobs retry",
         "monitoring": "alarm alarms camera delay delete-camera delete-destination "
         "live-picture still switch trial trial-picture try-destination wall "

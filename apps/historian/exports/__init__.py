@@ -1,0 +1,1 @@
+"""Files that set PI and Grafana up for a site's tags."""
