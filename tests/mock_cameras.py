@@ -6,7 +6,6 @@ import re
 import socketserver
 import ssl
 import struct
-import subprocess
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -18,7 +17,7 @@ import av
 import numpy as np
 from PIL import Image
 
-from tests.peers import program
+from tests import certificates
 from tests.samples import encoded
 
 RATE, SIDE = 10, 64
@@ -26,20 +25,8 @@ USER, PASSWORD = "admin", 'Kiln"77/é'
 LOGIN = "admin:Kiln%2277%2F%C3%A9"
 
 
-def certificate(folder, name, *names):
-    """A self-signed one, and its key."""
-    paths = folder / f"{name}.pem", folder / f"{name}-key.pem"
-    command = [program("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes"]
-    command += ["-subj", "/CN=a", "-addext", f"subjectAltName={','.join(names)}"]
-    subprocess.run(
-        [*command, "-out", paths[0], "-keyout", paths[1]], check=True, capture_output=True
-    )
-    return paths
-
-
 def fingerprint(path):
-    command = [program("openssl"), "x509", "-noout", "-fingerprint", "-sha256", "-in", path]
-    return subprocess.check_output(command, text=True).strip().partition("=")[2]
+    return certificates.fingerprint(ssl.PEM_cert_to_DER_cert(path.read_text()), "sha256")
 
 
 def numbered(number):

@@ -1,6 +1,8 @@
-"""Redis over TLS, and OPC UA sessions whose tokens end."""
+"""Redis over TLS, and OPC UA as a client sees it."""
 
 import asyncio
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from asyncua import Client, ua
@@ -28,19 +30,37 @@ def test_redis_needs_a_trusted_certificate_for_its_own_name(tmp_path, issued_to,
     assert ("no issues" in said.stdout, "does not answer" in said.stderr) == (answers, not answers)
 
 
-def test_an_opc_ua_session_ends_within_seconds_of_its_tokens_revocation(tmp_path):
+@pytest.fixture
+def opcua(tmp_path):
+    """An installation, a way to run its OPC UA server, and a way to sign in to that."""
     endpoint = f"opc.tcp://127.0.0.1:{(port := free_port())}"
-    installation = Installation(tmp_path / "data", FLAMEWEB_OPCUA_URL=endpoint)
+    root = str(Path(__file__).parents[2])
+    installation = Installation(tmp_path / "data", FLAMEWEB_OPCUA_URL=endpoint, PYTHONPATH=root)
     own, key = certificate(tmp_path, "client", "URI:urn:tests")
 
-    async def session(name):
+    def while_serving(work):
+        with installation.start("opcua") as server:
+            try:
+                eventually(lambda: listens(port))
+                return asyncio.run(work())
+            finally:
+                server.kill()
+
+    async def session(token):
         client = Client(endpoint)
         client.application_uri = "urn:tests"
-        client.set_user(name)
-        client.set_password(tokens[name])
+        client.set_user("historian")
+        client.set_password(token)
         await client.set_security(SecurityPolicyBasic256Sha256, own, key)
         await client.connect()
         return client
+
+    return installation, while_serving, session
+
+
+def test_an_opc_ua_session_ends_within_seconds_of_its_tokens_revocation(opcua):
+    installation, while_serving, session = opcua
+    tokens = [installation.run("token", "create", name).strip() for name in ("gone", "kept")]
 
     async def reads(client):
         try:
@@ -49,16 +69,37 @@ def test_an_opc_ua_session_ends_within_seconds_of_its_tokens_revocation(tmp_path
             return False
 
     async def revoke_one():
-        clients = [await session(name) for name in tokens]
+        clients = [await session(token) for token in tokens]
         assert [await reads(client) for client in clients] == [True, True]
         await asyncio.to_thread(installation.run, "token", "revoke", "gone")
         await asyncio.sleep(3)
         return [await reads(client) for client in clients]
 
-    tokens = {name: installation.run("token", "create", name).strip() for name in ("gone", "kept")}
-    with installation.start("opcua") as server:
-        try:
-            eventually(lambda: listens(port))
-            assert asyncio.run(revoke_one()) == [False, True]
-        finally:
-            server.kill()
+    assert while_serving(revoke_one) == [False, True]
+
+
+def test_an_alarms_state_and_out_of_service_are_read_over_opc_ua(opcua):
+    installation, while_serving, session = opcua
+    token = installation.new_token()
+    installation.python("from tests.apps.cameras import Scripted; Scripted().shows('uu')")
+    act = (
+        "from apps.monitoring import handling, out_of_service; from apps.accounts.models import *\n"
+        "alarm, user = handling.Alarm.objects.get(), User.objects.get()\n"
+        "handling.acknowledge(alarm, user=user); handling.shelve(alarm, minutes=5, user=user)\n"
+        "out_of_service.take_out(alarm.camera.burner, reason='Nozzle', minutes=5, user=user)"
+    )
+    names = [f"alarm_unstable_{each}" for each in ("active", "acknowledged", "shelved")]
+
+    async def read_twice():
+        client = await session(token)
+        space = await client.get_namespace_index("urn:flameweb:tags")
+        nodes = [client.get_node(f"ns={space};s=burner.F3.{n}") for n in (*names, "out_of_service")]
+        before = await client.read_values(nodes)
+        await asyncio.to_thread(installation.python, act)
+        await asyncio.sleep(1)
+        history = await nodes[3].read_raw_history(
+            datetime.now(UTC) - timedelta(minutes=5), numvalues=9
+        )
+        return before, await client.read_values(nodes), [each.Value.Value for each in history]
+
+    assert while_serving(read_twice) == ([1, 0, 0, 0], [1, 1, 1, 1], [None, 0, 1])

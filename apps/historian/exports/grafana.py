@@ -19,6 +19,17 @@ INTERVAL = "$__customInterval(1h,1s,6h,10s,2d,1m,14d,10m,1h)"
 """Grafana's own interval can be a fraction of a second, which the API refuses."""
 NORMAL, ABNORMAL = "#9db4c7", "#eaa51c"
 COLOURS = {"unstable": "#c8341a", "fire": "#c8341a", "no_signal": "#6b5b95"}
+YES_IS_NORMAL = {
+    "matcher": {"id": "byRegexp", "options": ".*_acknowledged"},
+    "properties": [
+        {
+            "id": "mappings",
+            "value": [
+                {"type": "value", "options": {"yes": {"color": NORMAL}, "no": {"color": ABNORMAL}}}
+            ],
+        }
+    ],
+}
 
 
 @dataclass(frozen=True)
@@ -108,9 +119,9 @@ def _timeline(title: str, series: Mapping[str, str], measures: Sequence[Measure]
     defaults = {"mappings": [{"type": "value", "options": colours}]}
     targets = [_query("recorded", *each, "name", "string") for each in series.items()]
     options = {"mergeValues": True, "showValue": "auto", "legend": {"showLegend": False}}
-    return _panel("state-timeline", title, targets, defaults, 3 + len(series)) | {
-        "options": options
-    }
+    panel = _panel("state-timeline", title, targets, defaults, 3 + len(series))
+    panel["fieldConfig"]["overrides"].append(YES_IS_NORMAL)
+    return panel | {"options": options}
 
 
 def _trend(series: Mapping[str, str], unit: str) -> Json:

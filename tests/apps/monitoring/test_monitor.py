@@ -14,8 +14,9 @@ from apps.monitoring.monitor import Monitor
 from apps.monitoring.services import save_camera
 from ml.readers.frames import one_a_second
 from tests.apps.cameras import Scripted, live_values
+from tests.certificates import certificate
 from tests.installation import eventually
-from tests.mock_cameras import PASSWORD, MockCamera, certificate, fingerprint
+from tests.mock_cameras import PASSWORD, MockCamera, fingerprint
 from tests.peers import in_a_thread
 
 

@@ -10,8 +10,9 @@ from ml.readers import pacing
 from ml.readers.cameras.errors import LoginRefusedError, UntrustedCertificateError
 from ml.readers.cameras.feed import CameraFeed
 from ml.readers.cameras.tls import PinningContext, Trust
+from tests.certificates import certificate
 from tests.installation import eventually
-from tests.mock_cameras import MockCamera, certificate, fingerprint, number_of, numbered
+from tests.mock_cameras import MockCamera, fingerprint, number_of, numbered
 from tests.peers import free_port, http_server, rtsp_camera
 
 both_protocols = pytest.mark.parametrize("protocol", ["rtsp", "http"])
