@@ -142,6 +142,13 @@ def test_seconds_that_the_watchdog_covered_still_count_when_they_come():
     assert late.shows("uuu") == {"unstable"}
 
 
+def test_states_that_come_too_late_to_be_shown_do_not_clear_the_alarm_for_no_signal():
+    late = Scripted(ago_s=30)
+    readings.cover_for_dead_monitors()
+
+    assert late.shows("." * 20) == {"camera_lost"}
+
+
 def test_a_clock_that_is_set_back_leaves_no_stale_state_and_stops_no_alarm():
     burner = Scripted(ago_s=-600)
     burner.shows(".")

@@ -1,8 +1,6 @@
 import socketserver
-import tempfile
 import threading
 from datetime import timedelta
-from pathlib import Path
 
 from django.utils import timezone
 
@@ -78,18 +76,17 @@ def test_what_waits_for_a_mistyped_recipient_goes_to_the_corrected_one(add, inbo
     assert (alarms, failures()) == ([["ok@example.com"], ["b@example.com"]], [])
 
 
-def test_a_message_that_mosquittos_access_list_denies_is_not_sent_until_it_allows_it(add):
+def test_a_message_that_mosquittos_access_list_denies_is_not_counted_as_sent(add, tmp_path):
     port, outcomes = free_port(), []
     add(f"mqtt://127.0.0.1:{port}/plant/alarms")
     Scripted().shows("uu")
-    with tempfile.TemporaryDirectory() as name:
-        (folder := Path(name)).chmod(0o755)  # Mosquitto gives up root before it reads the list
-        settings = f"listener {port} 127.0.0.1\nallow_anonymous true\nacl_file {folder}/acl\n"
-        (folder / "mosquitto.conf").write_text(settings)
-        for access in ("read", "readwrite"):
-            (folder / "acl").write_text(f"topic {access} plant/#\n")
-            with running("mosquitto", "-c", folder / "mosquitto.conf", port=port):
-                outcomes.append((bool(deliver_now().sent_at), failures()))
+    # As root, Mosquitto would become a user who cannot read the list.
+    settings = f"user root\nlistener {port} 127.0.0.1\nallow_anonymous true\nacl_file acl\n"
+    (tmp_path / "mosquitto.conf").write_text(settings)
+    for access in ("read", "readwrite"):
+        (tmp_path / "acl").write_text(f"topic {access} plant/#\n")
+        with running("mosquitto", "-c", "mosquitto.conf", port=port, cwd=tmp_path):
+            outcomes.append((bool(deliver_now().sent_at), failures()))
 
     assert outcomes == [(False, ['The broker answered "Not authorized".']), (True, [])]
 

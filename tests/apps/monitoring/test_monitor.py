@@ -86,7 +86,8 @@ def test_any_lasting_no_signal_raises_an_alarm_that_names_its_cause(monitoring, 
                 eventually(lambda: Alarm.objects.count() == 3, 30)
                 Camera.objects.update(enabled=True)
                 eventually(lambda: Alarm.objects.count() == 4, 30)
-                time.sleep(8)  # late decisions arrive meanwhile, and must not clear it
+                eventually(lambda: Reading.objects.get(camera__name="A").monitored_s, 30)
+                time.sleep(1.5)  # for the next overdue second
                 readings.cover_for_dead_monitors()
                 active = dict(
                     Alarm.objects.filter(cleared_at=None).values_list("camera__name", "cause")
