@@ -137,6 +137,53 @@ def test_a_freeze_with_a_running_clock_shows_within_a_minute(tmp_path, key_frame
     assert frozen[-5:] == [60, 61, 62, 63, 64]
 
 
+@pytest.mark.parametrize("key_frame_s", [1, 2])
+def test_a_noisy_camera_that_freezes_under_a_clock_shows_within_ten_seconds(tmp_path, key_frame_s):
+    live = list(yard(42, noise=5))
+    pictures = with_clock([*live, *[live[-1]] * 15 * RATE])
+
+    frozen = frozen_seconds_of_h264(tmp_path, pictures, key_frame_s=key_frame_s, qp="20")
+
+    assert frozen[0] >= 46
+    assert frozen[-5:] == [52, 53, 54, 55, 56]
+
+
+def test_noise_that_stops_is_frozen_after_five_seconds_and_until_the_feed_resumes():
+    live = list(yard(45, noise=3, rate=1))
+
+    frozen = frozen_seconds_of_key_frames([*live[:40], *speckled(live[40], 70), *live[41:]])
+
+    assert frozen == list(range(45, 110))
+
+
+@pytest.mark.parametrize(("seconds", "noise"), [(15, 3), (45, 0.7)])
+def test_noise_that_was_brief_or_faint_is_not_learnt(seconds, noise):
+    live = list(yard(seconds, noise=noise, rate=1))
+
+    assert frozen_seconds_of_key_frames([*live, *speckled(live[-1], 12)]) == []
+
+
+def test_a_camera_whose_grain_goes_with_its_noise_is_live():
+    filtered = speckled(next(yard(1, noise=0)), 20)
+
+    assert frozen_seconds_of_key_frames([*yard(45, noise=5, rate=1), *filtered]) == []
+
+
+def test_a_camera_whose_noise_falls_as_the_lights_come_on_is_live():
+    dim = (each // 2 for each in yard(45, noise=6, rate=1))
+
+    assert frozen_seconds_of_key_frames([*dim, *speckled(next(yard(1, noise=0)), 20)]) == []
+
+
+def test_someone_who_leaves_a_filtered_scene_is_not_taken_for_noise():
+    pictures = list(speckled(next(yard(1, noise=0)), 65))
+    rng = np.random.default_rng(0)
+    for picture in pictures[:45]:
+        picture[:, :128] = rng.integers(0, 256, (240, 128, 1))
+
+    assert frozen_seconds_of_key_frames(pictures) == []
+
+
 def test_near_copies_are_frozen_only_after_forty_seconds_and_until_something_moves():
     picture = next(yard(1, noise=0))
 
