@@ -18,8 +18,7 @@ from apps.datasets.models import StoredFile
 from apps.jobs.models import ACTIVE, Job, Queue, Status
 from apps.jobs.presence import present
 from apps.monitoring import outbox
-from apps.monitoring.alarms import active
-from apps.monitoring.models import Camera, Destination, Priority
+from apps.monitoring.models import Alarm, Priority
 from apps.monitoring.values import NO_SIGNAL
 from apps.monitoring.wall import ON_THE_WALL
 from flameweb.celery import app
@@ -80,8 +79,8 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         services, waits = list(present()), queues()
         roles = Counter(service.role for service in services)
-        priorities = Counter(active(Camera.objects.all()).values_list("priority", flat=True))
-        priorities[Priority.MEDIUM] += Destination.objects.exclude(failures={}).count()
+        active = Alarm.objects.filter(cleared_at=None).order_by()
+        priorities = Counter(active.values_list("priority", flat=True))
         cameras = ON_THE_WALL.filter(enabled=True)
         yield _gauge("services", "Running processes", "role", {role: roles[role] for role in ROLES})
         yield _gauge("broker_up", "Whether the broker answers", "", {"": broker_answers()})

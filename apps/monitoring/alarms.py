@@ -1,6 +1,6 @@
 """Raising and clearing alarms, by what cameras show and how deliveries fare."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from django.db.models import QuerySet
@@ -36,19 +36,20 @@ def active(cameras: Iterable[Camera]) -> QuerySet[Alarm]:
 
 
 def advance(
-    camera: Camera, reading: Reading, start_s: int, values: Values, *, late_until_s: int
+    camera: Camera, reading: Reading, start_s: int, values: Values, *, counted_s: Mapping[str, int]
 ) -> list[Alarm]:
-    """Count new seconds into the reading's timers, and return the alarms that they raised.
+    """Count seconds into the reading's timers, and return the alarms that they raised.
 
-    Seconds up to `late_until_s` have already been shown as no signal. A flame that went out in
-    them is still an alarm, but they do not show that the signal is back.
+    `counted_s` names the kinds to count for, each with the last second that it has counted.
     """
     rules, raised = site_rules(), []
     by_kind = {alarm.kind: alarm for alarm in active([camera])}
-    for kind in KINDS[camera.kind]:
+    for kind in (kind for kind in KINDS[camera.kind] if kind in counted_s):
         rule, timer, alarm = rules[kind], Timer(*reading.timers.get(kind, ())), by_kind.get(kind)
+        if start_s > counted_s[kind] + 1:  # a gap breaks the off delay
+            timer = timer._replace(towards_off_s=0)
         for second, state in enumerate(values["state"].tolist(), start_s):
-            if kind == AlarmKind.CAMERA_LOST and second <= late_until_s:
+            if second <= counted_s[kind]:
                 continue
             timer = rule.after(timer, state)
             due = rule.is_due(timer, state)
@@ -66,7 +67,7 @@ def advance(
     return raised
 
 
-def follow_failures(destination: Destination) -> None:
+def follow_failures(destination: Destination, *, why_cleared: str = "") -> None:
     """Keep an alarm active for as long as it has failures. The caller holds its lock."""
     kind = AlarmKind.NOT_DELIVERED
     alarm = destination.alarms.filter(kind=kind, cleared_at=None).order_by().first()
@@ -74,7 +75,7 @@ def follow_failures(destination: Destination) -> None:
         _set_cause(alarm, destination.failure)
     elif alarm:
         alarm.cleared_at = timezone.now()
-        events.record(alarm, Step.CLEARED)
+        events.record(alarm, Step.CLEARED, why_cleared)
     elif destination.failures:
         alarm = Alarm(
             destination=destination,

@@ -29,12 +29,14 @@ WAY_OUT = (
 
 def feed_of(camera: Camera, *, testing: bool = False) -> Feed:
     return (
-        ReplayFeed(camera.replay.video) if camera.replay else GuardedFeed(camera, testing=testing)
+        ReplayFeed(camera.replay.video)
+        if camera.replay
+        else StoredCameraFeed(camera, testing=testing)
     )
 
 
-class GuardedFeed(CameraFeed):
-    """It keeps its count in the database, so that a restart or another monitor continues it."""
+class StoredCameraFeed(CameraFeed):
+    """It keeps trust and refusals on the camera's row, which tests and other monitors share."""
 
     def __init__(self, camera: Camera, *, testing: bool) -> None:
         super().__init__(
@@ -51,10 +53,11 @@ class GuardedFeed(CameraFeed):
         if camera.next_login_at and camera.next_login_at > timezone.now() and not self._testing:
             raise LoginRefusedError(f"The camera refused the login. {WAY_OUT}")
         self.trust = Trust(camera.fingerprint, camera.pins_first_certificate)
+        self.login.choice = camera.login_choice + camera.refusals  # a refusal tries the next hash
         frames, first = super().frames(stop), None
         try:
             if first := next(frames, None):
-                self._update(refusals=0, next_login_at=None)
+                self._update(refusals=0, next_login_at=None, login_choice=self.login.choice)
                 self._keep_pin(camera)
                 camera.refusals = 0
                 yield first

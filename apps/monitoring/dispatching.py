@@ -50,7 +50,7 @@ def deliver_due(destination: int) -> None:
 
 
 def _next_for(destination: int) -> Delivery | None:
-    """The highest priority goes first. An earlier message that holds it up takes that priority."""
+    """Each subject is a queue. The next message is the first of the queue with the gravest one."""
     mail = outbox.waiting().filter(destination=destination)
     queues = mail.values("subject", "recipient").annotate(first=Min("pk"), best=Min("priority"))
     priorities = dict(queues.values_list("first", "best"))
@@ -67,7 +67,7 @@ def _next_for(destination: int) -> Delivery | None:
 def _record(delivery: Delivery, error: SendError | None) -> None:
     # Two destinations that each fail now and then would otherwise report each other without end.
     if error is None or delivery.message.get("kind") != AlarmKind.NOT_DELIVERED:
-        _note_outcome(delivery.destination, delivery.recipient, error)
+        _note_outcome(delivery, error)
     row, now = Delivery.objects.filter(pk=delivery.pk), timezone.now()
     if error is None:
         row.update(error="", due_at=None, sent_at=now)
@@ -78,7 +78,8 @@ def _record(delivery: Delivery, error: SendError | None) -> None:
         row.filter(WAITING).update(error=str(error), due_at=now + wait)
 
 
-def _note_outcome(destination: Destination, recipient: str, error: SendError | None) -> None:
+def _note_outcome(delivery: Delivery, error: SendError | None) -> None:
+    destination, recipient = delivery.destination, delivery.recipient
     with suppress(Destination.DoesNotExist):  # it has been deleted meanwhile
         events.lock(destination)
         destination.refresh_from_db()
@@ -92,6 +93,9 @@ def _note_outcome(destination: Destination, recipient: str, error: SendError | N
             alarms.follow_failures(destination)
         if recipient in before and error is None:
             outbox.retry_now(outbox.waiting().filter(destination=destination, recipient=recipient))
+            # Not on this message's own subject, where they would now be out of order.
+            missed = outbox.given_up(destination).exclude(subject=delivery.subject)
+            outbox.retry_now(missed.filter(recipient=recipient))
 
 
 def _deliver_and_close(destination: int) -> None:

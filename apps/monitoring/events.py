@@ -16,7 +16,7 @@ def lock(source: Source) -> None:
     if isinstance(source, Camera):
         Reading.objects.select_for_update().only("pk").get(camera=source)
     else:
-        # Not the key, or no message could be queued for it meanwhile.
+        # A full lock would also hold up the alarms that queue messages for it.
         Destination.objects.select_for_update(no_key=True).get(pk=source.pk)
 
 
@@ -38,8 +38,9 @@ def write_tags(source: Source, at: datetime | None = None) -> None:
     if isinstance(source, Camera) and source.retired_at:  # its burner's tags are another's now
         return
     values: dict[str, bool] = {}
+    is_replay = isinstance(source, Camera) and source.replay_id is not None
     for kind in kinds_of(source):
-        own = source.alarms.filter(kind=kind).order_by()
+        own = source.alarms.filter(kind=kind, replay=is_replay).order_by()
         values |= {
             flags.of_alarm(kind, flags.ACTIVE): own.filter(cleared_at=None).exists(),
             flags.of_alarm(kind, flags.ACKNOWLEDGED): not own.filter(acknowledged=False).exists(),

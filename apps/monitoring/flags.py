@@ -62,7 +62,8 @@ def as_values(flags: Sequence[Flag | None]) -> Values:
 def changes(wanted: Collection[tuple[str, str]], after: int, most: int) -> tuple[list[Flag], int]:
     """Up to `most` that were written since a serial, and the serial reached.
 
-    `wanted` holds series and names. The database would search each one's whole history for them.
+    `wanted` holds pairs of a series and a name. They are picked out here, since a filter in the
+    query would make the database read their whole history.
     """
     reached = history.latest_serial()
     written = Flag.objects.filter(serial__range=(after + 1, reached)).order_by("serial")

@@ -188,5 +188,6 @@ class ShelvingForm(forms.Form):
     minutes = forms.IntegerField(min_value=1, max_value=10**6)
 
 
-class OutOfServiceForm(ShelvingForm):
+class OutOfServiceForm(forms.Form):
+    minutes = forms.IntegerField(min_value=1, max_value=10**6)
     reason = forms.CharField(max_length=200)

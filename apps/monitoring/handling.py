@@ -7,12 +7,13 @@ from django.utils import timezone
 
 from apps.accounts.batching import in_batches
 from apps.accounts.models import User
-from apps.monitoring import events
+from apps.monitoring import alarms, events
 from apps.monitoring.evidence import label_evidence
 from apps.monitoring.models import (
     Alarm,
     AlarmEvent,
     AlarmKind,
+    Camera,
     Reading,
     Shelf,
     Step,
@@ -50,7 +51,7 @@ def _acknowledge_earlier(alarm: Alarm, user: User) -> int:
 
 
 @transaction.atomic
-def clear(alarm: Alarm, *, user: User, detail: str = "") -> None:
+def clear(alarm: Alarm, *, user: User | None, detail: str = "") -> None:
     """By hand, as when a burner has been shut down. If the cause lasts, a new alarm follows."""
     if alarm.camera_id is None:
         raise InputError(
@@ -62,6 +63,16 @@ def clear(alarm: Alarm, *, user: User, detail: str = "") -> None:
         reading.save(update_fields=["timers"])
         alarm.cleared_at, alarm.acknowledged = timezone.now(), True
         events.record(alarm, Step.CLEARED, detail, user=user)
+
+
+@transaction.atomic
+def end_alarms(camera: Camera, why: str, *, user: User | None) -> None:
+    """For a camera that will not show the same view again. Nothing else could clear them."""
+    camera.shelves.all().delete()
+    for alarm in alarms.active([camera]):
+        clear(alarm, user=user, detail=why)
+    Reading.objects.filter(camera=camera).update(timers={})
+    events.write_normal_tags(camera)
 
 
 @transaction.atomic

@@ -7,7 +7,8 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from apps.monitoring.models import WAITING, AlarmEvent, Delivery, Destination, Priority
+from apps.accounts.batching import among
+from apps.monitoring.models import WAITING, Alarm, AlarmEvent, Delivery, Destination, Priority
 
 READDRESSED = "The destination's address was changed."
 
@@ -41,6 +42,7 @@ def post(event: AlarmEvent) -> None:
 def post_test(destination: Destination) -> None:
     message: dict[str, Any] = {"id": str(uuid.uuid4()), "event": "test", "text": "A test message."}
     message["time"] = timezone.now().isoformat()
+    retry_now(waiting().filter(destination=destination))
     for recipient in destination.recipients:
         destination.deliveries.create(recipient=recipient, message=message)
 
@@ -50,11 +52,18 @@ def retry_now(deliveries: QuerySet[Delivery]) -> None:
     deliveries.exclude(error="").update(due_at=timezone.now())
 
 
+def given_up(destination: Destination) -> QuerySet[Delivery]:
+    """Those that never got through, of alarms that are still active."""
+    active = list(Alarm.objects.filter(cleared_at=None).order_by().values_list("pk", flat=True))
+    of_active = list(Delivery.objects.filter(event__alarm__in=active).values_list("pk", flat=True))
+    unsent = Delivery.objects.filter(among(of_active), due_at=None, sent_at=None)
+    return unsent.filter(destination=destination).exclude(error=READDRESSED)
+
+
 def readdress(destination: Destination, *, before: list[str]) -> None:
-    """What was waiting for a recipient who has been removed goes to those who have been added."""
-    stranded = (
-        waiting().filter(destination=destination).exclude(recipient__in=destination.recipients)
-    )
+    """What has not reached a recipient who is removed goes to those who are added."""
+    unsent = waiting().filter(destination=destination) | given_up(destination).order_by()
+    stranded = unsent.exclude(recipient__in=destination.recipients)
     messages = {each.message["id"]: each for each in stranded.order_by("pk")}
     stranded.update(due_at=None, error=READDRESSED)
     kept = ("destination_id", "event_id", "subject", "priority", "message")

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from apps.monitoring import alarms, history
-from apps.monitoring.models import STALE_S, Alarm, Camera, Reading
+from apps.monitoring.models import STALE_S, Alarm, AlarmKind, Camera, Reading
 from apps.monitoring.values import Origin, Values, no_signal
 from ml.burner.states import Reason
 
@@ -49,9 +49,10 @@ def record(
         mark_the_end(camera, reading)
     history.write(camera.series, start_s, values, where=history.unwatched)
     last_s = start_s + len(values) - 1
-    # A monitor that was held up is late with seconds that were reported as overdue. They count.
-    late_until_s = reading.second
-    known = max((reading.second if owner is None else reading.monitored_s) + 1 - start_s, 0)
+    # Seconds that were reported as overdue may still come. They then count for the flame or the
+    # fire, but they do not show that the signal is back.
+    counted_s = dict.fromkeys(AlarmKind.values if owner is not None else (), reading.monitored_s)
+    counted_s[AlarmKind.CAMERA_LOST] = reading.second
     if owner is not None:
         reading.monitored_s = max(last_s, reading.monitored_s)
     if last_s > reading.second:
@@ -59,9 +60,7 @@ def record(
         reading.problem = problem or reading.problem
     if picture:
         reading.picture, reading.pictured_s = picture, last_s
-    raised = alarms.advance(
-        camera, reading, start_s + known, values[known:], late_until_s=late_until_s
-    )
+    raised = alarms.advance(camera, reading, start_s, values, counted_s=counted_s)
     reading.save()
     return raised
 

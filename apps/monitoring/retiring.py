@@ -5,25 +5,22 @@ from django.utils import timezone
 
 from apps.accounts import audit
 from apps.accounts.models import Topic, User
-from apps.monitoring import alarms, events, handling, out_of_service
+from apps.monitoring import events, handling, out_of_service
 from apps.monitoring.models import IN_USE, Camera
 from apps.monitoring.readings import switch_off
-from apps.monitoring.services import UNTRIED, require_in_use, save_camera
+from apps.monitoring.services import CONNECTION_RESET, require_in_use, save_camera
 from apps.plant.models import Burner
 
 
 @transaction.atomic
 def retire_camera(camera: Camera, *, user: User) -> None:
-    """Its password is erased, and its model is let go. Nothing else could clear its alarms."""
+    """Its password is erased, and its model is let go."""
     events.lock(camera)
     require_in_use(camera)
     switch_off(camera)
-    camera.shelves.all().delete()
-    for alarm in alarms.active([camera]):
-        handling.clear(alarm, user=user, detail="Its camera was retired.")
-    events.write_normal_tags(camera)
+    handling.end_alarms(camera, "Its camera was retired.", user=user)
     Camera.objects.filter(pk=camera.pk).update(
-        retired_at=timezone.now(), encrypted_address="", alias=None, pinned=None, **UNTRIED
+        retired_at=timezone.now(), encrypted_address="", alias=None, pinned=None, **CONNECTION_RESET
     )
     audit.record(user, Topic.SETTING, f"Retired the camera {camera}.")
 
@@ -36,6 +33,7 @@ def replace_camera(old: Camera, new: Camera, *, user: User) -> Camera:
 
 @transaction.atomic
 def retire_burner(burner: Burner, *, user: User) -> None:
+    Burner.objects.select_for_update(no_key=True).get(pk=burner.pk)  # before the tags' lock
     for camera in burner.cameras.filter(IN_USE):
         retire_camera(camera, user=user)
     out_of_service.put_back(burner, user=user)

@@ -12,8 +12,8 @@ from apps.jobs.duties import Place, repeat
 from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import enqueue
-from apps.monitoring import events, flags, out_of_service, outbox
-from apps.monitoring.models import IN_USE, Camera, Delay, Destination, Reading, Source
+from apps.monitoring import alarms, events, flags, handling, history, out_of_service, outbox
+from apps.monitoring.models import IN_USE, Camera, Delay, Delivery, Destination, Reading, Source
 from apps.monitoring.readings import CAMERAS, switch_off
 from apps.monitoring.senders import new_secret
 from apps.plant.models import Burner
@@ -42,14 +42,14 @@ SETTINGS = (
     "keep_days",
     "finds_freezes",
 )
-UNTRIED = {
+CONNECTION_RESET = {
     "tested": "",
     "test_picture": None,
     "untrusted_fingerprint": "",
     "refusals": 0,
     "next_login_at": None,
 }
-"""What a change of its settings leaves a camera with."""
+"""A change of a camera's settings forgets its latest test and its refused logins."""
 
 
 def check_model(model: Alias | ModelVersion | None, burner: Burner | None, *, replay: bool) -> None:
@@ -80,10 +80,11 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
             switch_off(before)
         if before.series != camera.series:
             Reading.objects.filter(camera=camera).update(value=b"")
-            events.write_normal_tags(before)
+        if before.origin != camera.origin:
+            handling.end_alarms(before, "Its camera was given another source.", user=user)
         camera.save(update_fields=SETTINGS)
         row = Camera.objects.filter(pk=camera.pk)
-        row.update(**UNTRIED)
+        row.update(**CONNECTION_RESET)
         if before.shown_address != camera.shown_address:
             row.update(fingerprint="", pins_first_certificate=False)
     else:
@@ -144,7 +145,7 @@ def start_trial(camera: Camera, *, user: User) -> Job:
 def trust_certificate(camera: Camera, fingerprint: str, *, user: User) -> None:
     """`fingerprint` is what the person saw. It must still be what the camera's test was shown."""
     shown = Camera.objects.filter(pk=camera.pk, untrusted_fingerprint=fingerprint)
-    if not (fingerprint and shown.update(fingerprint=fingerprint, **UNTRIED)):
+    if not (fingerprint and shown.update(fingerprint=fingerprint, **CONNECTION_RESET)):
         raise InputError("That is not the certificate from the latest test. Press Test again.")
     audit.record(user, Topic.SETTING, f"Trusted the certificate {fingerprint} for {camera}.")
 
@@ -173,6 +174,7 @@ def save_destination(destination: Destination, address: str, *, user: User) -> s
     if destination.pk:
         events.lock(destination)
         destination.refresh_from_db(fields=["failures"])
+        history.locked_counter()  # first, as alarms take it: a new name locks the row against them
     if address:
         lacks_one = destination.needs_its_address or not destination.encrypted_secret
         destination.address = address
@@ -192,8 +194,14 @@ def save_destination(destination: Destination, address: str, *, user: User) -> s
 
 
 def delete_destination(destination: Destination, *, user: User) -> None:
+    """Its own alarms go with it. The other destinations are still told that they have ended."""
     delete_in_batches(destination.deliveries.all())
-    deleting.delete(destination, user=user)
+    with transaction.atomic():
+        events.lock(destination)
+        destination.failures = {}
+        alarms.follow_failures(destination, why_cleared="The destination was deleted.")
+        Delivery.objects.filter(event__alarm__destination=destination).update(event=None)
+        deleting.delete(destination, user=user)
 
 
 def with_unreadable_address() -> list[Camera | Destination]:

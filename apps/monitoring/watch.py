@@ -34,6 +34,7 @@ DOUBTFUL_EVERY_S, SPOT_CHECK_EVERY_S = 60, 3600
 PROBLEMS = {
     Reason.MISSING: "The camera is sending less than one picture a second.",
     Reason.FROZEN: "The picture is frozen.",
+    Reason.TOO_SLOW: "The monitor cannot decode this camera's video fast enough.",
 }
 FIRE_ALARMS = (AlarmKind.FIRE, AlarmKind.POSSIBLE_FIRE)
 
@@ -71,7 +72,9 @@ class Watch:
                 f"The model is too slow: a decision takes {took_s:.0f} s or more.",
             )
         if self._decoded_until_s() < time.time() - GRACE_S:
-            return Reason.TOO_SLOW, "The monitor cannot decode this camera's video fast enough."
+            return Reason.TOO_SLOW, PROBLEMS[Reason.TOO_SLOW]
+        if self._problem:  # it has only just begun
+            return self._reason, self._problem
         return Reason.TOO_SLOW, "The monitor is overloaded, or is waiting for the database."
 
     def _capture(self) -> None:
@@ -98,7 +101,8 @@ class Watch:
 
     def _decide(self) -> None:
         if self._unsaved is None and (glimpses := self._ready()):
-            start_s, values = (self._next_s or 0) - len(glimpses), self._judge(glimpses)
+            start_s = (self._next_s or 0) - len(glimpses)
+            values = self._judge(start_s, glimpses)
             self._unsaved = start_s, values, next(filter(None, reversed(glimpses)), None)
         if self._unsaved:
             self._save(*self._unsaved)
@@ -106,7 +110,7 @@ class Watch:
             readings.switch_off(self.camera)
             self.stop.set()
 
-    def _judge(self, glimpses: list[Glimpse | None]) -> Values:
+    def _judge(self, start_s: int, glimpses: list[Glimpse | None]) -> Values:
         version, eye = self.model
         self._deciding_since_s = began_s = time.monotonic()
         try:
@@ -117,7 +121,9 @@ class Watch:
         finally:
             self._deciding_since_s, self._decision_took_s = None, time.monotonic() - began_s
         values["version"], values["origin"] = version, self.camera.origin
-        values["reason"][values["reason"] == Reason.MISSING] = self._reason
+        dropped = self._feed and self._feed.last_dropped_s >= start_s
+        why_missing = Reason.TOO_SLOW if dropped else self._reason
+        values["reason"][values["reason"] == Reason.MISSING] = why_missing
         return values
 
     def _decoded_until_s(self) -> float:

@@ -19,6 +19,8 @@ class Feed(Protocol):
 
     working_on_s: float | None
     """The time of the frame that is being decoded or used. None while it waits for the next."""
+    last_dropped_s: float
+    """The time of the latest frame that was left out, because it could not keep up."""
 
     def frames(self, stop: threading.Event) -> Iterator[Frame]:
         """Until told to stop, or a recording's end. A camera that fails raises InputError."""
@@ -34,6 +36,7 @@ class ReplayFeed:
         # On one thread, like a camera: more only cost time, when many are watched.
         self._video, self.start_s = replace(video, threads=1), 0
         self.working_on_s: float | None = None
+        self.last_dropped_s = 0.0
 
     def frames(self, stop: threading.Event) -> Iterator[Frame]:
         self.start_s = math.ceil(time.time())
@@ -43,7 +46,9 @@ class ReplayFeed:
             while frame and not stop.wait(max(frame.offset_s - time.time(), 0)):
                 self.working_on_s = frame.offset_s
                 with turn(frame.offset_s):
-                    if not backlog.should_drop(frame.offset_s):
+                    if backlog.should_drop(frame.offset_s):
+                        self.last_dropped_s = frame.offset_s
+                    else:
                         yield frame
                     frame = next(frames, None)
                 if frame and frame.offset_s > time.time():

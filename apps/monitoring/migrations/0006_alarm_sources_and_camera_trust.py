@@ -50,6 +50,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="camera",
+            name="login_choice",
+            field=models.PositiveIntegerField(default=0),
+        ),
+        migrations.AddField(
+            model_name="camera",
             name="next_login_at",
             field=models.DateTimeField(null=True),
         ),
@@ -215,7 +220,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="camera",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("retired_at", None)), fields=("name",), name="one_camera_a_name"
+                condition=models.Q(("retired_at", None)),
+                fields=("name",),
+                name="unique_name_in_use",
             ),
         ),
         migrations.AddConstraint(
@@ -223,7 +230,7 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 condition=models.Q(("retired_at", None)),
                 fields=("burner",),
-                name="one_camera_a_burner",
+                name="unique_burner_in_use",
             ),
         ),
         migrations.AddConstraint(

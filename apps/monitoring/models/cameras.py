@@ -54,6 +54,8 @@ class Camera(Addressed):
     """Set for cameras that were added before certificates were checked."""
     refusals = models.PositiveIntegerField(default=0)
     """Logins that it has refused in a row."""
+    login_choice = models.PositiveIntegerField(default=0)
+    """The `Login.choice` that last worked."""
     next_login_at = models.DateTimeField(null=True)
     tested = models.TextField(blank=True)
     test_picture = models.BinaryField(null=True)
@@ -66,7 +68,7 @@ class Camera(Addressed):
     class Meta:
         ordering = ["name"]
         constraints = [
-            models.UniqueConstraint(fields=[field], condition=IN_USE, name=f"one_camera_a_{field}")
+            models.UniqueConstraint(fields=[field], condition=IN_USE, name=f"unique_{field}_in_use")
             for field in ("name", "burner")
         ]
 

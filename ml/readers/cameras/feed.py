@@ -7,11 +7,11 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from http.client import HTTPException
 from itertools import groupby
 from urllib.parse import urlsplit
 
 import av
-import httpx2
 from av.video.reformatter import VideoReformatter
 
 from ml.errors import InputError, describe
@@ -44,10 +44,11 @@ class _Arrival:
 
 class CameraFeed:
     def __init__(self, address: str, trust: Trust, *, snapshots_a_second: int) -> None:
-        self._address, self._login, self.trust = address, Login(address), trust
+        self._address, self.login, self.trust = address, Login(address), trust
         self._snapshots_a_second = snapshots_a_second
         self._recent: deque[_Arrival] = deque()
         self.working_on_s: float | None = None
+        self.last_dropped_s = 0.0
 
     def frames(self, stop: threading.Event) -> Iterator[Frame]:
         # A thread of its own notes each arrival, however far decoding lags.
@@ -79,19 +80,19 @@ class CameraFeed:
                     )
         except InputError as error:
             fault = error
-        except (av.ExitError, TimeoutError, httpx2.TimeoutException):
+        except (av.ExitError, TimeoutError):
             fault = InputError("The camera did not answer in time.")
-        except (av.FFmpegError, OSError, httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+        except (av.FFmpegError, OSError, HTTPException, ValueError) as error:
             fault = InputError(f"The camera could not be read: {describe(error)}.")
         finally:
             connection.arrivals.put(fault)
 
     def _packets(self) -> Generator[Packet]:
         if urlsplit(self._address).scheme in rtsp.PORTS:
-            yield from rtsp.packets(self._address, self._login, self.trust)
+            yield from rtsp.packets(self._address, self.login, self.trust)
         else:
             yield from http.packets(
-                self._address, self._login, self.trust, snapshots_a_second=self._snapshots_a_second
+                self._address, self.login, self.trust, snapshots_a_second=self._snapshots_a_second
             )
 
     def _keep(self, arrival: _Arrival) -> None:
@@ -123,7 +124,9 @@ class CameraFeed:
             too_late = backlog.should_drop(arrival.at_s)
             dropping &= not arrival.packet.data.is_keyframe
             dropping |= too_late and connection.newest_key_frame_s > arrival.at_s
-            if not dropping:
+            if dropping:
+                self.last_dropped_s = arrival.at_s
+            else:
                 with turn(arrival.at_s):
                     yield arrival
 

@@ -9,14 +9,13 @@ import re
 import secrets
 from collections.abc import Iterable
 from urllib.parse import unquote, urlsplit
-from urllib.request import parse_http_list
 
 from ml.errors import InputError
 from ml.readers.cameras.errors import LoginRefusedError
 
 HASHES = {"SHA-512-256": "sha512_256", "SHA-256": "sha256", "MD5": "md5"}
 """The strongest first."""
-REFUSED = "The camera refused the user name and password."
+SCHEME_OR_PARAMETER = re.compile(r'([\w-]+)(\s*=\s*(?:"((?:\\.|[^"\\])*)"|([^\s,]*)))?')
 
 Challenge = dict[str, str]
 
@@ -31,29 +30,34 @@ class Login:
             for part in (parts.username, parts.password)
         )
         self._challenge: Challenge = {}
-        self._uses = self._refusals = 0
+        self._uses, self._was_stale = 0, False
+        self.choice = 0
+        """Which hash to use, from the strongest. Some cameras offer one that an account lacks."""
 
     def forget_challenge(self) -> None:
         """A camera may count an answer to an old challenge as a wrong password."""
-        self._challenge = {}
+        self._challenge, self._uses, self._was_stale = {}, 0, False
 
     def take_challenge(self, headers: Iterable[str]) -> None:
         """Choose among the WWW-Authenticate headers of a 401 answer."""
         if not (self._user or self._password):
             raise LoginRefusedError("The camera asks for a user name and password.")
-        if self._challenge and self._uses == 1:
-            raise self.refusal()
         offered = _challenges(headers)
+        stale = any(each.get("stale", "").lower() == "true" for each in offered)
+        if self._challenge and self._uses == 1 and (self._was_stale or not stale):
+            raise self.refusal()
+        self._was_stale = stale and self._uses == 1
         usable = [each for name in HASHES for each in offered if _hash_of(each) == name]
         usable = usable or [each for each in offered if each["scheme"] == "basic"]
         if not usable:
             raise InputError("The camera asks for a kind of sign-in other than Basic or Digest.")
-        # Some cameras offer a hash that the account was not set up for, so each is tried in turn.
-        self._challenge, self._uses = usable[self._refusals % len(usable)], 0
+        self._challenge, self._uses = usable[self.choice % len(usable)], 0
 
-    def refusal(self) -> LoginRefusedError:
-        self._refusals += 1
-        return LoginRefusedError(REFUSED if self._challenge else "The camera refused access.")
+    def refusal(self) -> InputError:
+        """With no password sent, no account is at risk, so it is an ordinary fault."""
+        if self._challenge:
+            return LoginRefusedError("The camera refused the user name and password.")
+        return InputError("The camera refused access, without asking for a password.")
 
     def authorization(self, method: str, uri: str) -> str:
         """The header's value. It is empty until the camera has sent a challenge."""
@@ -91,12 +95,11 @@ class Login:
 def _challenges(headers: Iterable[str]) -> list[Challenge]:
     """One header may hold several. Each begins with its scheme, a word with no equals sign."""
     found: list[Challenge] = []
-    for item in parse_http_list(", ".join(headers)):
-        if scheme := re.match(r"([\w-]+)(?:$|\s+(?=[^\s=]))", item):
-            found.append({"scheme": scheme[1].lower()})
-        name, _, value = item[scheme.end() if scheme else 0 :].partition("=")
-        if found and value:
-            found[-1].setdefault(name.strip().lower(), value.strip().strip('"'))
+    for name, has_value, quoted, bare in SCHEME_OR_PARAMETER.findall(", ".join(headers)):
+        if not has_value:
+            found.append({"scheme": name.lower()})
+        elif found:
+            found[-1].setdefault(name.lower(), bare or re.sub(r"\\(.)", r"\1", quoted))
     return found
 
 

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from apps.accounts.models import AuditEntry
-from apps.datasets.models import Picture, SpanLabel
+from apps.datasets.models import Picture, Recording, SpanLabel
 from apps.fire import queue
 from apps.monitoring import evidence, handling, readings
 from apps.monitoring.models import (
@@ -19,7 +19,9 @@ from apps.monitoring.models import (
     moment,
 )
 from apps.monitoring.monitor import Monitor
+from apps.monitoring.services import save_camera
 from apps.monitoring.summary import Summary
+from apps.monitoring.values import no_signal
 from apps.plant.models import Burner
 from ml.fire.decisions import Decision, Reason
 from ml.fire.three_way import Domain
@@ -147,6 +149,35 @@ def test_states_that_come_too_late_to_be_shown_do_not_clear_the_alarm_for_no_sig
     readings.cover_for_dead_monitors()
 
     assert late.shows("." * 20) == {"camera_lost"}
+
+
+def test_late_states_clear_a_flame_alarm_though_each_was_first_reported_as_overdue():
+    (late := Scripted()).shows("uu")
+    for _ in range(4):
+        readings.record(late.camera.pk, late.second, no_signal(1), owner=None)
+        still_active = late.shows("...")
+
+    assert still_active == set()
+
+
+def test_a_gap_between_monitors_breaks_the_off_delay(burner):
+    burner.shows("uu" + "." * 9)
+    burner.second += 5
+
+    assert burner.shows("." * 9) == {"unstable"}
+
+
+def test_a_replays_alarm_does_not_stand_in_for_a_real_one_once_its_camera_is_live(burner, api):
+    Camera.objects.update(replay=Recording.objects.first())
+    burner.shows("uu")
+    (camera := Camera.objects.get()).replay = None
+
+    save_camera(camera, user=None)
+    tags = api.get("/api/v1/tags/current/?tag=burner.F3.alarm_unstable_ac*").json()["results"]
+    burner.shows("uu")
+
+    assert [each["name"] for each in tags] == ["yes", "no"]  # acknowledged, and not active
+    assert sent() == ["raised"]
 
 
 def test_a_clock_that_is_set_back_leaves_no_stale_state_and_stops_no_alarm():

@@ -2,6 +2,7 @@ import socketserver
 import threading
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from apps.accounts.models import Role
@@ -58,8 +59,9 @@ def test_each_recipient_of_an_email_has_its_own_outcome_and_holds_no_other_up(ad
     assert failures() == ['gone@example.com: The mail server answered 550, "No such user".']
 
 
-def test_what_waits_for_a_mistyped_recipient_goes_to_the_corrected_one(add, inbox, engineer):
-    inbox.refusals = {"typo@example.com": "450 Domain not found"}
+@pytest.mark.parametrize("refusal", ["450 Domain not found", "550 No such user"])
+def test_what_a_mistyped_recipient_missed_goes_to_the_corrected_one(add, inbox, engineer, refusal):
+    inbox.refusals = {"typo@example.com": refusal}
     add("mailto:ok@example.com,typo@example.com")
     Scripted().shows("uu")
     deliver_now()
@@ -155,3 +157,32 @@ def test_two_destinations_that_fail_at_every_first_try_do_not_report_each_other_
 
     assert not Delivery.objects.exclude(due_at=None).exists()
     assert Alarm.objects.filter(camera=None).count() <= 4
+
+
+def test_an_active_alarm_that_was_given_up_is_sent_once_a_test_gets_through(add, inbox, engineer):
+    inbox.refusals = {"new@example.com": "550 No such user"}
+    add("mailto:new@example.com")
+    Scripted().shows("uu")
+    Scripted("South", "F4").shows("uu" + "." * 10)
+    deliver_now()
+    inbox.refusals = {}
+
+    engineer.post(f"/live/alarms/destinations/{Destination.objects.get().pk}/test/")
+    deliver_now()
+
+    assert [b"Unstable flame: North" in each.content for each in inbox] == [False, True]
+
+
+def test_the_others_hear_that_a_deleted_destinations_alarm_has_ended(add, engineer):
+    with webhook() as (working, calls):
+        add(f"http://127.0.0.1:{free_port()}/")
+        add(working, name="Spare")
+        Scripted().shows("uu")
+        deliver_now()
+        engineer.post(f"/live/alarms/destinations/{Destination.objects.first().pk}/delete/")
+        deliver_now()
+
+    assert [call.json["event"] for call in calls.queue if call.json["destination"]] == [
+        "raised",
+        "cleared",
+    ]

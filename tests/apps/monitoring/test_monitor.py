@@ -6,12 +6,15 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from apps.accounts.models import AuditEntry
-from apps.monitoring import connections, eyes, readings, watch
+from apps.monitoring import connections, eyes, history, readings, watch
 from apps.monitoring.models import Alarm, Camera, Delay, Reading
 from apps.monitoring.monitor import Monitor
 from apps.monitoring.services import save_camera
+from ml.burner.states import Reason
+from ml.readers import pacing
 from ml.readers.frames import one_a_second
 from tests.apps.cameras import Scripted, live_values
 from tests.certificates import certificate
@@ -118,7 +121,9 @@ def test_a_refused_login_is_tried_three_times_and_then_waits_for_a_test(
         camera = camera_at(address)
         with monitoring():
             eventually(lambda: health(api) == "login_refused" and Alarm.objects.exists(), 30)
+        Camera.objects.update(owner="", owned_until=timezone.now())
         with monitoring():  # as after a restart
+            eventually(lambda: Camera.objects.get().owner)
             time.sleep(2)
             assert len(mock.logins) == 3
             assert "refused the" in Alarm.objects.get().cause
@@ -127,6 +132,33 @@ def test_a_refused_login_is_tried_three_times_and_then_waits_for_a_test(
             engineer.post(f"{camera.get_absolute_url()}test/")
             work()
             eventually(lambda: health(api) == "ok", 30)
+
+
+def test_the_hash_that_worked_is_remembered_so_that_no_more_logins_fail(engineer, work):
+    mock = MockCamera(offers=["SHA-256", "MD5"], accepts=["MD5"])
+    with mock.serving("http") as address:
+        page = camera_at(address).get_absolute_url()
+        for outcome in ("failed", "succeeded", "succeeded"):
+            engineer.post(f"{page}test/")
+            work(expect=outcome)
+
+    assert mock.logins == [("SHA-256", False), ("MD5", True), ("MD5", True)]
+
+
+def test_frames_that_the_monitor_drops_are_not_blamed_on_the_camera(monitoring, monkeypatch):
+    class Slow(Model):
+        def glimpses(self, frames):
+            return super().glimpses(time.sleep(0.3) or frame for frame in frames)
+
+    monkeypatch.setattr(pacing, "CATCH_UP_S", 0.1)
+    with MockCamera(key_frame_s=4).serving("rtsp") as address:
+        camera = camera_at(address)
+        with monitoring({camera.pinned_id: Slow}):
+            began_s = int(time.time()) + 2
+            eventually(lambda: Reading.objects.get().monitored_s > began_s + 6, 40)
+
+    reasons = history.read([camera.series], began_s, began_s + 6)[camera.series]["reason"]
+    assert set(reasons.tolist()) == {Reason.NONE, Reason.TOO_SLOW}
 
 
 def test_an_edit_ends_the_wait_after_refused_logins(engineer):

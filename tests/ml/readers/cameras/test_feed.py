@@ -1,9 +1,10 @@
 import threading
 import time
 from contextlib import closing, suppress
-from itertools import islice, pairwise, repeat
+from itertools import count, islice, pairwise, repeat
 
 import pytest
+from PIL import Image
 
 from ml.errors import InputError
 from ml.readers import pacing
@@ -14,6 +15,7 @@ from tests.certificates import certificate
 from tests.installation import eventually
 from tests.mock_cameras import MockCamera, fingerprint, number_of, numbered
 from tests.peers import free_port, http_server, rtsp_camera
+from tests.samples import encoded
 
 both_protocols = pytest.mark.parametrize("protocol", ["rtsp", "http"])
 
@@ -29,9 +31,9 @@ def frames_of(feed):
     return closing(feed.frames(stop))
 
 
-def numbers(feed, count=2):
+def numbers(feed, most=2):
     with frames_of(feed) as frames:
-        return list(map(number_of, islice(frames, count)))
+        return list(map(number_of, islice(frames, most)))
 
 
 @pytest.fixture(scope="module")
@@ -64,13 +66,14 @@ def test_each_kind_of_sign_in_works_with_no_failed_login(protocol, offers, qop, 
 
 
 @both_protocols
-def test_a_wrong_password_costs_one_login_and_the_next_try_uses_another_hash(protocol):
+def test_a_wrong_password_costs_one_login_and_another_hash_can_be_chosen(protocol):
     camera = MockCamera(offers=["SHA-256", "MD5"], accepts=["MD5"])
     with camera.serving(protocol) as address:
         with pytest.raises(LoginRefusedError, match="refused the user name and password"):
             numbers(feed := feed_of(address))
         assert camera.logins == [("SHA-256", False)]
 
+        feed.login.choice = 1
         assert numbers(feed) == [0, 1]
 
 
@@ -168,6 +171,7 @@ def test_single_jpegs_are_asked_for_again_and_again_and_repeats_are_left_out():
         (200, b"<html>Welcome</html>", "neither a JPEG nor an MJPEG stream"),
         (200, b"\xff\xd8 cut off", "cannot be read as a JPEG"),
         (404, b"", "answered with HTTP 404"),
+        (403, b"", "without asking for a password"),
     ],
 )
 def test_an_address_with_no_picture_says_what_it_gave(status, body, said):
@@ -178,6 +182,21 @@ def test_an_address_with_no_picture_says_what_it_gave(status, body, said):
 
     with http_server(answer) as address, pytest.raises(InputError, match=said):
         numbers(feed_of(address))
+
+
+@pytest.mark.parametrize(
+    "header", [b"Cache-Control : no-cache", b"Max Age: 0", b"Content-Length: -1", b"Nonsense"]
+)
+def test_malformed_headers_and_connections_closed_without_notice_are_put_up_with(header):
+    counter = count()
+
+    def answer(request):
+        jpeg = encoded(Image.fromarray(numbered(next(counter))))
+        chunked = b"Transfer-Encoding: chunked\n\n%x\r\n%s\r\n0\r\n\r\n" % (len(jpeg), jpeg)
+        request.wfile.write(b"HTTP/1.1 200 OK\n%s\n%s" % (header, chunked))
+
+    with http_server(answer) as address:
+        assert numbers(feed_of(address), 3) == [0, 1, 2]
 
 
 @pytest.mark.parametrize("stalled", ["monitor", "network"])

@@ -3,6 +3,7 @@ import secrets
 import pytest
 
 from ml.errors import InputError
+from ml.readers.cameras.errors import LoginRefusedError
 from ml.readers.cameras.login import Login
 
 CHALLENGE = (
@@ -39,3 +40,14 @@ def test_the_strongest_of_several_challenges_in_one_header_is_answered():
 def test_an_unknown_kind_of_sign_in_is_not_called_a_wrong_password():
     with pytest.raises(InputError, match="other than Basic or Digest"):
         Login("http://a:b@127.0.0.1/").take_challenge(["NTLM", CHALLENGE.format("X")])
+
+
+def test_a_stale_nonce_is_answered_once_more_before_it_counts_as_a_refusal():
+    login = Login("http://a:b@127.0.0.1/")
+    for challenge in ('Digest realm="a" nonce="1"', 'Digest realm="a" nonce="2" stale=TRUE'):
+        login.take_challenge([challenge])
+        answer = login.authorization("GET", "/")
+
+    assert 'realm="a", nonce="2",' in answer
+    with pytest.raises(LoginRefusedError):
+        login.take_challenge(['Digest realm="a", nonce="3", stale=true'])
