@@ -21,10 +21,6 @@ PAUSES = (timedelta(seconds=10), timedelta(minutes=1), timedelta(hours=1))
 """After the first refusal, the second, and each later one."""
 SNAPSHOTS_A_SECOND = {ModelKind.BURNER: 10, ModelKind.FIRE: 2}
 """A burner's flicker needs several frames. For fire, each second must have one."""
-WAY_OUT = (
-    "Edit its address, or put the account right on the camera and press Test. "
-    "Otherwise it is tried again within an hour."
-)
 
 
 def feed_of(camera: Camera, *, testing: bool = False) -> Feed:
@@ -51,7 +47,7 @@ class StoredCameraFeed(CameraFeed):
         if camera is None:
             raise InputError("The camera's address has just been changed.")
         if camera.next_login_at and camera.next_login_at > timezone.now() and not self._testing:
-            raise LoginRefusedError(f"The camera refused the login. {WAY_OUT}")
+            raise LoginRefusedError
         self.trust = Trust(camera.fingerprint, camera.pins_first_certificate)
         self.login.choice = camera.login_choice + camera.refusals  # a refusal tries the next hash
         frames, first = super().frames(stop), None
@@ -62,10 +58,10 @@ class StoredCameraFeed(CameraFeed):
                 camera.refusals = 0
                 yield first
                 yield from frames
-        except LoginRefusedError as error:
+        except LoginRefusedError:
             pause = PAUSES[min(camera.refusals, len(PAUSES) - 1)]
             self._update(refusals=camera.refusals + 1, next_login_at=timezone.now() + pause)
-            raise LoginRefusedError(f"{error} {WAY_OUT}") from None
+            raise
         finally:
             if first is None and self.trust.pinned:
                 self._keep_pin(camera)

@@ -9,7 +9,7 @@ from django.db.models import F, Min
 from django.utils import timezone
 
 from apps.accounts.batching import among
-from apps.monitoring import alarms, events, outbox
+from apps.monitoring import alarms, events, history, outbox
 from apps.monitoring.models import WAITING, AlarmKind, Delivery, Destination
 from apps.monitoring.senders import TIMEOUT_S, SendError, send
 
@@ -71,7 +71,11 @@ def _record(delivery: Delivery, error: SendError | None) -> None:
     row, now = Delivery.objects.filter(pk=delivery.pk), timezone.now()
     if error is None:
         row.update(error="", due_at=None, sent_at=now)
-    elif error.permanent or now - delivery.created_at > GIVEN_UP_AFTER:
+    elif (
+        error.permanent
+        or delivery.message["event"] == "test"
+        or now - delivery.created_at > GIVEN_UP_AFTER
+    ):
         row.update(error=str(error), due_at=None)
     else:
         wait = timedelta(seconds=min(2**delivery.attempts, LONGEST_WAIT_S))
@@ -84,18 +88,27 @@ def _note_outcome(delivery: Delivery, error: SendError | None) -> None:
         events.lock(destination)
         destination.refresh_from_db()
         before = destination.failures
-        failures = before | {recipient: error and str(error)}
+        failures = before | {recipient: str(error)} if error else dict(before)
+        if error is None and recipient in before and not _retry_the_rest(delivery):
+            del failures[recipient]
         destination.failures = {
-            name: failures[name] for name in destination.recipients if failures.get(name)
+            name: failures[name] for name in destination.recipients if name in failures
         }
         if destination.failures != before:
             destination.save(update_fields=["failures"])
             alarms.follow_failures(destination)
-        if recipient in before and error is None:
-            outbox.retry_now(outbox.waiting().filter(destination=destination, recipient=recipient))
-            # Not on this message's own subject, where they would now be out of order.
-            missed = outbox.given_up(destination).exclude(subject=delivery.subject)
-            outbox.retry_now(missed.filter(recipient=recipient))
+
+
+def _retry_the_rest(sent: Delivery) -> bool:
+    """Whether its recipient has other failed messages. One that is always refused is still a fault."""
+    history.locked_counter()  # before any delivery's lock, as alarms take it
+    # Not on this message's own subject, where they would now be out of order.
+    missed = outbox.given_up(sent.destination).exclude(subject=sent.subject)
+    outbox.retry_now(missed.filter(recipient=sent.recipient))
+    waiting = outbox.waiting().filter(destination=sent.destination, recipient=sent.recipient)
+    outbox.retry_now(waiting)
+    failed = waiting.exclude(error="").exclude(subject__endswith=AlarmKind.NOT_DELIVERED)
+    return failed.exists()
 
 
 def _deliver_and_close(destination: int) -> None:

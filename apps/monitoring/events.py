@@ -38,24 +38,14 @@ def write_tags(source: Source, at: datetime | None = None) -> None:
     if isinstance(source, Camera) and source.retired_at:  # its burner's tags are another's now
         return
     values: dict[str, bool] = {}
-    is_replay = isinstance(source, Camera) and source.replay_id is not None
     for kind in kinds_of(source):
-        own = source.alarms.filter(kind=kind, replay=is_replay).order_by()
+        own = source.alarms.filter(kind=kind).order_by()
         values |= {
             flags.of_alarm(kind, flags.ACTIVE): own.filter(cleared_at=None).exists(),
             flags.of_alarm(kind, flags.ACKNOWLEDGED): not own.filter(acknowledged=False).exists(),
             flags.of_alarm(kind, flags.SHELVED): _is_shelved(source, kind),
         }
     flags.write(source.series, values, at.timestamp() if at else None)
-
-
-def write_normal_tags(camera: Camera) -> None:
-    """For tags that the camera has stopped writing to."""
-    normal = {flags.ACTIVE: False, flags.ACKNOWLEDGED: True, flags.SHELVED: False}
-    values = {
-        flags.of_alarm(kind, each): normal[each] for kind in kinds_of(camera) for each in normal
-    }
-    flags.write(camera.series, values)
 
 
 def _is_shelved(source: Source, kind: str) -> bool:

@@ -19,12 +19,13 @@ from apps.monitoring.models import (
     Step,
     Verdict,
 )
+from apps.monitoring.rules import kinds_of
 from ml.errors import InputError
 
 LONGEST_SHELVING = timedelta(hours=24)
 
 
-def acknowledge(alarm: Alarm, *, user: User, repeats: bool = False) -> None:
+def acknowledge(alarm: Alarm, *, user: User | None, repeats: bool = False) -> None:
     """`repeats` takes the earlier ones of its kind and source too, but none that came later."""
     earlier = _acknowledge_earlier(alarm, user) if repeats else 0
     with transaction.atomic():
@@ -34,7 +35,7 @@ def acknowledge(alarm: Alarm, *, user: User, repeats: bool = False) -> None:
             events.record(alarm, Step.ACKNOWLEDGED, detail, user=user)
 
 
-def _acknowledge_earlier(alarm: Alarm, user: User) -> int:
+def _acknowledge_earlier(alarm: Alarm, user: User | None) -> int:
     """They have all cleared. They get an event each, but no message of their own."""
     waiting = alarm.source.alarms.filter(kind=alarm.kind, acknowledged=False)
     count = 0
@@ -69,10 +70,13 @@ def clear(alarm: Alarm, *, user: User | None, detail: str = "") -> None:
 def end_alarms(camera: Camera, why: str, *, user: User | None) -> None:
     """For a camera that will not show the same view again. Nothing else could clear them."""
     camera.shelves.all().delete()
+    for kind in kinds_of(camera):
+        if latest := camera.alarms.filter(kind=kind, acknowledged=False).first():
+            acknowledge(latest, user=user, repeats=True)
     for alarm in alarms.active([camera]):
         clear(alarm, user=user, detail=why)
     Reading.objects.filter(camera=camera).update(timers={})
-    events.write_normal_tags(camera)
+    events.write_tags(camera)
 
 
 @transaction.atomic

@@ -4,6 +4,7 @@ import os
 import secrets
 import socket
 import threading
+import time
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,7 @@ class Monitor:
     def __init__(self) -> None:
         self.owner = f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(3)}"
         self._watches: dict[int, Watch] = {}
+        self._started_s = int(time.time())
         self._load_faults: dict[int, str] = {}
 
     def run(self, stop: threading.Event) -> None:
@@ -54,13 +56,15 @@ class Monitor:
             free.filter(Q(pk=pk) | Q(owned_until__lt=Now() - LEASE / 2)).update(**lease)
 
     def report_delays(self) -> None:
+        cause: tuple[Reason, str]
         for reading in readings.overdue().filter(camera__owner=self.owner):
             if fault := self._load_faults.get(reading.pk):
                 cause = Reason.MODEL_FAILED, fault
             else:
                 cause = Reason.TOO_SLOW, "The monitor is still loading its model."
             watch = self._watches.get(reading.pk)
-            readings.report_overdue(reading, *(watch.why_overdue() if watch else cause))
+            cause = watch.why_overdue() if watch else cause
+            readings.report_overdue(reading, *cause, since_s=self._started_s)
 
     def follow_settings(self) -> None:
         cameras = {each.pk: each for each in CAMERAS.filter(enabled=True, owner=self.owner)}

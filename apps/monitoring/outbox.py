@@ -10,6 +10,10 @@ from django.utils import timezone
 from apps.accounts.batching import among
 from apps.monitoring.models import WAITING, Alarm, AlarmEvent, Delivery, Destination, Priority
 
+FIELDS = (
+    *("id", "sequence", "event", "time", "text", "alarm", "kind", "priority", "active"),
+    *("raised_at", "cause", "camera", "burner", "destination", "replay", "model", "by", "page"),
+)
 READDRESSED = "The destination's address was changed."
 
 
@@ -40,8 +44,9 @@ def post(event: AlarmEvent) -> None:
 
 
 def post_test(destination: Destination) -> None:
-    message: dict[str, Any] = {"id": str(uuid.uuid4()), "event": "test", "text": "A test message."}
-    message["time"] = timezone.now().isoformat()
+    """It has every field of a real message, so that the receiver reads it in the same way."""
+    message = dict.fromkeys(FIELDS) | {"id": str(uuid.uuid4()), "event": "test", "priority": "low"}
+    message |= {"time": timezone.now().isoformat(), "text": "A test message."}
     retry_now(waiting().filter(destination=destination))
     for recipient in destination.recipients:
         destination.deliveries.create(recipient=recipient, message=message)

@@ -84,14 +84,18 @@ def overdue() -> QuerySet[Reading]:
     return watched.exclude(second__range=(end_s - 1, end_s + 2 * STALE_S))
 
 
-def report_overdue(reading: Reading, reason: Reason, problem: str) -> None:
-    """Record no signal for the seconds that have not come in time, so that an alarm follows."""
+def report_overdue(reading: Reading, reason: Reason, problem: str, *, since_s: int = 0) -> None:
+    """Record no signal for the seconds that have not come in time, so that an alarm follows.
+
+    The reason holds from `since_s`. Before that, nothing was watching.
+    """
     end_s = _overdue_before_s()
     # After the whole installation was down, its monitors deserve time to start.
     recent = 0 < end_s - reading.second < LONGEST_CATCH_UP_S
     if (start_s := reading.second + 1 if recent else end_s - 1) < end_s:
         with suppress(NotOwnerError):
             values = no_signal(end_s - start_s, reason)
+            values["reason"][: max(since_s - start_s, 0)] = Reason.MISSING
             record(reading.pk, start_s, values, owner=None, problem=problem)
 
 

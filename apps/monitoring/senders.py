@@ -47,6 +47,10 @@ def send(delivery: Delivery) -> None:
         SENDERS[urlsplit(delivery.destination.address).scheme](delivery)
     except UnreadableError as error:
         raise SendError(str(error)) from None
+    except (TimeoutError, httpx2.TimeoutException):
+        raise SendError("It did not answer in time.") from None
+    except (httpx2.RemoteProtocolError, smtplib.SMTPServerDisconnected):
+        raise SendError("It closed the connection without a proper answer.") from None
     except (OSError, httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
         raise SendError(f"{describe(error)}.") from None
 

@@ -12,6 +12,7 @@ from ml.readers.cameras.errors import UntrustedCertificateError
 from ml.readers.cameras.packets import OPEN_TIMEOUT_S
 
 LENGTH_S, LONGEST_KEY_FRAME_WAIT_S = 3, 15
+SLOWEST_STEP_S = 1.1
 
 
 def run_trial(attempt: Attempt, *, camera: int) -> None:
@@ -44,5 +45,8 @@ def _try(camera: Camera) -> tuple[str, bytes]:
             stop.set()
     # The first second may be a burst of what the camera had buffered.
     rate = sum(1 <= at_s - times[0] < LENGTH_S for at_s in times) / (LENGTH_S - 1)
-    tested = f"It sends {first.size[0]} by {first.size[1]} pixels, about {rate:.0f} times a second."
+    pace = f"about {rate:.0f} times a second."
+    if times[-1] - times[0] > SLOWEST_STEP_S * (len(times) - 1) or len(times) == 1:
+        pace = "but less than once a second. That is too slow: some seconds will have no signal."
+    tested = f"It sends {first.size[0]} by {first.size[1]} pixels, {pace}"
     return tested, as_jpeg(first.preview())

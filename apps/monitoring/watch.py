@@ -1,11 +1,13 @@
 """Watching one camera: a thread that keeps pace with it, and one that decides and records."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from django.db import connection
 from PIL import Image
@@ -32,14 +34,27 @@ LONGEST_BACKLOG_S = 30
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 8
 DOUBTFUL_EVERY_S, SPOT_CHECK_EVERY_S = 60, 3600
 PROBLEMS = {
-    Reason.MISSING: "The camera is sending less than one picture a second.",
+    Reason.MISSING: "Pictures are not coming from the camera every second.",
     Reason.FROZEN: "The picture is frozen.",
     Reason.TOO_SLOW: "The monitor cannot decode this camera's video fast enough.",
 }
+AFTER_A_REFUSAL = (
+    "Edit its address, or put the account right on the camera and press Test. "
+    "Otherwise it is tried again within an hour."
+)
 FIRE_ALARMS = (AlarmKind.FIRE, AlarmKind.POSSIBLE_FIRE)
 
 _recording = threading.Lock()
 """The database takes one second at a time anyway, and SQLite's own waiting is by long naps."""
+
+
+class Fault(NamedTuple):
+    """Why the camera's seconds have no picture."""
+
+    reason: Reason
+    text: str
+    until_s: float = math.inf
+    """The first second that had one again."""
 
 
 class Watch:
@@ -51,7 +66,7 @@ class Watch:
         self._waiting: dict[int, Glimpse] = {}
         self._next_s: int | None = None
         self._started_s, self._ended = time.time(), False
-        self._reason, self._problem = Reason.MISSING, "The camera has not sent a picture yet."
+        self._fault = Fault(Reason.MISSING, "The camera has not sent a picture yet.")
         self._model_fault = ""
         self._deciding_since_s: float | None = None
         self._decision_took_s = 0.0
@@ -73,8 +88,8 @@ class Watch:
             )
         if self._decoded_until_s() < time.time() - GRACE_S:
             return Reason.TOO_SLOW, PROBLEMS[Reason.TOO_SLOW]
-        if self._problem:  # it has only just begun
-            return self._reason, self._problem
+        if self._fault.until_s > time.time() - GRACE_S:  # it has only just begun
+            return self._fault.reason, self._fault.text
         return Reason.TOO_SLOW, "The monitor is overloaded, or is waiting for the database."
 
     def _capture(self) -> None:
@@ -86,16 +101,18 @@ class Watch:
                     frozen = glimpse.frozen and self.camera.finds_freezes
                     self._waiting[glimpse.second] = replace(glimpse, frozen=frozen)
                     self._waiting.pop(glimpse.second - LONGEST_BACKLOG_S, None)
-                    self._reason, self._problem, wait_s = Reason.MISSING, "", FIRST_WAIT_S
+                    if self._fault.until_s > glimpse.second:
+                        self._fault, wait_s = (
+                            self._fault._replace(until_s=glimpse.second),
+                            FIRST_WAIT_S,
+                        )
                 self._ended = True
             except LoginRefusedError as error:
-                self._reason, self._problem = Reason.LOGIN_REFUSED, str(error)
+                self._fault = Fault(Reason.LOGIN_REFUSED, f"{error} {AFTER_A_REFUSAL}")
             except UntrustedCertificateError as error:
-                self._reason = Reason.UNTRUSTED_CERTIFICATE
-                self._problem = f"{error} Press Test to see it."
+                self._fault = Fault(Reason.UNTRUSTED_CERTIFICATE, f"{error} Press Test to see it.")
             except Exception as error:
-                self._reason = Reason.MISSING
-                self._problem = explain("The stream could not be used", error)
+                self._fault = Fault(Reason.MISSING, explain("The stream could not be used", error))
             self.stop.wait(wait_s)
             wait_s = min(2 * wait_s, LONGEST_WAIT_S)
 
@@ -122,7 +139,8 @@ class Watch:
             self._deciding_since_s, self._decision_took_s = None, time.monotonic() - began_s
         values["version"], values["origin"] = version, self.camera.origin
         dropped = self._feed and self._feed.last_dropped_s >= start_s
-        why_missing = Reason.TOO_SLOW if dropped else self._reason
+        why_missing = Reason.TOO_SLOW if dropped else Reason.MISSING
+        why_missing = self._fault.reason if start_s < self._fault.until_s else why_missing
         values["reason"][values["reason"] == Reason.MISSING] = why_missing
         return values
 
@@ -147,7 +165,8 @@ class Watch:
     def _save(self, start_s: int, values: Values, newest: Glimpse | None) -> None:
         problem = ""
         if len(reasons := values["reason"][values["state"] == NO_SIGNAL]):
-            problem = self._problem or PROBLEMS.get(reasons[-1], "")
+            has_fault = start_s < self._fault.until_s
+            problem = self._fault.text if has_fault else PROBLEMS.get(reasons[-1], "")
         picture = as_jpeg(newest.preview, quality=70) if newest else None
         try:
             with _recording:

@@ -29,7 +29,7 @@ export function poll(url, seconds, show, whenStale = () => {}) {
       if (Date.now() - heardAt >= STALE_MS) {
         failing.add(url);
         const wayOut = response?.status === 401 ? "You have been signed out. Reload to sign in." : "If it lasts, reload.";
-        const text = `This page is stale: nothing has come from the server since ${new Date(heardAt).toLocaleTimeString()}. ${wayOut}`;
+        const text = `This page is stale: nothing has come from the server since ${new Date(heardAt).toLocaleTimeString("en-GB")}. ${wayOut}`;
         if (byId("stale").hidden) byId("stale").textContent = text;
         whenStale();
       }

@@ -6,6 +6,9 @@ from ml.errors import InputError
 class LoginRefusedError(InputError):
     """Cameras lock an account after a few of these."""
 
+    def __init__(self, text: str = "The camera refused the user name and password.") -> None:
+        super().__init__(text)
+
 
 class UntrustedCertificateError(InputError):
     def __init__(self, fingerprint: str, why: str) -> None:

@@ -56,7 +56,7 @@ class Login:
     def refusal(self) -> InputError:
         """With no password sent, no account is at risk, so it is an ordinary fault."""
         if self._challenge:
-            return LoginRefusedError("The camera refused the user name and password.")
+            return LoginRefusedError()
         return InputError("The camera refused access, without asking for a password.")
 
     def authorization(self, method: str, uri: str) -> str:

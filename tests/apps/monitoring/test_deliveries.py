@@ -1,3 +1,4 @@
+import json
 import socketserver
 import threading
 from datetime import timedelta
@@ -11,7 +12,7 @@ from apps.monitoring.models import Alarm, Delivery, Destination
 from tests.apps.cameras import Scripted
 from tests.apps.monitoring.sending import deliver_now
 from tests.installation import eventually
-from tests.peers import free_port, running, webhook
+from tests.peers import free_port, http_server, running, webhook
 
 
 def failures():
@@ -186,3 +187,23 @@ def test_the_others_hear_that_a_deleted_destinations_alarm_has_ended(add, engine
         "raised",
         "cleared",
     ]
+
+
+def test_one_message_that_is_always_refused_keeps_one_alarm_active(add, engineer):
+    def refuse_north(request):
+        bodies.append(body := request.rfile.read(int(request.headers["Content-Length"])))
+        request.send_response(400 if b"North" in body else 204)
+        request.end_headers()
+
+    bodies, south = [], Scripted("South", "F4")
+    with http_server(refuse_north) as address:
+        add(address)
+        engineer.post(f"/live/alarms/destinations/{Destination.objects.get().pk}/test/")
+        deliver_now()
+        Scripted().shows("uu")
+        for _ in range(3):
+            south.shows("uu" + "." * 10)
+            deliver_now()
+
+    assert Alarm.objects.get(camera=None).cleared_at is None
+    assert json.loads(bodies[0]).keys() == json.loads(bodies[-1]).keys()

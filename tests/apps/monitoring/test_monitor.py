@@ -20,7 +20,8 @@ from tests.apps.cameras import Scripted, live_values
 from tests.certificates import certificate
 from tests.installation import eventually
 from tests.mock_cameras import PASSWORD, MockCamera, fingerprint
-from tests.peers import in_a_thread
+from tests.peers import http_server, in_a_thread
+from tests.samples import encoded, scene
 
 
 class Model:
@@ -133,6 +134,8 @@ def test_a_refused_login_is_tried_three_times_and_then_waits_for_a_test(
             work()
             eventually(lambda: health(api) == "ok", 30)
 
+    assert "refused the" in Alarm.objects.get().cause
+
 
 def test_the_hash_that_worked_is_remembered_so_that_no_more_logins_fail(engineer, work):
     mock = MockCamera(offers=["SHA-256", "MD5"], accepts=["MD5"])
@@ -159,6 +162,20 @@ def test_frames_that_the_monitor_drops_are_not_blamed_on_the_camera(monitoring, 
 
     reasons = history.read([camera.series], began_s, began_s + 6)[camera.series]["reason"]
     assert set(reasons.tolist()) == {Reason.NONE, Reason.TOO_SLOW}
+
+
+def test_a_test_says_when_a_camera_is_too_slow(engineer, work):
+    def slowly(request):
+        time.sleep(1.4)
+        request.send_response(200)
+        request.end_headers()
+        request.wfile.write(encoded(scene(1, fire=False)))
+
+    with http_server(slowly) as address:
+        engineer.post(f"{camera_at(address).get_absolute_url()}test/")
+        work()
+
+    assert "less than once a second" in Camera.objects.get().tested
 
 
 def test_an_edit_ends_the_wait_after_refused_logins(engineer):

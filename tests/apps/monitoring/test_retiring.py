@@ -1,5 +1,6 @@
-from apps.monitoring.models import Alarm, Camera, Reading
+from apps.monitoring.models import Alarm, AlarmEvent, Camera, Reading
 from apps.monitoring.monitor import Monitor
+from apps.monitoring.summary import Summary
 from apps.plant.models import Burner
 from apps.registry.models import ModelVersion
 from tests.apps.cameras import Scripted
@@ -34,16 +35,14 @@ def test_a_replaced_camera_keeps_its_alarms_and_its_burner_keeps_its_tags(engine
     assert "Unstable flame: North" in engineer.get(old.get_absolute_url()).text
 
 
-def test_acknowledging_a_retired_cameras_alarm_leaves_its_successors_tags_alone(engineer, api):
-    (script := Scripted()).shows("uu" + "." * 10)
-    engineer.post(f"{script.camera.get_absolute_url()}replace/", NEW)
-    old_alarm, script.camera = Alarm.objects.get(), Camera.objects.get(retired_at=None)
-    script.shows("uu")
+def test_a_retired_camera_leaves_no_alarm_standing_and_the_history_says_who_took_them(engineer):
+    (script := Scripted()).shows("uu" + "." * 10 + "uu")
 
-    api.post(f"/api/v1/alarms/{old_alarm.pk}/acknowledge/")
+    engineer.post(f"{script.camera.get_absolute_url()}retire/")
 
-    current = api.get("/api/v1/tags/current/?tag=burner.F3.alarm_unstable_active").json()
-    assert current["results"][0]["name"] == "yes"
+    assert Summary().rows == []
+    by_hand = AlarmEvent.objects.filter(by__username="engineer").values_list("step", flat=True)
+    assert list(by_hand) == ["acknowledged", "acknowledged", "cleared"]
 
 
 def test_a_retired_camera_holds_no_password_or_model_and_cannot_be_watched(engineer, api):
