@@ -100,7 +100,7 @@ def _note_outcome(delivery: Delivery, error: SendError | None) -> None:
 
 
 def _retry_the_rest(sent: Delivery) -> bool:
-    """Whether its recipient has other failed messages. One that is always refused is still a fault."""
+    """Return whether its recipient has other failed messages, which keep the alarm active."""
     history.locked_counter()  # before any delivery's lock, as alarms take it
     # Not on this message's own subject, where they would now be out of order.
     missed = outbox.given_up(sent.destination).exclude(subject=sent.subject)
