@@ -66,8 +66,11 @@ def caller(request: Request) -> User:
     return request.user
 
 
-def validated(serializer: type[BaseSerializer[Any]], request: Request) -> dict[str, Any]:
-    given = serializer(data=request.data)
+def validated(
+    serializer: type[BaseSerializer[Any]], request: Request, *, query: bool = False
+) -> dict[str, Any]:
+    """From the request's body, or with `query` from the parameters in its address."""
+    given = serializer(data=request.query_params if query else request.data)
     given.is_valid(raise_exception=True)
     return dict(given.validated_data)
 

@@ -79,8 +79,7 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         services, waits = list(present()), queues()
         roles = Counter(service.role for service in services)
-        active = Alarm.objects.filter(cleared_at=None).order_by()
-        priorities = Counter(active.values_list("priority", flat=True))
+        priorities = Counter(Alarm.all_active().values_list("priority", flat=True))
         cameras = ON_THE_WALL.filter(enabled=True)
         yield _gauge("services", "Running processes", "role", {role: roles[role] for role in ROLES})
         yield _gauge("broker_up", "Whether the broker answers", "", {"": broker_answers()})

@@ -90,9 +90,8 @@ class TagViewSet(viewsets.ViewSet):
         return accepted(services.start_reprocessing(**given, user=caller(request)))
 
     def _asked(self, query: type[Serializer[Any]]) -> dict[str, Any]:
-        given = query(data=self.request.query_params)
-        given.is_valid(raise_exception=True)
-        return dict(given.validated_data, tags=tags.matching(given.validated_data["tag"]))
+        given = validated(query, self.request, query=True)
+        return given | {"tags": tags.matching(given["tag"])}
 
     def _over_time(self, asked: dict[str, Any], every_s: int | None) -> Response:
         paging = {name: asked[name] for name in ("limit", "resume")}

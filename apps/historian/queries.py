@@ -172,6 +172,7 @@ def since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]
     flag_tags: dict[tuple[str, str], list[Tag]] = {}
     for tag in (tag for tag in tags if tag.measure.is_flag):
         flag_tags.setdefault((tag.series, tag.measure.name), []).append(tag)
+    # A flag can give a row for a burner and one for its camera, so flags fill about half a page.
     written, reached = flags.changes(flag_tags, cursor, max(limit // 4, 1))
     flagged = [(tag, flag) for flag in written for tag in flag_tags[flag.series, flag.name]]
     tags = [tag for tag in tags if not tag.measure.is_flag]

@@ -14,6 +14,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from apps.accounts.api import validated
 from apps.datasets.downloads import AnyMediaType, download
 from apps.datasets.spreadsheet import csv_download
 from apps.historian.certificates import services as certificates
@@ -82,13 +83,13 @@ class SetupViewSet(viewsets.ViewSet):
     @file_at("pi-points", "text/csv", PointListQuery)
     def pi_points(self, request: Request) -> StreamingHttpResponse:
         """A PI point for each tag, as a worksheet for PI Builder."""
-        points = pi.point_list(_tags(), **self._asked(PointListQuery))
+        points = pi.point_list(_tags(), **validated(PointListQuery, request, query=True))
         return csv_download("flameweb-pi-points.csv", points)
 
     @file_at("pi-digital-sets", "text/csv", DigitalSetsQuery)
     def pi_digital_sets(self, request: Request) -> StreamingHttpResponse:
         """The points' digital state sets, for PI System Management Tools."""
-        sets = pi.digital_sets(_tags(), **self._asked(DigitalSetsQuery))
+        sets = pi.digital_sets(_tags(), **validated(DigitalSetsQuery, request, query=True))
         return csv_download("flameweb-pi-digital-sets.csv", [sets])
 
     @file_at("ufl-ini", "text/plain")
@@ -102,11 +103,6 @@ class SetupViewSet(viewsets.ViewSet):
         """A Grafana dashboard for the Infinity data source."""
         text = json.dumps(grafana.dashboard(_tags()), ensure_ascii=False, indent=2)
         return download("flameweb-grafana.json", [text], "application/json")
-
-    def _asked(self, query: type[serializers.Serializer[Any]]) -> dict[str, Any]:
-        given = query(data=self.request.query_params)
-        given.is_valid(raise_exception=True)
-        return dict(given.validated_data)
 
 
 def _certificate_status() -> certificates.Status:

@@ -72,7 +72,7 @@ def follow_failures(destination: Destination, *, why_cleared: str = "") -> None:
     kind = AlarmKind.NOT_DELIVERED
     alarm = destination.alarms.filter(kind=kind, cleared_at=None).order_by().first()
     if alarm and destination.failures:
-        _set_cause(alarm, destination.failure)
+        _set_cause(alarm, destination.failure_text)
     elif alarm:
         alarm.cleared_at = timezone.now()
         events.record(alarm, Step.CLEARED, why_cleared)
@@ -81,7 +81,7 @@ def follow_failures(destination: Destination, *, why_cleared: str = "") -> None:
             destination=destination,
             kind=kind,
             priority=Priority.MEDIUM,
-            cause=destination.failure,
+            cause=destination.failure_text,
             replay=False,
             raised_at=timezone.now(),
         )

@@ -85,7 +85,7 @@ def latest(burner: Burner, at_s: float) -> float | None:
 
 
 def flows(burner: Burner, at_s: float) -> bool | None:
-    return None if (rate := latest(burner, at_s)) is None else not is_nothing(rate, burner)
+    return None if (rate := latest(burner, at_s)) is None else not counts_as_zero(rate, burner)
 
 
 def out_of_service(burner: Burner, at_s: float) -> bool:
@@ -107,7 +107,7 @@ def has_stopped(burner: Burner, at_s: float) -> bool:
     samples = samples[len(before) - 1 :] if before else []
     times = [*(time_s for time_s, _ in samples), at_s]
     unbroken = all(later - earlier <= FRESH_S for earlier, later in pairwise(times))
-    return bool(samples) and unbroken and all(is_nothing(rate, burner) for _, rate in samples)
+    return bool(samples) and unbroken and all(counts_as_zero(rate, burner) for _, rate in samples)
 
 
 def live_agreement(camera: Camera, seconds: int = 86_400) -> dict[str, Any] | None:
@@ -139,5 +139,5 @@ def _fresh(at_s: float) -> QuerySet[CoalSample, float | None]:
     return samples.order_by("-time_s").values_list("rate", flat=True)
 
 
-def is_nothing(rate: float | None, burner: Burner) -> bool:
+def counts_as_zero(rate: float | None, burner: Burner) -> bool:
     return rate is not None and rate < NOTHING * burner.stable_from

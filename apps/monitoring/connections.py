@@ -32,7 +32,7 @@ def feed_of(camera: Camera, *, testing: bool = False) -> Feed:
 
 
 class StoredCameraFeed(CameraFeed):
-    """It keeps trust and refusals on the camera's row, which tests and other monitors share."""
+    """It keeps trust and refusals on the camera's row, for the Test button and other monitors."""
 
     def __init__(self, camera: Camera, *, testing: bool) -> None:
         super().__init__(
@@ -43,7 +43,7 @@ class StoredCameraFeed(CameraFeed):
 
     def frames(self, stop: threading.Event) -> Iterator[Frame]:
         camera = self._row.defer("test_picture").first()
-        connection.close()  # or each camera would hold a second one
+        connection.close()  # the camera's other thread already holds a database connection
         if camera is None:
             raise InputError("The camera's address has just been changed.")
         if camera.next_login_at and camera.next_login_at > timezone.now() and not self._testing:

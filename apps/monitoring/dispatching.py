@@ -50,7 +50,7 @@ def deliver_due(destination: int) -> None:
 
 
 def _next_for(destination: int) -> Delivery | None:
-    """Each subject is a queue. The next message is the first of the queue with the gravest one."""
+    """Each subject has a queue, which takes the highest priority of the messages in it."""
     mail = outbox.waiting().filter(destination=destination)
     queues = mail.values("subject", "recipient").annotate(first=Min("pk"), best=Min("priority"))
     priorities = dict(queues.values_list("first", "best"))

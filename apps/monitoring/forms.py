@@ -100,7 +100,7 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
             )
             for kind in ModelKind
         ]
-        fields["burner"].queryset = Burner.objects.filter(retired_at=None)
+        fields["burner"].queryset = Burner.objects.filter(IN_USE)
         fields["burner"].empty_label = "A scene, for fire"
         fields["burner"].label_from_instance = "The burner {}".format
         fields["replay"].empty_label = "No"

@@ -56,15 +56,16 @@ class Monitor:
             free.filter(Q(pk=pk) | Q(owned_until__lt=Now() - LEASE / 2)).update(**lease)
 
     def report_delays(self) -> None:
-        cause: tuple[Reason, str]
         for reading in readings.overdue().filter(camera__owner=self.owner):
-            if fault := self._load_faults.get(reading.pk):
-                cause = Reason.MODEL_FAILED, fault
-            else:
-                cause = Reason.TOO_SLOW, "The monitor is still loading its model."
-            watch = self._watches.get(reading.pk)
-            cause = watch.why_overdue() if watch else cause
-            readings.report_overdue(reading, *cause, since_s=self._started_s)
+            reason, problem = self._why_overdue(reading.pk)
+            readings.report_overdue(reading, reason, problem, since_s=self._started_s)
+
+    def _why_overdue(self, camera: int) -> tuple[Reason, str]:
+        if watch := self._watches.get(camera):
+            return watch.why_overdue()
+        if fault := self._load_faults.get(camera):
+            return Reason.MODEL_FAILED, fault
+        return Reason.TOO_SLOW, "The monitor is still loading its model."
 
     def follow_settings(self) -> None:
         cameras = {each.pk: each for each in CAMERAS.filter(enabled=True, owner=self.owner)}

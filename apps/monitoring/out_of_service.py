@@ -10,7 +10,7 @@ from django.utils import timezone
 from apps.accounts import audit
 from apps.accounts.models import Topic, User
 from apps.monitoring import coal, flags, history
-from apps.monitoring.models import STALE_S, Camera
+from apps.monitoring.models import IN_USE, STALE_S, Camera
 from apps.plant.models import Burner
 from ml.burner.states import State
 from ml.errors import InputError
@@ -32,13 +32,13 @@ class OutOfService:
 
 def burners_out_of_service() -> list[OutOfService]:
     now_s = int(time.time())
+    rates = coal.latest_of_each(Burner.objects.filter(IN_USE), now_s)
+    # This is `coal.out_of_service`, but it reads the past samples only where the rate is zero now.
     burners = [
         burner
-        for burner, rate in coal.latest_of_each(
-            Burner.objects.filter(retired_at=None), now_s
-        ).items()
+        for burner, rate in rates.items()
         if burner.is_taken_out_of_service
-        or (coal.is_nothing(rate, burner) and coal.has_stopped(burner, now_s))
+        or (coal.counts_as_zero(rate, burner) and coal.has_stopped(burner, now_s))
     ]
     steady = _with_steady_flame(burners, now_s) if burners else set()
     return [

@@ -59,7 +59,7 @@ def retry_now(deliveries: QuerySet[Delivery]) -> None:
 
 def given_up(destination: Destination) -> QuerySet[Delivery]:
     """Those that never got through, of alarms that are still active."""
-    active = list(Alarm.objects.filter(cleared_at=None).order_by().values_list("pk", flat=True))
+    active = list(Alarm.all_active().values_list("pk", flat=True))
     of_active = list(Delivery.objects.filter(event__alarm__in=active).values_list("pk", flat=True))
     unsent = Delivery.objects.filter(among(of_active), due_at=None, sent_at=None)
     return unsent.filter(destination=destination).exclude(error=READDRESSED)

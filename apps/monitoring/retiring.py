@@ -8,7 +8,7 @@ from apps.accounts.models import Topic, User
 from apps.monitoring import events, handling, out_of_service
 from apps.monitoring.models import IN_USE, Camera
 from apps.monitoring.readings import switch_off
-from apps.monitoring.services import CONNECTION_RESET, require_in_use, save_camera
+from apps.monitoring.services import NO_TEST_OR_REFUSALS, require_in_use, save_camera
 from apps.plant.models import Burner
 
 
@@ -20,7 +20,11 @@ def retire_camera(camera: Camera, *, user: User) -> None:
     switch_off(camera)
     handling.end_alarms(camera, "Its camera was retired.", user=user)
     Camera.objects.filter(pk=camera.pk).update(
-        retired_at=timezone.now(), encrypted_address="", alias=None, pinned=None, **CONNECTION_RESET
+        retired_at=timezone.now(),
+        encrypted_address="",
+        alias=None,
+        pinned=None,
+        **NO_TEST_OR_REFUSALS,
     )
     audit.record(user, Topic.SETTING, f"Retired the camera {camera}.")
 

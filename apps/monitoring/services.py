@@ -23,7 +23,8 @@ from ml.errors import InputError
 
 TRIAL = register("monitoring.trial", queue=Queue.INFER, runner="apps.monitoring.trial.run_trial")
 repeat("apps.monitoring.dispatching.dispatch", every_s=0.2)
-for place in (Place.SCHEDULER, Place.WEB_SERVER):  # one machine may hold scheduler and monitors
+# The web server is a second watchdog, in case the scheduler dies together with the monitors.
+for place in (Place.SCHEDULER, Place.WEB_SERVER):
     repeat("apps.monitoring.readings.cover_for_dead_monitors", every_s=1, place=place)
 repeat("apps.monitoring.handling.end_expired_shelving", every_s=1)
 repeat("apps.monitoring.out_of_service.follow_time_and_coal", every_s=1)
@@ -42,7 +43,7 @@ SETTINGS = (
     "keep_days",
     "finds_freezes",
 )
-CONNECTION_RESET = {
+NO_TEST_OR_REFUSALS = {
     "tested": "",
     "test_picture": None,
     "untrusted_fingerprint": "",
@@ -84,7 +85,7 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
             handling.end_alarms(before, "Its camera was given another source.", user=user)
         camera.save(update_fields=SETTINGS)
         row = Camera.objects.filter(pk=camera.pk)
-        row.update(**CONNECTION_RESET)
+        row.update(**NO_TEST_OR_REFUSALS)
         if before.shown_address != camera.shown_address:
             row.update(fingerprint="", pins_first_certificate=False)
     else:
@@ -145,7 +146,7 @@ def start_trial(camera: Camera, *, user: User) -> Job:
 def trust_certificate(camera: Camera, fingerprint: str, *, user: User) -> None:
     """`fingerprint` is what the person saw. It must still be what the camera's test was shown."""
     shown = Camera.objects.filter(pk=camera.pk, untrusted_fingerprint=fingerprint)
-    if not (fingerprint and shown.update(fingerprint=fingerprint, **CONNECTION_RESET)):
+    if not (fingerprint and shown.update(fingerprint=fingerprint, **NO_TEST_OR_REFUSALS)):
         raise InputError("That is not the certificate from the latest test. Press Test again.")
     audit.record(user, Topic.SETTING, f"Trusted the certificate {fingerprint} for {camera}.")
 
@@ -174,7 +175,8 @@ def save_destination(destination: Destination, address: str, *, user: User) -> s
     if destination.pk:
         events.lock(destination)
         destination.refresh_from_db(fields=["failures"])
-        history.locked_counter()  # first, as alarms take it: a new name locks the row against them
+        # An alarm locks the counter and then this row. Renaming in the other order deadlocks.
+        history.locked_counter()
     if address:
         lacks_one = destination.needs_its_address or not destination.encrypted_secret
         destination.address = address

@@ -59,7 +59,7 @@ class Summary:
     @cached_property
     def rows(self) -> list[Row]:
         """Those that are active or not yet acknowledged, and not shelved. The active come first."""
-        active = Alarm.objects.filter(cleared_at=None).order_by().values_list("pk", flat=True)
+        active = Alarm.all_active().values_list("pk", flat=True)
         latest = _latest(Camera, list(DEFAULTS)) + _latest(Destination, [AlarmKind.NOT_DELIVERED])
         if not (found := {*active, *latest}):
             return []
@@ -122,7 +122,7 @@ class Summary:
         return list(Camera.objects.filter(IN_USE, enabled=False, replay=None).defer("test_picture"))
 
     @cached_property
-    def suppressed(self) -> int:
+    def suppressed_count(self) -> int:
         return len(self.shelves) + len(self.out_of_service) + len(self.not_watched)
 
     @property

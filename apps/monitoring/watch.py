@@ -88,7 +88,9 @@ class Watch:
             )
         if self._decoded_until_s() < time.time() - GRACE_S:
             return Reason.TOO_SLOW, PROBLEMS[Reason.TOO_SLOW]
-        if self._fault.until_s > time.time() - GRACE_S:  # it has only just begun
+        if (
+            self._fault.until_s > time.time() - GRACE_S
+        ):  # it has no picture, or its first is on the way
             return self._fault.reason, self._fault.text
         return Reason.TOO_SLOW, "The monitor is overloaded, or is waiting for the database."
 
@@ -102,10 +104,8 @@ class Watch:
                     self._waiting[glimpse.second] = replace(glimpse, frozen=frozen)
                     self._waiting.pop(glimpse.second - LONGEST_BACKLOG_S, None)
                     if self._fault.until_s > glimpse.second:
-                        self._fault, wait_s = (
-                            self._fault._replace(until_s=glimpse.second),
-                            FIRST_WAIT_S,
-                        )
+                        self._fault = self._fault._replace(until_s=glimpse.second)
+                        wait_s = FIRST_WAIT_S
                 self._ended = True
             except LoginRefusedError as error:
                 self._fault = Fault(Reason.LOGIN_REFUSED, f"{error} {AFTER_A_REFUSAL}")
@@ -138,11 +138,15 @@ class Watch:
         finally:
             self._deciding_since_s, self._decision_took_s = None, time.monotonic() - began_s
         values["version"], values["origin"] = version, self.camera.origin
-        dropped = self._feed and self._feed.last_dropped_s >= start_s
-        why_missing = Reason.TOO_SLOW if dropped else Reason.MISSING
-        why_missing = self._fault.reason if start_s < self._fault.until_s else why_missing
-        values["reason"][values["reason"] == Reason.MISSING] = why_missing
+        values["reason"][values["reason"] == Reason.MISSING] = self._why_missing(start_s)
         return values
+
+    def _why_missing(self, second: int) -> Reason:
+        if second < self._fault.until_s:
+            return self._fault.reason
+        if self._feed and self._feed.last_dropped_s >= second:
+            return Reason.TOO_SLOW
+        return Reason.MISSING
 
     def _decoded_until_s(self) -> float:
         """Frames from this time on may have come, and be waiting for their turn."""

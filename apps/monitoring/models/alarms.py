@@ -89,6 +89,11 @@ class Alarm(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("monitoring:alarm", args=[self.pk])
 
+    @classmethod
+    def all_active(cls) -> models.QuerySet["Alarm"]:
+        """Unordered, so that the database reads only the index of active alarms."""
+        return cls.objects.filter(cleared_at=None).order_by()
+
     @property
     def source(self) -> Source:
         return cast(Source, self.camera or self.destination)

@@ -21,6 +21,7 @@ from ml.burner.states import State
 STALE_S = 7
 """A camera whose latest second began longer ago than this has no signal."""
 IN_USE = models.Q(retired_at=None)
+"""A camera or a burner that is not retired."""
 
 
 def moment(second: float) -> datetime:

@@ -19,7 +19,7 @@ class Priority(models.IntegerChoices):
 
 
 class Destination(Addressed):
-    """The address's scheme says how."""
+    """A webhook, a list of email addresses or an MQTT topic. Its address's scheme says which."""
 
     name = models.CharField(max_length=100, unique=True)
     key = models.CharField(max_length=70, unique=True, editable=False)
@@ -27,7 +27,7 @@ class Destination(Addressed):
     lowest_priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.LOW)
     replays = models.BooleanField("also send alarms from replays", default=False)
     failures = models.JSONField(default=dict, editable=False)
-    """The latest error for each recipient that no message has reached since."""
+    """The latest error of each failing recipient. Its alarm is active while there is one."""
 
     class Meta:
         ordering = ["name"]
@@ -53,7 +53,7 @@ class Destination(Addressed):
         return list(dict.fromkeys(parts.path.split(","))) if parts.scheme == "mailto" else [""]
 
     @property
-    def failure(self) -> str:
+    def failure_text(self) -> str:
         errors = self.failures.items()
         return " ".join(f"{name}: {error}" if name else error for name, error in errors)
 

@@ -15,7 +15,7 @@ import av
 from av.video.reformatter import VideoReformatter
 
 from ml.errors import InputError, describe
-from ml.readers.cameras import http, rtsp
+from ml.readers.cameras import http, http_client, rtsp
 from ml.readers.cameras.login import Login
 from ml.readers.cameras.packets import Packet
 from ml.readers.cameras.tls import Trust
@@ -23,7 +23,7 @@ from ml.readers.frames import Frame
 from ml.readers.pacing import ArrivalClock, Backlog
 from ml.readers.turns import turn
 
-SCHEMES = ("rtsp", "rtsps", "http", "https")
+SCHEMES = (*rtsp.PORTS, *http_client.PORTS)
 REMEMBERED_S = 40
 
 

@@ -36,8 +36,10 @@ def packets(
                     return
                 jpeg = _whole(start, chunks)
             # A camera that is asked faster than it takes pictures must not look frozen.
-            if previous != (previous := (jpeg, math.floor(time.time()))):
+            second = math.floor(time.time())
+            if (jpeg, second) != previous:
                 yield _snapshot(jpeg)
+            previous = jpeg, second
             time.sleep(max(began_s + 1 / snapshots_a_second - time.monotonic(), 0))
 
 

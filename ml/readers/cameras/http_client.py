@@ -1,4 +1,4 @@
-"""Asking a camera for its address, through redirects and sign-in.
+"""Fetching from a camera's address, through redirects and sign-in.
 
 It is built on the standard library, because stricter clients refuse many cameras' headers.
 """
@@ -76,10 +76,8 @@ class Client:
             raise login.refusal()
         if response.status // 100 != 3 or not (location := response.getheader("Location")):
             raise InputError(f"The camera answered with HTTP {response.status}.")
-        if (onward := urlsplit(urljoin(url.geturl(), location))).scheme not in (
-            "https",
-            url.scheme,
-        ):
+        onward = urlsplit(urljoin(url.geturl(), location))
+        if onward.scheme not in ("https", url.scheme):
             raise InputError("The camera redirects to an address that is not encrypted.")
         login.forget_challenge()
         return onward
