@@ -24,11 +24,16 @@ async function use(session) {
   const subscription = await session.createSubscription2({ requestedPublishingInterval: 100, publishingEnabled: true });
   const item = await subscription.monitor({ nodeId }, { samplingInterval: 100, queueSize: 10 }, ua.TimestampsToReturn.Both);
   const changes = [];
+  let sawGood = false;
   await new Promise((resolve) =>
     item.on("changed", (value) => {
       changes.push(plain(value));
-      if (changes.length === 1) console.log("subscribed");
-      if (value.statusCode.name.startsWith("Bad") && changes.length > 1) resolve();
+      // A connection's first second may hold a single frame, and is then uncertain.
+      if (!sawGood && value.statusCode.name === "Good") {
+        sawGood = true;
+        console.log("saw a good value");
+      }
+      if (sawGood && value.statusCode.name.startsWith("Bad")) resolve();
     }),
   );
   const history = await session.readHistoryValue(nodeId, new Date(Date.now() - 300_000), new Date());

@@ -70,7 +70,7 @@ first.save()
             client = subprocess.Popen(
                 [*script, server.token, tag, tmp_path], stdout=subprocess.PIPE, text=True
             )
-            assert "subscribed\n" in iter(client.stdout.readline, "")
+            assert "saw a good value\n" in iter(client.stdout.readline, "")
         reads(server, tag, "no_signal", within_s=10)
         assert current(server, tag)["quality"] == "bad"
         seen = json.loads(client.communicate(timeout=60)[0].splitlines()[-1])
