@@ -100,7 +100,7 @@ class MockCamera:
                 elif not self._admits(method, uri, headers["Authorization"]):
                     answer(401, *(f"WWW-Authenticate: {self._challenge(n)}" for n in self.offers))
                 elif method == "GET" and self.snapshots:
-                    answer(200, body=self._jpeg(int(time.time() * self.snapshots)))
+                    answer(200, body=self.jpeg(int(time.time() * self.snapshots)))
                 elif method == "GET":
                     answer(200, "Content-Type: multipart/x-mixed-replace; boundary=a", body=None)
                     self._stream(connection, self._mjpeg(), stopped)
@@ -128,7 +128,9 @@ class MockCamera:
         else:
 
             def hashed(text):
-                return hashlib.new(name.replace("-", ""), text.encode()).hexdigest()
+                return hashlib.new(
+                    name.replace("-", "", 1).replace("-", "_"), text.encode()
+                ).hexdigest()
 
             middle = f"{fields['nc']}:{fields['cnonce']}:auth:" if self.qop else ""
             secret = hashed(f"{USER}:IP, camera:{self.password}")
@@ -149,11 +151,11 @@ class MockCamera:
                 return
             connection.sendall(part)
 
-    def _jpeg(self, number):
+    def jpeg(self, number):
         return encoded(Image.fromarray(numbered(number)))
 
     def _mjpeg(self):
-        for jpeg in map(self._jpeg, self._numbers):
+        for jpeg in map(self.jpeg, self._numbers):
             yield (
                 b"--a\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
                 + jpeg

@@ -142,6 +142,8 @@ def _decoded(arrivals: Iterable[_Arrival]) -> Iterator[Frame]:
             if decoder is None:
                 decoder = av.CodecContext.create(arrival.packet.codec, "r")
                 decoder.extradata = arrival.packet.extradata
+                if arrival.packet.codec == "mjpeg":  # or half a JPEG would pass as a picture
+                    decoder.options = {"err_detect": "explode"}
             assert isinstance(decoder, av.VideoCodecContext)
             try:
                 pictures = decoder.decode(arrival.packet.data)

@@ -52,6 +52,7 @@ def other(tmp_path_factory):
     [
         (["SHA-256"], True, "SHA-256"),
         (["MD5", "SHA-256"], True, "SHA-256"),
+        (["SHA-256", "SHA-512-256"], True, "SHA-512-256"),
         (["Basic", "MD5"], False, "MD5"),
         (["Basic"], True, "Basic"),
     ],
@@ -197,6 +198,19 @@ def test_malformed_headers_and_connections_closed_without_notice_are_put_up_with
 
     with http_server(answer) as address:
         assert numbers(feed_of(address), 3) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("snapshots", [False, 10])
+def test_a_jpeg_that_is_cut_off_is_left_out_but_one_with_no_end_marker_is_used(snapshots):
+    camera, counter = MockCamera(snapshots=snapshots), count()
+
+    def jpeg(_):
+        whole = encoded(Image.fromarray(numbered(number := next(counter))))
+        return whole[: -40 if number % 2 else -2]
+
+    camera.jpeg = jpeg
+    with camera.serving("http") as address:
+        assert numbers(feed_of(address), 3) == [0, 2, 4]
 
 
 @pytest.mark.parametrize("stalled", ["monitor", "network"])
