@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.db import connection, transaction
-from django.db.models import F, Min
+from django.db.models import Exists, F, Min, OuterRef
 from django.utils import timezone
 
 from apps.accounts.batching import among
@@ -102,9 +102,16 @@ def _note_outcome(delivery: Delivery, error: SendError | None) -> None:
 def _retry_the_rest(sent: Delivery) -> bool:
     """Return whether its recipient has other failed messages, which keep the alarm active."""
     history.locked_counter()  # before any delivery's lock, as alarms take it
-    # Not on this message's own subject, where they would now be out of order.
+    # Those that this message or another has overtaken would now be out of order.
+    overtaken = Delivery.objects.filter(
+        event__alarm=OuterRef("event__alarm"),
+        destination=sent.destination,
+        recipient=sent.recipient,
+        pk__gt=OuterRef("pk"),
+        sent_at__isnull=False,
+    )
     missed = outbox.given_up(sent.destination).exclude(subject=sent.subject)
-    outbox.retry_now(missed.filter(recipient=sent.recipient))
+    outbox.retry_now(missed.filter(~Exists(overtaken), recipient=sent.recipient))
     waiting = outbox.waiting().filter(destination=sent.destination, recipient=sent.recipient)
     outbox.retry_now(waiting)
     failed = waiting.exclude(error="").exclude(subject__endswith=AlarmKind.NOT_DELIVERED)

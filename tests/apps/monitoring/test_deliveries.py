@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from apps.accounts.models import Role
-from apps.monitoring import dispatching
+from apps.monitoring import dispatching, handling
 from apps.monitoring.models import Alarm, Delivery, Destination
 from tests.apps.cameras import Scripted
 from tests.apps.monitoring.sending import deliver_now
@@ -172,6 +172,26 @@ def test_an_active_alarm_that_was_given_up_is_sent_once_a_test_gets_through(add,
     deliver_now()
 
     assert [b"Unstable flame: North" in each.content for each in inbox] == [False, True]
+
+
+def test_a_message_that_was_given_up_is_not_sent_after_a_later_one_on_its_alarm(
+    add, inbox, engineer
+):
+    def deliver(*, refused):
+        inbox.refusals = {"new@example.com": "550 No such user"} if refused else {}
+        deliver_now()
+
+    add("mailto:new@example.com")
+    Scripted().shows("uu")
+    deliver(refused=True)
+    handling.acknowledge(Alarm.objects.get(kind="unstable"), user=None)
+    deliver(refused=False)
+    for refused in (True, False):
+        engineer.post(f"/live/alarms/destinations/{Destination.objects.get().pk}/test/")
+        deliver(refused=refused)
+
+    sent = Delivery.objects.exclude(sent_at=None).order_by("sent_at")
+    assert [each.message["event"] for each in sent] == ["acknowledged", "test"]
 
 
 def test_the_others_hear_that_a_deleted_destinations_alarm_has_ended(add, engineer):
