@@ -23,6 +23,7 @@ from tests.samples import encoded
 RATE, SIDE = 10, 64
 USER, PASSWORD = "admin", 'Kiln"77/é'
 LOGIN = "admin:Kiln%2277%2F%C3%A9"
+HASHES = {"MD5": "md5", "SHA-256": "sha256", "SHA-512-256": "sha512_256"}
 
 
 def fingerprint(path):
@@ -128,9 +129,7 @@ class MockCamera:
         else:
 
             def hashed(text):
-                return hashlib.new(
-                    name.replace("-", "", 1).replace("-", "_"), text.encode()
-                ).hexdigest()
+                return hashlib.new(HASHES[name], text.encode()).hexdigest()
 
             middle = f"{fields['nc']}:{fields['cnonce']}:auth:" if self.qop else ""
             secret = hashed(f"{USER}:IP, camera:{self.password}")

@@ -102,8 +102,9 @@ def _note_outcome(delivery: Delivery, error: SendError | None) -> None:
 def _retry_the_rest(sent: Delivery) -> bool:
     """Return whether its recipient has other failed messages, which keep the alarm active."""
     history.locked_counter()  # before any delivery's lock, as alarms take it
-    # Those that this message or another has overtaken would now be out of order.
-    overtaken = Delivery.objects.filter(
+    # A given-up message would be out of order after a later one on its alarm. That includes
+    # `sent`, which is not yet marked as sent, so its subject is left out too.
+    later_sent = Delivery.objects.filter(
         event__alarm=OuterRef("event__alarm"),
         destination=sent.destination,
         recipient=sent.recipient,
@@ -111,7 +112,7 @@ def _retry_the_rest(sent: Delivery) -> bool:
         sent_at__isnull=False,
     )
     missed = outbox.given_up(sent.destination).exclude(subject=sent.subject)
-    outbox.retry_now(missed.filter(~Exists(overtaken), recipient=sent.recipient))
+    outbox.retry_now(missed.filter(~Exists(later_sent), recipient=sent.recipient))
     waiting = outbox.waiting().filter(destination=sent.destination, recipient=sent.recipient)
     outbox.retry_now(waiting)
     failed = waiting.exclude(error="").exclude(subject__endswith=AlarmKind.NOT_DELIVERED)

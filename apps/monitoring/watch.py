@@ -88,9 +88,8 @@ class Watch:
             )
         if self._decoded_until_s() < time.time() - GRACE_S:
             return Reason.TOO_SLOW, PROBLEMS[Reason.TOO_SLOW]
-        if (
-            self._fault.until_s > time.time() - GRACE_S
-        ):  # it has no picture, or its first is on the way
+        # The camera has no picture, or its first one is still on the way.
+        if self._fault.until_s > time.time() - GRACE_S:
             return self._fault.reason, self._fault.text
         return Reason.TOO_SLOW, "The monitor is overloaded, or is waiting for the database."
 

@@ -142,7 +142,8 @@ def _decoded(arrivals: Iterable[_Arrival]) -> Iterator[Frame]:
             if decoder is None:
                 decoder = av.CodecContext.create(arrival.packet.codec, "r")
                 decoder.extradata = arrival.packet.extradata
-                if arrival.packet.codec == "mjpeg":  # or half a JPEG would pass as a picture
+                if arrival.packet.codec == "mjpeg":
+                    # By default, FFmpeg gives a corrupt picture for a JPEG that is cut off.
                     decoder.options = {"err_detect": "explode"}
             assert isinstance(decoder, av.VideoCodecContext)
             try:
