@@ -1,4 +1,5 @@
-# docs/deployment.md says how to use this. It has no default secrets: put yours in docker/.env.
+# docs/tasks/deploy-in-a-plant.md says how to use this.
+# It has no default secrets: put yours in docker/.env.
 name: flameweb
 
 x-flameweb: &flameweb

@@ -7,7 +7,7 @@ from importlib import import_module
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
-from apps.jobs.lifeline import end_with_parent
+from apps.jobs.subprocesses import end_with_parent
 
 OVERVIEW = """\
 usage: flameweb COMMAND [--help]

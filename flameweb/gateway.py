@@ -17,7 +17,7 @@ from a2wsgi import WSGIMiddleware
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from apps.datasets.tus import PIECE
+from apps.datasets.uploads.tus import PIECE
 
 SMALL_BYTES = 2**20
 """A body up to this size is gathered in memory, before its request is given a thread."""

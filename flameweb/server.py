@@ -15,7 +15,7 @@ from ml.errors import InputError
 from ml.machine import share_one_heap
 
 IDLE_S = 120
-MOST_OPEN_FILES = 10_240
+MAX_OPEN_FILES = 10_240
 """Each connection is one, and many systems start a process with a limit of 256 or 1,024."""
 
 
@@ -90,7 +90,7 @@ class Connection(H11Protocol):
 
 def _allow_open_files() -> None:
     allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = MOST_OPEN_FILES if most == resource.RLIM_INFINITY else min(most, MOST_OPEN_FILES)
+    wanted = MAX_OPEN_FILES if most == resource.RLIM_INFINITY else min(most, MAX_OPEN_FILES)
     if 0 <= allowed < wanted:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
 

@@ -34,6 +34,7 @@ SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = BEHIND_TLS
 SECURE_HSTS_SECONDS = 30 * 86_400 * BEHIND_TLS
 
 INSTALLED_APPS = [
+    "apps.core",
     "apps.accounts",
     "apps.plant",
     "apps.jobs",
@@ -43,6 +44,7 @@ INSTALLED_APPS = [
     "apps.fire",
     "apps.monitoring",
     "apps.historian",
+    "apps.operations",
     "apps.dashboard",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -58,7 +60,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "apps.accounts.policy.content_security",
+    "apps.core.content_security.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -67,7 +69,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "apps.accounts.access.AccessMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",  # after access, since it reads the body
-    "apps.accounts.refusals.RefusalMiddleware",
+    "apps.core.errors.ErrorMiddleware",
     "apps.plant.middleware.site_time_zone",
 ]
 ROOT_URLCONF = "flameweb.urls"
@@ -81,12 +83,12 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "apps.monitoring.context.alarm_summary",
+                "apps.monitoring.context_processors.alarm_summary",
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
-                "apps.dashboard.figures",
+                "apps.core.template_filters",
             ],
         },
     }
@@ -124,7 +126,7 @@ MEDIA_ROOT = DATA_DIR / "files"
 _S3 = environment.address("FLAMEWEB_S3_URL", "s3")
 REMOTE_FILES = bool(_S3.hostname)
 STORAGES: dict[str, Any] = {
-    "default": {"BACKEND": "apps.accounts.syncing.SyncedStorage"},
+    "default": {"BACKEND": "apps.core.fsync.SyncedStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if REMOTE_FILES:
@@ -165,9 +167,9 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["apps.accounts.api.HasRole"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
-    "DEFAULT_PAGINATION_CLASS": "apps.accounts.api.Pages",
+    "DEFAULT_PAGINATION_CLASS": "apps.core.api.Pagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "apps.accounts.refusals.refuse_in_api",
+    "EXCEPTION_HANDLER": "apps.core.errors.api_exception_handler",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "FlameWeb",
@@ -179,7 +181,7 @@ SPECTACULAR_SETTINGS = {
     "SERVE_PERMISSIONS": REST_FRAMEWORK["DEFAULT_PERMISSION_CLASSES"],
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enums",
-        "apps.accounts.schema.add_refusals",
+        "apps.core.openapi.add_error_responses",
     ],
     "ENUM_NAME_OVERRIDES": {
         "DatasetKindEnum": "apps.datasets.models.DatasetKind",

@@ -4,9 +4,10 @@ from rest_framework.routers import DefaultRouter
 
 from apps.burner import api as burner
 from apps.datasets import api as datasets
-from apps.datasets import tus
+from apps.datasets.uploads import tus
 from apps.fire import api as fire
-from apps.fire.views.review import DealView
+from apps.fire.single_image.api import DecisionView
+from apps.fire.views.review import ClaimView
 from apps.historian import api as historian
 from apps.historian.setup_api import SetupViewSet
 from apps.jobs import api as jobs
@@ -37,8 +38,8 @@ api = [
     *router.urls,
     path("datasets/<int:dataset>/uploads/", tus.UploadsView.as_view(), name="uploads"),
     path("uploads/<uuid:pk>/", tus.UploadView.as_view(), name="upload"),
-    path("fire/runs/<int:pk>/deal/", DealView.as_view(), name="deal"),
-    path("fire/decide/", historian.DecisionView.as_view(), name="decide"),
+    path("fire/runs/<int:pk>/claim/", ClaimView.as_view(), name="claim"),
+    path("fire/decide/", DecisionView.as_view(), name="decide"),
     path("coal-rates/", historian.CoalRatesView.as_view(), name="coal-rates"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
@@ -46,6 +47,7 @@ api = [
 
 urlpatterns = [
     path("", include("apps.dashboard.urls")),
+    path("", include("apps.operations.urls")),
     path("account/", include("apps.accounts.urls")),
     path("plant/", include("apps.plant.urls")),
     path("jobs/", include("apps.jobs.urls")),

@@ -10,9 +10,9 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import nn
 
-from ml.memo import Memo, named_after
+from ml.feature_cache import FeatureCache, cache_key
 
-METHOD = 2
+TRAINING_VERSION = 2
 """Raise this when a change alters how networks train, so that older state is not reused."""
 
 
@@ -21,16 +21,16 @@ class Checkpoint:
     """A place for one training's state, named after everything that determines its result."""
 
     folder: Path
-    key: str = str(METHOD)
+    key: str = str(TRAINING_VERSION)
 
-    def given(self, *causes: object) -> Self:
+    def keyed_by(self, *causes: object) -> Self:
         """The checkpoint of a training that also depends on `causes`."""
-        return replace(self, key=named_after(self.key, causes))
+        return replace(self, key=cache_key(self.key, causes))
 
     @property
-    def memo(self) -> Memo:
+    def feature_cache(self) -> FeatureCache:
         """Where what is worked out from pictures is kept."""
-        return Memo(self.folder / "memos")
+        return FeatureCache(self.folder / "features")
 
     @property
     def path(self) -> Path:

@@ -9,7 +9,7 @@ class InputError(Exception):
 
 
 @contextmanager
-def about(name: str) -> Iterator[None]:
+def naming_file(name: str) -> Iterator[None]:
     """Say which file an error from inside is about."""
     try:
         yield
@@ -17,7 +17,7 @@ def about(name: str) -> Iterator[None]:
         raise InputError(f"{name}: {error}") from error
 
 
-def describe(error: BaseException) -> str:
+def os_error_text(error: BaseException) -> str:
     """A connection's fault in the system's words. A library's own may quote the address."""
     cause: BaseException | None = error
     while cause and not getattr(cause, "strerror", None):
@@ -25,6 +25,10 @@ def describe(error: BaseException) -> str:
     return str(getattr(cause, "strerror", type(error).__name__))
 
 
-def explain(what_happened: str, error: Exception) -> str:
+def error_message(what_happened: str, error: Exception) -> str:
     """A sentence for a page, from any error."""
-    return str(error) if isinstance(error, InputError) else f"{what_happened} ({describe(error)})."
+    return (
+        str(error)
+        if isinstance(error, InputError)
+        else f"{what_happened} ({os_error_text(error)})."
+    )

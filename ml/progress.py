@@ -23,7 +23,7 @@ def silent(_: Progress) -> None:
     """Ignore a report."""
 
 
-def within(report: Report, start: float, end: float) -> Report:
+def scale_progress(report: Report, start: float, end: float) -> Report:
     """Map a step's own 0 to 1 onto the stretch of the whole work that it takes up."""
 
     def scaled(progress: Progress) -> None:
@@ -32,12 +32,12 @@ def within(report: Report, start: float, end: float) -> Report:
     return scaled
 
 
-def divide(report: Report, weights: list[float]) -> list[Report]:
+def split_progress(report: Report, weights: list[float]) -> list[Report]:
     """Give consecutive steps a report each, in proportion to the work expected of them."""
     total = sum(weights) or 1.0
     done = 0.0
     parts = []
     for weight in weights:
-        parts.append(within(report, done / total, (done + weight) / total))
+        parts.append(scale_progress(report, done / total, (done + weight) / total))
         done += weight
     return parts

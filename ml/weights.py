@@ -8,7 +8,7 @@ from torch import nn
 
 from ml.bundle import Arrays
 from ml.device import Compute, Network
-from ml.memo import Memo
+from ml.feature_cache import FeatureCache
 
 
 def export_weights(network: nn.Module) -> Arrays:
@@ -29,6 +29,10 @@ def digest(arrays: Arrays) -> str:
     return summed.hexdigest()
 
 
-def memo_of(network: nn.Module, memo: Memo) -> Memo:
+def cache_for_weights(network: nn.Module, feature_cache: FeatureCache) -> FeatureCache:
     """For what these very weights work out. They are hashed only if something will be kept."""
-    return memo.given(digest(export_weights(network))) if memo.folder else memo
+    return (
+        feature_cache.keyed_by(digest(export_weights(network)))
+        if feature_cache.folder
+        else feature_cache
+    )

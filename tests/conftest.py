@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from ml.burner.scene import Scene
-from ml.burner.simulation import Campaign
+from ml.burner.simulation.campaign import Campaign
+from ml.burner.simulation.scene import Scene
 from ml.errors import InputError
 from ml.pretrained import DINOV2_SMALL, RESNET34
 from tests import samples

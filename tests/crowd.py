@@ -41,7 +41,9 @@ def crowd(backup, folder, *, plant, seconds):
         def review(api):
             while time.monotonic() < until:
                 for card in timed(
-                    api.post(f"fire/runs/{run}/deal/", json={"count": 5, "hand": [], "skipped": []})
+                    api.post(
+                        f"fire/runs/{run}/claim/", json={"count": 5, "claimed": [], "skipped": []}
+                    )
                 )["cards"]:
                     time.sleep(1)
                     timed(

@@ -8,8 +8,8 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from rest_framework.permissions import SAFE_METHODS
 
-from apps.accounts.body_limits import TooLargeError, View, admit_body, withhold_form
 from apps.accounts.models import Role, User
+from apps.core.body_limits import TooLargeError, View, defer_form_parsing, enforce_body_limit
 
 
 class SignedIn(HttpRequest):
@@ -18,37 +18,37 @@ class SignedIn(HttpRequest):
     user: User
 
 
-def changed_by(role: Role) -> Callable[[View], View]:
+def min_role_to_write(role: Role) -> Callable[[View], View]:
     """Name the role that may make changes through a view."""
 
     def mark(view: View) -> View:
-        view.changed_by = role  # type: ignore[attr-defined]
+        view.min_role_to_write = role  # type: ignore[attr-defined]
         return view
 
     return mark
 
 
-def seen_by(role: Role) -> Callable[[View], View]:
+def min_role_to_read(role: Role) -> Callable[[View], View]:
     """Name the role that may use a view at all."""
 
     def mark(view: View) -> View:
-        view.seen_by = role  # type: ignore[attr-defined]
-        return changed_by(role)(view)
+        view.min_role_to_read = role  # type: ignore[attr-defined]
+        return min_role_to_write(role)(view)
 
     return mark
 
 
-def may(user: User, method: str | None, view: object) -> bool:
+def is_allowed(user: User, method: str | None, view: object) -> bool:
     if method in SAFE_METHODS:
-        return user.has_role(getattr(view, "seen_by", Role.VIEWER))
-    return user.has_role(getattr(view, "changed_by", Role.ENGINEER))
+        return user.has_role(getattr(view, "min_role_to_read", Role.VIEWER))
+    return user.has_role(getattr(view, "min_role_to_write", Role.ENGINEER))
 
 
 class AccessMiddleware(LoginRequiredMiddleware):
     """Guards pages and media. REST views, which have a `cls`, meet `api.HasRole` instead."""
 
     def process_request(self, request: HttpRequest) -> None:
-        withhold_form(request)
+        defer_form_parsing(request)
 
     def process_view(
         self,
@@ -65,10 +65,10 @@ class AccessMiddleware(LoginRequiredMiddleware):
                     # Otherwise the sign-in page would be swapped into a corner of this one.
                     return HttpResponse(status=401, headers={"HX-Refresh": "true"})
                 return self.handle_no_permission(request, view_func)
-            if not may(request.user, request.method, view_func):
+            if not is_allowed(request.user, request.method, view_func):
                 raise PermissionDenied
         try:
-            admit_body(request, view_func)
+            enforce_body_limit(request, view_func)
         except TooLargeError as error:
             return HttpResponse(str(error), status=error.status_code, content_type="text/plain")
         return None

@@ -16,11 +16,11 @@ class SignInForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
         assert self.request is not None
         name, address = self.cleaned_data.get("username", ""), self.request.META["REMOTE_ADDR"]
-        if not throttling.admit(name, address):
+        if not throttling.allow_attempt(name, address):
             raise forms.ValidationError("There have been too many attempts. Wait 15 minutes.")
         given = super().clean()
         if self.user_cache:
-            throttling.forgive(name, address)
+            throttling.reset_attempts(name, address)
         return given
 
 

@@ -74,28 +74,3 @@ class SignInAttempt(models.Model):
 
     def __str__(self) -> str:
         return f"From {self.address}"
-
-
-class Topic(models.TextChoices):
-    LABEL = "label", "Labels"
-    PROMOTION = "promotion", "Promotions"
-    RECORD = "record", "Reprocessing"
-    DELETION = "deletion", "Deletions"
-    SETTING = "setting", "Settings"
-    ALARM = "alarm", "Alarm actions"
-    ACCESS = "access", "Users and tokens"
-
-
-class AuditEntry(models.Model):
-    """Who did what. It is told in words, so that it outlives what it tells of."""
-
-    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    topic = models.CharField(max_length=10, choices=Topic, db_index=True)
-    text = models.TextField()
-    at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        ordering = ["-id"]
-
-    def __str__(self) -> str:
-        return self.text

@@ -4,8 +4,10 @@ from django.db import models, transaction
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from apps.accounts import audit, throttling, tokens
-from apps.accounts.models import Role, Topic, User
+from apps.accounts import throttling, tokens
+from apps.accounts.models import Role, User
+from apps.core import audit
+from apps.core.models import Topic
 from ml.errors import InputError
 
 
@@ -62,7 +64,7 @@ def change_user(
     user.role, user.is_active = role, is_active
     if password:
         user.set_password(password)
-        throttling.forgive(user.username)
+        throttling.reset_attempts(user.username)
     user.save()
     more = ", locked out" * (not is_active) + ", with a new password" * bool(password)
     audit.record(by, Topic.ACCESS, f"Set {user} to {role}{more}.")

@@ -9,22 +9,22 @@ from django.utils.crypto import salted_hmac
 from apps.accounts.models import SignInAttempt
 
 WINDOW = timedelta(minutes=15)
-MOST_FOR_THE_PAIR, MOST_FOR_EITHER = 5, 50
+MAX_FOR_THE_PAIR, MAX_FOR_EITHER = 5, 50
 
 
-def admit(username: str, address: str) -> bool:
+def allow_attempt(username: str, address: str) -> bool:
     """Count an attempt before its password is checked, so that a burst cannot slip through."""
     SignInAttempt.objects.filter(at__lt=timezone.now() - WINDOW).delete()
     attempt = SignInAttempt.objects.create(account=_digest(username), address=address)
     account, place = Q(account=attempt.account), Q(address=address)
-    limits = {account & place: MOST_FOR_THE_PAIR, account: MOST_FOR_EITHER, place: MOST_FOR_EITHER}
+    limits = {account & place: MAX_FOR_THE_PAIR, account: MAX_FOR_EITHER, place: MAX_FOR_EITHER}
     if all(SignInAttempt.objects.filter(which).count() <= most for which, most in limits.items()):
         return True
     attempt.delete()
     return False
 
 
-def forgive(username: str, address: str | None = None) -> None:
+def reset_attempts(username: str, address: str | None = None) -> None:
     attempts = SignInAttempt.objects.filter(account=_digest(username))
     (attempts if address is None else attempts.filter(address=address)).delete()
 

@@ -8,8 +8,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from apps.accounts import audit
-from apps.accounts.models import TOKEN_PREFIX, Role, Token, Topic, User
+from apps.accounts.models import TOKEN_PREFIX, Role, Token, User
+from apps.core import audit
+from apps.core.models import Topic
 from ml.errors import InputError
 
 TOKEN_ROLES = (Role.VIEWER, Role.REVIEWER, Role.ENGINEER)

@@ -9,15 +9,16 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from apps.accounts import services
-from apps.accounts.access import SignedIn, changed_by, seen_by
+from apps.accounts.access import SignedIn, min_role_to_read, min_role_to_write
 from apps.accounts.forms import NewUserForm, SignInForm, TokenForm, UserForm
-from apps.accounts.models import AuditEntry, Role, Token, Topic, User
-from apps.accounts.paging import UncountedPage
+from apps.accounts.models import Role, Token, User
 from apps.accounts.tokens import create_token, revoke_token, unrevoked
+from apps.core.models import AuditEntry, Topic
+from apps.core.pagination import UncountedPage
 from ml.errors import InputError
 
 PEOPLE = User.objects.filter(token=None).order_by("-is_active", "username")
-for_administrators = seen_by(Role.ADMINISTRATOR)
+for_administrators = min_role_to_read(Role.ADMINISTRATOR)
 
 
 @login_not_required
@@ -30,7 +31,7 @@ def sign_in(request: HttpRequest) -> HttpResponseBase:
     return view(request)
 
 
-@changed_by(Role.VIEWER)
+@min_role_to_write(Role.VIEWER)
 def own_password(request: SignedIn) -> HttpResponse:
     form = PasswordChangeForm(request.user, request.POST or None)
     if not form.is_valid():
@@ -79,7 +80,7 @@ def revoke(request: SignedIn, pk: int) -> HttpResponse:
     return redirect("accounts:tokens")
 
 
-@seen_by(Role.ENGINEER)
+@min_role_to_read(Role.ENGINEER)
 def audit_trail(request: SignedIn) -> HttpResponse:
     entries, topic = AuditEntry.objects.select_related("user"), request.GET.get("topic")
     chosen = entries.filter(topic=topic) if topic in Topic.values else entries

@@ -5,11 +5,12 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.accounts.api import caller, paged, validated
-from apps.burner import results, serializers, services
+from apps.accounts.api import caller
+from apps.burner import second_rows, serializers, services
 from apps.burner.models import Run
-from apps.datasets.downloads import downloadable
-from apps.datasets.spreadsheet import csv_download
+from apps.core.api import paged, validated
+from apps.core.csv_export import csv_download
+from apps.core.downloads import downloadable
 from apps.jobs.api import ACCEPTED, accepted
 from ml.burner.recipe import BurnerRecipe
 
@@ -43,7 +44,7 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
     @action(detail=True)
     def seconds(self, request: Request, pk: str) -> Response:
         """A row for each second."""
-        return paged(request, results.SecondRows(self.get_object()))
+        return paged(request, second_rows.SecondRows(self.get_object()))
 
     @extend_schema(responses=serializers.EpisodeSerializer(many=True), filters=False)
     @action(detail=True)
@@ -59,4 +60,4 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
     def csv(self, request: Request, pk: str) -> StreamingHttpResponse:
         """Every second, as `flameweb burner classify` writes them."""
         run = self.get_object()
-        return csv_download(f"burner-run-{run.pk}.csv", results.as_csv(run))
+        return csv_download(f"burner-run-{run.pk}.csv", second_rows.as_csv(run))

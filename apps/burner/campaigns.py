@@ -5,14 +5,15 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from apps.datasets.logs import coal_rates
+from apps.datasets.importing.coal_logs import coal_rates
+from apps.datasets.labels.spans import spans_by_recording
 from apps.datasets.models import Dataset, Recording
-from apps.datasets.seconds import second_cache
-from apps.datasets.spans import spans_by_recording
-from ml.burner.seconds import Seconds
-from ml.burner.truth import Truth
+from apps.datasets.storage.second_cache import second_cache
+from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.burner.features.preprocessing import Preprocessing
+from ml.burner.features.seconds import Seconds
 from ml.burner.view import View
-from ml.progress import Report, divide
+from ml.progress import Report, split_progress
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,11 @@ class Campaign:
         return cls(found, list(found.recordings.select_related("stored")))
 
     @cached_property
-    def truths(self) -> list[Truth]:
+    def truths(self) -> list[GroundTruth]:
         assert self.dataset.burner is not None
         logs, spans = coal_rates(self.dataset), spans_by_recording(self.dataset.pk)
         return [
-            Truth(
+            GroundTruth(
                 start_s=recording.start.timestamp() if recording.start else None,
                 logs=logs,
                 bands=self.dataset.burner.bands,
@@ -46,10 +47,10 @@ class Campaign:
         assert self.dataset.burner is not None
         return asdict(self.dataset.burner.bands) | {"unit": self.dataset.burner.unit}
 
-    def seconds(self, view: View, progress: Report) -> list[Seconds]:
-        reports = divide(progress, [recording.duration_s for recording in self.recordings])
+    def seconds(self, view: View, preprocessing: Preprocessing, progress: Report) -> list[Seconds]:
+        reports = split_progress(progress, [recording.duration_s for recording in self.recordings])
         return [
-            second_cache(recording.video, recording.stored_id, view).read(
+            second_cache(recording.video, recording.stored_id, view, preprocessing).read(
                 duration_s=recording.duration_s, progress=report
             )
             for recording, report in zip(self.recordings, reports, strict=True)

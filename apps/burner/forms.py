@@ -7,7 +7,7 @@ from apps.datasets.models import Dataset, DatasetKind
 from apps.registry.forms import TrainingForm, VersionForm
 from apps.registry.models import ModelKind
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
-from ml.burner.states import FLAME_STATES, State
+from ml.labels import FLAME_STATES, State
 
 
 class BurnerTrainingForm(TrainingForm):

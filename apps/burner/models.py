@@ -8,38 +8,30 @@ from django.db import models
 from django.urls import reverse
 from numpy.typing import NDArray
 
-from apps.datasets.models import Dataset, Recording, Staged, StoredFile, VisibleManager
+from apps.datasets.models import Dataset, Recording, StoredFile, VisibleManager
 from apps.jobs.models import Job
-from apps.registry.models import ModelVersion
-from ml.burner.decoding import Decoding
-from ml.burner.states import FLAME_STATES, State
+from apps.registry.models import BaseRun, ModelVersion, Runs
+from ml.burner.states.decoding import Decoding
+from ml.labels import FLAME_STATES, State
 
 BLOCK_S = 3600
-REFERENCE = np.dtype([("coal_rate", "f4"), ("from_log", "i1")])
 LANES = np.dtype([("model", "i1"), ("log", "i1"), ("uncertain", "i1")])
 TRACES = ("coal_rate", "flicker", "frequency_hz")
 MINUTE = 60
 
 
-class Runs(models.QuerySet["Run"]):
-    def listed(self) -> Self:
-        return self.select_related("dataset", "version").defer("version__data", "version__details")
-
+class BurnerRuns(Runs["Run"]):
     def live(self) -> Self:
         """Those in which no second was decided from later ones."""
         return self.exclude(decoding=Decoding.HINDSIGHT)
 
 
-RunManager = VisibleManager.from_queryset(Runs)
+RunManager = VisibleManager.from_queryset(BurnerRuns)
 
 
-class Run(Staged):
+class Run(BaseRun):
     """A model's timeline of one campaign."""
 
-    hidden_with = "version"
-
-    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="burner_runs")
-    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="burner_runs")
     job = models.ForeignKey(Job, models.PROTECT, related_name="+")
     decoding = models.CharField(max_length=10, choices=[(d.value, d.label) for d in Decoding])
     window_s = models.PositiveSmallIntegerField()
@@ -54,18 +46,8 @@ class Run(Staged):
     publication_note = models.TextField(blank=True)
     """For a classification, whether its states went to the tags, and why not."""
     scored_at = models.DateTimeField(auto_now=True)
-    created_at = models.DateTimeField(auto_now_add=True)
 
     objects = RunManager()  # type: ignore[misc]
-
-    class Meta:
-        ordering = ["-id"]
-
-    def __str__(self) -> str:
-        return f"{self.dataset}, by {self.version}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("burner:run", args=[self.pk])
 
     def cells(self, compared: Sequence["Run"] = ()) -> list[list[str]]:
         """Where each cell of its confusion matrix leads."""
@@ -98,7 +80,7 @@ class StateBlock(models.Model):
     """Each minute's mean of the TRACES, as bare float32."""
     lanes = models.BinaryField()
     """Bare LANES. These two sum up what follows, so that a month can be drawn from them."""
-    verdicts = models.BinaryField()
+    predictions = models.BinaryField()
     reference = models.BinaryField()
     """The coal rate and the log's label, both delayed by the run's lag."""
 
@@ -122,10 +104,10 @@ def unpack(data: bytes | memoryview) -> NDArray[np.void]:
     return array
 
 
-def traces_of(verdicts: NDArray[np.void], reference: NDArray[np.void]) -> NDArray[np.float32]:
+def traces_of(predictions: NDArray[np.void], reference: NDArray[np.void]) -> NDArray[np.float32]:
     """(seconds, TRACES), with NaN where there is no value."""
-    seen = verdicts["state"] != State.NO_SIGNAL
-    pictured = [np.where(seen, verdicts[name], np.nan) for name in TRACES[1:]]
+    seen = predictions["state"] != State.NO_SIGNAL
+    pictured = [np.where(seen, predictions[name], np.nan) for name in TRACES[1:]]
     return np.column_stack([reference["coal_rate"], *pictured]).astype(np.float32)
 
 

@@ -1,57 +1,53 @@
 """Classifying a campaign, and storing its timeline."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from apps.burner import publishable
+from apps.burner import publication
 from apps.burner.campaigns import Campaign
-from apps.burner.comparing import latest_run
+from apps.burner.comparisons import latest_run
 from apps.burner.models import Episode, Run
 from apps.burner.scoring import scored_blocks
-from apps.datasets.staging import Stage, staged
+from apps.datasets.storage.staging import Stage
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job
 from apps.registry.checkpoints import checkpoint
-from apps.registry.comparing import Comparison
 from apps.registry.models import ModelVersion
+from apps.registry.runs import SaveRun, classify_and_save, complete_comparison
 from apps.registry.services import load_bundle
-from ml.burner.decoding import Decoding
-from ml.burner.episodes import episodes
 from ml.burner.model import BurnerModel
-from ml.burner.states import State
+from ml.burner.states.decoding import Decoding
+from ml.burner.states.episodes import episodes
 from ml.burner.watching import classify
-from ml.progress import Report, divide
+from ml.labels import State
+from ml.progress import Report, split_progress
 
 
 def run_classification(attempt: Attempt, *, dataset: int, version: int, **settings: Any) -> None:
-    row = ModelVersion.objects.get(pk=version)
-    model, campaign = load_model(row), Campaign.whole(dataset)
-    timeline = Timeline(model, campaign, attempt.report, **settings)
-    with staged(attempt) as stage:
-        run = timeline.stage(stage, row, attempt.job)
-        with stage.reveal():
-            publishable.queue_if_allowed(run)
-            attempt.succeed(run, run=run.pk)
+    classify_and_save(
+        attempt,
+        partial(_classify, **settings),
+        version=version,
+        dataset=dataset,
+        on_saved=publication.queue_if_allowed,
+    )
 
 
-def run_comparison(attempt: Attempt, *, version: int, **query: Any) -> None:
-    comparison = Comparison.asked(ModelVersion.objects.get(pk=version), query)
-    lacking = [each for each in comparison.versions if not latest_run(comparison, each)]
-    campaign = Campaign.whole(query["dataset"])
-    timelines = [
-        Timeline(load_model(each), campaign, report)
-        for each, report in zip(lacking, divide(attempt.report, [1] * len(lacking)), strict=True)
-    ]
-    with staged(attempt) as stage:
-        for each, timeline in zip(lacking, timelines, strict=True):
-            timeline.stage(stage, each, attempt.job)
-        with stage.reveal():
-            attempt.succeed(comparison)
+def run_comparison(attempt: Attempt, **query: Any) -> None:
+    complete_comparison(attempt, _classify, latest_run, **query)
+
+
+def _classify(
+    version: ModelVersion, dataset: int, progress: Report, **settings: Any
+) -> SaveRun[Run]:
+    timeline = Timeline(load_model(version), Campaign.whole(dataset), progress, **settings)
+    return lambda stage, job: timeline.stage(stage, version, job)
 
 
 def load_model(version: ModelVersion) -> BurnerModel:
-    return BurnerModel.from_bundle(load_bundle(version), checkpoint().memo)
+    return BurnerModel.from_bundle(load_bundle(version), checkpoint().feature_cache)
 
 
 class Timeline:
@@ -67,15 +63,15 @@ class Timeline:
         window_s: int | None = None,
         lag_s: int | None = None,
     ) -> None:
-        decoding, classifying = divide(progress, [1, 1])
-        recordings = campaign.seconds(model.recipe.view, decoding)
-        reports = divide(classifying, [len(seconds) for seconds in recordings])
+        decoding, classifying = split_progress(progress, [1, 1])
+        recordings = campaign.seconds(model.recipe.view, model.preprocessing, decoding)
+        reports = split_progress(classifying, [len(seconds) for seconds in recordings])
         self._campaign = campaign
-        self._verdicts = [
+        self._predictions = [
             classify(model, seconds, hindsight=hindsight, window_s=window_s, progress=report)
             for seconds, report in zip(recordings, reports, strict=True)
         ]
-        states = np.concatenate([verdicts["state"] for verdicts in self._verdicts])
+        states = np.concatenate([predictions["state"] for predictions in self._predictions])
         self.run = Run(
             dataset=campaign.dataset,
             decoding=Decoding.HINDSIGHT if hindsight else model.live_decoding,
@@ -83,10 +79,10 @@ class Timeline:
             seconds={state.slug: int((states == state).sum()) for state in State},
             lag_s=(model.lag_s or 0) if lag_s is None else lag_s,
         )
-        self._blocks = scored_blocks(self.run, campaign, self._verdicts)
+        self._blocks = scored_blocks(self.run, campaign, self._predictions)
 
     def stage(self, stage: Stage, version: ModelVersion, job: Job) -> Run:
-        run, pairs = self.run, list(zip(self._campaign.recordings, self._verdicts, strict=True))
+        run, pairs = self.run, list(zip(self._campaign.recordings, self._predictions, strict=True))
         learnt = {recording["sha256"] for recording in version.data["recordings"]}
         run.version, run.job = version, job
         run.trained_on_s = sum(

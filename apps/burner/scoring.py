@@ -1,4 +1,4 @@
-"""Scoring a run's verdicts against the log and people's labels."""
+"""Scoring a run's predictions against the log and people's labels."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -7,25 +7,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.accounts.batching import among
 from apps.burner.campaigns import Campaign
 from apps.burner.models import (
     BLOCK_S,
     LANES,
     MINUTE,
-    REFERENCE,
     Run,
     StateBlock,
     pack,
     traces_of,
     unpack,
 )
-from apps.datasets.staging import hide, staged
+from apps.core.batching import ids_in
+from apps.datasets.storage.staging import hide, staged
 from apps.jobs.attempt import Attempt
-from ml.burner.scoring import score
-from ml.burner.states import Reason, State
-from ml.burner.truth import Truth
-from ml.burner.verdicts import Verdicts
+from ml.burner.evaluation.scoring import score
+from ml.burner.states.predictions import Predictions
+from ml.burner.states.reasons import Reason
+from ml.labels import State
 from ml.progress import Progress
 
 
@@ -33,12 +32,14 @@ def run_scoring(attempt: Attempt, *, run: int, lag_s: int) -> None:
     row = Run.objects.get(pk=run)
     attempt.report(Progress("Scoring", 0))
     campaign = Campaign(row.dataset, list(row.recordings))
-    verdicts = [
-        np.concatenate([unpack(block.verdicts) for block in row.blocks.filter(recording=recording)])
+    predictions = [
+        np.concatenate(
+            [unpack(block.predictions) for block in row.blocks.filter(recording=recording)]
+        )
         for recording in campaign.recordings
     ]
     row.lag_s = lag_s
-    blocks = scored_blocks(row, campaign, verdicts)
+    blocks = scored_blocks(row, campaign, predictions)
     with staged(attempt) as stage:
         # A hidden copy of the run holds the new blocks, and then takes the old ones away with it.
         holder = copy(row)
@@ -50,20 +51,24 @@ def run_scoring(attempt: Attempt, *, run: int, lag_s: int) -> None:
         with stage.reveal():
             Run.objects.select_for_update(of=["self"]).get(pk=row.pk)  # it may have been deleted
             row.save()
-            old = among(row.blocks.values_list("pk", flat=True))
+            old = ids_in(row.blocks.values_list("pk", flat=True))
             holder.blocks.update(run=row)
             StateBlock.objects.filter(old).update(run=holder)
             hide(holder)
             attempt.succeed(row, run=row.pk)
 
 
-def scored_blocks(run: Run, campaign: Campaign, verdicts: Sequence[Verdicts]) -> list[StateBlock]:
+def scored_blocks(
+    run: Run, campaign: Campaign, predictions: Sequence[Predictions]
+) -> list[StateBlock]:
     """Set the run's scores, and return its blocks. Neither is saved."""
     run.bands = campaign.bands
-    run.scores = score([each["state"] for each in verdicts], campaign.truths, run.lag_s)
+    run.scores = score([each["state"] for each in predictions], campaign.truths, run.lag_s)
     blocks = []
-    for recording, truth, own in zip(campaign.recordings, campaign.truths, verdicts, strict=True):
-        reference = _reference(truth, len(own), run.lag_s)
+    for recording, truth, own in zip(
+        campaign.recordings, campaign.truths, predictions, strict=True
+    ):
+        reference = truth.reference(len(own), run.lag_s)
         for start in range(0, len(own), BLOCK_S):
             part = slice(start, start + BLOCK_S)
             columns = block_columns(own[part], reference[part])
@@ -71,23 +76,16 @@ def scored_blocks(run: Run, campaign: Campaign, verdicts: Sequence[Verdicts]) ->
     return blocks
 
 
-def block_columns(verdicts: Verdicts, reference: NDArray[np.void]) -> dict[str, Any]:
-    uncertain = (verdicts["reason"] != Reason.NONE) & (verdicts["state"] != State.NO_SIGNAL)
-    lanes = np.rec.fromarrays([verdicts["state"], reference["from_log"], uncertain], LANES)
-    traces, starts = traces_of(verdicts, reference), np.arange(0, len(verdicts), MINUTE)
+def block_columns(predictions: Predictions, reference: NDArray[np.void]) -> dict[str, Any]:
+    uncertain = (predictions["reason"] != Reason.NONE) & (predictions["state"] != State.NO_SIGNAL)
+    lanes = np.rec.fromarrays([predictions["state"], reference["from_log"], uncertain], LANES)
+    traces, starts = traces_of(predictions, reference), np.arange(0, len(predictions), MINUTE)
     known = np.add.reduceat(~np.isnan(traces), starts, dtype=int)
     minutes = np.add.reduceat(np.nan_to_num(traces), starts) / np.where(known, known, np.nan)
     return {
-        "length_s": len(verdicts),
+        "length_s": len(predictions),
         "minutes": minutes.astype(np.float32).tobytes(),
         "lanes": lanes.tobytes(),
-        "verdicts": pack(verdicts),
+        "predictions": pack(predictions),
         "reference": pack(reference),
     }
-
-
-def _reference(truth: Truth, seconds: int, lag_s: int) -> NDArray[np.void]:
-    reference = np.zeros(seconds, REFERENCE)
-    reference["coal_rate"] = truth.coal_rate(seconds, lag_s)
-    reference["from_log"] = truth.from_log(seconds, lag_s)
-    return reference

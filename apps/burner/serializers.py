@@ -4,10 +4,10 @@ from typing import Any
 from rest_framework import serializers
 
 from apps.burner.models import Episode, Run
-from apps.burner.results import time_of
+from apps.burner.second_rows import time_of
 from apps.registry.serializers import ClassificationSerializer, TrainingSerializer
 from ml.burner.recipe import BurnerMethod
-from ml.burner.states import State
+from ml.labels import State
 
 
 class BurnerTrainingSerializer(TrainingSerializer):

@@ -4,26 +4,27 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from apps.accounts.models import User
-from apps.burner import publishable
+from apps.burner import publication
 from apps.burner.models import NameCheck, Run, StudyKind
-from apps.datasets.logs import require_usable
-from apps.datasets.models import Dataset, DatasetKind
-from apps.datasets.selectors import require_content
-from apps.datasets.services import require_imported, start_corrected
+from apps.datasets.importing.coal_logs import require_usable
+from apps.datasets.models import Dataset
+from apps.datasets.services import start_corrected
 from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import enqueue
+from apps.registry.comparisons import Comparison
+from apps.registry.job_requests import enqueue_classification, enqueue_training
 from apps.registry.models import ModelKind, ModelVersion
-from apps.registry.services import checked_name, require_kind, training_set_of
+from apps.registry.services import require_dataset, require_kind, training_set_of
 from ml.burner.recipe import BurnerRecipe
-from ml.burner.states import State
 from ml.burner.view import View
 from ml.errors import InputError
+from ml.labels import State
 
 TRAIN = register("burner.train", queue=Queue.GPU, runner="apps.burner.training.run_training")
 RENAME = register("burner.rename", queue=Queue.CPU, runner="apps.burner.training.run_renaming")
 CLASSIFY = register(
-    publishable.CLASSIFICATION, queue=Queue.CPU, runner="apps.burner.runs.run_classification"
+    publication.CLASSIFICATION, queue=Queue.CPU, runner="apps.burner.runs.run_classification"
 )
 COMPARE = register("burner.compare", queue=Queue.CPU, runner="apps.burner.runs.run_comparison")
 SCORE = register("burner.score", queue=Queue.CPU, runner="apps.burner.scoring.run_scoring")
@@ -31,7 +32,7 @@ STUDIES = {
     kind: register(f"burner.{kind}", queue=Queue.GPU, runner=f"apps.burner.studies.run_{kind}")
     for kind in StudyKind
 }
-start_corrected.connect(publishable.queue_after_correction)
+start_corrected.connect(publication.queue_after_correction)
 
 
 def start_training(
@@ -43,22 +44,9 @@ def start_training(
     user: User | None,
 ) -> Job:
     _require_ready(dataset)
-    return enqueue(
-        TRAIN,
-        title=f"Train {checked_name(name)}",
-        user=user,
-        dataset=dataset.pk,
-        name=checked_name(name),
-        recipe=asdict(_with_the_burners_view(recipe, dataset)),
-        parent=parent and parent.pk,
-    )
-
-
-def start_retraining(version: ModelVersion, *, user: User | None) -> Job:
-    """The same recipe and campaign, with today's labels. Other campaigns stay fair tests."""
-    recipe, dataset = BurnerRecipe.from_json(version.settings), training_set_of(version)
-    return start_training(
-        dataset=dataset, name=version.name, recipe=recipe, parent=version, user=user
+    recipe = _with_the_burners_view(recipe, dataset)
+    return enqueue_training(
+        TRAIN, dataset=dataset, name=name, recipe=recipe, parent=parent, user=user
     )
 
 
@@ -74,23 +62,28 @@ def start_classification(
     """The window and the lag are the model's own, unless given."""
     require_kind(version, ModelKind.BURNER)
     _require_ready(dataset)
-    BurnerRecipe(window_s=1 if window_s is None else window_s, lag_s=lag_s)  # checks their ranges
-    return enqueue(
+    BurnerRecipe.check_overrides(window_s=window_s, lag_s=lag_s)
+    return enqueue_classification(
         CLASSIFY,
-        title=f"Classify {dataset} with {version}",
+        dataset=dataset,
+        version=version,
         user=user,
-        dataset=dataset.pk,
-        version=version.pk,
         hindsight=hindsight,
         window_s=window_s,
         lag_s=lag_s,
     )
 
 
+def start_comparison(comparison: Comparison, *, user: User) -> Job:
+    if comparison.dataset:
+        require_usable(comparison.dataset)
+    return comparison.start(COMPARE, user=user)
+
+
 def start_scoring(run: Run, *, lag_s: int, user: User) -> Job:
     """Score a timeline again, with this lag and today's labels, logs and bands."""
     require_usable(run.dataset)
-    BurnerRecipe(lag_s=lag_s)
+    BurnerRecipe.check_overrides(lag_s=lag_s)
     return enqueue(SCORE, title=f"Score {run}", user=user, run=run.pk, lag_s=lag_s)
 
 
@@ -125,8 +118,7 @@ def name_states(version: ModelVersion, names: Sequence[State], *, user: User) ->
 
 
 def _require_ready(dataset: Dataset) -> None:
-    require_imported(dataset, DatasetKind.CAMPAIGN)
-    require_content(dataset)
+    require_dataset(dataset, ModelKind.BURNER)
     require_usable(dataset)
 
 

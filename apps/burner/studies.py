@@ -8,20 +8,20 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from apps.burner.campaigns import Campaign
-from apps.burner.lanes import Axis, Bar, as_spans, lane, longest
 from apps.burner.models import Study, StudyKind
+from apps.burner.timeline.axis import Axis, Bar, as_spans, lane, longest
 from apps.burner.training import footage
-from apps.datasets.storage import store_image
+from apps.datasets.storage.files import store_image
 from apps.jobs.attempt import Attempt
 from apps.registry.checkpoints import checkpoint
-from ml.burner import studies
+from ml.burner.evaluation import studies
+from ml.burner.evaluation.scoring import score
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerRecipe
-from ml.burner.scoring import score
-from ml.burner.states import FLAME_STATES
 from ml.burner.training_set import TrainingSet
 from ml.burner.watching import classify_with_each
-from ml.progress import Report, divide
+from ml.labels import FLAME_STATES
+from ml.progress import Report, split_progress
 
 LATENT_SIZES = (2, 256, 512, 1024, 2048, 4096)
 SPANS_KEPT = 24
@@ -32,7 +32,7 @@ def run_methods(
     attempt: Attempt, *, dataset: int, test_dataset: int | None, recipe: dict[str, Any]
 ) -> None:
     settings, training = BurnerRecipe.from_json(recipe), Campaign.whole(dataset)
-    decoding, fitting, on_training, on_test = divide(
+    decoding, fitting, on_training, on_test = split_progress(
         attempt.report, [1, 18, 1.5, 2 * bool(test_dataset)]
     )
     data = TrainingSet(footage(training, settings, decoding), settings.window_s)
@@ -40,7 +40,7 @@ def run_methods(
     lag_s = models[0].lag_s or 0
     results = {
         "lag_s": lag_s,
-        "variance_kept": sum(models[0].portrait["explained_variance"]),
+        "variance_kept": sum(models[0].diagnostics["explained_variance"]),
         "training": _trial(models, training, lag_s, on_training),
     }
     if test_dataset:
@@ -55,9 +55,9 @@ def _trial(
     models: Sequence[BurnerModel], campaign: Campaign, lag_s: int, progress: Report
 ) -> dict[str, Any]:
     """Every model's scores and lane on one campaign."""
-    decoding, classifying = divide(progress, [1, 1])
-    recordings = campaign.seconds(models[0].recipe.view, decoding)
-    reports = divide(classifying, [len(seconds) for seconds in recordings])
+    decoding, classifying = split_progress(progress, [1, 1])
+    recordings = campaign.seconds(models[0].recipe.view, models[0].preprocessing, decoding)
+    reports = split_progress(classifying, [len(seconds) for seconds in recordings])
     by_recording = [
         classify_with_each(models, seconds, progress=report)
         for seconds, report in zip(recordings, reports, strict=True)
@@ -74,8 +74,8 @@ def _trial(
         [truth.labels(len(s), lag_s) for truth, s in zip(campaign.truths, recordings, strict=True)]
     )
     methods = []
-    for model, verdicts in zip(models, zip(*by_recording, strict=True), strict=True):
-        states = [each["state"] for each in verdicts]
+    for model, predictions in zip(models, zip(*by_recording, strict=True), strict=True):
+        states = [each["state"] for each in predictions]
         said = axis.joined(states)
         methods.append(
             {
@@ -95,7 +95,7 @@ def run_latent_sizes(
     attempt: Attempt, *, dataset: int, test_dataset: None, recipe: dict[str, Any]
 ) -> None:
     settings = BurnerRecipe.from_json(recipe)
-    decoding, training = divide(attempt.report, [1, 60])
+    decoding, training = split_progress(attempt.report, [1, 60])
     data = TrainingSet(footage(Campaign.whole(dataset), settings, decoding), settings.window_s)
     trials = list(studies.latent_trials(data, settings, checkpoint(), training, sizes=LATENT_SIZES))
     rows = [data.some_frames(studies.SHOWN_FRAMES), *(trial.reconstructions for trial in trials)]

@@ -6,20 +6,21 @@ from typing import Any
 from apps.burner.campaigns import Campaign
 from apps.burner.models import NameCheck, Run
 from apps.burner.runs import Timeline
-from apps.datasets.staging import Stage, staged
+from apps.datasets.storage.staging import Stage, staged
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job
 from apps.registry.checkpoints import checkpoint
-from apps.registry.comparing import Comparison
+from apps.registry.comparisons import Comparison
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.services import load_bundle, stage_version, store_bundle, training_set_of
+from ml.burner.features.preprocessing import Preprocessing
 from ml.burner.fitting import fit
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerRecipe
-from ml.burner.states import State
 from ml.burner.training_set import Footage
 from ml.device import Compute
-from ml.progress import Report, divide
+from ml.labels import State
+from ml.progress import Report, split_progress
 
 
 def run_training(
@@ -29,7 +30,7 @@ def run_training(
     with staged(attempt) as stage:
         run = trained.stage(stage, name, attempt.job, parent=parent)
         with stage.reveal():
-            page = Comparison.asked(run.version, {}) if parent else run
+            page = Comparison.from_query(run.version, {}) if parent else run
             attempt.succeed(page, version=run.version_id, run=run.pk)
 
 
@@ -48,11 +49,15 @@ def run_renaming(attempt: Attempt, *, version: int, names: list[int]) -> None:
 
 
 def footage(campaign: Campaign, recipe: BurnerRecipe, progress: Report) -> list[Footage]:
-    return list(map(Footage, campaign.seconds(recipe.view, progress), campaign.truths))
+    return list(
+        map(Footage, campaign.seconds(recipe.view, Preprocessing(), progress), campaign.truths)
+    )
 
 
 def train(campaign: Campaign, recipe: BurnerRecipe, progress: Report) -> "NewVersion":
-    decoding, fitting, classifying = divide(progress, [1, 3 * recipe.schedule.epochs + 1, 1])
+    decoding, fitting, classifying = split_progress(
+        progress, [1, 3 * recipe.schedule.epochs + 1, 1]
+    )
     model = fit(
         footage(campaign, recipe, decoding), recipe, checkpoint=checkpoint(), progress=fitting
     )
@@ -65,7 +70,7 @@ class NewVersion:
     def __init__(self, model: BurnerModel, campaign: Campaign, progress: Report) -> None:
         self.model, self._campaign = model, campaign
         self._timeline = Timeline(model, campaign, progress)
-        self._bundle = store_bundle(model.to_bundle())
+        self._bundle, self._frozen = store_bundle(model.to_bundle())
 
     def stage(
         self, stage: Stage, name: str, job: Job, *, parent: int | None = None, data: Any = None
@@ -76,11 +81,12 @@ class NewVersion:
             kind=ModelKind.BURNER,
             name=name,
             bundle=self._bundle,
+            frozen=self._frozen,
             dataset=self._campaign.dataset,
             data=data or self._campaign.provenance(),
             settings=asdict(model.recipe),
             metrics={"scored_on": "training", **self._timeline.run.scores},
-            details=model.portrait | {"lag_s": model.lag_s, "compute": str(Compute.detect())},
+            details=model.diagnostics | {"lag_s": model.lag_s, "compute": str(Compute.detect())},
             parent_id=parent,
             job=job,
         )

@@ -4,6 +4,7 @@ from apps.burner.views import campaigns, runs, spans, studies, versions
 
 app_name = "burner"
 urlpatterns = [
+    *versions.PAGES.urls,
     path("", campaigns.index, name="index"),
     path("campaigns/<int:pk>/", campaigns.campaign, name="campaign"),
     path("campaigns/<int:pk>/train/", campaigns.train, name="train"),
@@ -15,12 +16,8 @@ urlpatterns = [
     path("runs/<int:pk>/step.json", spans.step, name="step"),
     path("runs/<int:pk>/spans/", spans.cell, name="cell"),
     path("runs/<int:pk>/report/", runs.report, name="report"),
-    path("runs/<int:pk>/delete/", runs.delete, name="delete-run"),
     path("runs/<int:pk>/score/", runs.score, name="score"),
-    path("models/<int:pk>/", versions.version, name="version"),
     path("models/<int:pk>/names/", versions.name_states, name="names"),
-    path("models/<int:pk>/compare/", versions.compare, name="compare"),
-    path("models/<int:pk>/retrain/", versions.retrain, name="retrain"),
     path("studies/<int:pk>/", studies.study, name="study"),
     path("studies/<int:pk>/sheet.jpg", studies.sheet, name="sheet"),
     path("studies/<int:pk>/spans/<slug:method>/", spans.study_cell, name="study-cell"),

@@ -1,1 +1,1 @@
-"""What spans the apps: the home page, the demo and the server."""
+"""The home page, the first set-up and the demo."""

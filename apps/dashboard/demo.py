@@ -11,18 +11,18 @@ from apps.burner.campaigns import Campaign
 from apps.burner.runs import Timeline
 from apps.burner.training import train
 from apps.dashboard.services import DEMO_BURNER
-from apps.datasets.importing import import_uploads
+from apps.datasets.importing.job import import_uploads
 from apps.datasets.models import Dataset, Recording
-from apps.datasets.staging import staged
-from apps.datasets.uploads import add_sources
+from apps.datasets.storage.staging import staged
+from apps.datasets.uploads.receiving import add_sources
 from apps.jobs.attempt import Attempt
 from apps.monitoring.models import IN_USE, Camera
 from apps.monitoring.services import save_camera
 from apps.registry.models import ModelVersion
 from apps.registry.promotion import put_in_production
-from ml.burner import simulation
 from ml.burner.recipe import BurnerRecipe
-from ml.progress import Report, divide
+from ml.burner.simulation import campaign
+from ml.progress import Report, split_progress
 from ml.readers.sources import walk
 from ml.schedule import Preset
 
@@ -30,10 +30,10 @@ DEMO_CAMERA = "Demo camera"
 
 
 def run_demo(attempt: Attempt, *, dataset: int, test_dataset: int) -> None:
-    first, training, second, classifying = divide(attempt.report, [18, 60, 10, 5])
+    first, training, second, classifying = split_progress(attempt.report, [18, 60, 10, 5])
     recipe = BurnerRecipe(preset=Preset.QUICK)
-    trained = train(_simulate(attempt, dataset, simulation.TRAINING_DAY, first), recipe, training)
-    unseen = _simulate(attempt, test_dataset, simulation.OTHER_DAY, second)
+    trained = train(_simulate(attempt, dataset, campaign.TRAINING_DAY, first), recipe, training)
+    unseen = _simulate(attempt, test_dataset, campaign.OTHER_DAY, second)
     timeline = Timeline(trained.model, unseen, classifying)
     with staged(attempt) as stage:
         version = trained.stage(stage, DEMO_BURNER, attempt.job).version
@@ -52,9 +52,9 @@ def _replay(version: ModelVersion, recording: Recording, user: User | None) -> N
     save_camera(camera, user=user)
 
 
-def _simulate(attempt: Attempt, pk: int, day: simulation.Campaign, progress: Report) -> Campaign:
+def _simulate(attempt: Attempt, pk: int, day: campaign.Campaign, progress: Report) -> Campaign:
     dataset = Dataset.objects.get(pk=pk)
-    rendering, copying, importing = divide(progress, [10, 0, 1])
+    rendering, copying, importing = split_progress(progress, [10, 0, 1])
     if not dataset.recordings.exists():  # an earlier attempt may have got this far
         with tempfile.TemporaryDirectory(dir=settings.CACHE_DIR) as scratch:
             files = walk(day.render(Path(scratch), rendering))

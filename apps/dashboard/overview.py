@@ -6,13 +6,13 @@ from typing import Any
 from django.utils import timezone
 
 from apps.burner.models import Run as BurnerRun
-from apps.dashboard.status import missing_roles
 from apps.datasets.models import CoalLog
 from apps.datasets.selectors import disputes
-from apps.fire import queue
 from apps.fire.models import Run as FireRun
+from apps.fire.review import queue
 from apps.jobs.models import Job, Status
 from apps.monitoring.services import with_unreadable_address
+from apps.operations.status import missing_roles
 from apps.registry.models import Alias, ModelKind, ModelVersion
 
 RECENT = 5

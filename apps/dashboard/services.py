@@ -3,16 +3,12 @@ from django.db import transaction
 from apps.accounts.models import User
 from apps.datasets.models import DatasetKind
 from apps.datasets.services import create_dataset
-from apps.jobs.duties import Place, repeat
 from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import enqueue
 from apps.plant.models import Burner
 
 DEMO = register("dashboard.demo", queue=Queue.GPU, runner="apps.dashboard.demo.run_demo")
-repeat("apps.dashboard.upkeep.tidying.tidy_records", every_s=3600)
-repeat("apps.dashboard.upkeep.retention.delete_expired", every_s=3600)
-repeat("apps.dashboard.upkeep.tidying.tidy_this_machine", every_s=3600, place=Place.EVERY_MACHINE)
 
 DEMO_BURNER = "Demo burner"
 

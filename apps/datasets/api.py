@@ -10,14 +10,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
-from apps.accounts.api import caller, paged, validated
-from apps.accounts.body_limits import max_file_size
+from apps.accounts.api import caller
 from apps.accounts.models import Role
-from apps.datasets import exports, labels, reviewing, serializers, services, uploads
-from apps.datasets.downloads import downloadable, zip_download
+from apps.core.api import paged, validated
+from apps.core.body_limits import max_file_size
+from apps.core.csv_export import csv_download
+from apps.core.downloads import downloadable, zip_download
+from apps.datasets import serializers, services
+from apps.datasets.labels import editing, exports, voting
+from apps.datasets.labels.near_duplicates import near_duplicates_of
 from apps.datasets.models import CoalLog, Dataset, Picture, SpanLabel
-from apps.datasets.spreadsheet import csv_download
-from apps.datasets.twins import twins_of
+from apps.datasets.uploads import receiving
 from apps.jobs.api import ACCEPTED, accepted
 from ml.readers.log.options import LogOptions
 
@@ -44,11 +47,11 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
         request=serializers.FileSerializer, responses={201: serializers.UploadSerializer}
     )
     @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
-    @max_file_size(uploads.largest_file)
+    @max_file_size(receiving.largest_file)
     def files(self, request: Request, pk: str) -> Response:
         """Add one file whole. To resume large ones, use tus at `uploads/` beside this."""
         given = validated(serializers.FileSerializer, request)
-        upload = uploads.add_file(
+        upload = receiving.add_file(
             self.get_object(),
             name=given.get("path") or given["file"].name,
             content=given["file"],
@@ -112,21 +115,21 @@ class PictureViewSet(viewsets.ReadOnlyModelViewSet[Picture]):
     queryset = Picture.objects.all()
     serializer_class = serializers.PictureSerializer
     filterset_fields = ["dataset", "label", "split"]
-    changed_by = Role.REVIEWER
+    min_role_to_write = Role.REVIEWER
 
     @extend_schema(request=serializers.LabelSerializer)
     @action(detail=True, methods=["post"])
     def label(self, request: Request, pk: str) -> Response:
         """Label a picture. An empty label takes the present one away."""
         label = validated(serializers.LabelSerializer, request)["label"]
-        reviewing.answer([self.get_object().pk], label, user=caller(request))
+        voting.answer([self.get_object().pk], label, user=caller(request))
         return self.retrieve(request)
 
 
 class AnswerViewSet(viewsets.ViewSet):
     """Labels for many pictures at once. Under double review, each is a vote."""
 
-    changed_by = Role.REVIEWER
+    min_role_to_write = Role.REVIEWER
     lookup_value_regex = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
     @extend_schema(
@@ -138,9 +141,9 @@ class AnswerViewSet(viewsets.ViewSet):
         ids = set(given["pictures"])
         pictures = Picture.objects.filter(pk__in=ids)
         if given["with_twins"]:
-            ids = ids.union(*twins_of(list(pictures)).values())
+            ids = ids.union(*near_duplicates_of(list(pictures)).values())
         user, batch = caller(request), given.get("batch")
-        batch = reviewing.answer(list(ids), given["label"], user=user, batch=batch)
+        batch = voting.answer(list(ids), given["label"], user=user, batch=batch)
         answered = {"batch": batch, "count": len(ids), "pictures": pictures.all()}
         return Response(serializers.AnsweredSerializer(answered).data)
 
@@ -150,7 +153,7 @@ class AnswerViewSet(viewsets.ViewSet):
     )
     def destroy(self, request: Request, pk: str) -> Response:
         """Undo one of your own batches."""
-        return Response({"kept": reviewing.undo(UUID(pk), user=caller(request))})
+        return Response({"kept": voting.undo(UUID(pk), user=caller(request))})
 
 
 class SpanLabelViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[SpanLabel]):
@@ -159,9 +162,9 @@ class SpanLabelViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[Sp
     queryset = SpanLabel.objects.select_related("author")
     serializer_class = serializers.SpanLabelSerializer
     filterset_fields = ["recording"]
-    changed_by = Role.REVIEWER
+    min_role_to_write = Role.REVIEWER
 
     def perform_create(self, serializer: BaseSerializer[Any]) -> None:
-        serializer.instance = labels.label_span(
+        serializer.instance = editing.label_span(
             **serializer.validated_data, author=caller(self.request)
         )

@@ -15,7 +15,7 @@ from ml.errors import InputError
 from ml.readers.log.options import DateOrder, DecimalMark, LogOptions
 from ml.readers.sources import printable, walk
 
-MOST_NOTES = 10
+MAX_NOTES = 10
 
 
 def add_log_arguments(parser: ArgumentParser) -> None:
@@ -83,10 +83,10 @@ def import_paths(
     notes += [
         f"{log}: {text}" for log in dataset.logs.all() for text in log.summary.get("notices", ())
     ]
-    for text in notes[:MOST_NOTES]:
+    for text in notes[:MAX_NOTES]:
         note(text)
-    if len(notes) > MOST_NOTES:
-        note(f"The dataset's page lists {len(notes) - MOST_NOTES:,} more.")
+    if len(notes) > MAX_NOTES:
+        note(f"The dataset's page lists {len(notes) - MAX_NOTES:,} more.")
     return dataset
 
 

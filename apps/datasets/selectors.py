@@ -6,7 +6,7 @@ from django.db.models import Aggregate, Count, OuterRef, Q, QuerySet, Subquery
 
 from apps.datasets.models import CLASSES, Dataset, DatasetKind, Picture, PictureLabel
 from ml.errors import InputError
-from ml.fire.examples import Split
+from ml.labels import Split
 
 
 def total(rows: QuerySet[Any], aggregate: Aggregate) -> Subquery:

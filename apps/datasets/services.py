@@ -10,24 +10,34 @@ from django.db.models import F, Q, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
-from apps.accounts import audit, deleting
-from apps.accounts.models import Topic, User
-from apps.datasets import staging, uploads
+from apps.accounts.models import User
+from apps.core import audit, deletion
+from apps.core.models import Topic
 from apps.datasets.models import CoalLog, Dataset, DatasetKind, Recording
-from apps.jobs.duties import Place, repeat
+from apps.datasets.storage import staging
+from apps.datasets.uploads import receiving
 from apps.jobs.kinds import register
 from apps.jobs.models import ACTIVE, Job, Queue
+from apps.jobs.periodic import RunsIn, repeat
 from apps.jobs.services import enqueue
 from apps.plant.models import Site
 from apps.plant.services import burner_named
 from ml.errors import InputError
 from ml.readers.log.options import LogOptions
 
-IMPORT = register("datasets.import", queue=Queue.CPU, runner="apps.datasets.importing.run_import")
-READ_LOG = register("datasets.read_log", queue=Queue.CPU, runner="apps.datasets.logs.run_reading")
-repeat("apps.datasets.staging.purge", every_s=5)
+IMPORT = register(
+    "datasets.import", queue=Queue.CPU, runner="apps.datasets.importing.job.run_import"
+)
+READ_LOG = register(
+    "datasets.read_log", queue=Queue.CPU, runner="apps.datasets.importing.coal_logs.run_reading"
+)
+repeat("apps.datasets.storage.staging.purge", every_s=5)
 if settings.REMOTE_FILES:
-    repeat("apps.datasets.uploads.settle_for_other_machines", every_s=0.5, place=Place.WEB_SERVER)
+    repeat(
+        "apps.datasets.uploads.receiving.store_complete_uploads",
+        every_s=0.5,
+        runs_in=RunsIn.WEB_SERVER,
+    )
 
 start_corrected = Signal()
 """Sent with a `recording`, inside the transaction that changes its start."""
@@ -73,7 +83,7 @@ def start_import(dataset: Dataset, *, user: User | None, **given: Any) -> Job:
 
 
 def start_server_import(dataset: Dataset, *, folder: str, user: User) -> Job:
-    uploads.server_folder(folder)
+    receiving.server_folder(folder)
     return start_import(dataset, user=user, server_folder=folder)
 
 
@@ -111,7 +121,7 @@ def correct_recording(
     if recording.assumed_rate and frame_rate:
         before, recording.frame_rate = recording.stretch, frame_rate
         change = recording.stretch / before
-        if change != 1 and deleting.users_of(recording):
+        if change != 1 and deletion.users_of(recording):
             raise InputError(
                 "This campaign has timelines at the old rate. Upload the file as a new campaign."
             )
@@ -150,7 +160,7 @@ def delete_dataset(dataset: Dataset, *, user: User | None) -> None:
 def set_aside(row: CoalLog | Recording, *, user: User) -> None:
     """Stop using a log or a recording. Its upload is kept."""
     row.dataset.skipped.create(path=row.name, reason="It was set aside.")
-    deleting.delete(row, user=user, also_used_by=_jobs_on(row.dataset))
+    deletion.delete(row, user=user, also_used_by=_jobs_on(row.dataset))
 
 
 def _jobs_on(dataset: Dataset) -> QuerySet[Job]:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.datasets import media, views
+from apps.datasets import media_views, views
 from apps.datasets.models import CoalLog, Recording
 
 app_name = "datasets"
@@ -17,9 +17,16 @@ urlpatterns = [
     path("logs/<int:pk>/aside/", views.set_aside, {"model": CoalLog}, "log-aside"),
     path("recordings/<int:pk>/aside/", views.set_aside, {"model": Recording}, "recording-aside"),
     path("recordings/<int:pk>/", views.correct_recording, name="correct-recording"),
-    path("recordings/<int:pk>/<int:second>.jpg", media.frame, name="frame"),
-    path("recordings/<int:pk>/<int:second>.mp4", media.clip, name="clip"),
+    path("recordings/<int:pk>/<int:second>.jpg", media_views.frame, name="frame"),
+    path("recordings/<int:pk>/<int:second>.mp4", media_views.clip, name="clip"),
     path("pictures/<int:pk>/label/", views.label_picture, name="label"),
-    path("pictures/<int:pk>/small.jpg", media.picture, {"side": media.THUMBNAIL}, "thumbnail"),
-    path("pictures/<int:pk>/large.jpg", media.picture, {"side": media.LARGE}, "picture"),
+    path(
+        "pictures/<int:pk>/small.jpg",
+        media_views.picture,
+        {"side": media_views.THUMBNAIL},
+        "thumbnail",
+    ),
+    path(
+        "pictures/<int:pk>/large.jpg", media_views.picture, {"side": media_views.LARGE}, "picture"
+    ),
 ]

@@ -8,12 +8,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, changed_by
+from apps.accounts.access import SignedIn, min_role_to_write
 from apps.accounts.models import Role
-from apps.accounts.refusals import cleaned
-from apps.datasets import labels, reviewing, services, uploads
+from apps.core.errors import cleaned
+from apps.datasets import services
 from apps.datasets.forms import FolderForm, LabelForm, LogForm, RecordingForm, RulesForm
+from apps.datasets.labels import editing, voting
 from apps.datasets.models import CoalLog, Dataset, DatasetKind, Picture, Recording, Upload
+from apps.datasets.uploads import receiving
 from ml.readers.log.options import LogOptions
 
 
@@ -33,7 +35,7 @@ def start_import(request: SignedIn, pk: int) -> HttpResponse:
     return redirect(services.start_import(get_object_or_404(Dataset, pk=pk), user=request.user))
 
 
-@changed_by(Role.ADMINISTRATOR)
+@min_role_to_write(Role.ADMINISTRATOR)
 @require_POST
 def import_from_server(request: SignedIn, pk: int) -> HttpResponse:
     dataset, folder = get_object_or_404(Dataset, pk=pk), request.POST.get("folder", "")
@@ -51,7 +53,7 @@ def delete(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def abandon_upload(request: SignedIn, pk: str) -> HttpResponse:
     upload = get_object_or_404(Upload, pk=pk, owner=request.user)
-    uploads.abandon(upload)
+    receiving.abandon(upload)
     return redirect(upload.dataset)
 
 
@@ -96,24 +98,24 @@ def set_aside(request: SignedIn, pk: int, model: type[CoalLog | Recording]) -> H
 def abandon_unimported(request: SignedIn, pk: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=pk)
     for upload in dataset.uploads.filter(complete=True, imported=False):
-        uploads.abandon(upload)
+        receiving.abandon(upload)
     return redirect(dataset)
 
 
-@changed_by(Role.REVIEWER)
+@min_role_to_write(Role.REVIEWER)
 @require_POST
 def label_folder(request: SignedIn, pk: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=pk)
-    labels.label_folder(dataset, **cleaned(FolderForm(request.POST)), author=request.user)
+    editing.label_folder(dataset, **cleaned(FolderForm(request.POST)), author=request.user)
     return redirect(dataset)
 
 
-@changed_by(Role.REVIEWER)
+@min_role_to_write(Role.REVIEWER)
 @require_POST
 def label_picture(request: SignedIn, pk: int) -> HttpResponse:
     """Answers with the buttons as the database now has them, so an unsaved label never shows."""
     label = cleaned(LabelForm(request.POST))["label"]
-    reviewing.answer([pk], label, user=request.user)
+    voting.answer([pk], label, user=request.user)
     picture = Picture.objects.get(pk=pk)
     context = {
         "picture": picture,
@@ -125,6 +127,6 @@ def label_picture(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def set_rules(request: SignedIn, pk: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=pk)
-    reviewing.set_rules(dataset, **cleaned(RulesForm(request.POST)), user=request.user)
+    voting.set_rules(dataset, **cleaned(RulesForm(request.POST)), user=request.user)
     messages.success(request, "The rules are saved.")
     return redirect(dataset)

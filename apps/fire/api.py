@@ -5,9 +5,10 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.accounts.api import caller, paged, validated
-from apps.datasets.downloads import downloadable
-from apps.datasets.spreadsheet import csv_download
+from apps.accounts.api import caller
+from apps.core.api import paged, validated
+from apps.core.csv_export import csv_download
+from apps.core.downloads import downloadable
 from apps.fire import selectors, serializers, services
 from apps.fire.models import Run
 from apps.jobs.api import ACCEPTED, accepted

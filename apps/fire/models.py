@@ -1,3 +1,4 @@
+import uuid
 from collections.abc import Iterable
 from dataclasses import asdict
 from enum import StrEnum
@@ -12,60 +13,44 @@ from apps.datasets.models import (
     Dataset,
     Picture,
     PictureLabel,
-    Staged,
     StoredFile,
     VisibleManager,
 )
 from apps.jobs.models import Job
-from apps.registry.models import ModelVersion
-from ml.fire import decisions
-from ml.fire.decisions import Reason, Stage
-from ml.fire.examples import Label
-from ml.fire.three_way import Domain
-from ml.fire.usefulness import usefulness
+from apps.registry.models import BaseRun, ModelVersion, Runs
+from ml.fire.inference import decisions
+from ml.fire.inference.decisions import Reason, Stage
+from ml.fire.inference.review_priority import review_priority
+from ml.fire.inference.three_way import Domain
+from ml.labels import Label
 
 
 def choices(values: Iterable[StrEnum]) -> list[tuple[str, str]]:
     return [(value.value, value.replace("_", " ").capitalize()) for value in values if value]
 
 
-class Runs(models.QuerySet["Run"]):
-    def listed(self) -> Self:
-        return self.select_related("dataset", "version").defer("version__data", "version__details")
+class FireRuns(Runs["Run"]):
+    pass
 
 
-RunManager = VisibleManager.from_queryset(Runs)
+RunManager = VisibleManager.from_queryset(FireRuns)
 
 
-class Run(Staged):
+class Run(BaseRun):
     """A model's decisions on the pictures of one set."""
 
-    hidden_with = "version"
-
-    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="fire_runs")
-    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="fire_runs")
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
     test_only = models.BooleanField()
     """Whether it covers just the test split, as the run that ends a training does."""
-    created_at = models.DateTimeField(auto_now_add=True)
 
     objects = RunManager()  # type: ignore[misc]
 
-    class Meta:
-        ordering = ["-id"]
-
-    def __str__(self) -> str:
-        return f"{self.dataset}, by {self.version}"
-
     def save(self, *args: Any, **kwargs: Any) -> None:
         super().save(*args, **kwargs)
-        self.record_meeting()
+        self.record_model_dataset()
 
-    def get_absolute_url(self) -> str:
-        return reverse("fire:run", args=[self.pk])
-
-    def record_meeting(self) -> None:
-        Meeting.objects.get_or_create(model=self.version.name, dataset_id=self.dataset_id)
+    def record_model_dataset(self) -> None:
+        ModelDataset.objects.get_or_create(model=self.version.name, dataset_id=self.dataset_id)
 
     @property
     def grid_url(self) -> str:
@@ -77,7 +62,7 @@ class Run(Staged):
         return [[f"{start}&label={label}&said={said}" for said in CLASSES] for label in CLASSES]
 
 
-class Meeting(models.Model):
+class ModelDataset(models.Model):
     """A model, by name, has decided on a set. It outlasts the run, as the labels given there do."""
 
     model = models.CharField(max_length=100)
@@ -108,20 +93,20 @@ class Decision(models.Model):
     p_opinion = models.FloatField(null=True)
     trained_on = models.BooleanField()
     """Whether the model learnt from this picture, or from a near-duplicate of it."""
-    usefulness = models.FloatField()
+    review_priority = models.FloatField()
     audit = models.BooleanField(default=False)
     """Whether it is in the random sample of confident decisions that people check."""
-    likeness = models.BinaryField()
+    embedding_hash = models.BinaryField()
     heat = models.BinaryField()
 
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["run", "picture"], name="decided_once")]
         indexes = [
-            models.Index(fields=["run", "usefulness"]),
-            models.Index(fields=["run", "domain", "usefulness"]),
+            models.Index(fields=["run", "review_priority"]),
+            models.Index(fields=["run", "domain", "review_priority"]),
             models.Index(fields=["run", "domain", "picture"]),
-            models.Index(fields=["run", "audit", "usefulness"]),
+            models.Index(fields=["run", "audit", "review_priority"]),
         ]
 
     def __str__(self) -> str:
@@ -137,14 +122,13 @@ class Decision(models.Model):
             picture=picture,
             label=decision.label,
             decided_by=decision.decided_by,
-            needs_review=decision.needs_review,
             trained_on=trained_on,
-            usefulness=usefulness(decision),
+            review_priority=review_priority(decision),
             **asdict(decision),
         )
 
 
-class Hold(models.Model):
+class ReviewLease(models.Model):
     """A picture that is on a reviewer's screen, or about to be."""
 
     picture = models.ForeignKey(Picture, models.CASCADE, related_name="+")
@@ -162,17 +146,17 @@ class Explanation(models.Model):
     """One picture of what a network saw."""
 
     decision = models.ForeignKey(Decision, models.CASCADE, related_name="explanations")
-    sight = models.CharField(max_length=12)
+    kind = models.CharField(max_length=12)
     image = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
 
     class Meta:
         ordering = ["id"]
         constraints = [
-            models.UniqueConstraint(fields=["decision", "sight"], name="one_of_each_sight")
+            models.UniqueConstraint(fields=["decision", "kind"], name="one_of_each_kind")
         ]
 
     def __str__(self) -> str:
-        return f"{self.sight} of {self.decision}"
+        return f"{self.kind} of {self.decision}"
 
 
 class Ablation(models.Model):
@@ -190,3 +174,16 @@ class Ablation(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"{self.version.get_absolute_url()}#ablation"
+
+
+class InferenceRequest(models.Model):
+    """One image on its way to an `infer` worker. It lasts as long as its REST request."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
+    expires_at = models.DateTimeField()
+    result = models.JSONField(null=True)
+    image = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"An image for {self.version}"

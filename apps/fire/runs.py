@@ -4,55 +4,42 @@ from collections.abc import Sequence
 from typing import Any
 
 from apps.datasets.models import CLASSES, Picture
-from apps.datasets.staging import Stage, staged
-from apps.datasets.storage import store_image
-from apps.fire.comparing import latest_run
+from apps.datasets.storage.files import store_image
+from apps.datasets.storage.staging import Stage
+from apps.fire.comparisons import latest_run
 from apps.fire.models import Decision, Explanation, Run
-from apps.fire.queue import choose_audits
+from apps.fire.review.queue import choose_audits
 from apps.jobs.attempt import Attempt
 from apps.registry.checkpoints import checkpoint
-from apps.registry.comparing import Comparison
 from apps.registry.models import ModelVersion
+from apps.registry.runs import SaveRun, classify_and_save, complete_comparison
 from apps.registry.services import load_bundle
-from ml.fire.cascade import classify
-from ml.fire.duplicates import near_any
-from ml.fire.examples import Split
-from ml.fire.explaining import explain
+from ml.fire.data.near_duplicates import near_any
+from ml.fire.inference.cascade import classify
+from ml.fire.inference.heat_maps import heat_maps
 from ml.fire.model import FireModel
-from ml.progress import Progress, Report, divide
+from ml.labels import Split
+from ml.progress import Progress, Report
 
 
 def run_classification(attempt: Attempt, *, dataset: int, version: int) -> None:
-    run, decisions = _classified(attempt, version, dataset, attempt.report)
-    with staged(attempt) as stage:
-        stage_run(stage, run, decisions)
-        with stage.reveal():
-            attempt.succeed(run, run=run.pk)
+    classify_and_save(attempt, _classify, version=version, dataset=dataset)
 
 
-def run_comparison(attempt: Attempt, *, version: int, **query: Any) -> None:
-    comparison = Comparison.asked(ModelVersion.objects.get(pk=version), query)
-    lacking = [each.pk for each in comparison.versions if not latest_run(comparison, each)]
-    results = [
-        _classified(attempt, each, query["dataset"], report)
-        for each, report in zip(lacking, divide(attempt.report, [1] * len(lacking)), strict=True)
-    ]
-    with staged(attempt) as stage:
-        for run, decisions in results:
-            stage_run(stage, run, decisions)
-        with stage.reveal():
-            attempt.succeed(comparison)
+def run_comparison(attempt: Attempt, **query: Any) -> None:
+    complete_comparison(attempt, _classify, latest_run, **query)
 
 
-def _classified(
-    attempt: Attempt, version: int, dataset: int, progress: Report
-) -> tuple[Run, list[Decision]]:
-    row = ModelVersion.objects.get(pk=version)
-    model = FireModel.from_bundle(load_bundle(row))
+def _classify(version: ModelVersion, dataset: int, progress: Report) -> SaveRun[Run]:
+    model = FireModel.from_bundle(load_bundle(version))
     pictures = list(Picture.objects.filter(dataset=dataset).select_related("stored"))
-    learnt = row.lessons.filter(split=Split.TRAIN).values_list("fingerprint", flat=True)
-    run = Run(version=row, dataset_id=dataset, job=attempt.job, test_only=False)
-    return run, decide(model, pictures, list(learnt), progress)
+    learnt = version.training_samples.filter(split=Split.TRAIN).values_list(
+        "fingerprint", flat=True
+    )
+    decisions = decide(model, pictures, list(learnt), progress)
+    return lambda stage, job: stage_run(
+        stage, Run(version=version, dataset_id=dataset, job=job, test_only=False), decisions
+    )
 
 
 def decide(
@@ -60,36 +47,37 @@ def decide(
 ) -> list[Decision]:
     """Unsaved rows. `learnt` holds the fingerprints of the model's training images."""
     labelled = [picture.label in CLASSES for picture in pictures]
-    examples, memo = [picture.example for picture in pictures], checkpoint().memo
+    examples, feature_cache = [picture.example for picture in pictures], checkpoint().feature_cache
     decisions = classify(
         model,
         examples,
         thorough=any(labelled),  # an evaluation compares both networks on every image
         keep_squares=all(labelled),  # later models will be tested on the same
-        memo=memo,
+        feature_cache=feature_cache,
         progress=progress,
     )
     seen = near_any([picture.fingerprint for picture in pictures], learnt).tolist()
     return list(map(Decision.of, pictures, decisions, seen))
 
 
-def stage_run(stage: Stage, run: Run, decisions: Sequence[Decision]) -> None:
+def stage_run(stage: Stage, run: Run, decisions: Sequence[Decision]) -> Run:
     stage.insert([run])
     choose_audits(decisions)
     for decision in decisions:
         decision.run = run
     stage.insert(decisions)
-    stage.on_reveal(run.record_meeting)
+    stage.on_reveal(run.record_model_dataset)
+    return run
 
 
 def run_explanation(attempt: Attempt, *, decision: int) -> None:
     row = Decision.objects.get(pk=decision)
     attempt.report(Progress("Looking inside the networks", 0))
     model = FireModel.from_bundle(load_bundle(row.run.version))
-    sights = explain(model, row.picture.example.read(at_least=512))
+    maps = heat_maps(model, row.picture.example.read(at_least=512))
     made = [
-        Explanation(decision=row, sight=name, image=store_image(image))
-        for name, image in sights.items()
+        Explanation(decision=row, kind=name, image=store_image(image))
+        for name, image in maps.items()
     ]
     with attempt.writing():
         Explanation.objects.bulk_create(made, ignore_conflicts=True)

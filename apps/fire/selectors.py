@@ -7,31 +7,18 @@ from typing import Any
 
 from django.db.models import Case, Count, F, Min, Q, QuerySet, When
 
+from apps.core.csv_export import csv_lines
 from apps.datasets.models import CLASSES, PictureLabel
-from apps.datasets.spreadsheet import csv_lines
 from apps.fire.models import Decision, Run
-from ml.fire.events import fire_events
-from ml.fire.scoring import Evaluation
-from ml.fire.three_way import Domain
+from ml.fire.evaluation.scoring import Evaluation
+from ml.fire.inference.events import fire_events
+from ml.fire.inference.three_way import Domain
+from ml.fire.table import COLUMNS, rounded
 
 SCORES = ("p_fire", "p_first", "p_second")
-COLUMNS = (
-    "path",
-    "offset_s",
-    "label",
-    "p_fire",
-    "domain",
-    "decided_by",
-    "needs_review",
-    "reason",
-    "p_first",
-    "p_second",
-    "p_opinion",
-    "given_label",
-)
 
 
-class Tally:
+class DecisionCounts:
     """A run's decisions, counted in groups that no threshold at 0.5 or at these alphas divides.
 
     One pass in the database then answers every question, however many images there are.
@@ -82,7 +69,7 @@ class Tally:
 def mistakes(run: Run) -> QuerySet[Decision]:
     """Missed fires first, and the surest of them first."""
     labelled = run.decisions.filter(picture__label__in=CLASSES)
-    return labelled.exclude(label=F("picture__label")).order_by("-label", "usefulness")
+    return labelled.exclude(label=F("picture__label")).order_by("-label", "review_priority")
 
 
 def videos(run: Run) -> list[dict[str, Any]]:
@@ -114,11 +101,4 @@ def as_csv(run: Run) -> Iterator[str]:
         "given_label": F("picture__label"),
     }
     rows = run.decisions.values(*(name for name in COLUMNS if name not in related), **related)
-    rounded = (
-        {
-            name: round(value, 6) if isinstance(value, float) else value
-            for name, value in row.items()
-        }
-        for row in rows.iterator()
-    )
-    return csv_lines(COLUMNS, rounded)
+    return csv_lines(COLUMNS, map(rounded, rows.iterator()))

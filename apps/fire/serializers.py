@@ -2,10 +2,12 @@ from typing import Any
 
 from rest_framework import serializers
 
-from apps.fire import queue, selectors
+from apps.fire import selectors
 from apps.fire.models import Decision, Run
+from apps.fire.review import queue
 from apps.registry.serializers import TrainingSerializer
 from ml.fire.recipe import FireMethod
+from ml.fire.table import COLUMNS
 
 
 class FireTrainingSerializer(TrainingSerializer):
@@ -31,13 +33,13 @@ class ScoredFireRunSerializer(FireRunSerializer):
         fields = [*FireRunSerializer.Meta.fields, "counts", "scores", "audited_error"]
 
     def get_counts(self, run: Run) -> dict[str, int]:
-        return selectors.Tally(run).counts()
+        return selectors.DecisionCounts(run).counts()
 
     def get_audited_error(self, run: Run) -> dict[str, Any]:
         return queue.audited_error(run)
 
     def get_scores(self, run: Run) -> dict[str, Any]:
-        evaluation = selectors.Tally(run).evaluation()
+        evaluation = selectors.DecisionCounts(run).evaluation()
         return evaluation.summary() if evaluation else {}
 
 
@@ -48,7 +50,7 @@ class DecisionSerializer(serializers.ModelSerializer[Decision]):
 
     class Meta:
         model = Decision
-        fields = ["picture", *selectors.COLUMNS, "trained_on"]
+        fields = ["picture", *COLUMNS, "trained_on"]
 
 
 class EventSerializer(serializers.Serializer[Any]):

@@ -8,27 +8,28 @@ from typing import Any
 
 from django.db.models import Q
 
-from apps.accounts.batching import among
+from apps.core.batching import ids_in
 from apps.datasets.models import Dataset, Picture, PictureLabel
-from apps.datasets.staging import staged
-from apps.fire.lessons import HELD_OUT, KEPT_FOR_TESTING, SETTLED, reviewed_elsewhere
+from apps.datasets.storage.staging import staged
 from apps.fire.models import Ablation, Run
 from apps.fire.runs import decide, stage_run
+from apps.fire.training_samples import HELD_OUT, KEPT_FOR_TESTING, SETTLED, reviewed_elsewhere
 from apps.jobs.attempt import Attempt
 from apps.registry.checkpoints import checkpoint
-from apps.registry.comparing import Comparison
-from apps.registry.models import Lesson, ModelKind, ModelVersion
+from apps.registry.comparisons import Comparison
+from apps.registry.models import ModelKind, ModelVersion, TrainingSample
 from apps.registry.services import load_bundle, stage_version, store_bundle
 from ml.device import Compute
-from ml.fire.ablation import ablate
-from ml.fire.duplicates import near_any
-from ml.fire.examples import Example, Split
-from ml.fire.fitting import Fitted, fit
+from ml.fire.data.examples import Example
+from ml.fire.data.near_duplicates import near_any
+from ml.fire.data.splitting import split_examples
+from ml.fire.evaluation.ablation import ablate
+from ml.fire.evaluation.scoring import Evaluation
 from ml.fire.model import FireModel
 from ml.fire.recipe import FireRecipe
-from ml.fire.scoring import Evaluation
-from ml.fire.splitting import split_up
-from ml.progress import divide
+from ml.fire.training.fitting import Fitted, fit
+from ml.labels import Split
+from ml.progress import split_progress
 
 
 def run_training(
@@ -41,11 +42,11 @@ def run_training(
     for picture in _reviewed(earlier) if earlier else []:
         pictures.append(picture)
         examples.append(replace(picture.example, split=Split.TRAIN))
-    division = split_up(examples, seed=settings.seed)
+    division = split_examples(examples, seed=settings.seed)
     placed = list(zip(pictures, division.splits, strict=True))
     training, validation, test = ([p for p, at in placed if at is split] for split in Split)
 
-    fitting, testing = divide(attempt.report, [8 * len(training), len(test)])
+    fitting, testing = split_progress(attempt.report, [8 * len(training), len(test)])
     fitted = fit(
         [picture.example for picture in training],
         [picture.example for picture in validation],
@@ -57,18 +58,19 @@ def run_training(
     scores = Evaluation(
         decisions, [picture.label == PictureLabel.FIRE for picture in test]
     ).summary()
-    bundle = store_bundle(fitted.model.to_bundle())
     counts = {split: Counter(p.label for p, at in placed if at is split) for split in Split}
     leaks = Counter(
         at for at, leaked in zip(division.splits, division.leaked, strict=True) if leaked
     )
-    lessons = [_lesson(picture, at, fitted) for picture, at in placed]
+    samples = [_training_sample(picture, at, fitted) for picture, at in placed]
+    bundle, frozen = store_bundle(fitted.model.to_bundle())
     with staged(attempt) as stage:
         version = stage_version(
             stage,
             kind=ModelKind.FIRE,
             name=name,
             bundle=bundle,
+            frozen=frozen,
             dataset=source,
             data={"images": counts, "near_duplicates_of_training_images": leaks},
             settings=asdict(settings),
@@ -76,7 +78,7 @@ def run_training(
             details={
                 "thresholds": asdict(fitted.model.calibration.thresholds),
                 "certificates": {
-                    label: asdict(each) for label, each in fitted.certificates.items()
+                    label: asdict(each) for label, each in fitted.error_bounds.items()
                 },
                 "precision": fitted.model.precision,
                 "agreements": {
@@ -85,32 +87,32 @@ def run_training(
                 },
                 "compute": str(Compute.detect()),
             },
-            lessons=lessons,
+            samples=samples,
             parent=earlier,
             job=attempt.job,
         )
         run = Run(version=version, dataset=source, job=attempt.job, test_only=True)
         stage_run(stage, run, decisions)
-        newly_tested = among(picture.pk for picture in test if picture.split != Split.TEST)
+        newly_tested = ids_in(picture.pk for picture in test if picture.split != Split.TEST)
         with stage.reveal():
             # The test split is fixed from now on, so that no later version learns from it.
             Picture.objects.filter(newly_tested).update(split=Split.TEST)
-            page = Comparison.asked(version, {}) if earlier else run
+            page = Comparison.from_query(version, {}) if earlier else run
             attempt.succeed(page, version=version.pk, run=run.pk)
 
 
 def _own(dataset: Dataset) -> list[Picture]:
     pictures = list(SETTLED.filter(dataset=dataset).select_related("stored", "recording"))
-    free = set(_without_twins_of(KEPT_FOR_TESTING, pictures))
+    free = set(_without_near_duplicates_of(KEPT_FOR_TESTING, pictures))
     return [picture for picture in pictures if picture in free or picture.split == Split.TEST]
 
 
 def _reviewed(version: ModelVersion) -> list[Picture]:
     pictures = reviewed_elsewhere(version).select_related("stored", "recording")
-    return _without_twins_of(HELD_OUT, list(pictures))
+    return _without_near_duplicates_of(HELD_OUT, list(pictures))
 
 
-def _without_twins_of(held_out: Q, pictures: Sequence[Picture]) -> list[Picture]:
+def _without_near_duplicates_of(held_out: Q, pictures: Sequence[Picture]) -> list[Picture]:
     """Less the near-duplicates of held-out pictures in any set, and frames of their videos."""
     tested = Picture.objects.filter(held_out)
     videos = set(tested.exclude(recording=None).values_list("recording__stored", flat=True))
@@ -124,15 +126,15 @@ def _without_twins_of(held_out: Q, pictures: Sequence[Picture]) -> list[Picture]
     ]
 
 
-def _lesson(picture: Picture, split: Split, fitted: Fitted) -> Lesson:
-    impression = fitted.impressions.get(picture.example)
-    return Lesson(
+def _training_sample(picture: Picture, split: Split, fitted: Fitted) -> TrainingSample:
+    stats = fitted.example_stats.get(picture.example)
+    return TrainingSample(
         picture=picture,
         sha256=picture.stored_id,
         fingerprint=picture.fingerprint,
         split=split,
         label=picture.label,
-        **impression._asdict() if impression else {},
+        **stats._asdict() if stats else {},
     )
 
 
@@ -140,10 +142,10 @@ def run_ablation(attempt: Attempt, *, version: int) -> None:
     row = ModelVersion.objects.get(pk=version)
 
     def examples(split: Split) -> list[Example]:
-        lessons = row.lessons.filter(split=split).select_related("picture__stored")
+        samples = row.training_samples.filter(split=split).select_related("picture__stored")
         return [
             replace(each.picture.example, is_fire=each.label == PictureLabel.FIRE)
-            for each in lessons
+            for each in samples
             if each.picture
         ]
 

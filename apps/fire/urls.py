@@ -4,6 +4,7 @@ from apps.fire.views import image_sets, review, runs, versions
 
 app_name = "fire"
 urlpatterns = [
+    *versions.PAGES.urls,
     path("", image_sets.index, name="index"),
     path("sets/<int:pk>/", image_sets.image_set, name="image-set"),
     path("sets/<int:pk>/train/", image_sets.train, name="train"),
@@ -13,14 +14,10 @@ urlpatterns = [
     path("review/", review.queues, name="queues"),
     path("runs/<int:pk>/review/", review.review, name="review"),
     path("runs/<int:pk>/report/", runs.report, name="report"),
-    path("runs/<int:pk>/delete/", runs.delete, name="delete-run"),
     path("runs/<int:pk>/", runs.run, name="run"),
     path("runs/<int:pk>/alpha/", runs.at_alpha, name="alpha"),
     path("decisions/<int:pk>/", runs.decision, name="decision"),
     path("decisions/<int:pk>/explain/", runs.explain, name="explain"),
-    path("sights/<int:pk>.jpg", runs.sight, name="sight"),
-    path("models/<int:pk>/", versions.version, name="version"),
-    path("models/<int:pk>/compare/", versions.compare, name="compare"),
+    path("heat-maps/<int:pk>.jpg", runs.heat_map, name="heat-map"),
     path("models/<int:pk>/ablate/", versions.ablate, name="ablate"),
-    path("models/<int:pk>/retrain/", versions.retrain, name="retrain"),
 ]

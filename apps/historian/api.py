@@ -1,28 +1,22 @@
 from collections.abc import Callable
 from typing import Any
 
-from drf_spectacular.utils import OpenApiResponse, extend_schema
-from rest_framework import status, viewsets
+from drf_spectacular.utils import extend_schema
+from rest_framework import viewsets
 from rest_framework.decorators import action
-from rest_framework.parsers import JSONParser, MultiPartParser
+from rest_framework.parsers import JSONParser
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from apps.accounts.api import Pages, caller, paged, validated
-from apps.accounts.body_limits import max_file_size
-from apps.accounts.models import Role
+from apps.accounts.api import caller
+from apps.core.api import Pagination, paged, validated
 from apps.historian import queries, serializers, services, tags, times
 from apps.historian.formats import CsvRenderer, LineRenderer
 from apps.jobs.api import ACCEPTED, accepted
-from apps.monitoring import coal, history
-from apps.registry.models import ModelKind
-from apps.registry.services import find_version
-from ml.errors import InputError
-
-RETRY_AFTER_S = 5
+from apps.monitoring.history import blocks, coal_rates
 
 
 def reads(query: type[Serializer[Any]], answer: type[Serializer[Any]]) -> Callable[[Any], Any]:
@@ -39,7 +33,7 @@ class TagViewSet(viewsets.ViewSet):
     """A page that is not the last has a `next` address, in JSON and in its Link header."""
 
     columns: tuple[str, ...] = queries.COLUMNS
-    pagination_class = Pages
+    pagination_class = Pagination
 
     @extend_schema(
         parameters=[serializers.TagQuery], responses=serializers.TagSerializer(many=True)
@@ -75,7 +69,7 @@ class TagViewSet(viewsets.ViewSet):
     @reads(serializers.CursorQuery, serializers.ChangesSerializer)
     def changes(self, request: Request) -> Response:
         """Every value written since a cursor, once: late and reprocessed ones too."""
-        asked, latest = self._asked(serializers.CursorQuery), history.latest_serial()
+        asked, latest = self._asked(serializers.CursorQuery), blocks.latest_serial()
         cursor = latest if asked["cursor"] == "now" else int(asked["cursor"])
         rows, reached = queries.since(asked["tags"], cursor, asked["limit"])
         response = self._answer(rows, {"cursor": str(reached)} if reached < latest else None)
@@ -129,7 +123,7 @@ class CoalRatesView(APIView):
     def post(self, request: Request) -> Response:
         """Push coal rates, in each burner's own unit. Sending a batch again changes nothing."""
         values = validated(serializers.CoalBatchSerializer, request)["values"]
-        stored, reasons = coal.push(values)
+        stored, reasons = coal_rates.push(values)
         sent: Any = request.data
         bad = [
             {name: sent["values"][place][name] for name in ("burner", "time", "value")}
@@ -137,30 +131,3 @@ class CoalRatesView(APIView):
             for place, reason in reasons.items()
         ]
         return Response({"stored": stored, "bad": bad})
-
-
-class DecisionView(APIView):
-    parser_classes = [MultiPartParser]
-    changed_by = Role.VIEWER  # it keeps nothing
-
-    @extend_schema(
-        request=serializers.QuestionSerializer,
-        responses={
-            200: serializers.SingleDecisionSerializer,
-            503: OpenApiResponse(description="No worker answered in time. See Retry-After."),
-        },
-    )
-    @max_file_size(lambda: services.LARGEST_IMAGE)
-    def post(self, request: Request) -> Response:
-        """The three-way decision on one image."""
-        given = validated(serializers.QuestionSerializer, request)
-        version = find_version(ModelKind.FIRE, given["model"])
-        if given["image"].size > services.LARGEST_IMAGE:
-            raise InputError(f"An image may have up to {services.LARGEST_IMAGE // 2**20} MB here.")
-        if answer := services.decide_now(given["image"].read(), version):
-            return Response({"model": f"{version.name}:{version.number}", **answer})
-        return Response(
-            {"detail": "No worker answered in time. Try again."},
-            status.HTTP_503_SERVICE_UNAVAILABLE,
-            headers={"Retry-After": str(RETRY_AFTER_S)},
-        )

@@ -7,7 +7,7 @@ from typing import Any
 
 from rest_framework.renderers import BaseRenderer
 
-from apps.datasets.spreadsheet import csv_lines
+from apps.core.csv_export import csv_lines
 from apps.historian.queries import Row
 
 

@@ -22,7 +22,7 @@ from apps.historian.certificates import services as certificates
 from apps.historian.certificates.certificate import Certificate, KeyPair
 from apps.historian.models import OpcUaServer
 from apps.historian.tags import Tag, all_tags
-from apps.jobs import presence
+from apps.jobs import heartbeat
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +54,9 @@ async def _serve_until_renewed(endpoint: str, pair: KeyPair) -> None:
     server.iserver.history_manager.set_storage(History(space))
     await space.refresh()
     async with server:
-        await sync_to_async(presence.announce)(OpcUaServer.ROLE, stop=(done := threading.Event()))
+        await sync_to_async(heartbeat.start_heartbeat)(
+            OpcUaServer.ROLE, stop=(done := threading.Event())
+        )
         try:
             while not await _is_renewed(pair.certificate):
                 await asyncio.sleep(EVERY_S)

@@ -2,12 +2,12 @@
 
 from datetime import datetime
 
-from apps.accounts.batching import in_batches
 from apps.burner.models import PendingPublication, unpack
-from apps.burner.publishable import is_timed
-from apps.monitoring import history
-from apps.monitoring.values import Origin, Values, from_verdicts
-from ml.burner.verdicts import Verdicts
+from apps.burner.publication import is_timed
+from apps.core.batching import in_batches
+from apps.monitoring.history import blocks
+from apps.monitoring.history.values import Origin, Values, from_predictions
+from ml.burner.states.predictions import Predictions
 
 
 def publish_uploads() -> None:
@@ -17,8 +17,8 @@ def publish_uploads() -> None:
         pending.delete()
 
 
-def uploaded(verdicts: Verdicts, version: int) -> Values:
-    values = from_verdicts(verdicts)
+def uploaded(predictions: Predictions, version: int) -> Values:
+    values = from_predictions(predictions)
     values["version"], values["origin"] = version, Origin.UPLOAD
     return values
 
@@ -35,21 +35,21 @@ def _publish(pending: PendingPublication) -> None:
     if pending.recording_id:
         recordings = recordings.filter(pk=pending.recording_id)
     timed = {each.pk: each for each in recordings if is_timed(each)}
-    blocks = [
+    positions = [
         block
         for block in run.blocks.values_list("recording", "offset_s", "length_s")
         if block[0] in timed
     ]
     ends = set()
-    for batch in in_batches(blocks, first_size=1):
+    for batch in in_batches(positions, first_size=1):
         for recording, offset_s, length_s in batch:
             start_s = first_second(timed[recording].start) + offset_s
             ends.add(start_s + length_s)
             # By its place, since scoring the run again replaces its blocks.
             own = run.blocks.filter(recording=recording, offset_s=offset_s)
-            for packed in own.values_list("verdicts", flat=True):
+            for packed in own.values_list("predictions", flat=True):
                 values = uploaded(unpack(packed), run.version_id)
-                history.write(series, start_s, values)
+                blocks.write(series, start_s, values)
     for seconds in in_batches(sorted(ends)):
         for second in seconds:
-            history.mark_the_end(series, second)
+            blocks.mark_end_of_data(series, second)

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.historian.tags import QUALITIES, Tag
-from apps.monitoring import flags, history
+from apps.monitoring.history import blocks, flags
+from apps.monitoring.history.values import Origin, Values, no_signal
 from apps.monitoring.models import Reading
-from apps.monitoring.values import Origin, Values, no_signal
 from apps.registry.models import VersionName
-from ml.burner.states import Reason
+from ml.burner.states.reasons import Reason
 from ml.errors import InputError
 
 DAY_S = 86_400
@@ -167,7 +167,7 @@ def _time_in_each_state(tag: Tag, start_s: int, end_s: int) -> Iterator[Row]:
 
 def since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]:
     """Every value written after the cursor, and the next cursor. A second's tags stay together."""
-    if cursor > history.latest_serial():
+    if cursor > blocks.latest_serial():
         raise InputError("This cursor is ahead of the data. Start afresh.")
     flag_tags: dict[tuple[str, str], list[Tag]] = {}
     for tag in (tag for tag in tags if tag.measure.is_flag):
@@ -178,7 +178,7 @@ def since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]
     tags = [tag for tag in tags if not tag.measure.is_flag]
     sharing = Counter(tag.series for tag in tags)
     most = max((limit - len(flagged)) // max(sharing.values(), default=1), 1)
-    found, reached = history.changes(sharing, cursor, most, until=reached)
+    found, reached = blocks.changes(sharing, cursor, most, until=reached)
     parts = [(tag, *found[tag.series]) for tag in tags if tag.series in found]
     parts += [
         (tag, np.array([flag.start_s]), flags.as_values([flag]))

@@ -6,23 +6,23 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.accounts.batching import in_batches
-from apps.accounts.models import AuditEntry, Topic
 from apps.burner.campaigns import Campaign
-from apps.burner.publishable import footage_between
+from apps.burner.publication import footage_between
 from apps.burner.runs import load_model
+from apps.core.batching import in_batches
+from apps.core.models import AuditEntry, Topic
 from apps.datasets.models import Recording
 from apps.historian.publishing import first_second, uploaded
 from apps.jobs.attempt import Attempt
-from apps.monitoring import history
-from apps.monitoring.models import moment
-from apps.monitoring.values import NO_SIGNAL, Origin, Values, no_signal
+from apps.monitoring.history import blocks
+from apps.monitoring.history.values import NO_SIGNAL, Origin, Values, no_signal
+from apps.monitoring.models import utc_datetime
 from apps.plant.models import Burner
 from apps.registry.models import ModelVersion
 from apps.registry.promotion import alias_of
 from ml.burner.watching import classify
 from ml.errors import InputError
-from ml.progress import Progress, Report, divide
+from ml.progress import Progress, Report, split_progress
 
 HOUR_S = 3600
 
@@ -39,8 +39,8 @@ def run_reprocessing(
 ) -> None:
     """With no version, states are only withdrawn."""
     row, values = Burner.objects.get(pk=burner), no_signal(end_s - start_s)
-    recordings = footage_between(row, moment(start_s), moment(end_s))
-    deciding, writing = divide(attempt.report, [9, 1])
+    recordings = footage_between(row, utc_datetime(start_s), utc_datetime(end_s))
+    deciding, writing = split_progress(attempt.report, [9, 1])
     if version:
         _decide(recordings, ModelVersion.objects.get(pk=version), start_s, values, deciding)
     else:
@@ -54,7 +54,7 @@ def run_reprocessing(
         writing(Progress("Writing the tags", hours[0] / len(values)))
         with attempt.writing():
             for at in hours:
-                changed += history.write(row.series, start_s + at, values[at:][:HOUR_S], where=rule)
+                changed += blocks.write(row.series, start_s + at, values[at:][:HOUR_S], where=rule)
             entry.text = f"{attempt.job}. Seconds changed: {changed:,}."
             entry.save()
     ends = np.flatnonzero(np.diff(values["origin"] == Origin.UPLOAD, append=False)) + 1
@@ -62,7 +62,7 @@ def run_reprocessing(
         with attempt.writing():
             for second in batch:
                 if second <= time.time():
-                    history.mark_the_end(row.series, second)
+                    blocks.mark_end_of_data(row.series, second)
     writing(Progress("Writing the tags", 1, notice=f"Seconds changed: {changed:,}."))
     with attempt.writing():
         attempt.succeed(attempt.job, changed=changed)
@@ -71,7 +71,7 @@ def run_reprocessing(
 def _keep_what_has_video(
     recordings: list[Recording], series: str, start_s: int, values: Values
 ) -> None:
-    recorded = history.read([series], start_s, start_s + len(values))[series]
+    recorded = blocks.read([series], start_s, start_s + len(values))[series]
     for recording in recordings:
         at = first_second(recording.start) - start_s
         filmed = slice(max(at, 0), max(at + recording.seconds, 0))
@@ -87,10 +87,12 @@ def _decide(
 ) -> None:
     """Fill `values` from the video. Where recordings overlap, the first added counts."""
     model = load_model(version)
-    reports = divide(progress, [recording.duration_s for recording in recordings])
+    reports = split_progress(progress, [recording.duration_s for recording in recordings])
     for recording, report in zip(recordings, reports, strict=True):
-        decoding, classifying = divide(report, [1, 1])
-        (seconds,) = Campaign(recording.dataset, [recording]).seconds(model.recipe.view, decoding)
+        decoding, classifying = split_progress(report, [1, 1])
+        (seconds,) = Campaign(recording.dataset, [recording]).seconds(
+            model.recipe.view, model.preprocessing, decoding
+        )
         own = uploaded(classify(model, seconds, progress=classifying), version.pk)
         at = first_second(recording.start) - start_s
         own = own[max(-at, 0) : len(values) - at]

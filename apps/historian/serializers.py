@@ -10,9 +10,6 @@ from apps.historian.tags import QUALITIES
 from apps.plant.models import Site
 from apps.plant.services import find_burner
 from ml.errors import InputError
-from ml.fire.decisions import Stage
-from ml.fire.examples import Label
-from ml.fire.three_way import Domain
 
 TIME = "ISO 8601 with a zone, or PI's relative form, such as *-1h."
 CLOCK_SLACK_S = 300
@@ -148,21 +145,3 @@ class BadValueSerializer(serializers.Serializer[Any]):
 class StoredSerializer(serializers.Serializer[Any]):
     stored = serializers.IntegerField(help_text="With the bad ones, which are stored as bad.")
     bad = BadValueSerializer(many=True)
-
-
-class QuestionSerializer(serializers.Serializer[Any]):
-    model = serializers.CharField(help_text="NAME, NAME:3 or NAME@production.")
-    image = serializers.FileField()
-
-
-class SingleDecisionSerializer(serializers.Serializer[Any]):
-    model = serializers.CharField()
-    label = serializers.ChoiceField(list(map(str, Label)))  # type: ignore[assignment]
-    p_fire = serializers.FloatField()
-    domain = serializers.ChoiceField(list(map(str, Domain)))
-    decided_by = serializers.ChoiceField(list(map(str, Stage)))
-    needs_review = serializers.BooleanField()
-    reason = serializers.CharField(allow_blank=True)
-    p_first = serializers.FloatField()
-    p_second = serializers.FloatField(allow_null=True)
-    p_opinion = serializers.FloatField(allow_null=True)

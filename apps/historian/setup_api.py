@@ -14,9 +14,9 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.accounts.api import validated
-from apps.datasets.downloads import AnyMediaType, download
-from apps.datasets.spreadsheet import csv_download
+from apps.core.api import validated
+from apps.core.csv_export import csv_download
+from apps.core.downloads import AnyMediaType, download
 from apps.historian.certificates import services as certificates
 from apps.historian.exports import grafana, pi, ufl
 from apps.historian.tags import Tag, all_tags

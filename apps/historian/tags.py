@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.monitoring import flags, history
+from apps.monitoring.alarms.delays import KINDS
+from apps.monitoring.history import blocks, flags
+from apps.monitoring.history.values import NO_SIGNAL, FireState, Origin, Values
 from apps.monitoring.models import AlarmKind, Camera, Destination
-from apps.monitoring.rules import KINDS
-from apps.monitoring.values import NO_SIGNAL, FireState, Origin, Values
 from apps.plant.models import Burner
 from apps.registry.models import ModelKind
-from ml.burner.states import FLAME_STATES, Reason, State
+from ml.burner.states.reasons import Reason
 from ml.errors import InputError
+from ml.labels import FLAME_STATES, State
 
 QUALITIES = ("good", "uncertain", "bad")
 QUALITY_OF_REASON = np.array([QUALITIES.index(reason.quality) for reason in Reason], np.int8)
@@ -38,7 +39,7 @@ ASPECTS = {
 
 
 @dataclass(frozen=True)
-class Measure:
+class TagField:
     name: str
     description: str
     read: Callable[[Values], NDArray[Any]]
@@ -59,7 +60,7 @@ class Measure:
 @dataclass(frozen=True)
 class Tag:
     owner: str
-    measure: Measure
+    measure: TagField
     series: str
     camera: int | None
 
@@ -70,7 +71,7 @@ class Tag:
     def values(self, start_s: int, end_s: int) -> Values:
         if self.measure.is_flag:
             return flags.read(self.series, self.measure.name, start_s, end_s)
-        return history.read([self.series], start_s, end_s)[self.series]
+        return blocks.read([self.series], start_s, end_s)[self.series]
 
 
 def _health(values: Values) -> NDArray[np.int8]:
@@ -88,38 +89,38 @@ def _field(name: str, column: int | None = None) -> Callable[[Values], NDArray[A
     return lambda values: values[name] if column is None else values[name][:, column]
 
 
-def _of_alarms(kinds: Sequence[AlarmKind]) -> list[Measure]:
+def _of_alarms(kinds: Sequence[AlarmKind]) -> list[TagField]:
     return [
-        Measure(flags.of_alarm(kind, aspect), f"{kind.label}: {text}", _field("state"), NO_OR_YES)
+        TagField(flags.of_alarm(kind, aspect), f"{kind.label}: {text}", _field("state"), NO_OR_YES)
         for kind in kinds
         for aspect, text in ASPECTS.items()
     ]
 
 
-_HEALTH = Measure("health", "Whether there is a signal, or why not", _health, HEALTH)
-OUT_OF_SERVICE = Measure(
+_HEALTH = TagField("health", "Whether there is a signal, or why not", _health, HEALTH)
+OUT_OF_SERVICE = TagField(
     flags.OUT_OF_SERVICE, "Whether the burner is out of service", _field("state"), NO_OR_YES
 )
 OF_A_BURNER = (
-    Measure("state", "The flame's state", _field("state"), tuple(state.slug for state in State)),
+    TagField("state", "The flame's state", _field("state"), tuple(state.slug for state in State)),
     *(
-        Measure(
+        TagField(
             f"p_{state.slug}",
             f"The probability of {state.label.lower()}",
             _field("probabilities", state),
         )
         for state in FLAME_STATES
     ),
-    Measure("flicker", "The variation within the second", _field("flicker"), unit="levels"),
-    Measure("frequency", "The flicker's dominant frequency", _field("frequency_hz"), unit="Hz"),
+    TagField("flicker", "The variation within the second", _field("flicker"), unit="levels"),
+    TagField("frequency", "The flicker's dominant frequency", _field("frequency_hz"), unit="Hz"),
     _HEALTH,
     *_of_alarms(KINDS[ModelKind.BURNER]),
 )
 OF_A_SCENE = (
-    Measure(
+    TagField(
         "state", "Whether there is fire", _field("state"), tuple(each.slug for each in FireState)
     ),
-    Measure("p_fire", "The probability of fire", _field("probabilities", 0)),
+    TagField("p_fire", "The probability of fire", _field("probabilities", 0)),
     _HEALTH,
     *_of_alarms(KINDS[ModelKind.FIRE]),
 )

@@ -6,14 +6,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, changed_by
+from apps.accounts.access import SignedIn, min_role_to_write
 from apps.accounts.models import Role
 from apps.datasets.models import Recording
 from apps.historian import services
 from apps.historian.certificates import services as certificates
 from apps.historian.models import OpcUaServer
 from apps.historian.tags import all_tags
-from apps.jobs.presence import present
+from apps.jobs.heartbeat import running_services
 from apps.plant.models import Burner, Site
 from apps.registry.promotion import alias_of
 from ml.errors import InputError
@@ -55,13 +55,13 @@ def reprocess(request: SignedIn, pk: int) -> HttpResponse:
 def historians(request: SignedIn) -> HttpResponse:
     context = {
         "opcua": certificates.status(),
-        "running": present().filter(role=OpcUaServer.ROLE).exists(),
+        "running": running_services().filter(role=OpcUaServer.ROLE).exists(),
         "tag_count": len(all_tags()),
     }
     return render(request, "historian/historians.html", context)
 
 
-@changed_by(Role.ADMINISTRATOR)
+@min_role_to_write(Role.ADMINISTRATOR)
 @require_POST
 def renew_certificate(request: SignedIn) -> HttpResponse:
     certificates.renew(replaces=request.POST.get("replaces", ""), user=request.user)

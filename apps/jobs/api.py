@@ -6,8 +6,8 @@ from rest_framework.response import Response
 
 from apps.accounts.api import caller
 from apps.jobs import services
+from apps.jobs.heartbeat import why_waiting
 from apps.jobs.models import Job
-from apps.jobs.presence import why_waiting
 
 
 class JobSerializer(serializers.ModelSerializer[Job]):

@@ -12,11 +12,11 @@ from django.db import Error, connection, transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from apps.accounts.refusals import NO_DATABASE, outage
+from apps.core.errors import NO_DATABASE, outage_message
 from apps.jobs import services
 from apps.jobs.kinds import KINDS
 from apps.jobs.models import Job, Status
-from apps.jobs.tracker import Tracker
+from apps.jobs.progress_tracker import ProgressTracker
 from ml.errors import InputError
 from ml.progress import Progress
 
@@ -32,26 +32,32 @@ class Page(Protocol):
 
 
 class Attempt:
-    def __init__(self, job: Job, *, watcher: Callable[[Tracker], None] | None = None) -> None:
+    def __init__(
+        self, job: Job, *, on_progress: Callable[[ProgressTracker], None] | None = None
+    ) -> None:
         self.job = job
-        self._watcher = watcher
-        self._tracker = Tracker()
+        self._on_progress = on_progress
+        self._tracker = ProgressTracker()
         self._lock = threading.Lock()
         self._superseded = False
 
-    def run(self) -> None:
-        """Do the claimed job, and record how it ended."""
+    def run(self, *, raise_outage: bool = True) -> None:
+        """Do the claimed job, and record how it ended.
+
+        If the database goes away, the error is raised, so that a worker can queue the job again.
+        With `raise_outage` false, the job fails instead.
+        """
         facts = {"job": self.job.pk, "kind": self.job.kind, "attempt": self.job.attempt}
         logger.info("Began: %s", self.job, extra=facts)
         try:
-            with self._beating():
+            with self._heartbeat():
                 import_string(KINDS[self.job.kind].runner)(self, **self.job.arguments)
         except SupersededError:
             pass
         except Exception as error:
-            if outage(error) == NO_DATABASE and not self._watcher:
-                raise  # its worker queues it again
-            services.fail(services.current(self.job), _in_plain_words(error))
+            if raise_outage and outage_message(error) == NO_DATABASE:
+                raise
+            services.fail(services.current(self.job), _failure_message(error))
         logger.info("Ended: %s", self.job, extra=facts)
 
     def report(self, progress: Progress) -> None:
@@ -60,8 +66,8 @@ class Attempt:
             raise SupersededError
         with self._lock:
             self._tracker.record(progress)
-        if self._watcher:
-            self._watcher(self._tracker)
+        if self._on_progress:
+            self._on_progress(self._tracker)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -94,7 +100,7 @@ class Attempt:
                 raise SupersededError
 
     @contextmanager
-    def _beating(self) -> Iterator[None]:
+    def _heartbeat(self) -> Iterator[None]:
         done = threading.Event()
 
         def beat() -> None:
@@ -117,10 +123,10 @@ class Attempt:
             heart.join()
 
 
-def _in_plain_words(error: Exception) -> str:
+def _failure_message(error: Exception) -> str:
     if isinstance(error, InputError):
         return str(error)
-    if cause := outage(error):
+    if cause := outage_message(error):
         return cause
     if isinstance(error, ObjectDoesNotExist):
         return "What this job was to work on has been discarded."

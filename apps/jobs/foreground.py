@@ -9,7 +9,7 @@ from django.db import transaction
 from apps.jobs import services
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job, Status
-from apps.jobs.tracker import Tracker
+from apps.jobs.progress_tracker import ProgressTracker
 from ml.errors import InputError
 
 
@@ -20,7 +20,7 @@ def run_here(start: Callable[[], Job]) -> Job:
     assert job is not None
     line = _ProgressLine()
     try:
-        Attempt(job, watcher=line.show).run()
+        Attempt(job, on_progress=line.show).run(raise_outage=False)
     except KeyboardInterrupt:
         services.current(job).update(status=Status.CANCELLED)
         raise
@@ -39,7 +39,7 @@ class _ProgressLine:
         self._terminal = sys.stderr.isatty()
         self._stage, self._shown_at = "", 0.0
 
-    def show(self, tracker: Tracker) -> None:
+    def show(self, tracker: ProgressTracker) -> None:
         latest, now = tracker.latest, time.monotonic()
         if latest.notice:
             self.clear()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from apps.accounts.models import Topic
+from apps.core.models import Topic
 from apps.jobs.models import Queue
 
 

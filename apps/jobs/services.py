@@ -12,11 +12,11 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from apps.accounts import audit
 from apps.accounts.models import User
-from apps.jobs.duties import repeat
+from apps.core import audit
 from apps.jobs.kinds import KINDS, JobKind
 from apps.jobs.models import ACTIVE, Job, Status
+from apps.jobs.periodic import repeat
 from flameweb.celery import app
 from ml.errors import InputError
 
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 repeat("apps.jobs.services.recover", every_s=settings.JOB_TIMEOUT_S / 6)
 
-MOST_INTERRUPTIONS = 3
+MAX_INTERRUPTIONS = 3
 FRESH = {"stage": "", "progress": 0, "seconds_left": None, "error": "", "finished_at": None}
 
 
@@ -32,7 +32,7 @@ def enqueue(kind: JobKind, *, title: str, user: User | None, **arguments: Any) -
     job = Job.objects.create(
         kind=kind.name, queue=kind.queue, title=title, arguments=arguments, created_by=user
     )
-    transaction.on_commit(partial(_nudge, Job.objects.filter(pk=job.pk)))
+    transaction.on_commit(partial(_notify_worker, Job.objects.filter(pk=job.pk)))
     return job
 
 
@@ -67,7 +67,7 @@ def retry(job: Job, *, user: User | None = None) -> None:
         if (kind := KINDS.get(job.kind)) and kind.audited_as:
             row.update(created_by=user)
             audit.record(user, kind.audited_as, f"{job}: asked for again.")
-    _nudge(row)
+    _notify_worker(row)
 
 
 def fail(attempt: QuerySet[Job], cause: str) -> None:
@@ -78,12 +78,12 @@ def interrupted(attempt: QuerySet[Job]) -> None:
     """Queue a job again after its process died, unless that keeps happening."""
     row = Job.objects.filter(pk__in=list(attempt.values_list("pk", flat=True)))
     fail(
-        attempt.filter(interruptions__gte=MOST_INTERRUPTIONS),
-        f"Its process was stopped {MOST_INTERRUPTIONS + 1} times. Unless FlameWeb was restarted, "
+        attempt.filter(interruptions__gte=MAX_INTERRUPTIONS),
+        f"Its process was stopped {MAX_INTERRUPTIONS + 1} times. Unless FlameWeb was restarted, "
         "the usual cause is too little memory. Close other programs, and retry.",
     )
     if attempt.update(status=Status.QUEUED, interruptions=F("interruptions") + 1, **FRESH):
-        _nudge(row)
+        _notify_worker(row)
 
 
 def recover() -> None:
@@ -97,7 +97,7 @@ def recover() -> None:
         # After such a write, or a laptop's sleep, a live job only needs a moment to speak.
         time.sleep(settings.JOB_TIMEOUT_S / 15)
         interrupted(silent.filter(status=Status.RUNNING))
-    _nudge(silent)
+    _notify_worker(silent)
 
 
 def send_message(task: str, argument: object, *, queue: str, **options: Any) -> bool:
@@ -110,7 +110,7 @@ def send_message(task: str, argument: object, *, queue: str, **options: Any) -> 
     return True
 
 
-def _nudge(jobs: QuerySet[Job]) -> None:
+def _notify_worker(jobs: QuerySet[Job]) -> None:
     for job in jobs.filter(status=Status.QUEUED).order_by("id"):
         send_message("jobs.run", job.pk, queue=job.queue)
         Job.objects.filter(pk=job.pk).update(heard_at=timezone.now())

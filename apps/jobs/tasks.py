@@ -6,8 +6,8 @@ from contextlib import suppress
 from django.db import Error, connection
 
 from apps.jobs import services
-from apps.jobs.lifeline import start_child, stop_child
 from apps.jobs.models import Job
+from apps.jobs.subprocesses import start_child, stop_child
 from flameweb.celery import app
 
 

@@ -4,10 +4,10 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from apps.accounts.access import SignedIn
-from apps.accounts.paging import UncountedPage
+from apps.core.pagination import UncountedPage
 from apps.jobs import services
+from apps.jobs.heartbeat import why_waiting
 from apps.jobs.models import Job
-from apps.jobs.presence import why_waiting
 
 
 def jobs(request: SignedIn) -> HttpResponse:

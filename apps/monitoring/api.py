@@ -8,12 +8,14 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.accounts.api import caller, validated
+from apps.accounts.api import caller
 from apps.accounts.models import Role
-from apps.monitoring import handling, out_of_service, retiring
+from apps.core.api import validated
+from apps.monitoring import retirement
+from apps.monitoring.alarms import operator_actions, out_of_service
+from apps.monitoring.alarms.out_of_service import LONGEST
+from apps.monitoring.capture.readings import CAMERAS
 from apps.monitoring.models import Alarm, Camera, Verdict
-from apps.monitoring.out_of_service import LONGEST
-from apps.monitoring.readings import CAMERAS
 from apps.plant.models import Burner
 from apps.plant.serializers import BurnerSerializer
 
@@ -49,7 +51,7 @@ class CameraViewSet(viewsets.ReadOnlyModelViewSet[Camera]):
     @action(detail=True, methods=["post"])
     def retire(self, request: Request, pk: str) -> Response:
         """Stop using it for good. Its alarms and its tags stay, and its burner is free."""
-        retiring.retire_camera(self.get_object(), user=caller(request))
+        retirement.retire_camera(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
 
@@ -63,10 +65,15 @@ class BurnerViewSet(viewsets.ReadOnlyModelViewSet[Burner]):
 
     queryset = Burner.objects.select_related("mill")
     serializer_class = BurnerSerializer
-    changed_by = Role.ENGINEER
+    min_role_to_write = Role.ENGINEER
 
     @extend_schema(request=OutOfServiceSerializer)
-    @action(detail=True, methods=["post"], url_path="take-out-of-service", changed_by=Role.REVIEWER)
+    @action(
+        detail=True,
+        methods=["post"],
+        url_path="take-out-of-service",
+        min_role_to_write=Role.REVIEWER,
+    )
     def take_out_of_service(self, request: Request, pk: str) -> Response:
         """Until the time is up, it raises no new flame alarm."""
         burner, given = self.get_object(), validated(OutOfServiceSerializer, request)
@@ -74,7 +81,9 @@ class BurnerViewSet(viewsets.ReadOnlyModelViewSet[Burner]):
         return self.retrieve(request)
 
     @extend_schema(request=None)
-    @action(detail=True, methods=["post"], url_path="put-in-service", changed_by=Role.REVIEWER)
+    @action(
+        detail=True, methods=["post"], url_path="put-in-service", min_role_to_write=Role.REVIEWER
+    )
     def put_in_service(self, request: Request, pk: str) -> Response:
         out_of_service.put_back(self.get_object(), user=caller(request))
         return self.retrieve(request)
@@ -83,13 +92,13 @@ class BurnerViewSet(viewsets.ReadOnlyModelViewSet[Burner]):
     @action(detail=True, methods=["post"])
     def retire(self, request: Request, pk: str) -> Response:
         """With its camera. Its history and its tags stay."""
-        retiring.retire_burner(self.get_object(), user=caller(request))
+        retirement.retire_burner(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def reinstate(self, request: Request, pk: str) -> Response:
-        retiring.reinstate_burner(self.get_object(), user=caller(request))
+        retirement.reinstate_burner(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
 
@@ -127,26 +136,26 @@ class AlarmViewSet(viewsets.ReadOnlyModelViewSet[Alarm]):
     queryset = Alarm.objects.defer("still")
     serializer_class = AlarmSerializer
     filterset_class = AlarmFilter
-    changed_by = Role.REVIEWER
+    min_role_to_write = Role.REVIEWER
 
     @extend_schema(request=AcknowledgingSerializer)
     @action(detail=True, methods=["post"])
     def acknowledge(self, request: Request, pk: str) -> Response:
         alarm, given = self.get_object(), validated(AcknowledgingSerializer, request)
-        handling.acknowledge(alarm, **given, user=caller(request))
+        operator_actions.acknowledge(alarm, **given, user=caller(request))
         return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def clear(self, request: Request, pk: str) -> Response:
-        handling.clear(self.get_object(), user=caller(request))
+        operator_actions.clear(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
     @extend_schema(request=ShelvingSerializer)
     @action(detail=True, methods=["post"])
     def shelve(self, request: Request, pk: str) -> Response:
         alarm, given = self.get_object(), validated(ShelvingSerializer, request)
-        handling.shelve(alarm, **given, user=caller(request))
+        operator_actions.shelve(alarm, **given, user=caller(request))
         return self.retrieve(request)
 
     @extend_schema(request=None)
@@ -154,7 +163,7 @@ class AlarmViewSet(viewsets.ReadOnlyModelViewSet[Alarm]):
     def unshelve(self, request: Request, pk: str) -> Response:
         alarm = self.get_object()
         for shelf in alarm.source.shelves.filter(kind=alarm.kind):
-            handling.unshelve(shelf, user=caller(request))
+            operator_actions.unshelve(shelf, user=caller(request))
         return self.retrieve(request)
 
     @extend_schema(request=VerdictSerializer)
@@ -162,5 +171,5 @@ class AlarmViewSet(viewsets.ReadOnlyModelViewSet[Alarm]):
     def judge(self, request: Request, pk: str) -> Response:
         """Say whether it was real. That labels its picture, or its clip."""
         alarm, given = self.get_object(), validated(VerdictSerializer, request)
-        handling.judge(alarm, **given, user=caller(request))
+        operator_actions.record_verdict(alarm, **given, user=caller(request))
         return self.retrieve(request)

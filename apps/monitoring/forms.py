@@ -8,16 +8,16 @@ from django.core.validators import validate_email
 from django.forms.models import model_to_dict
 
 from apps.datasets.models import Recording
+from apps.monitoring.alarms.delays import DEFAULTS
 from apps.monitoring.models import IN_USE, Camera, Destination
-from apps.monitoring.rules import DEFAULTS
-from apps.monitoring.senders import SENDERS
+from apps.monitoring.notifications.senders import SENDERS
 from apps.monitoring.services import check_model
 from apps.plant.models import Burner
-from apps.registry.models import Alias, ModelKind, ModelVersion, Posting
+from apps.registry.models import Alias, BurnerAssignment, ModelKind, ModelVersion
 from ml.errors import InputError
 from ml.readers.cameras.feed import SCHEMES
 
-MOST_REPLAYS = 500
+MAX_REPLAYS = 500
 """The latest recordings are offered."""
 
 
@@ -92,7 +92,9 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
             **{f"alias-{each.pk}": each for each in Alias.objects.all()},
             **{f"version-{each.pk}": each for each in ModelVersion.objects.listed()},
         }
-        production = [("", "The burner's production version")] if Posting.objects.exists() else []
+        production = (
+            [("", "The burner's production version")] if BurnerAssignment.objects.exists() else []
+        )
         fields["model"].choices = production + [
             (
                 kind.label,
@@ -105,7 +107,7 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
         fields["burner"].label_from_instance = "The burner {}".format
         fields["replay"].empty_label = "No"
         uploaded = Recording.objects.filter(dataset__kept_live=False).order_by("-pk")
-        offered = [camera.replay_id or 0, *uploaded.values_list("pk", flat=True)[:MOST_REPLAYS]]
+        offered = [camera.replay_id or 0, *uploaded.values_list("pk", flat=True)[:MAX_REPLAYS]]
         fields["replay"].queryset = uploaded.filter(pk__in=offered).select_related("dataset")
         fields["replay"].label_from_instance = lambda each: f"{each.dataset}: {each.file_name}"
         if before.pk:

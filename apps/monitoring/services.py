@@ -4,33 +4,40 @@ import time
 
 from django.db import transaction
 
-from apps.accounts import audit, deleting
-from apps.accounts.batching import delete_in_batches
-from apps.accounts.models import Topic, User
+from apps.accounts.models import User
+from apps.core import audit, deletion
+from apps.core.batching import delete_in_batches
+from apps.core.models import Topic
 from apps.datasets.models import Dataset, DatasetKind
-from apps.jobs.duties import Place, repeat
 from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
+from apps.jobs.periodic import RunsIn, repeat
 from apps.jobs.services import enqueue
-from apps.monitoring import alarms, events, flags, handling, history, out_of_service, outbox
+from apps.monitoring.alarms import events, operator_actions, out_of_service, raising
+from apps.monitoring.capture.readings import CAMERAS, switch_off
+from apps.monitoring.history import blocks, flags
 from apps.monitoring.models import IN_USE, Camera, Delay, Delivery, Destination, Reading, Source
-from apps.monitoring.readings import CAMERAS, switch_off
-from apps.monitoring.senders import new_secret
+from apps.monitoring.notifications import outbox
+from apps.monitoring.notifications.senders import new_secret
 from apps.plant.models import Burner
 from apps.registry import promotion
 from apps.registry.models import Alias, ModelKind, ModelVersion
 from ml.errors import InputError
 
-TRIAL = register("monitoring.trial", queue=Queue.INFER, runner="apps.monitoring.trial.run_trial")
-repeat("apps.monitoring.dispatching.dispatch", every_s=0.2)
+TRIAL = register(
+    "monitoring.trial",
+    queue=Queue.INFER,
+    runner="apps.monitoring.capture.connection_check.run_connection_check",
+)
+repeat("apps.monitoring.notifications.dispatching.dispatch", every_s=0.2)
 # The web server is a second watchdog, in case the scheduler dies together with the monitors.
-for place in (Place.SCHEDULER, Place.WEB_SERVER):
-    repeat("apps.monitoring.readings.cover_for_dead_monitors", every_s=1, place=place)
-repeat("apps.monitoring.handling.end_expired_shelving", every_s=1)
-repeat("apps.monitoring.out_of_service.follow_time_and_coal", every_s=1)
+for place in (RunsIn.SCHEDULER, RunsIn.WEB_SERVER):
+    repeat("apps.monitoring.capture.readings.record_for_stopped_monitors", every_s=1, runs_in=place)
+repeat("apps.monitoring.alarms.operator_actions.end_expired_shelving", every_s=1)
+repeat("apps.monitoring.alarms.out_of_service.update_service_status", every_s=1)
 repeat("apps.monitoring.services.write_missing_tags", every_s=60)
-repeat("apps.monitoring.evidence.forget_old_pictures", every_s=3600)
-repeat("apps.monitoring.coal.forget_old", every_s=3600)
+repeat("apps.monitoring.history.frames_and_clips.delete_old_pictures", every_s=3600)
+repeat("apps.monitoring.history.coal_rates.delete_old_samples", every_s=3600)
 
 SETTINGS = (
     "name",
@@ -74,7 +81,7 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
         events.lock(camera)
         require_in_use(camera)
     if camera.burner and camera.records_its_burner:
-        _hand_model_to_burner(camera, camera.burner, user)
+        _assign_model_to_burner(camera, camera.burner, user)
     if camera.pk:
         before = CAMERAS.get(pk=camera.pk)
         if not camera.enabled or before.series != camera.series:
@@ -82,7 +89,7 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
         if before.series != camera.series:
             Reading.objects.filter(camera=camera).update(value=b"")
         if before.origin != camera.origin:
-            handling.end_alarms(before, "Its camera was given another source.", user=user)
+            operator_actions.end_alarms(before, "Its camera was given another source.", user=user)
         camera.save(update_fields=SETTINGS)
         row = Camera.objects.filter(pk=camera.pk)
         row.update(**NO_TEST_OR_REFUSALS)
@@ -110,13 +117,13 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
     return camera
 
 
-def _hand_model_to_burner(camera: Camera, burner: Burner, user: User | None) -> None:
+def _assign_model_to_burner(camera: Camera, burner: Burner, user: User | None) -> None:
     """A burner's model is held by its alias alone. Its first camera may be what chooses it."""
     check_model(camera.alias or camera.pinned, burner, replay=False)
     if promotion.alias_of(burner) is None:
         if camera.alias:
-            served = Burner.objects.filter(posting__alias=camera.alias)
-            promotion.post_to(camera.alias, [*served, burner], user=user)
+            served = Burner.objects.filter(assignment__alias=camera.alias)
+            promotion.assign_burners(camera.alias, [*served, burner], user=user)
         elif camera.pinned:
             promotion.put_in_production(camera.pinned, burner=burner, user=user)
     camera.alias = camera.pinned = None
@@ -129,7 +136,7 @@ def delete_camera(camera: Camera, *, user: User) -> None:
     switch_off(camera)
     if camera.alarms.filter(replay=False).exists():
         raise InputError(f"{camera} has a history of alarms. Retire it instead, which keeps them.")
-    deleting.delete(camera, user=user)
+    deletion.delete(camera, user=user)
 
 
 def require_in_use(camera: Camera) -> None:
@@ -137,7 +144,7 @@ def require_in_use(camera: Camera) -> None:
         raise InputError(f"{camera} is retired. Add a camera in its place.")
 
 
-def start_trial(camera: Camera, *, user: User) -> Job:
+def start_connection_check(camera: Camera, *, user: User) -> Job:
     require_in_use(camera)
     return enqueue(TRIAL, title=f"Test {camera}", user=user, camera=camera.pk)
 
@@ -176,7 +183,7 @@ def save_destination(destination: Destination, address: str, *, user: User) -> s
         events.lock(destination)
         destination.refresh_from_db(fields=["failures"])
         # An alarm locks the counter and then this row. Renaming in the other order deadlocks.
-        history.locked_counter()
+        blocks.locked_counter()
     if address:
         lacks_one = destination.needs_its_address or not destination.encrypted_secret
         destination.address = address
@@ -189,7 +196,7 @@ def save_destination(destination: Destination, address: str, *, user: User) -> s
     outbox.readdress(destination, before=before)
     outbox.retry_now(outbox.waiting().filter(destination=destination))
     if destination.failures and address:
-        outbox.post_test(destination)  # its alarm lasts until something is delivered
+        outbox.enqueue_test(destination)  # its alarm lasts until something is delivered
     text = f"Set the destination {destination} to {destination.shown_address}"
     audit.record(user, Topic.SETTING, text)
     return secret
@@ -201,9 +208,9 @@ def delete_destination(destination: Destination, *, user: User) -> None:
     with transaction.atomic():
         events.lock(destination)
         destination.failures = {}
-        alarms.follow_failures(destination, why_cleared="The destination was deleted.")
+        raising.update_delivery_alarm(destination, why_cleared="The destination was deleted.")
         Delivery.objects.filter(event__alarm__destination=destination).update(event=None)
-        deleting.delete(destination, user=user)
+        deletion.delete(destination, user=user)
 
 
 def with_unreadable_address() -> list[Camera | Destination]:

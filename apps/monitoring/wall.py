@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 
-from apps.monitoring import coal, history
+from apps.monitoring.alarms.out_of_service import OutOfService, burners_out_of_service
+from apps.monitoring.capture.readings import CAMERAS, UNWATCHED
+from apps.monitoring.history import blocks, coal_rates
+from apps.monitoring.history.values import NO_SIGNAL, Values
 from apps.monitoring.models import IN_USE, Camera
-from apps.monitoring.out_of_service import OutOfService, burners_out_of_service
-from apps.monitoring.readings import CAMERAS, UNWATCHED
-from apps.monitoring.values import NO_SIGNAL, Values
 from apps.plant.models import Burner
-from ml.burner.episodes import episodes
-from ml.burner.states import Reason, State
+from ml.burner.states.episodes import episodes
+from ml.burner.states.reasons import Reason
+from ml.labels import State
 
 TREND_S = 600
 ON_THE_WALL = (
@@ -24,8 +25,8 @@ ON_THE_WALL = (
 
 def tiles(cameras: QuerySet[Camera]) -> dict[int, dict[str, Any]]:
     now_s = int(time.time())
-    trends = history.read([camera.series for camera in cameras], now_s - TREND_S, now_s)
-    rates = coal.latest_of_each(Burner.objects.all(), now_s)
+    trends = blocks.read([camera.series for camera in cameras], now_s - TREND_S, now_s)
+    rates = coal_rates.latest_of_each(Burner.objects.all(), now_s)
     out = {each.burner: each for each in burners_out_of_service()}
     return {
         camera.pk: _tile(camera, trends[camera.series], now_s, _notes(camera.burner, rates, out))

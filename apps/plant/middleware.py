@@ -1,7 +1,8 @@
 from django.http import HttpRequest, HttpResponseBase
+from django.urls import Resolver404, resolve
 from django.utils import timezone
 
-from apps.accounts.policy import Handler
+from apps.core.content_security import Handler
 from apps.plant.models import Site
 
 
@@ -9,8 +10,15 @@ def site_time_zone(get_response: Handler) -> Handler:
     """Pages show and take the site's time. The API stays in UTC."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        for_a_program = request.path.startswith(("/api/", "/healthz", "/metrics"))
-        with timezone.override(None if for_a_program else Site.current().zone):
+        with timezone.override(Site.current().zone if _is_a_page(request) else None):
             return get_response(request)
 
     return middleware
+
+
+def _is_a_page(request: HttpRequest) -> bool:
+    """REST views and the health check do without Django's sign-in. "Not found" is a page."""
+    try:
+        return getattr(resolve(request.path_info).func, "login_required", True)
+    except Resolver404:
+        return True

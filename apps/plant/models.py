@@ -7,7 +7,7 @@ from django.utils import timezone
 from tzlocal import get_localzone_name
 
 from apps.plant.keys import new_key
-from ml.burner.coal_bands import Bands
+from ml.burner.evaluation.coal_bands import Bands
 from ml.burner.view import View
 
 

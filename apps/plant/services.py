@@ -2,8 +2,9 @@ from dataclasses import asdict
 
 from django.db import transaction
 
-from apps.accounts import audit
-from apps.accounts.models import Topic, User
+from apps.accounts.models import User
+from apps.core import audit
+from apps.core.models import Topic
 from apps.plant.models import Burner, Site
 from ml.burner.view import View
 from ml.errors import InputError

@@ -15,7 +15,7 @@ def plant(request: SignedIn) -> HttpResponse:
         set_time_zone(form.cleaned_data["time_zone"], user=request.user)
         messages.success(request, "The time zone is saved.")
         return redirect("plant:plant")
-    burners = Burner.objects.select_related("mill", "posting__alias__version")
+    burners = Burner.objects.select_related("mill", "assignment__alias__version")
     burners = burners.order_by(F("retired_at").asc(nulls_first=True), "name")
     return render(request, "plant/plant.html", {"form": form, "burners": burners})
 

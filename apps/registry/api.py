@@ -10,14 +10,16 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.accounts.api import caller, validated
-from apps.accounts.body_limits import max_file_size
-from apps.datasets.downloads import downloadable, zip_download
-from apps.datasets.spreadsheet import csv_download, csv_lines
+from apps.accounts.api import caller
+from apps.core.api import validated
+from apps.core.body_limits import max_file_size
+from apps.core.csv_export import csv_download, csv_lines
+from apps.core.downloads import downloadable, zip_download
 from apps.jobs.api import ACCEPTED, accepted
 from apps.plant.services import find_burner
-from apps.registry import promotion, services, transfer
+from apps.registry import export_import, promotion, services
 from apps.registry.models import Alias, ModelVersion
+from ml import model_zip
 
 
 class ModelVersionSerializer(serializers.ModelSerializer[ModelVersion]):
@@ -69,7 +71,7 @@ class AliasSerializer(serializers.ModelSerializer[Alias]):
         fields = ["id", "kind", "name", "version", "burners"]
 
     def get_burners(self, alias: Alias) -> list[int]:
-        return list(alias.postings.values_list("burner", flat=True))
+        return list(alias.assignments.values_list("burner", flat=True))
 
 
 class AliasViewSet(viewsets.ReadOnlyModelViewSet[Alias]):
@@ -110,18 +112,20 @@ class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet[ModelVersion]):
     def export(self, request: Request, pk: str) -> StreamingHttpResponse:
         """The version as one file, which another installation can import."""
         version = self.get_object()
-        return zip_download(f"{slugify(str(version))}.zip", transfer.members(version))
+        return zip_download(f"{slugify(str(version))}.zip", export_import.members(version))
 
     @downloadable("text/csv")
     def lessons(self, request: Request, pk: str) -> StreamingHttpResponse:
         """Each image that a fire model met, with the split and the label that it had then."""
-        rows = self.get_object().lessons.values("sha256", "split", "label", file=F("picture__path"))
+        rows = self.get_object().training_samples.values(
+            "sha256", "split", "label", file=F("picture__path")
+        )
         lines = csv_lines(("file", "sha256", "split", "label"), rows.iterator())
         return csv_download(f"lessons-{int(pk)}.csv", lines)
 
     @extend_schema(request=ModelFileSerializer, responses=ACCEPTED)
     @action(detail=False, methods=["post"], url_path="import", parser_classes=[MultiPartParser])
-    @max_file_size(lambda: transfer.LARGEST_EXPORT)
+    @max_file_size(lambda: model_zip.MAX_BYTES)
     def start_import(self, request: Request) -> Response:
         """Add a version that another installation exported."""
         file = validated(ModelFileSerializer, request)["file"]

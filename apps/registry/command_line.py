@@ -30,5 +30,5 @@ def add_actions(
     return train, classify
 
 
-def tally(share: dict[str, float]) -> str:
+def format_proportion(share: dict[str, float]) -> str:
     return f"{share['value']:.1%} ({share['hits']:,} of {share['total']:,})"

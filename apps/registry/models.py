@@ -1,4 +1,4 @@
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from django.db import models
 from django.urls import reverse
@@ -15,6 +15,8 @@ from apps.datasets.models import (
 )
 from apps.jobs.models import Job
 from apps.plant.models import Burner
+
+RunT = TypeVar("RunT", bound="BaseRun")
 
 
 class ModelKind(models.TextChoices):
@@ -91,20 +93,57 @@ class ModelVersion(Staged):
         return self.dataset.burner if self.dataset else None
 
 
-class Lesson(models.Model):
+class Runs(models.QuerySet[RunT]):
+    def listed(self) -> Self:
+        return self.select_related("dataset", "version").defer("version__data", "version__details")
+
+
+class BaseRun(Staged):
+    """One version's results on one dataset. `burner` and `fire` each have a kind of run."""
+
+    hidden_with = "version"
+
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="%(app_label)s_runs")
+    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="%(app_label)s_runs")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.dataset}, by {self.version}"
+
+    def get_absolute_url(self) -> str:
+        return reverse(f"{self._meta.app_label}:run", args=[self.pk])
+
+
+class FrozenWeights(models.Model):
+    """A file of pretrained weights that a version's bundle names. Versions share these files."""
+
+    part_of = "version"
+
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="frozen_weights")
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Pretrained weights of {self.version}"
+
+
+class TrainingSample(models.Model):
     """A picture as a version met it: in which split, and with which label."""
 
     part_of = "version"
 
-    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="lessons")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="training_samples")
     picture = models.ForeignKey(Picture, models.PROTECT, null=True, related_name="+")
     """None for an imported version, whose pictures are elsewhere."""
     sha256 = models.CharField(max_length=64)
     fingerprint = models.BigIntegerField()
     split = models.CharField(max_length=10, choices=SPLITS)
     label = models.CharField(max_length=8, choices=PictureLabel)
-    likeness = models.BinaryField(null=True)
-    doubt = models.FloatField(default=0)
+    embedding_hash = models.BinaryField(null=True)
+    p_wrong_label = models.FloatField(default=0)
     """The chance that the label is wrong, going by the other pictures."""
 
     class Meta:
@@ -140,11 +179,11 @@ class Alias(models.Model):
         return reverse("registry:alias", args=[self.pk])
 
 
-class Posting(models.Model):
+class BurnerAssignment(models.Model):
     """The alias that serves a burner: its camera, and the uploads that reach its tags."""
 
-    burner = models.OneToOneField(Burner, models.CASCADE, related_name="posting")
-    alias = models.ForeignKey(Alias, models.CASCADE, related_name="postings")
+    burner = models.OneToOneField(Burner, models.CASCADE, related_name="assignment")
+    alias = models.ForeignKey(Alias, models.CASCADE, related_name="assignments")
 
     def __str__(self) -> str:
         return f"{self.alias} for {self.burner}"

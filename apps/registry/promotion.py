@@ -5,17 +5,18 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import QuerySet
 
-from apps.accounts import audit, deleting
-from apps.accounts.models import Topic, User
+from apps.accounts.models import User
+from apps.core import audit, deletion
+from apps.core.models import Topic
 from apps.plant.models import Burner
-from apps.registry.models import Alias, ModelKind, ModelVersion, Posting, Promotion
+from apps.registry.models import Alias, BurnerAssignment, ModelKind, ModelVersion, Promotion
 from apps.registry.services import NAME_MARKS, checked_name
 from ml.errors import InputError
 
 
 def alias_of(burner: Burner) -> Alias | None:
     """The one place that says which version is in production for a burner."""
-    return Alias.objects.listed().filter(postings__burner=burner).first()
+    return Alias.objects.listed().filter(assignments__burner=burner).first()
 
 
 def alias_name_for(burner: Burner) -> str:
@@ -25,10 +26,10 @@ def alias_name_for(burner: Burner) -> str:
 def find_alias(kind: str, name: str) -> Alias:
     """By its own name, or by that of the one burner that it serves."""
     name, aliases = name.strip().removesuffix("@production"), Alias.objects.filter(kind=kind)
-    if posting := Posting.objects.filter(alias__in=aliases, burner__name=name).first():
-        if posting.alias.name != name:
-            _require_serves_only(posting.alias, posting.burner)
-        return posting.alias
+    if assignment := BurnerAssignment.objects.filter(alias__in=aliases, burner__name=name).first():
+        if assignment.alias.name != name:
+            _require_serves_only(assignment.alias, assignment.burner)
+        return assignment.alias
     if found := aliases.filter(name=name).first():
         return found
     known = ", ".join(alias.name for alias in aliases[:10]) or "none yet"
@@ -57,7 +58,7 @@ def promote(version: ModelVersion, *, name: str, replaces: int | None, user: Use
     if version.kind == ModelKind.BURNER:
         namesake = Burner.objects.filter(name=alias.name).first()
         if burner := namesake or (version.burner if new else None):
-            Posting.objects.get_or_create(burner=burner, defaults={"alias": alias})
+            BurnerAssignment.objects.get_or_create(burner=burner, defaults={"alias": alias})
     return _move(alias, version, user, rollback=False)
 
 
@@ -78,13 +79,13 @@ def put_in_production(
     elif found is None or found.version_id != version.pk:
         found = promote(version, name=name, replaces=found.version_id if found else None, user=user)
     if burner and alias_of(burner) != found:
-        post_to(found, [burner], user=user)
+        assign_burners(found, [burner], user=user)
     return found
 
 
 def _require_serves_only(alias: Alias, burner: Burner) -> None:
     """What is asked for one burner must not change others."""
-    if others := Burner.objects.filter(posting__alias=alias).exclude(pk=burner.pk):
+    if others := Burner.objects.filter(assignment__alias=alias).exclude(pk=burner.pk):
         raise InputError(
             f"{alias} also serves {', '.join(map(str, others))}. To change them all, name only "
             f"that alias. To change just {burner}, promote for that burner with a new alias."
@@ -97,12 +98,12 @@ def roll_back(alias: Alias, *, replaces: int, user: User | None) -> Alias:
     alias = Alias.objects.select_for_update().get(pk=alias.pk)
     if alias.version_id != replaces:
         raise InputError(f"Production for {alias} holds {alias.version} now. Look again first.")
-    if (earlier := before(alias)) is None:
+    if (earlier := previous_version(alias)) is None:
         raise InputError(f"No version was in production for {alias} before this one.")
     return _move(alias, earlier, user, rollback=True)
 
 
-def before(alias: Alias) -> ModelVersion | None:
+def previous_version(alias: Alias) -> ModelVersion | None:
     """The version that a roll-back would bring back."""
     stack: list[int] = []
     for version, rollback in alias.history.order_by("pk").values_list("version", "rollback"):
@@ -111,26 +112,26 @@ def before(alias: Alias) -> ModelVersion | None:
 
 
 @transaction.atomic
-def post_to(alias: Alias, burners: Iterable[Burner], *, user: User | None) -> None:
+def assign_burners(alias: Alias, burners: Iterable[Burner], *, user: User | None) -> None:
     """Make an alias serve just these burners. Each leaves the alias that it had."""
     burners = list(burners)
-    _require_no_camera_follows(alias.postings.exclude(burner__in=burners))
-    alias.postings.all().delete()
+    _require_no_camera_follows(alias.assignments.exclude(burner__in=burners))
+    alias.assignments.all().delete()
     for burner in burners:
-        Posting.objects.update_or_create(burner=burner, defaults={"alias": alias})
+        BurnerAssignment.objects.update_or_create(burner=burner, defaults={"alias": alias})
     names = ", ".join(map(str, burners)) or "no burner"
     audit.record(user, Topic.PROMOTION, f"Made the alias {alias} serve {names}.")
 
 
 @transaction.atomic
 def delete_alias(alias: Alias, *, user: User) -> None:
-    _require_no_camera_follows(alias.postings.all())
-    deleting.delete(alias, user=user)
+    _require_no_camera_follows(alias.assignments.all())
+    deletion.delete(alias, user=user)
 
 
-def _require_no_camera_follows(postings: QuerySet[Posting]) -> None:
+def _require_no_camera_follows(assignments: QuerySet[BurnerAssignment]) -> None:
     follows = {f"burner__cameras__{field}": None for field in ("alias", "pinned", "retired_at")}
-    if watched := postings.filter(burner__cameras__isnull=False, **follows).first():
+    if watched := assignments.filter(burner__cameras__isnull=False, **follows).first():
         raise InputError(
             f"The camera of {watched.burner} would be left with no model. Give that burner "
             "another alias first."

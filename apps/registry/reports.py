@@ -10,8 +10,8 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from PIL import Image
 
-from apps.datasets.downloads import download
-from apps.datasets.storage import as_jpeg
+from apps.core.downloads import download
+from ml.readers.images import as_jpeg
 
 
 def report(name: str, template: str, context: dict[str, Any]) -> HttpResponseBase:

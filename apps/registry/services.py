@@ -11,20 +11,33 @@ from django.core.files import File
 from django.db.models import Max, Q
 
 from apps.accounts.models import User
-from apps.datasets.models import Dataset, StoredFile
-from apps.datasets.staging import Stage, discard, staged
-from apps.datasets.storage import store, store_path
+from apps.datasets.models import Dataset, DatasetKind, StoredFile
+from apps.datasets.selectors import require_content
+from apps.datasets.services import require_imported
+from apps.datasets.storage.files import store, store_path
+from apps.datasets.storage.staging import Stage, discard, staged
 from apps.jobs.kinds import register
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.services import enqueue
-from apps.registry.models import Alias, Lesson, ModelKind, ModelVersion, VersionName
+from apps.registry.models import (
+    Alias,
+    FrozenWeights,
+    ModelKind,
+    ModelVersion,
+    TrainingSample,
+    VersionName,
+)
 from ml.bundle import Bundle
 from ml.errors import InputError
 
 LONGEST_NAME = 100
 NAME_MARKS = str.maketrans(":@", "  ")
 """Blanks out the two characters that, in a reference, end a model's name."""
-IMPORT = register("registry.import", queue=Queue.CPU, runner="apps.registry.transfer.run_import")
+DATASET_KINDS = {ModelKind.BURNER: DatasetKind.CAMPAIGN, ModelKind.FIRE: DatasetKind.IMAGES}
+
+IMPORT = register(
+    "registry.import", queue=Queue.CPU, runner="apps.registry.export_import.run_import"
+)
 
 
 def checked_name(name: str) -> str:
@@ -34,24 +47,37 @@ def checked_name(name: str) -> str:
     return name
 
 
-def store_bundle(bundle: Bundle) -> StoredFile:
+def store_bundle(bundle: Bundle) -> tuple[StoredFile, list[StoredFile]]:
+    """The bundle's own file, and its files of frozen weights."""
     with tempfile.TemporaryDirectory(dir=settings.CACHE_DIR) as scratch:
-        path = Path(scratch, "model.safetensors")
-        bundle.save(path)
-        return store_path(path)
+        frozen = bundle.save(path := Path(scratch, "model.safetensors"))
+        return store_path(path), list(map(store_path, frozen))
 
 
 def load_bundle(version: ModelVersion) -> Bundle:
-    return Bundle.load(version.bundle.path, kind=version.kind)
+    return Bundle.load(
+        version.bundle.path,
+        kind=version.kind,
+        find_frozen=lambda sha256: StoredFile.objects.get(pk=sha256).path,
+    )
 
 
-def stage_version(stage: Stage, *, lessons: Sequence[Lesson] = (), **fields: Any) -> ModelVersion:
+def stage_version(
+    stage: Stage,
+    *,
+    frozen: Sequence[StoredFile] = (),
+    samples: Sequence[TrainingSample] = (),
+    **fields: Any,
+) -> ModelVersion:
     """It gets its number as the stage is revealed, so that a job which fails uses none up."""
     with stage.writing():
         version = ModelVersion.objects.create(number=0, staging=stage.id, **fields)
-    for lesson in lessons:
-        lesson.version = version
-    stage.insert(lessons)
+        FrozenWeights.objects.bulk_create(
+            FrozenWeights(version=version, file=file) for file in frozen
+        )
+    for sample in samples:
+        sample.version = version
+    stage.insert(samples)
     stage.on_reveal(partial(_give_a_number, version))
     return version
 
@@ -113,3 +139,9 @@ def training_set_of(version: ModelVersion) -> Dataset:
     if version.dataset is None:
         raise InputError(f"{version} was imported, and what it learnt from is not here.")
     return version.dataset
+
+
+def require_dataset(dataset: Dataset, kind: ModelKind) -> None:
+    """Refuse one that models of this kind cannot use, or cannot use yet."""
+    require_imported(dataset, DATASET_KINDS[kind])
+    require_content(dataset)

@@ -6,11 +6,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedIn
-from apps.accounts.body_limits import max_file_size
-from apps.accounts.refusals import cleaned
+from apps.core.body_limits import max_file_size
+from apps.core.errors import cleaned
 from apps.plant.models import Burner
-from apps.registry import promotion, services, transfer
+from apps.registry import promotion, services
 from apps.registry.models import Alias, ModelVersion
+from ml import model_zip
 
 
 class PromotionForm(forms.Form):
@@ -40,7 +41,7 @@ def versions(request: SignedIn) -> HttpResponse:
     return render(request, "registry/versions.html", context)
 
 
-@max_file_size(lambda: transfer.LARGEST_EXPORT)
+@max_file_size(lambda: model_zip.MAX_BYTES)
 @require_POST
 def import_version(request: SignedIn) -> HttpResponse:
     file = cleaned(ImportForm(request.POST, request.FILES))["file"]
@@ -64,14 +65,14 @@ def promote(request: SignedIn, pk: int) -> HttpResponse:
 def alias(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Alias, pk=pk)
     if request.method == "POST":
-        promotion.post_to(found, **cleaned(BurnersForm(request.POST)), user=request.user)
+        promotion.assign_burners(found, **cleaned(BurnersForm(request.POST)), user=request.user)
         messages.success(request, "The burners are saved.")
         return redirect(found)
     context = {
         "alias": found,
-        "earlier": promotion.before(found),
+        "earlier": promotion.previous_version(found),
         "history": found.history.select_related("version", "by"),
-        "burners": Burner.objects.select_related("posting__alias"),
+        "burners": Burner.objects.select_related("assignment__alias"),
     }
     return render(request, "registry/alias.html", context)
 

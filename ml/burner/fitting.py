@@ -5,21 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.burner.autoencoder import Encoder
-from ml.burner.autoencoder_training import train_autoencoder
-from ml.burner.familiarity import Familiarity
-from ml.burner.features import Measure
-from ml.burner.lag import estimate_lag
+from ml.burner.evaluation.lag import estimate_lag
+from ml.burner.features.autoencoder import Encoder
+from ml.burner.features.autoencoder_training import train_autoencoder
+from ml.burner.features.out_of_distribution import OutOfDistributionDetector
+from ml.burner.features.projection import FeatureKind
 from ml.burner.model import BurnerModel
-from ml.burner.naming import are_distinct
-from ml.burner.portrait import portray
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
-from ml.burner.state_models import StateLearner, StateModel, measures_of
-from ml.burner.states import FLAME_STATES, UNLABELLED, State
+from ml.burner.states.decoding import Decoding
+from ml.burner.states.diagnostics import compute_diagnostics
+from ml.burner.states.naming import are_distinct
+from ml.burner.states.state_model import StateLearner, StateModel, feature_kinds_of
 from ml.burner.training_set import Footage, TrainingSet
 from ml.checkpoint import Checkpoint
 from ml.errors import InputError
-from ml.progress import Progress, Report, divide, silent
+from ml.labels import FLAME_STATES, UNLABELLED, State
+from ml.progress import Progress, Report, silent, split_progress
 
 
 def fit(
@@ -33,7 +34,7 @@ def fit(
     data = TrainingSet(footage, recipe.window_s)
     if recipe.method is BurnerMethod.HANDCRAFTED:
         return fit_states(data, None, recipe, progress)
-    training, rest = divide(progress, [3 * recipe.schedule.epochs_for(len(data)), 1.3])
+    training, rest = split_progress(progress, [3 * recipe.schedule.epochs_for(len(data)), 1.3])
     return fit_states(data, fit_encoder(data, recipe, checkpoint, training), recipe, rest)
 
 
@@ -51,19 +52,19 @@ def fit_encoder(
         progress=progress,
         checkpoint=checkpoint,
     )
-    return network.encoder.remembering(checkpoint.memo) if checkpoint else network.encoder
+    return network.encoder.with_cache(checkpoint.feature_cache) if checkpoint else network.encoder
 
 
 def fit_states(
     data: TrainingSet, encoder: Encoder | None, recipe: BurnerRecipe, progress: Report = silent
 ) -> BurnerModel:
     """Everything after the auto-encoder. Methods that share `data` must share `encoder` too."""
-    measures = measures_of(recipe.method)
-    measuring, fitting = divide(progress, [3, 1])
-    for measure in measures:
-        report = measuring if measure is measures[0] else silent
-        data.measure(measure, encoder, report)
-    alive = int((data.measurements[measures[0]].std(axis=0) > 1e-6).sum())
+    feature_kinds = feature_kinds_of(recipe.method)
+    measuring, fitting = split_progress(progress, [3, 1])
+    for kind in feature_kinds:
+        report = measuring if kind is feature_kinds[0] else silent
+        data.extract(kind, encoder, report)
+    alive = int((data.features[feature_kinds[0]].std(axis=0) > 1e-6).sum())
     if alive < 2:
         raise InputError("The auto-encoder collapsed: it sees every frame alike. Try another seed.")
 
@@ -71,22 +72,23 @@ def fit_states(
     learner = StateLearner(data, recipe)
     lag_s = recipe.lag_s
     if lag_s is None:
-        lag_s = estimate_lag(learner.overview(data.measurements), data.coal_rate)
+        lag_s = estimate_lag(learner.coarse_projection(data.features), data.coal_rate)
     labels, notices = _labels(data, lag_s or 0)
     states = learner.learn(labels)
-    portrait = portray(states, learner, data, recipe.window_s) | {
+    diagnostics = compute_diagnostics(states, learner, data, recipe.window_s) | {
         "named_by": "labels" if (labels != UNLABELLED).any() else "looks",
-        "live_units": alive if Measure.LATENT in measures else None,
-        "notices": notices + _doubts(states, learner, data, recipe),
+        "live_units": alive if FeatureKind.LATENT in feature_kinds else None,
+        "notices": notices + _warnings(states, learner, data, recipe),
     }
     return BurnerModel(
         recipe=recipe,
-        encoder=encoder if Measure.LATENT in measures else None,
+        encoder=encoder if FeatureKind.LATENT in feature_kinds else None,
         states=states,
-        levels=data.levels,
-        familiarity=Familiarity.learn(data.thumbnails),
+        signal_thresholds=data.signal_thresholds,
+        ood_detector=OutOfDistributionDetector.learn(data.thumbnails),
+        live_decoding=Decoding.BEST_PATH if recipe.method.is_papers else Decoding.FILTER,
         lag_s=lag_s,
-        portrait=portrait,
+        diagnostics=diagnostics,
     )
 
 
@@ -94,7 +96,7 @@ def _labels(data: TrainingSet, lag_s: int) -> tuple[NDArray[np.int8], list[str]]
     """A log cannot show a flame lost while coal flows. That must not be learnt as stable."""
     labels = data.labels(lag_s)
     alight = np.isin(labels, (State.STABLE, State.SEMI_STABLE))
-    lost = alight & data.levels.flameless(data.readings)
+    lost = alight & data.signal_thresholds.flameless(data.readings)
     labels[lost] = State.UNSTABLE
     if lost.sum() < 3:
         return labels, []
@@ -104,7 +106,7 @@ def _labels(data: TrainingSet, lag_s: int) -> tuple[NDArray[np.int8], list[str]]
     ]
 
 
-def _doubts(
+def _warnings(
     model: StateModel, learner: StateLearner, data: TrainingSet, recipe: BurnerRecipe
 ) -> list[str]:
     doubts = []

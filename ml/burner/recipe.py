@@ -73,6 +73,11 @@ class BurnerRecipe:
                 raise InputError(f"The {name} must be from {low:,} to {high:,}.")
 
     @classmethod
+    def check_overrides(cls, *, window_s: int | None = None, lag_s: int | None = None) -> None:
+        """Refuse a window or a lag that is out of range. None stands for the model's own."""
+        cls(window_s=cls.window_s if window_s is None else window_s, lag_s=lag_s)
+
+    @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         """Read what `dataclasses.asdict` wrote, or any part of it. None means the default."""
         readers: dict[str, Any] = {"method": BurnerMethod, "preset": Preset, "view": View.from_json}

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ml.burner.seconds import SECOND, Seconds, reduce_to_seconds
+from ml.burner.features.preprocessing import Preprocessing
+from ml.burner.features.seconds import SECOND, Seconds, reduce_to_seconds
 from ml.burner.view import View
 from ml.progress import Progress, Report, silent
 from ml.readers.frames import Frame
 from ml.readers.video import Video
 
-RECIPE = 1
+CACHE_VERSION = 1
 """Raise this when a change alters the records, so that older ones are not reused."""
 
 
@@ -28,6 +29,8 @@ class SecondCache:
     folder: Path
     key: str
     """Identifies the video's content."""
+    preprocessing: Preprocessing = Preprocessing()
+    """To classify, give the model's own."""
 
     def read(self, *, duration_s: float, progress: Report = silent) -> Seconds:
         """Mapped from the file, which is made first if need be."""
@@ -45,7 +48,9 @@ class SecondCache:
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             unfinished = Path(scratch, self._path.name)
             with unfinished.open("wb") as file:
-                for done, second in enumerate(reduce_to_seconds(frames, self.view), 1):
+                for done, second in enumerate(
+                    reduce_to_seconds(frames, self.view, self.preprocessing), 1
+                ):
                     if second["frames"]:
                         file.write(second.tobytes())
                     else:  # a hole reads as zeros, and takes no room
@@ -55,5 +60,7 @@ class SecondCache:
 
     @property
     def _path(self) -> Path:
-        settings = repr((RECIPE, SECOND, self.view, self.video.stretch)).encode()
+        settings = repr(
+            (CACHE_VERSION, SECOND, self.view, self.preprocessing, self.video.stretch)
+        ).encode()
         return self.folder / f"{self.key}-{hashlib.sha256(settings).hexdigest()[:12]}.seconds"

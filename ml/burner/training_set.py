@@ -9,17 +9,17 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.burner import familiarity
-from ml.burner.autoencoder import Encoder
-from ml.burner.episodes import episodes
-from ml.burner.features import Measure, Measured
-from ml.burner.levels import Levels
-from ml.burner.seconds import Seconds, in_windows, let_go, readings_of, thumbnails
-from ml.burner.truth import Truth
+from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.burner.features import out_of_distribution
+from ml.burner.features.autoencoder import Encoder
+from ml.burner.features.projection import FeatureKind, Features
+from ml.burner.features.seconds import Seconds, in_windows, readings_of, release_pages, thumbnails
+from ml.burner.features.signal_thresholds import SignalThresholds
+from ml.burner.states.episodes import episodes
 from ml.errors import InputError
 from ml.progress import Progress, Report, silent
 
-FEWEST_OBSERVATIONS = 20
+MIN_OBSERVATIONS = 20
 CHUNK = 64
 
 T = TypeVar("T", bound=np.generic)
@@ -30,7 +30,7 @@ class Footage:
     """One recording, and whatever is known of its states."""
 
     seconds: Seconds
-    truth: Truth = field(default_factory=Truth)
+    truth: GroundTruth = field(default_factory=GroundTruth)
 
 
 class TrainingSet:
@@ -41,15 +41,17 @@ class TrainingSet:
         self.recordings = [in_windows(each.seconds, window_s) for each in footage]
         readings = list(map(readings_of, self.recordings))
         everything = np.concatenate(readings)
-        self.levels = Levels.learn(everything[everything["frames"] > 0])
-        self._usable = [(each["frames"] > 0) & ~self.levels.frozen(each) for each in readings]
+        self.signal_thresholds = SignalThresholds.learn(everything[everything["frames"] > 0])
+        self._usable = [
+            (each["frames"] > 0) & ~self.signal_thresholds.frozen(each) for each in readings
+        ]
         self.readings = everything[np.concatenate(self._usable)]
-        if len(self) < FEWEST_OBSERVATIONS:
+        if len(self) < MIN_OBSERVATIONS:
             raise InputError(
-                f"Training needs at least {FEWEST_OBSERVATIONS * window_s} seconds of moving "
+                f"Training needs at least {MIN_OBSERVATIONS * window_s} seconds of moving "
                 f"picture, and some minutes to be of use. This video has {len(self) * window_s}."
             )
-        self.measurements: Measured = {}
+        self.features: Features = {}
 
     def __len__(self) -> int:
         return len(self.readings)
@@ -61,7 +63,7 @@ class TrainingSet:
         return [run.end - run.start for run in runs if run.state]
 
     @cached_property
-    def places(self) -> NDArray[np.intp]:
+    def indices(self) -> NDArray[np.intp]:
         """(n, 2): each observation's recording, and its number in that recording."""
         return np.array(
             [
@@ -72,8 +74,8 @@ class TrainingSet:
         )
 
     @cached_property
-    def thumbnails(self) -> familiarity.Thumbnails:
-        return self._gather(lambda seconds: thumbnails(seconds, familiarity.SIDE), silent)
+    def thumbnails(self) -> out_of_distribution.Thumbnails:
+        return self._gather(lambda seconds: thumbnails(seconds, out_of_distribution.SIDE), silent)
 
     @cached_property
     def digest(self) -> str:
@@ -82,22 +84,22 @@ class TrainingSet:
 
     def frames(self, numbers: NDArray[np.intp]) -> NDArray[np.uint8]:
         """The mean frames of these observations, read from where they lie on disk."""
-        places = self.places[numbers]
-        frames = np.stack([self.recordings[which]["mean"][at] for which, at in places])
-        for which in set(places[:, 0]):
-            let_go(self.recordings[which])
+        indices = self.indices[numbers]
+        frames = np.stack([self.recordings[which]["mean"][at] for which, at in indices])
+        for which in set(indices[:, 0]):
+            release_pages(self.recordings[which])
         return frames
 
     def some_frames(self, count: int) -> NDArray[np.uint8]:
         """Up to `count` mean frames, evenly spaced."""
         return self.frames(np.linspace(0, len(self) - 1, min(count, len(self))).astype(np.intp))
 
-    def measure(self, measure: Measure, encoder: Encoder | None, progress: Report) -> None:
-        if measure not in self.measurements:
-            values = self._gather(lambda seconds: measure.of(seconds, encoder), progress)
+    def extract(self, kind: FeatureKind, encoder: Encoder | None, progress: Report) -> None:
+        if kind not in self.features:
+            values = self._gather(lambda seconds: kind.of(seconds, encoder), progress)
             if not np.isfinite(values).all():
                 raise InputError("Training gave values that are not numbers. Try another seed.")
-            self.measurements[measure] = values
+            self.features[kind] = values
 
     def coal_rate(self, lag_s: float) -> NDArray[np.float64]:
         return self._at_observations(lambda truth, count: truth.coal_rate(count, lag_s))
@@ -105,7 +107,7 @@ class TrainingSet:
     def labels(self, lag_s: float) -> NDArray[np.int8]:
         return self._at_observations(lambda truth, count: truth.labels(count, lag_s))
 
-    def _at_observations(self, known: Callable[[Truth, int], NDArray[T]]) -> NDArray[T]:
+    def _at_observations(self, known: Callable[[GroundTruth, int], NDArray[T]]) -> NDArray[T]:
         parts = []
         for each, usable in zip(self._footage, self._usable, strict=True):
             middles = np.flatnonzero(usable) * self._window_s - self._window_s // 2
@@ -121,6 +123,6 @@ class TrainingSet:
             for start in range(0, len(numbers), CHUNK):
                 parts.append(compute(seconds[numbers[start : start + CHUNK]]))
                 done += len(parts[-1])
-                let_go(seconds)
+                release_pages(seconds)
                 progress(Progress("Measuring each second", done / len(self)))
         return np.concatenate(parts)

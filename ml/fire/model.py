@@ -5,25 +5,30 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 import torch
 
 from ml.bundle import Arrays, Bundle
-from ml.fire.dino import Dino
-from ml.fire.dual_arch import DualArchClassNet
-from ml.fire.examples import Label
-from ml.fire.int8 import Int8Features
-from ml.fire.novelty import Novelty
-from ml.fire.opinion import Opinion
-from ml.fire.precision import Precision, fastest_first
+from ml.errors import InputError
+from ml.fire import format_1
+from ml.fire.data.preprocessing import Preprocessing
+from ml.fire.inference.decisions import DecisionRule
+from ml.fire.inference.out_of_distribution import OutOfDistributionDetector
+from ml.fire.inference.precision import Precision, fastest_first
+from ml.fire.inference.three_way import Thresholds
+from ml.fire.inference.tiles import Tiling
+from ml.fire.networks.dinov2 import Dinov2
+from ml.fire.networks.dual_arch import DualArchClassNet
+from ml.fire.networks.int8 import Int8Features
+from ml.fire.networks.linear_probe import LinearProbe
+from ml.fire.networks.resnet import FirstStage
 from ml.fire.recipe import FireRecipe
-from ml.fire.resnet import FirstStage
-from ml.fire.three_way import Thresholds
-from ml.fire.transforms import DEVIATION, MEAN, SIDE
-from ml.pretrained import DINOV2_SMALL, RESNET34
+from ml.labels import Label
+from ml.pretrained import Pretrained
 from ml.weights import export_weights, restore_weights
 
 KIND = "fire"
+CLASSES = [Label.NON_FIRE, Label.FIRE]
+"""In the order of ResNet34's two outputs."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Temperatures:
 
     first: float = 1.0
     second: float = 1.0
-    opinion: float = 1.0
+    probe: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -41,14 +46,15 @@ class Calibration:
 
     thresholds: Thresholds
     temperatures: Temperatures = Temperatures()
-    unfamiliar_beyond: float | None = None
+    ood_threshold: float | None = None
+    """An image further than this from the training images is out of distribution."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         return cls(
             Thresholds(**data["thresholds"]),
             Temperatures(**data["temperatures"]),
-            data["unfamiliar_beyond"],
+            data["ood_threshold"],
         )
 
 
@@ -59,10 +65,15 @@ class FireModel:
     second: DualArchClassNet
     calibrations: Mapping[Precision, Calibration]
     """Float32's, and one for each faster precision that was found to agree with it."""
-    novelty: Novelty | None = None
-    opinion: Opinion | None = None
-    surveyed: Arrays = field(default_factory=dict)
-    """What int8 needs to know of ResNet34. See `int8.survey`."""
+    ood_detector: OutOfDistributionDetector | None = None
+    probe: LinearProbe | None = None
+    activation_stats: Arrays = field(default_factory=dict)
+    """What int8 needs to know of ResNet34. See `int8.collect_activation_stats`."""
+    preprocessing: Preprocessing = field(default_factory=Preprocessing)
+    decision_rule: DecisionRule = field(default_factory=DecisionRule)
+    tiling: Tiling = field(default_factory=Tiling)
+    pretrained: tuple[Pretrained, ...] = ()
+    """Where its pretrained weights came from, and under which licence."""
 
     @cached_property
     def precision(self) -> Precision:
@@ -80,53 +91,65 @@ class FireModel:
     def resnet_map(self) -> Callable[[torch.Tensor], torch.Tensor]:
         """`first.features`, in the model's precision."""
         if self.precision.int8:
-            return Int8Features(self.first, self.surveyed)
+            return Int8Features(self.first, self.activation_stats)
         return self.first.features
 
     def to_bundle(self) -> Bundle:
-        sources = [RESNET34] * self.recipe.pretrained + [DINOV2_SMALL] * bool(self.opinion)
-        faster = dict(self.calibrations)
-        exact = faster.pop(Precision.FLOAT32)
-        manifest = {
+        manifest: dict[str, Any] = {
             "recipe": asdict(self.recipe),
-            "classes": [Label.NON_FIRE, Label.FIRE],
-            "input": {"side": SIDE, "mean": MEAN, "deviation": DEVIATION},
-            "thresholds": asdict(exact.thresholds),
-            "temperatures": asdict(exact.temperatures),
-            "faster": {precision: asdict(each) for precision, each in faster.items()},
-            "pretrained": list(map(asdict, sources)),
+            "classes": CLASSES,
+            "preprocessing": asdict(self.preprocessing),
+            "decision_rule": asdict(self.decision_rule),
+            "tiling": asdict(self.tiling),
+            "calibrations": {name: asdict(each) for name, each in self.calibrations.items()},
+            "pretrained": list(map(asdict, self.pretrained)),
         }
+        first, frozen = export_weights(self.first), {}
+        if layers := self.recipe.plan.frozen_layers:
+            names = [name for name in first if FirstStage.layer_of(name) < layers]
+            frozen["first_frozen"] = {name: first.pop(name) for name in names}
         parts = {
-            "first": export_weights(self.first),
+            "first": first,
             "second": export_weights(self.second),
-            "surveyed": self.surveyed,
+            "activation_stats": self.activation_stats,
         }
-        if self.novelty:
-            limit = np.array(exact.unfamiliar_beyond, np.float32)
-            parts["novelty"] = asdict(self.novelty) | {"limit": limit}
-        if self.opinion:
-            parts["dino"] = export_weights(self.opinion.network)
-            parts["opinion"] = {"weights": self.opinion.weights, "bias": self.opinion.bias}
-        return Bundle(KIND, manifest, parts)
+        if detector := self.ood_detector:
+            manifest["ood_neighbour"] = detector.neighbour
+            parts["ood_detector"] = {"centre": detector.centre, "known": detector.known}
+        if self.probe:
+            frozen["dinov2"] = export_weights(self.probe.network)
+            parts["probe"] = {"weights": self.probe.weights, "bias": self.probe.bias}
+        return Bundle(KIND, manifest, parts | frozen, frozen=tuple(frozen))
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
+        if bundle.format == 1:
+            bundle = format_1.upgrade(bundle)
         manifest, parts = bundle.manifest, bundle.parts
-        opinion = novelty = limit = None
-        if "opinion" in parts:
-            opinion = Opinion(restore_weights(Dino(), parts["dino"]), **parts["opinion"])
-        if kept := parts.get("novelty"):
-            novelty, limit = Novelty(kept["centre"], kept["known"]), float(kept["limit"])
-        calibrations = {Precision.FLOAT32: manifest | {"unfamiliar_beyond": limit}}
-        calibrations |= manifest.get("faster", {})
+        if manifest["classes"] != CLASSES:
+            raise InputError(f"This model's classes are not {' and '.join(CLASSES)}, in order.")
+        preprocessing = Preprocessing.from_json(manifest["preprocessing"])
+        probe = detector = None
+        if "probe" in parts:
+            network = restore_weights(Dinov2(preprocessing.side), parts["dinov2"])
+            probe = LinearProbe(network, **parts["probe"])
+        if arrays := parts.get("ood_detector"):
+            detector = OutOfDistributionDetector(
+                arrays["centre"], arrays["known"], manifest["ood_neighbour"]
+            )
         return cls(
             recipe=FireRecipe.from_json(manifest["recipe"]),
-            first=restore_weights(FirstStage(), parts["first"]),
+            first=restore_weights(FirstStage(), parts["first"] | parts.get("first_frozen", {})),
             second=restore_weights(DualArchClassNet(), parts["second"]),
             calibrations={
-                Precision(name): Calibration.from_json(each) for name, each in calibrations.items()
+                Precision(name): Calibration.from_json(each)
+                for name, each in manifest["calibrations"].items()
             },
-            novelty=novelty,
-            opinion=opinion,
-            surveyed=parts.get("surveyed", {}),
+            ood_detector=detector,
+            probe=probe,
+            activation_stats=parts.get("activation_stats", {}),
+            preprocessing=preprocessing,
+            decision_rule=DecisionRule(**manifest["decision_rule"]),
+            tiling=Tiling.from_json(manifest["tiling"]),
+            pretrained=tuple(Pretrained(**source) for source in manifest["pretrained"]),
         )

@@ -20,7 +20,7 @@ class FireMethod(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Parts:
+class OptionalBlocks:
     """Which of DualArchClassNet's optional parts are in place."""
 
     cbam: bool = True
@@ -29,7 +29,7 @@ class Parts:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class TrainingPlan:
     """How the two networks are trained."""
 
     first: Schedule
@@ -41,17 +41,17 @@ class Plan:
 
 
 PLANS = {
-    Preset.QUICK: Plan(
+    Preset.QUICK: TrainingPlan(
         first=Schedule(epochs=1, batch_size=8, learning_rate=3e-4, min_steps=10),
         second=Schedule(epochs=1, batch_size=8, learning_rate=2e-3, min_steps=10),
         frozen_layers=4,
     ),
-    Preset.STANDARD: Plan(
+    Preset.STANDARD: TrainingPlan(
         first=Schedule(epochs=2, batch_size=16, learning_rate=2e-4, min_steps=160),
         second=Schedule(epochs=1, batch_size=16, learning_rate=2e-3, min_steps=120),
         frozen_layers=4,
     ),
-    Preset.PAPER: Plan(
+    Preset.PAPER: TrainingPlan(
         first=Schedule(
             epochs=100, batch_size=32, learning_rate=0.01, optimiser="sgd", warm_up=0.01
         ),
@@ -95,7 +95,7 @@ class FireRecipe:
         return cls(**{name: readers[name](value) for name, value in given.items()})  # type: ignore[operator]
 
     @property
-    def plan(self) -> Plan:
+    def plan(self) -> TrainingPlan:
         plan = PLANS[self.preset]
         if not self.pretrained:
             plan = replace(plan, frozen_layers=0)

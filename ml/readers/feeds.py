@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Protocol
 
+from ml.readers.decoding_slots import decoding_slot
 from ml.readers.frames import Frame
 from ml.readers.pacing import Backlog
-from ml.readers.turns import turn
 from ml.readers.video import Video
 
 
@@ -45,7 +45,7 @@ class ReplayFeed:
         try:
             while frame and not stop.wait(max(frame.offset_s - time.time(), 0)):
                 self.working_on_s = frame.offset_s
-                with turn(frame.offset_s):
+                with decoding_slot(frame.offset_s):
                     if backlog.should_drop(frame.offset_s):
                         self.last_dropped_s = frame.offset_s
                     else:

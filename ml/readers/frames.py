@@ -60,7 +60,7 @@ class Frame:
         return round(self.picture.rotation / 90)
 
 
-def ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+def prefetch(frames: Iterator[Frame]) -> Iterator[Frame]:
     """The same frames. A thread decodes the next few while these are being used."""
     with ThreadPoolExecutor(1) as decoder:
         coming = decoder.submit(list, islice(frames, FRAMES_AHEAD))

@@ -1,5 +1,6 @@
 """Still images, known by their content and returned upright in 8-bit RGB."""
 
+import io
 import struct
 from pathlib import Path
 
@@ -80,3 +81,14 @@ def fingerprint(image: Image.Image) -> int:
     """A signed 64-bit difference hash. Near-duplicates differ in only a few of its bits."""
     grey = np.asarray(image.convert("L").resize((9, 8), Image.Resampling.BOX))
     return int(np.packbits(grey[:, 1:] > grey[:, :-1]).view(">i8")[0])
+
+
+def as_jpeg(image: Image.Image, *, quality: int = 85) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=quality)
+    return buffer.getvalue()
+
+
+def as_stored_jpeg(image: Image.Image) -> bytes:
+    """How a sampled frame of video is kept. Models decide on this copy, which people also see."""
+    return as_jpeg(image, quality=93)

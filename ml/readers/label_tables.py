@@ -9,13 +9,12 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 
-from ml.burner.states import State
 from ml.errors import InputError
-from ml.fire.examples import Label, Split
-from ml.readers.folders import label_named, split_named
+from ml.labels import Label, Split, State
+from ml.readers.folder_labels import label_named, split_named
 from ml.readers.log.headings import TIME, VALUE
 from ml.readers.log.options import LogOptions
-from ml.readers.log.stamps import CLOCK, Stamps, joined
+from ml.readers.log.timestamps import CLOCK, Timestamps, joined
 from ml.readers.tables import Row, read_rows
 
 _WHEN = (
@@ -133,7 +132,7 @@ def image_label(row: LabelRow) -> tuple[Label, Split | None]:
 
 def state_labels(rows: list[LabelRow], options: LogOptions) -> list[StateLabel]:
     """A row's span is two offsets into its file, two dates and times, or the whole file."""
-    stamps = Stamps(counted=False, heading=rows[0].start_heading if rows else "")
+    stamps = Timestamps(counted=False, heading=rows[0].start_heading if rows else "")
     dated = [stamps.add(row.start) for row in rows]
     for row in (row for row, is_dated in zip(rows, dated, strict=True) if is_dated):
         if not stamps.add(row.end):
@@ -193,14 +192,14 @@ class FileIndex:
     """Finds the file that a table means, given more or less of its path than the set has."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._paths = [_tidy(name) for name in names]
+        self._paths = [_normalise(name) for name in names]
         self._named: dict[str, list[int]] = defaultdict(list)
         for number, path in enumerate(self._paths):
             for name in {path.name, path.stem}:
                 self._named[name].append(number)
 
     def find(self, written: str) -> int | None:
-        wanted = _tidy(written)
+        wanted = _normalise(written)
 
         def shared_folders(number: int) -> int:
             pairs = zip(self._paths[number].parts[-2::-1], wanted.parts[-2::-1], strict=False)
@@ -213,5 +212,5 @@ class FileIndex:
         return ranked[0] if ranked else None
 
 
-def _tidy(name: str) -> PurePosixPath:
+def _normalise(name: str) -> PurePosixPath:
     return PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/").casefold())

@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 from charset_normalizer import from_bytes
 
 from ml.errors import InputError
-from ml.readers.folders import label_named
+from ml.readers.folder_labels import label_named
 from ml.readers.limits import limits
 from ml.readers.start_time import start_in_name
 
@@ -38,7 +38,7 @@ class Skipped:
     reason: str
 
 
-def is_clutter(name: str) -> bool:
+def is_system_file(name: str) -> bool:
     """Whether an operating system, not a person, put this file there."""
     return any(
         part.lower() in CLUTTER or (part.startswith(".") and part != "..")
@@ -61,7 +61,7 @@ def walk(paths: Iterable[Path]) -> list[Source]:
             found = [
                 _source(file, f"{top}/{file.relative_to(path).as_posix()}")
                 for file in path.rglob("*")
-                if file.is_file() and not is_clutter(file.relative_to(path).as_posix())
+                if file.is_file() and not is_system_file(file.relative_to(path).as_posix())
             ]
             if not found:
                 raise InputError(f"{path}: this folder is empty.")
@@ -103,7 +103,7 @@ def unpack(archive_path: Path) -> Iterator[tuple[Source | Skipped, float]]:
             zip(_names(members), members, strict=True), key=lambda m: natural_order(m[0])
         )
         for done, (name, member) in enumerate(named, 1):
-            if not is_clutter(name):
+            if not is_system_file(name):
                 yield _extract(archive, member, name, Path(scratch, "member")), done / len(named)
 
 

@@ -21,7 +21,7 @@ ASSUMED_RATE = 1.0
 
 
 @dataclass(frozen=True)
-class Reel:
+class StillSequence:
     """Stills in order, each with its offset from the first."""
 
     stills: list[tuple[float, Source]]
@@ -36,12 +36,12 @@ class Reel:
         write_video(pictures(), target, quality=12)
 
 
-def reels(stills: Sequence[Source], zone: tzinfo) -> list[Reel]:
+def still_sequences(stills: Sequence[Source], zone: tzinfo) -> list[StillSequence]:
     """Order one folder's stills. A pause of many hours begins a new recording."""
     ordered = sorted(stills, key=lambda still: natural_order(still.name))
     times = [time for still in ordered if (time := start_in_name(still.name, zone))]
     if len(times) < len(ordered) or len(set(times)) == 1:
-        return [Reel([(n / ASSUMED_RATE, still) for n, still in enumerate(ordered)], None)]
+        return [StillSequence([(n / ASSUMED_RATE, still) for n, still in enumerate(ordered)], None)]
     # Stills that share a time are spread over its second, in the order of their names.
     sharing, passed = Counter(times), Counter[datetime]()
     timed = []
@@ -50,7 +50,7 @@ def reels(stills: Sequence[Source], zone: tzinfo) -> list[Reel]:
         passed[time] += 1
     cuts = [n for n, (a, b) in enumerate(pairwise(timed), 1) if b[0] - a[0] >= LONGEST_GAP_S]
     return [
-        Reel(
+        StillSequence(
             [(time_s - timed[begin][0], still) for time_s, still in timed[begin:end]],
             datetime.fromtimestamp(timed[begin][0], zone),
         )

@@ -10,7 +10,7 @@ from charset_normalizer import from_path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from ml.errors import InputError
-from ml.readers.kinds import is_workbook
+from ml.readers.file_kinds import is_workbook
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030", "cp1251", "cp1250"]
 SEPARATORS = {"\t": 1.5, ";": 1.5, "|": 1.0, ",": 1.0}

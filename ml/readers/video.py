@@ -16,7 +16,7 @@ from av.video.reformatter import VideoReformatter
 
 from ml.errors import InputError
 from ml.machine import cores
-from ml.readers.frames import ROUNDING_S, Clock, Frame, ahead
+from ml.readers.frames import ROUNDING_S, Clock, Frame, prefetch
 from ml.readers.limits import limits
 
 # Playlist formats are left out: they would make the decoder open other files, or URLs.
@@ -27,7 +27,7 @@ ASSUMED_RATE = 25.0
 MANY_THREADS = min(3 * cores(), 16)
 """Each decodes a frame, and most wait for those that it refers to. FFmpeg advises 16 at most."""
 
-Tick = Callable[[float], None]
+ProgressHook = Callable[[float], None]
 """Told roughly what share of a file has been read. It may raise."""
 
 
@@ -70,16 +70,16 @@ class Video:
 
     def all_frames(self, faults: list[Exception] | None = None) -> Iterator[Frame]:
         """The same, for reading to the end: slower to begin, and then faster."""
-        return ahead(replace(self, threads=MANY_THREADS).frames(faults))
+        return prefetch(replace(self, threads=MANY_THREADS).frames(faults))
 
     def describe(
         self,
-        tick: Tick = lambda _: None,
-        watch: Callable[[Iterator[Frame]], None] = lambda frames: None,
+        tick: ProgressHook = lambda _: None,
+        on_frames: Callable[[Iterator[Frame]], None] = lambda frames: None,
     ) -> VideoInfo:
         """Measure by decoding, since headers misstate both length and rate.
 
-        `watch` is given the frames as they pass, so that it need not decode them again.
+        `on_frames` is given the frames as they pass, so that it need not decode them again.
         """
         faults: list[Exception] = []
         count, size, last_s, step_s = 0, (0, 0), 0.0, 1 / ASSUMED_RATE
@@ -100,7 +100,7 @@ class Video:
                     tick(min(last_s / abs(stated_s), 1))
                 yield frame
 
-        watch(frames := counted())
+        on_frames(frames := counted())
         deque(frames, maxlen=0)
         if not count:
             raise InputError("No picture in this video can be decoded. Export it again.")

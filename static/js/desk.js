@@ -12,7 +12,7 @@ export function prepare(card) {
   card.image = make("img", { src: `/data/pictures/${card.picture}/large.jpg`, alt: card.name, draggable: false });
   const tile = (picture, caption) => make("figure", {}, make("img", { src: thumbnail(picture), alt: "" }), make("figcaption", {}, caption));
   card.tiles = {
-    twins: card.twins.map((picture) => tile(picture, "Near-duplicate")),
+    near_duplicates: card.near_duplicates.map((picture) => tile(picture, "Near-duplicate")),
     neighbours: card.neighbours.map(({ picture, after_s }) => tile(picture, `${Math.abs(after_s)} s ${after_s < 0 ? "before" : "after"}`)),
     similar: card.similar.map(({ picture, label }) => tile(picture, make("span", { className: `state ${label}` }, LABELS[label]))),
   };
@@ -26,10 +26,10 @@ export function show(card) {
   byId("lens").style.setProperty("--shape", naturalWidth / naturalHeight || 1);
   if (byId("lens").firstElementChild !== card.image) {
     byId("lens").firstElementChild.replaceWith(card.image);
-    byId("with-twins").checked = true;
+    byId("with-near-duplicates").checked = true;
     lens.reset();
   }
-  // A spot check measures the model's error, which a glimpse of its answer would bias.
+  // A spot check measures the model's error, which a sight of its answer would bias.
   const blind = pressed("blind") || card.audit;
   byId("name").textContent = blind ? "" : card.name;
   byId("hidden-answer").textContent = blind ? `${card.audit ? "A spot check. " : ""}The model's answer is hidden.` : "";

@@ -41,7 +41,7 @@ for (const button of document.querySelectorAll("[data-label]")) {
     const chosen = boxes.filter((box) => box.checked);
     if (!chosen.length) return tell("Choose some images first.");
     change(async () => {
-      const answer = { pictures: chosen.map((box) => box.value), label: button.dataset.label, with_twins: byId("with-twins").checked };
+      const answer = { pictures: chosen.map((box) => box.value), label: button.dataset.label, with_twins: byId("with-near-duplicates").checked };
       const { batch, count, pictures } = await save(answer);
       batches.push(batch);
       for (const box of chosen) box.checked = false;

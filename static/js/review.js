@@ -7,13 +7,13 @@ import { post, trouble } from "./server.js";
 
 const AHEAD = 10;
 const RENEW_MS = 60_000;
-const { deal, everything } = byId("desk").dataset;
+const { claim, everything } = byId("desk").dataset;
 
 const cards = [];
 const saving = new Set();
 const skipped = new Set();
 const steps = [];
-let [saved, undone, waiting, dealing, exhausted] = [0, 0, null, false, false];
+let [saved, undone, waiting, claiming, exhausted] = [0, 0, null, false, false];
 
 function render() {
   show(cards[0]);
@@ -26,30 +26,30 @@ function render() {
 function giveUp(lost, undoneBefore) {
   if (undone !== undoneBefore) return;
   cards.splice(0, cards.length, ...cards.filter(({ picture }) => !lost.has(picture)));
-  for (const card of cards) card.twins = card.twins.filter((picture) => !lost.has(picture));
+  for (const card of cards) card.near_duplicates = card.near_duplicates.filter((picture) => !lost.has(picture));
 }
 
-/** Ask for more cards, which also renews the hold on those in hand. */
+/** Ask for more cards, which also renews the lease on those already claimed. */
 async function refill() {
-  if (dealing) return;
-  dealing = true;
+  if (claiming) return;
+  claiming = true;
   try {
     const count = Math.max(AHEAD - cards.length, 0);
-    const hand = [...cards, ...saving].flatMap(({ picture, twins }) => [picture, ...twins]);
+    const claimed = [...cards, ...saving].flatMap(({ picture, near_duplicates }) => [picture, ...near_duplicates]);
     const undoneBefore = undone;
-    const dealt = await post(deal, { count, hand, skipped: [...skipped], everything: everything !== undefined });
-    waiting = dealt.waiting;
-    giveUp(new Set(dealt.lost), undoneBefore);
-    for (const [card, ready] of dealt.cards.map((card) => [card, prepare(card)])) {
+    const claims = await post(claim, { count, claimed, skipped: [...skipped], everything: everything !== undefined });
+    waiting = claims.waiting;
+    giveUp(new Set(claims.lost), undoneBefore);
+    for (const [card, ready] of claims.cards.map((card) => [card, prepare(card)])) {
       await ready;
       if (![...cards, ...saving].some(({ picture }) => picture === card.picture)) cards.push(card);
       if (cards.length === 1) render();
     }
-    exhausted = count > 0 && !dealt.cards.length;
+    exhausted = count > 0 && !claims.cards.length;
   } catch (error) {
     return trouble(`No more images could be fetched. ${error.message}`);
   } finally {
-    dealing = false;
+    claiming = false;
   }
   advance();
 }
@@ -62,7 +62,7 @@ function advance() {
 function answer(label) {
   const card = cards.shift();
   if (!card) return;
-  const pictures = [card.picture, ...(byId("with-twins").checked ? card.twins : [])];
+  const pictures = [card.picture, ...(byId("with-near-duplicates").checked ? card.near_duplicates : [])];
   const step = { card, saved: save({ pictures, label }) };
   steps.push(step);
   saving.add(card);
@@ -89,7 +89,7 @@ function answer(label) {
 function skip() {
   const card = cards.shift();
   if (!card) return;
-  for (const picture of [card.picture, ...card.twins]) skipped.add(picture);
+  for (const picture of [card.picture, ...card.near_duplicates]) skipped.add(picture);
   steps.push({ card });
   advance();
 }

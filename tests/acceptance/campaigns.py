@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import numpy as np
 
-from ml.burner.scene import Scene
-from ml.burner.simulation import Campaign
+from ml.burner.simulation.campaign import Campaign
+from ml.burner.simulation.scene import Scene
 
 GEOMETRIES = (
     {"nozzle": (0.08, 0.33), "angle_deg": -4, "length": 0.8},

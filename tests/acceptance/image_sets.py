@@ -1,10 +1,11 @@
 import hashlib
 from datetime import UTC
 
-from ml.fire.examples import Example, Split
-from ml.fire.splitting import split_up
+from ml.fire.data.examples import Example
+from ml.fire.data.splitting import split_examples
+from ml.labels import Split
+from ml.readers.file_scan import FileScan
 from ml.readers.sources import walk
-from ml.readers.survey import Survey
 
 
 def examples_in(folder):
@@ -16,11 +17,11 @@ def examples_in(folder):
             fingerprint=image.fingerprint,
             split=image.split,
         )
-        for image in Survey(UTC).read(walk([folder])).images
+        for image in FileScan(UTC).read(walk([folder])).images
     ]
 
 
 def divided(examples):
     """Training, validation and test, as a training job divides them."""
-    placed = list(zip(examples, split_up(examples, seed=0).splits, strict=True))
+    placed = list(zip(examples, split_examples(examples, seed=0).splits, strict=True))
     return [[each for each, at in placed if at is split] for split in Split]

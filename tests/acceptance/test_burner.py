@@ -1,4 +1,4 @@
-"""The burner figures of docs/burner.md. All but those of the spray flame are simulated."""
+"""docs/measurements/burner-accuracy.md. All its figures but the spray flame's are simulated."""
 
 import hashlib
 import time
@@ -9,17 +9,17 @@ import pytest
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from apps.burner.studies import LATENT_SIZES
-from ml.burner import studies
-from ml.burner.coal_bands import Bands
+from ml.burner.evaluation import studies
+from ml.burner.evaluation.coal_bands import Bands
+from ml.burner.evaluation.ground_truth import GroundTruth, Span
+from ml.burner.evaluation.scoring import agreement, events, score
 from ml.burner.fitting import fit_encoder, fit_states
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
-from ml.burner.scoring import agreement, events, score
 from ml.burner.second_cache import SecondCache
-from ml.burner.states import State
 from ml.burner.training_set import Footage, TrainingSet
-from ml.burner.truth import Span, Truth
 from ml.burner.view import View
 from ml.burner.watching import classify_with_each
+from ml.labels import State
 from ml.readers.log.options import LogOptions, zone_named
 from ml.readers.log.reading import Log
 from ml.readers.start_time import start_in_name
@@ -44,7 +44,9 @@ def footage(plant):
             folder = plant.folder / "cache" / "seconds"
             seconds = SecondCache(Video(video), View(), folder, key).read(duration_s=1)
             start = start_in_name(video.name, zone_named("UTC"))
-            found.append(Footage(seconds, Truth(start_s=start and start.timestamp(), logs=logs)))
+            found.append(
+                Footage(seconds, GroundTruth(start_s=start and start.timestamp(), logs=logs))
+            )
         return found
 
     return of_videos
@@ -61,8 +63,8 @@ def days(shared_data, footage):
 
 def states_of(models, recordings):
     """For each model, its states for each recording."""
-    verdicts = [classify_with_each(models, each.seconds) for each in recordings]
-    return [[each["state"] for each in own] for own in zip(*verdicts, strict=True)]
+    predictions = [classify_with_each(models, each.seconds) for each in recordings]
+    return [[each["state"] for each in own] for own in zip(*predictions, strict=True)]
 
 
 def scores_of(models, recordings):
@@ -160,7 +162,7 @@ def test_another_day_whatever_the_seed(days, checkpoint, record, encoder_seed):
 
     for model, scores in zip(models, results, strict=True):
         record(model.recipe.method, model.recipe.seed, f"lag {model.lag_s}", line(scores))
-    record(results[0]["events"], "live units", models[0].portrait["live_units"])
+    record(results[0]["events"], "live units", models[0].diagnostics["live_units"])
     for model, scores in zip(models, results, strict=True):
         assert model.lag_s == pytest.approx(LAG_S, abs=3)
         assert scores["with_lag"]["accuracy"]["value"] >= 0.95
@@ -180,7 +182,7 @@ def test_every_method(days, checkpoint, record):
             "test",
             line(unseen),
         )
-    record("variance kept", sum(models[0].portrait["explained_variance"]))
+    record("variance kept", sum(models[0].diagnostics["explained_variance"]))
     accuracies = [scores["with_lag"]["accuracy"]["value"] for scores in test]
     assert accuracies[0] == max(accuracies)
 
@@ -223,7 +225,7 @@ def test_real_flames_in_folds_by_clip(shared_data, footage, checkpoint, record):
     rated = {row["file"]: State.parse(row["state"]) for row in read_csv(folder / "labels.csv")}
     labels = np.array(list(rated.values()))
     clips = [
-        replace(clip, truth=Truth(spans=[Span(label)]))
+        replace(clip, truth=GroundTruth(spans=[Span(label)]))
         for clip, label in zip(footage(folder / name for name in rated), labels, strict=True)
     ]
     repeats = 3

@@ -1,4 +1,4 @@
-"""The fault drill and the load, at full length: the figures in docs/operations.md."""
+"""The fault drill and the load, at full length: the figures in docs/measurements/reliability.md."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""The fire figures of docs/fire.md."""
+"""The fire figures of docs/measurements/fire-accuracy.md."""
 
 import signal
 import time
@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from ml.fire.ablation import ablate
-from ml.fire.fitting import fit
+from ml.fire.evaluation.ablation import ablate
+from ml.fire.evaluation.scoring import PAPER_ALPHAS, Evaluation
 from ml.fire.recipe import FireMethod, FireRecipe
-from ml.fire.scoring import PAPER_ALPHAS, Evaluation
+from ml.fire.training.fitting import fit
 from tests.acceptance.figures import share, share_of
 from tests.acceptance.image_sets import divided, examples_in
 from tests.installation import eventually, read_csv
@@ -101,7 +101,11 @@ def test_a_sets_own_test_images(classify, folder, record, name, split, least):
 @pytest.mark.parametrize(
     ("name", "split"),
     [
-        pytest.param("kaggle-fire", "test", marks=pytest.mark.xfail(reason="see docs/fire.md")),
+        pytest.param(
+            "kaggle-fire",
+            "test",
+            marks=pytest.mark.xfail(reason="see docs/measurements/fire-accuracy.md"),
+        ),
         ("deepfire", "Testing"),
     ],
 )
@@ -123,7 +127,7 @@ def test_unfamiliar_scenes(classify, folder, record, name):
     assert np.mean([row["needs_review"] == "true" for row in rows]) <= 0.25
     recall = scores["recall"][0]["value"]
     if name == "indoor-and-street" and 0.9 < recall < 0.93:
-        pytest.xfail("one fire of 32 short of the aim: see docs/fire.md")
+        pytest.xfail("one fire of 32 short of the aim: see docs/measurements/fire-accuracy.md")
     assert recall >= 0.93
 
 

@@ -1,4 +1,7 @@
-"""The write lock at 100,000 images, and a year of 35 burners: the tables in docs/operations.md."""
+"""The write lock at 100,000 images, and a year of 35 burners.
+
+It measures the tables in docs/measurements/scale.md.
+"""
 
 import subprocess
 import sys
@@ -12,9 +15,11 @@ from django.db import connection
 from PIL import Image
 
 from apps.accounts.models import Role, User
-from apps.datasets import labels, services, staging
+from apps.datasets import services
 from apps.datasets.command_line import import_paths
+from apps.datasets.labels import editing
 from apps.datasets.models import Picture, StoredFile
+from apps.datasets.storage import staging
 from apps.fire.models import Decision, Run
 from apps.fire.runs import stage_run
 from apps.jobs.foreground import run_here
@@ -73,7 +78,7 @@ def test_no_write_holds_the_lock_for_half_a_second(tmp_path, record):
     with probed("adding one image"):
         add(write_images(tmp_path / "one.zip", [IMAGES]))
     with probed("labelling a folder"):
-        labels.label_folder(dataset, "set", "fire", author=pat)
+        editing.label_folder(dataset, "set", "fire", author=pat)
     rows = (f"set/{n}.jpg,non_fire,{'train' if n % 5 else 'test'}\n" for n in range(IMAGES))
     (table := tmp_path / "labels.csv").write_text("file,label,split\n" + "".join(rows))
     with probed("a table that changes every label and split"):
@@ -83,7 +88,7 @@ def test_no_write_holds_the_lock_for_half_a_second(tmp_path, record):
     sample = decided(image_set(4), [0.5] * 4)
     fields = sample.decisions.values().first()
     decisions = [
-        Decision(**fields | {"id": None, "picture_id": pk, "usefulness": np.sin(pk)})
+        Decision(**fields | {"id": None, "picture_id": pk, "review_priority": np.sin(pk)})
         for pk in dataset.pictures.values_list("pk", flat=True)
     ]
     with probed("storing a run"), staging.staged() as stage:

@@ -1,4 +1,7 @@
-"""The pages on 100,000 images and 30 days of states, all generated: the table in docs/review.md."""
+"""The pages on 100,000 images and 30 days of states, all generated.
+
+It measures the table in docs/measurements/scale.md.
+"""
 
 import time
 

@@ -1,4 +1,6 @@
-"""What 50 labels buy, in the queue's order and in a random one: the table in docs/review.md.
+"""What 50 labels buy, in the queue's order and in a random one.
+
+It measures the table in docs/measurements/review-queue.md.
 
 This is the one use of a test-only set for training. Its models serve nothing else.
 """
@@ -6,11 +8,11 @@ This is the one use of a test-only set for training. Its models serve nothing el
 import numpy as np
 import pytest
 
-from ml.fire.cascade import classify
-from ml.fire.duplicates import duplicate_groups
-from ml.fire.fitting import fit
+from ml.fire.data.near_duplicates import duplicate_groups
+from ml.fire.inference.cascade import classify
+from ml.fire.inference.review_priority import review_priority
 from ml.fire.recipe import FireMethod, FireRecipe
-from ml.fire.usefulness import usefulness
+from ml.fire.training.fitting import fit
 from ml.schedule import Preset
 from tests.acceptance.figures import share_of
 from tests.acceptance.image_sets import divided, examples_in
@@ -35,7 +37,7 @@ def test_fifty_labels_in_queue_order_and_in_random_order(folder, checkpoint, rec
         return np.array([decision.p_fire > 0.5 for decision in decisions]) == truth[asked]
 
     first = decisions_after([], slice(None))
-    worth, outcomes = np.array(list(map(usefulness, first))), {}
+    worth, outcomes = np.array(list(map(review_priority, first))), {}
     for seed in (0, 1):
         rng = np.random.default_rng(seed)
         half = rng.permutation(groups.max() + 1)[groups] % 2 == 0  # twins stay on one side

@@ -1,4 +1,4 @@
-"""Time and memory at ten times the usual size: the tables in docs/files.md and speed.md."""
+"""Time and memory at ten times the usual size: the tables in docs/measurements/scale.md."""
 
 import base64
 import hashlib

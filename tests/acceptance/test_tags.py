@@ -1,4 +1,7 @@
-"""A day of one tag, from 30 days of 20 cameras, all generated: the figure in docs/historians.md."""
+"""A day of one tag, from 30 days of 20 cameras, all generated.
+
+It measures the figure in docs/measurements/scale.md.
+"""
 
 import time
 
@@ -6,7 +9,7 @@ import numpy as np
 import pytest
 
 from apps.accounts.tokens import create_token
-from apps.monitoring import history
+from apps.monitoring.history import blocks
 from apps.monitoring.models import Block
 from apps.plant.services import burner_named
 from tests.apps.cameras import live_values
@@ -22,19 +25,19 @@ def test_a_day_of_one_tag_is_served_in_under_a_second(client, record):
     day = live_values(rng.integers(3, size=DAY))
     day["flicker"], serial = rng.uniform(5, 30, DAY), 0
     for day_s in range(first_s, first_s + 30 * DAY, DAY):
-        blocks = []
-        for at in range(0, DAY, history.BLOCK_S):  # interleaved, as monitors write them
+        rows = []
+        for at in range(0, DAY, blocks.BLOCK_S):  # interleaved, as monitors write them
             for name in series:
-                part = day[at : at + history.BLOCK_S].copy()
+                part = day[at : at + blocks.BLOCK_S].copy()
                 part["serial"] = serial + 1 + np.arange(len(part))
                 serials = {
                     "first_serial": serial + 1,
                     "last_serial": (serial := serial + len(part)),
                 }
-                blocks.append(
+                rows.append(
                     Block(series=name, start_s=day_s + at, values=part.tobytes(), **serials)
                 )
-        Block.objects.bulk_create(blocks)
+        Block.objects.bulk_create(rows)
     headers = {"Authorization": f"Bearer {create_token(name='t', role='viewer')}"}
 
     for form in ("json", "csv", "line"):

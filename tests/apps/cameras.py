@@ -2,22 +2,23 @@
 
 import time
 
-from apps.monitoring import alarms, readings
+from apps.monitoring.alarms import raising
+from apps.monitoring.capture import readings
+from apps.monitoring.history.values import Origin, from_predictions
 from apps.monitoring.models import Camera, Reading
 from apps.monitoring.services import save_camera
-from apps.monitoring.values import Origin, from_verdicts
 from apps.plant.services import burner_named
-from ml.burner.states import Reason
-from tests.apps.watched import campaign_of, verdicts_of, watched
+from ml.burner.states.reasons import Reason
+from tests.apps.watched import campaign_of, predictions_of, watched
 
 LETTERS = ".su-"
 """Stable, semi-stable, unstable and no signal; or no fire, possible fire, fire and no signal."""
 
 
 def live_values(states, version=0):
-    verdicts = verdicts_of(states)
-    verdicts["reason"][verdicts["state"] == 3] = Reason.MISSING
-    values = from_verdicts(verdicts)
+    predictions = predictions_of(states)
+    predictions["reason"][predictions["state"] == 3] = Reason.MISSING
+    values = from_predictions(predictions)
     values["origin"], values["version"] = Origin.LIVE, version
     return values
 
@@ -37,4 +38,4 @@ class Scripted:
         values["origin"] = Camera.objects.get(pk=self.camera.pk).origin
         readings.record(self.camera.pk, self.second, values, owner="")
         self.second += len(letters)
-        return {alarm.kind for alarm in alarms.active([self.camera])}
+        return {alarm.kind for alarm in raising.active([self.camera])}

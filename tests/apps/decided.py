@@ -5,14 +5,14 @@ import io
 import numpy as np
 
 from apps.datasets.models import Dataset, Picture
-from apps.datasets.storage import store
+from apps.datasets.storage.files import store
 from apps.fire.models import Decision, Run
-from apps.fire.queue import choose_audits
+from apps.fire.review.queue import choose_audits
 from apps.jobs.models import Job, Status
 from apps.registry.services import add_version
-from ml.fire import decisions
-from ml.fire.scoring import Evaluation
-from ml.fire.three_way import Domain, Thresholds, partition
+from ml.fire.evaluation.scoring import Evaluation
+from ml.fire.inference import decisions
+from ml.fire.inference.three_way import Domain, Thresholds, partition
 from tests.samples import encoded, scene
 
 
@@ -50,7 +50,8 @@ def decided(dataset, chances, *, name="Fire"):
             p_second=0.25 + float(p) / 2,
             domain=Domain(domain),
             reason=decisions.Reason.UNSURE if domain == "boundary" else decisions.Reason.NONE,
-            likeness=rng.bytes(64),
+            needs_review=domain == "boundary" and decisions.DecisionRule().is_doubtful(float(p)),
+            embedding_hash=rng.bytes(64),
             heat=rng.bytes(49),
         )
         rows.append(Decision.of(picture, decision, trained_on=False))

@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from apps.datasets.models import Recording
 from apps.historian.publishing import publish_uploads
-from apps.monitoring import dispatching, history
+from apps.monitoring.history import blocks
 from apps.monitoring.models import Alarm, AlarmEvent, Counter, Delivery, Destination
+from apps.monitoring.notifications import dispatching
 from tests.apps.cameras import live_values
 
 DAY_S = 86_400
@@ -17,22 +18,22 @@ DAY_S = 86_400
 
 def add_tags(cameras, *, from_days_ago, to_days_ago):
     """Every second of each camera, interleaved as monitors write them."""
-    today_s, serial = int(time.time()) // DAY_S * DAY_S, history.latest_serial()
-    block, count = live_values([0] * history.BLOCK_S), len(cameras)
-    places = np.arange(history.BLOCK_S, dtype=np.uint64) * count
+    today_s, serial = int(time.time()) // DAY_S * DAY_S, blocks.latest_serial()
+    block, count = live_values([0] * blocks.BLOCK_S), len(cameras)
+    places = np.arange(blocks.BLOCK_S, dtype=np.uint64) * count
     insert = (
         'INSERT INTO monitoring_block (series, start_s, first_serial, last_serial, "values") '
         "VALUES (%s, %s, %s, %s, %s)"
     )
     for day_s in range(today_s - from_days_ago * DAY_S, today_s - to_days_ago * DAY_S, DAY_S):
         rows = []
-        for start_s in range(day_s, day_s + DAY_S, history.BLOCK_S):
+        for start_s in range(day_s, day_s + DAY_S, blocks.BLOCK_S):
             for first, camera in enumerate(cameras, serial + 1):
                 block["serial"] = first + places
                 rows.append(
                     (camera.series, start_s, first, int(block["serial"][-1]), block.tobytes())
                 )
-            serial += count * history.BLOCK_S
+            serial += count * blocks.BLOCK_S
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.executemany(insert, rows)
     Counter.objects.update_or_create(pk=1, defaults={"serial": serial})
@@ -83,7 +84,7 @@ def everyday_work(camera, client):
             dispatching.deliver_due(destination)
 
     def poll():
-        cursor = history.latest_serial() - 100
+        cursor = blocks.latest_serial() - 100
         get(f"/api/v1/tags/changes/?tag=burner.*.state&cursor={cursor}")()
 
     return {

@@ -5,16 +5,17 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from apps.burner.models import BLOCK_S, REFERENCE, Run, StateBlock
+from apps.burner.models import BLOCK_S, Run, StateBlock
 from apps.burner.scoring import block_columns
 from apps.datasets.models import Dataset, Recording
-from apps.datasets.storage import store
+from apps.datasets.storage.files import store
 from apps.jobs.models import Job, Status
 from apps.plant.services import burner_named
 from apps.registry.services import add_version
-from ml.burner.scoring import agreement, events
-from ml.burner.states import State
-from ml.burner.verdicts import VERDICT
+from ml.burner.evaluation.ground_truth import REFERENCE
+from ml.burner.evaluation.scoring import agreement, events
+from ml.burner.states.predictions import PREDICTION
+from ml.labels import State
 
 START = datetime(2025, 1, 1, tzinfo=UTC)
 
@@ -39,11 +40,11 @@ def campaign_of(seconds):
     return dataset
 
 
-def verdicts_of(states):
-    verdicts = np.zeros(len(states), VERDICT)
-    verdicts["state"], verdicts["probabilities"] = states, np.eye(4)[states][:, :3]
-    verdicts["flicker"] = 10 + np.asarray(states)
-    return verdicts
+def predictions_of(states):
+    predictions = np.zeros(len(states), PREDICTION)
+    predictions["state"], predictions["probabilities"] = states, np.eye(4)[states][:, :3]
+    predictions["flicker"] = 10 + np.asarray(states)
+    return predictions
 
 
 def watched(dataset, states, log):
@@ -79,6 +80,6 @@ def watched(dataset, states, log):
     reference = np.rec.fromarrays([60.0 - 25 * log, log], REFERENCE)
     for number, recording in enumerate(dataset.recordings.all()):
         part = slice(number * BLOCK_S, (number + 1) * BLOCK_S)
-        columns = block_columns(verdicts_of(states[part]), np.asarray(reference[part]))
+        columns = block_columns(predictions_of(states[part]), np.asarray(reference[part]))
         StateBlock.objects.create(run=run, recording=recording, offset_s=0, **columns)
     return run

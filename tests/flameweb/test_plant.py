@@ -118,7 +118,8 @@ def test_each_gpu_gets_a_worker_of_its_own(installation, tmp_path):
         "CUDA_VISIBLE_DEVICES": "0,2",
     }
     announced = (
-        "from apps.jobs.presence import present; print(*present().values_list('gpu', flat=True))"
+        "from apps.jobs.heartbeat import running_services\n"
+        "print(*running_services().values_list('gpu', flat=True))"
     )
 
     installation.new_token()

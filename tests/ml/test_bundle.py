@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -28,10 +30,8 @@ def test_a_cut_off_bundle_is_refused(tmp_path):
         Bundle.load(path, kind="fire")
 
 
-def test_a_newer_format_is_refused(tmp_path, monkeypatch):
-    with monkeypatch.context() as future:
-        future.setattr(bundle, "FORMAT", bundle.FORMAT + 1)
-        MODEL.save(path := tmp_path / "model")
+def test_a_newer_format_is_refused(tmp_path):
+    replace(MODEL, format=bundle.FORMAT + 1).save(path := tmp_path / "model")
 
     with pytest.raises(InputError, match="newer FlameWeb"):
         Bundle.load(path, kind="fire")

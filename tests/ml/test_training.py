@@ -47,13 +47,13 @@ def test_a_stopped_training_resumes_and_ends_where_an_unbroken_one_would(tmp_pat
 
 
 def test_a_finished_training_is_not_done_again_unless_its_causes_differ(tmp_path):
-    first = trained(checkpoint=Checkpoint(tmp_path).given("these labels"))
+    first = trained(checkpoint=Checkpoint(tmp_path).keyed_by("these labels"))
     again, other = [], []
 
     torch.testing.assert_close(
-        trained(again.append, Checkpoint(tmp_path).given("these labels")), first
+        trained(again.append, Checkpoint(tmp_path).keyed_by("these labels")), first
     )
-    trained(other.append, Checkpoint(tmp_path).given("other labels"))
+    trained(other.append, Checkpoint(tmp_path).keyed_by("other labels"))
 
     assert (len(again), len(other)) == (0, 12)
 

@@ -9,14 +9,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedIn
-from apps.accounts.refusals import cleaned
 from apps.burner import services
 from apps.burner.forms import BurnerTrainingForm, ClassificationForm, StudyForm
 from apps.burner.models import Run
+from apps.core.errors import cleaned
 from apps.datasets.forms import LogForm
-from apps.datasets.logs import obstacle
+from apps.datasets.importing.coal_logs import why_unusable
+from apps.datasets.importing.recordings import with_gaps
 from apps.datasets.models import Dataset, DatasetKind, Recording, SpanLabel
-from apps.datasets.recordings import with_gaps
 from apps.datasets.selectors import total
 from apps.datasets.views import files_context
 from apps.plant.models import Burner, Site
@@ -43,12 +43,17 @@ def campaign(request: SignedIn, pk: int) -> HttpResponse:
     dataset = get_object_or_404(CAMPAIGNS, pk=pk)
     assert dataset.burner is not None
     logs = [
-        {"log": log, "form": LogForm(log), "obstacle": obstacle(log), "plot_id": f"log-{log.pk}"}
+        {
+            "log": log,
+            "form": LogForm(log),
+            "obstacle": why_unusable(log),
+            "plot_id": f"log-{log.pk}",
+        }
         for log in dataset.logs.all()
     ]
     versions = ModelVersion.objects.listed()
     own_model = (
-        versions.filter(aliases__postings__burner=dataset.burner).first()
+        versions.filter(aliases__assignments__burner=dataset.burner).first()
         or versions.filter(dataset__burner=dataset.burner).first()
     )
     context = {

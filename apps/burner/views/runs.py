@@ -6,24 +6,23 @@ from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, changed_by
+from apps.accounts.access import SignedIn, min_role_to_write
 from apps.accounts.models import Role
-from apps.accounts.refusals import cleaned
 from apps.burner import services
 from apps.burner.forms import LagForm
-from apps.burner.lanes import GRAVITY, Bar
 from apps.burner.models import Run
-from apps.burner.timeline import timeline
-from apps.burner.tracks import Interest
+from apps.burner.timeline.axis import SEVERITY, Bar
+from apps.burner.timeline.plot_data import timeline
+from apps.burner.timeline.tracks import SpanKind
+from apps.core.errors import cleaned
 from apps.datasets.models import SpanLabel
-from apps.datasets.staging import discard
 from apps.registry import reports
-from ml.burner.states import FLAME_STATES, State
+from ml.labels import FLAME_STATES, State
 
 STEPS = (
-    (Interest.TRANSITION, "Change of state", "q", "w"),
-    (Interest.UNCERTAIN, "Uncertain span", "a", "s"),
-    (Interest.DISAGREEMENT, "At odds with the log", "z", "x"),
+    (SpanKind.TRANSITION, "Change of state", "q", "w"),
+    (SpanKind.UNCERTAIN, "Uncertain span", "a", "s"),
+    (SpanKind.DISAGREEMENT, "At odds with the log", "z", "x"),
 )
 """What can be stepped between, with the keys for the one before and the one after."""
 
@@ -51,7 +50,10 @@ def report(request: SignedIn, pk: int) -> HttpResponseBase:
     found = get_object_or_404(Run, pk=pk)
     drawn = timeline(found)
     lanes = [
-        (title, [(State(state), start, end - start) for state, start, end in _gravest_last(bars)])
+        (
+            title,
+            [(State(state), start, end - start) for state, start, end in _most_severe_last(bars)],
+        )
         for name, title in (("model", "Model"), ("log", "From the log"), ("people", "Labels"))
         if (bars := drawn["lanes"][name])
     ]
@@ -67,15 +69,8 @@ def _scored(run: Run) -> dict[str, Any]:
     }
 
 
-def _gravest_last(bars: list[Bar]) -> list[Bar]:
-    return sorted(bars, key=lambda bar: GRAVITY.index(bar[0]))
-
-
-@require_POST
-def delete(request: SignedIn, pk: int) -> HttpResponse:
-    found = get_object_or_404(Run, pk=pk)
-    discard(found, user=request.user)
-    return redirect(found.dataset)
+def _most_severe_last(bars: list[Bar]) -> list[Bar]:
+    return sorted(bars, key=lambda bar: SEVERITY.index(bar[0]))
 
 
 def timeline_data(request: SignedIn, pk: int) -> HttpResponse:
@@ -84,7 +79,7 @@ def timeline_data(request: SignedIn, pk: int) -> HttpResponse:
     return JsonResponse(timeline(run, shown["start"] or 0, shown["end"] or math.inf))
 
 
-@changed_by(Role.REVIEWER)
+@min_role_to_write(Role.REVIEWER)
 @require_POST
 def score(request: SignedIn, pk: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=pk)

@@ -7,12 +7,12 @@ from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 
 from apps.accounts.access import SignedIn
-from apps.accounts.refusals import cleaned
-from apps.burner.comparing import Judged
-from apps.burner.lanes import as_spans, longest
+from apps.burner.comparisons import ComparedSeconds
 from apps.burner.models import Run, Study, StudyKind
-from apps.burner.tracks import Interest, Tracks
-from ml.burner.states import FLAME_STATES, State
+from apps.burner.timeline.axis import as_spans, longest
+from apps.burner.timeline.tracks import SpanKind, Tracks
+from apps.core.errors import cleaned
+from ml.labels import FLAME_STATES, State
 
 PER_PAGE = 24
 
@@ -28,7 +28,7 @@ class CellForm(forms.Form):
 
 
 class StepForm(forms.Form):
-    to = forms.TypedChoiceField(choices=[(each, each) for each in Interest], coerce=Interest)
+    to = forms.TypedChoiceField(choices=[(each, each) for each in SpanKind], coerce=SpanKind)
     at = forms.FloatField()
     back = forms.BooleanField(required=False)
 
@@ -40,10 +40,10 @@ def cell(request: SignedIn, pk: int) -> HttpResponse:
     given, tracks = cleaned(form), Tracks(run)
     chosen = tracks.model == given["said"]
     if given["compared"]:
-        judged = Judged([siblings.get(pk=each) for each in given["compared"]])
-        if len(judged.fair) != len(chosen):
+        compared = ComparedSeconds([siblings.get(pk=each) for each in given["compared"]])
+        if len(compared.fair) != len(chosen):
             raise Http404
-        chosen &= judged.fair & (judged.labels == given["label"])
+        chosen &= compared.fair & (compared.labels == given["label"])
     else:
         chosen &= tracks.labels == given["label"]
     found = longest(tracks.axis.where(chosen))
@@ -78,7 +78,7 @@ def study_cell(request: SignedIn, pk: int, method: str) -> HttpResponse:
 def step(request: SignedIn, pk: int) -> HttpResponse:
     """The nearest span of interest that starts after a position on the axis, or before it."""
     given = cleaned(StepForm(request.GET))
-    found = Tracks(get_object_or_404(Run, pk=pk)).of_interest(given["to"])
+    found = Tracks(get_object_or_404(Run, pk=pk)).spans_of_kind(given["to"])
     ahead = (given["at"] - found["start"]) if given["back"] else (found["start"] - given["at"])
     if not (ahead > 0).any():
         return JsonResponse({"span": None})

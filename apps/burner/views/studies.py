@@ -6,16 +6,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from apps.accounts import deleting
 from apps.accounts.access import SignedIn
-from apps.accounts.refusals import cleaned
 from apps.burner import services
 from apps.burner.forms import BurnerTrainingForm
 from apps.burner.models import Study, StudyKind, cells
-from apps.datasets.media import for_an_hour, jpeg
+from apps.core import deletion
+from apps.core.errors import cleaned
+from apps.datasets.media_views import for_an_hour, jpeg
 from apps.registry.services import NAME_MARKS
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
-from ml.burner.states import FLAME_STATES
+from ml.labels import FLAME_STATES
 from ml.readers.images import read_image
 
 
@@ -75,5 +75,5 @@ def keep_method(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Study, pk=pk)
-    deleting.delete(found, user=request.user)
+    deletion.delete(found, user=request.user)
     return redirect(found.dataset)

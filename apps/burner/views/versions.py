@@ -1,27 +1,25 @@
+from typing import Any
+
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedIn
-from apps.accounts.refusals import cleaned
-from apps.burner import comparing, services
+from apps.burner import comparisons, services
 from apps.burner.forms import NamesForm
 from apps.burner.models import Run
-from apps.datasets.logs import require_usable
+from apps.core.errors import cleaned
 from apps.datasets.models import SpanLabel
-from apps.registry.comparing import Comparison
 from apps.registry.models import ModelKind, ModelVersion
+from apps.registry.pipeline_pages import PipelinePages
 from ml.burner.recipe import BurnerRecipe
-from ml.burner.states import FLAME_STATES, State
-
-VERSIONS = ModelVersion.objects.filter(kind=ModelKind.BURNER)
+from ml.labels import FLAME_STATES, State
 
 
-def version(request: SignedIn, pk: int) -> HttpResponse:
-    found = get_object_or_404(VERSIONS, pk=pk)
-    details, recordings = found.details, found.data["recordings"]
+def version_context(request: SignedIn, version: ModelVersion) -> dict[str, Any]:
+    details, recordings = version.details, version.data["recordings"]
     form, names = NamesForm(details["names"]), list(map(State, details["names"]))
     order = sorted(range(len(names)), key=names.__getitem__)
     states = [
@@ -32,20 +30,16 @@ def version(request: SignedIn, pk: int) -> HttpResponse:
             "frames": [
                 (recordings[which]["id"], at)
                 for which, at in details["states"][n]["typical"]
-                if found.dataset
+                if version.dataset
             ],
             "transitions": [details["transitions"][n][other] for other in order],
         }
         for n in order
     ]
-    context = {
-        "version": found,
-        "recipe": BurnerRecipe.from_json(found.settings),
+    return {
         "states": states,
-        "new_labels": _new_labels(found),
-        "runs": Run.objects.listed().filter(version=found),
+        "new_labels": _new_labels(version),
     }
-    return render(request, "burner/version.html", context)
 
 
 def _new_labels(version: ModelVersion) -> list[tuple[int, str, int]]:
@@ -59,28 +53,21 @@ def _new_labels(version: ModelVersion) -> list[tuple[int, str, int]]:
 
 @require_POST
 def name_states(request: SignedIn, pk: int) -> HttpResponse:
-    found = get_object_or_404(VERSIONS, pk=pk)
-    names = cleaned(NamesForm(found.details["names"], request.POST))
-    if job := services.name_states(found, list(names.values()), user=request.user):
+    version = PAGES.get_version(pk)
+    names = cleaned(NamesForm(version.details["names"], request.POST))
+    if job := services.name_states(version, list(names.values()), user=request.user):
         return redirect(job)
     messages.success(request, "The names are confirmed.")
-    return redirect(found)
+    return redirect(version)
 
 
-@require_POST
-def retrain(request: SignedIn, pk: int) -> HttpResponse:
-    found = get_object_or_404(VERSIONS, pk=pk)
-    return redirect(services.start_retraining(found, user=request.user))
-
-
-def compare(request: SignedIn, pk: int) -> HttpResponse:
-    comparison = Comparison.asked(get_object_or_404(VERSIONS, pk=pk), request.GET)
-    if request.method == "POST":
-        if comparison.dataset:
-            require_usable(comparison.dataset)
-        return redirect(comparison.start(services.COMPARE, user=request.user))
-    context = {
-        "outcome": comparing.outcome(comparison),
-        "classes": [state.label for state in FLAME_STATES],
-    }
-    return render(request, "burner/compare.html", comparison.context() | context)
+PAGES = PipelinePages(
+    kind=ModelKind.BURNER,
+    recipe_class=BurnerRecipe,
+    class_names=[state.label for state in FLAME_STATES],
+    runs=Run.objects.listed(),
+    version_context=version_context,
+    comparison_outcome=comparisons.outcome,
+    start_training=services.start_training,
+    start_comparison=services.start_comparison,
+)

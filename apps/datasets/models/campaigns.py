@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from apps.datasets.models.files import Dataset, StoredFile
 from apps.datasets.models.staging import Staged
-from ml.burner.states import FLAME_STATES, UNLABELLED
+from ml.labels import FLAME_STATES, UNLABELLED
 from ml.readers.log.options import LogOptions
 from ml.readers.video import Video
 

@@ -6,7 +6,8 @@ from django.db import models
 from apps.datasets.models.campaigns import LabelSource, Recording
 from apps.datasets.models.files import Dataset, StoredFile
 from apps.datasets.models.staging import Staged
-from ml.fire.examples import Example, Split
+from ml.fire.data.examples import Example
+from ml.labels import Split
 
 SPLITS = [(split.value, split.title()) for split in Split]
 

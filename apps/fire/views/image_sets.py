@@ -5,11 +5,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedIn
-from apps.accounts.refusals import cleaned
+from apps.core.errors import cleaned
 from apps.datasets import selectors
 from apps.datasets.forms import RulesForm
+from apps.datasets.labels.voting import reviewers_agreement
 from apps.datasets.models import Dataset, DatasetKind, Picture
-from apps.datasets.reviewing import reviewers_agreement
 from apps.datasets.views import files_context
 from apps.fire import services
 from apps.fire.forms import ClassificationForm, FireTrainingForm

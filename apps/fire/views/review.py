@@ -11,16 +11,17 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from apps.accounts.access import SignedIn
-from apps.accounts.api import caller, validated
+from apps.accounts.api import caller
 from apps.accounts.models import Role
+from apps.core.api import validated
 from apps.datasets import selectors
+from apps.datasets.labels.voting import OPEN_VOTES
 from apps.datasets.models import Picture, PictureLabel
-from apps.datasets.reviewing import OPEN_VOTES
 from apps.datasets.serializers import ids
-from apps.fire import queue
-from apps.fire.cards import cards
-from apps.fire.grid import GridFilter
 from apps.fire.models import Run
+from apps.fire.review import queue
+from apps.fire.review.cards import cards
+from apps.fire.review.grid import GridFilter
 from apps.fire.views.image_sets import IMAGE_SETS
 
 PER_PAGE = 60
@@ -43,22 +44,22 @@ def review(request: SignedIn, pk: int) -> HttpResponse:
     return render(request, "fire/review.html", context)
 
 
-class DealSerializer(serializers.Serializer[Any]):
+class ClaimSerializer(serializers.Serializer[Any]):
     count = serializers.IntegerField(min_value=0, max_value=20)
-    hand = ids(max_length=2000)
+    claimed = ids(max_length=2000)
     skipped = ids(max_length=10_000)
     everything = serializers.BooleanField(default=False)
 
 
 @extend_schema(exclude=True)
-class DealView(APIView):
-    changed_by = Role.REVIEWER
+class ClaimView(APIView):
+    min_role_to_write = Role.REVIEWER
 
     def post(self, request: Request, pk: int) -> Response:
-        run, given = get_object_or_404(Run, pk=pk), validated(DealSerializer, request)
-        dealt = queue.deal(run, caller(request), **given)
-        lost = queue.lost(caller(request), given["hand"])
-        return Response({"cards": cards(run, dealt), "lost": lost, "waiting": queue.waiting(run)})
+        run, given = get_object_or_404(Run, pk=pk), validated(ClaimSerializer, request)
+        claims = queue.claim(run, caller(request), **given)
+        lost = queue.lost(caller(request), given["claimed"])
+        return Response({"cards": cards(run, claims), "lost": lost, "waiting": queue.waiting(run)})
 
 
 def grid(request: SignedIn, pk: int) -> HttpResponse:

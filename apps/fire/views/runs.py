@@ -4,25 +4,25 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, changed_by
+from apps.accounts.access import SignedIn, min_role_to_write
 from apps.accounts.models import Role
-from apps.accounts.refusals import cleaned
-from apps.datasets.media import for_an_hour, jpeg
+from apps.core.errors import cleaned
+from apps.datasets.media_views import for_an_hour, jpeg
 from apps.datasets.models import CLASS_NAMES
-from apps.datasets.staging import discard
-from apps.fire import queue, selectors, services
+from apps.fire import selectors, services
 from apps.fire.forms import AlphaForm
-from apps.fire.grid import NETWORKS
 from apps.fire.models import Decision, Explanation, Run
 from apps.fire.notices import bounds
+from apps.fire.review import queue
+from apps.fire.review.grid import NETWORKS
 from apps.registry import reports
-from ml.fire.scoring import PAPER_ALPHAS
-from ml.fire.three_way import Domain
+from ml.fire.evaluation.scoring import PAPER_ALPHAS
+from ml.fire.inference.three_way import Domain
 from ml.readers.images import read_image
 
 SHOWN = 15
 STAGES = ("cascade", "first_stage", "second_stage")
-SIGHTS = {
+HEAT_MAP_TITLES = {
     "first_heat": "Where ResNet34 looked",
     "second_heat": "Where DualArchClassNet looked",
     "early": "DualArchClassNet's early features",
@@ -37,7 +37,7 @@ def run(request: SignedIn, pk: int) -> HttpResponse:
         "waiting": queue.waiting(found),
         "doubtful": found.decisions.filter(domain=Domain.BOUNDARY)
         .select_related("picture")
-        .order_by("-usefulness")[:SHOWN],
+        .order_by("-review_priority")[:SHOWN],
     }
     return render(request, "fire/run.html", _scored(found, links=True) | context)
 
@@ -55,7 +55,7 @@ def report(request: SignedIn, pk: int) -> HttpResponseBase:
 
 
 def _scored(run: Run, *, links: bool) -> dict[str, Any]:
-    tally = selectors.Tally(run, PAPER_ALPHAS)
+    tally = selectors.DecisionCounts(run, PAPER_ALPHAS)
     counts, evaluation = tally.counts(), tally.evaluation()
     scores = evaluation.summary() if evaluation else {}
     return {
@@ -77,23 +77,18 @@ def _scored(run: Run, *, links: bool) -> dict[str, Any]:
 
 def at_alpha(request: SignedIn, pk: int) -> HttpResponse:
     alpha = cleaned(AlphaForm(request.GET))["alpha"]
-    if not (evaluation := selectors.Tally(get_object_or_404(Run, pk=pk), [alpha]).evaluation()):
+    if not (
+        evaluation := selectors.DecisionCounts(get_object_or_404(Run, pk=pk), [alpha]).evaluation()
+    ):
         raise Http404
     return render(request, "fire/_alpha.html", {"row": evaluation.at_alpha(alpha)})
-
-
-@require_POST
-def delete(request: SignedIn, pk: int) -> HttpResponse:
-    found = get_object_or_404(Run, pk=pk)
-    discard(found, user=request.user)
-    return redirect(found.dataset)
 
 
 def decision(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Decision.objects.select_related("picture", "run"), pk=pk)
     context = {
         "decision": found,
-        "sights": [(SIGHTS[each.sight], each.pk) for each in found.explanations.all()],
+        "maps": [(HEAT_MAP_TITLES[each.kind], each.pk) for each in found.explanations.all()],
         "history": found.picture.label_history.select_related("author"),
         "votes": found.picture.votes.select_related("reviewer")
         if found.picture.label or found.picture.disputed
@@ -102,7 +97,7 @@ def decision(request: SignedIn, pk: int) -> HttpResponse:
     return render(request, "fire/decision.html", context)
 
 
-@changed_by(Role.REVIEWER)
+@min_role_to_write(Role.REVIEWER)
 @require_POST
 def explain(request: SignedIn, pk: int) -> HttpResponse:
     return redirect(
@@ -111,5 +106,5 @@ def explain(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @for_an_hour
-def sight(request: SignedIn, pk: int) -> HttpResponse:
+def heat_map(request: SignedIn, pk: int) -> HttpResponse:
     return jpeg(read_image(get_object_or_404(Explanation, pk=pk).image.path))

@@ -9,9 +9,10 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from django.conf import settings
 from django.db import transaction
 
-from apps.accounts import audit
-from apps.accounts.encryption import decrypt, encrypt, is_readable
-from apps.accounts.models import Topic, User
+from apps.accounts.models import User
+from apps.core import audit
+from apps.core.encryption import decrypt, encrypt, is_readable
+from apps.core.models import Topic
 from apps.historian.certificates.certificate import Certificate, KeyPair, self_signed
 from apps.historian.certificates.files import legacy_certificate, legacy_pair, site_pair
 from apps.historian.certificates.hosts import canonical, configured_hosts

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from apps.historian.tags import Measure, Tag
+from apps.historian.tags import Tag, TagField
 
 Json = dict[str, Any]
 
@@ -38,7 +38,7 @@ class Group:
 
     variable: str
     owners: list[str]
-    measures: tuple[Measure, ...]
+    measures: tuple[TagField, ...]
 
 
 def dashboard(tags: Sequence[Tag]) -> Json:
@@ -99,7 +99,7 @@ def _overview(tags: Sequence[Tag]) -> Iterator[Json]:
 def _details(group: Group) -> Iterator[Json]:
     owner = f"${{{group.variable}}}"
 
-    def series(measures: Sequence[Measure]) -> dict[str, str]:
+    def series(measures: Sequence[TagField]) -> dict[str, str]:
         return {measure.name: f"{owner}.{measure.name}" for measure in measures}
 
     yield {"type": "row", "title": owner, "collapsed": False, "panels": [], "gridPos": {"h": 1}}
@@ -110,7 +110,7 @@ def _details(group: Group) -> Iterator[Json]:
         yield _trend(series([measure for measure in numeric if measure.unit == unit]), unit)
 
 
-def _timeline(title: str, series: Mapping[str, str], measures: Sequence[Measure]) -> Json:
+def _timeline(title: str, series: Mapping[str, str], measures: Sequence[TagField]) -> Json:
     colours = {
         state: {"color": COLOURS.get(state, ABNORMAL if value else NORMAL)}
         for measure in measures

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 
-from apps.datasets.spreadsheet import csv_lines
+from apps.core.csv_export import csv_lines
 from apps.historian.tags import Tag
 
 States = tuple[str, ...]

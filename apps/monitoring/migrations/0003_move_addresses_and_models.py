@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db import migrations
 
-from apps.accounts.encryption import encrypt
+from apps.core.encryption import encrypt
 from apps.monitoring.models.addresses import without_secrets
 
 

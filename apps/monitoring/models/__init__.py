@@ -9,7 +9,14 @@ from apps.monitoring.models.alarms import (
     Step,
     Verdict,
 )
-from apps.monitoring.models.cameras import IN_USE, STALE_S, Camera, CoalSample, Reading, moment
+from apps.monitoring.models.cameras import (
+    IN_USE,
+    STALE_S,
+    Camera,
+    CoalSample,
+    Reading,
+    utc_datetime,
+)
 from apps.monitoring.models.deliveries import WAITING, Delivery
 from apps.monitoring.models.destinations import Destination, Priority
 from apps.monitoring.models.history import Block, Counter, Flag
@@ -36,5 +43,5 @@ __all__ = [
     "Source",
     "Step",
     "Verdict",
-    "moment",
+    "utc_datetime",
 ]

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from django.db import models
 
-from apps.accounts.encryption import decrypt, encrypt, is_readable
+from apps.core.encryption import decrypt, encrypt, is_readable
 
 
 def without_secrets(address: str) -> str:
@@ -15,7 +15,7 @@ def without_secrets(address: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/…"
 
 
-class Addressed(models.Model):
+class WithEncryptedAddress(models.Model):
     shown_address = models.TextField(blank=True, editable=False)
     encrypted_address = models.TextField(blank=True, editable=False)
     """Empty where the whole address may be shown."""

@@ -11,12 +11,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.datasets.models import Dataset, Recording
-from apps.monitoring.models.addresses import Addressed
-from apps.monitoring.values import VALUE, FireState, Origin, Values, no_signal
+from apps.monitoring.history.values import VALUE, FireState, Origin, Values, no_signal
+from apps.monitoring.models.addresses import WithEncryptedAddress
 from apps.plant.keys import new_key
 from apps.plant.models import Burner
 from apps.registry.models import Alias, ModelKind, ModelVersion
-from ml.burner.states import State
+from ml.labels import State
 
 STALE_S = 7
 """A camera whose latest second began longer ago than this has no signal."""
@@ -24,11 +24,11 @@ IN_USE = models.Q(retired_at=None)
 """A camera or a burner that is not retired."""
 
 
-def moment(second: float) -> datetime:
+def utc_datetime(second: float) -> datetime:
     return datetime.fromtimestamp(second, UTC)
 
 
-class Camera(Addressed):
+class Camera(WithEncryptedAddress):
     name = models.CharField(max_length=100)
     key = models.CharField(max_length=70, unique=True, editable=False)
     burner = models.ForeignKey(
@@ -115,7 +115,9 @@ class Camera(Addressed):
         if self.alias or self.pinned_id:
             return self.alias
         return (
-            self.burner.posting.alias if self.burner and hasattr(self.burner, "posting") else None
+            self.burner.assignment.alias
+            if self.burner and hasattr(self.burner, "assignment")
+            else None
         )
 
     @property
@@ -162,4 +164,4 @@ class CoalSample(models.Model):
         constraints = [models.UniqueConstraint(fields=["burner", "time_s"], name="one_sample")]
 
     def __str__(self) -> str:
-        return f"{self.rate} at {moment(self.time_s)}"
+        return f"{self.rate} at {utc_datetime(self.time_s)}"

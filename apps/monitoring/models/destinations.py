@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 from django.db import models
 from django.urls import reverse
 
-from apps.accounts.encryption import decrypt, encrypt
-from apps.monitoring.models.addresses import Addressed
+from apps.core.encryption import decrypt, encrypt
+from apps.monitoring.models.addresses import WithEncryptedAddress
 from apps.plant.keys import new_key
 
 
@@ -18,7 +18,7 @@ class Priority(models.IntegerChoices):
     LOW = 4
 
 
-class Destination(Addressed):
+class Destination(WithEncryptedAddress):
     """A webhook, a list of email addresses or an MQTT topic. Its address's scheme says which."""
 
     name = models.CharField(max_length=100, unique=True)

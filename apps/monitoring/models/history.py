@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from apps.monitoring.models.cameras import moment
+from apps.monitoring.models.cameras import utc_datetime
 
 
 class Block(models.Model):
@@ -19,7 +19,7 @@ class Block(models.Model):
         indexes = [models.Index(fields=["series", "last_serial", "first_serial"], name="written")]
 
     def __str__(self) -> str:
-        return f"{self.series} from {moment(self.start_s)}"
+        return f"{self.series} from {utc_datetime(self.start_s)}"
 
 
 class Flag(models.Model):
@@ -42,7 +42,7 @@ class Flag(models.Model):
         indexes = [models.Index(fields=["series", "name", "start_s"], name="flag_history")]
 
     def __str__(self) -> str:
-        return f"{self.series}.{self.name} from {moment(self.start_s)}"
+        return f"{self.series}.{self.name} from {utc_datetime(self.start_s)}"
 
 
 class Counter(models.Model):

@@ -2,16 +2,16 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, changed_by
+from apps.accounts.access import SignedIn, min_role_to_write
 from apps.accounts.models import Role
-from apps.accounts.paging import UncountedPage
-from apps.accounts.refusals import cleaned
-from apps.monitoring import handling, summary
+from apps.core.errors import cleaned
+from apps.core.pagination import UncountedPage
+from apps.monitoring.alarms import operator_actions, summary
 from apps.monitoring.forms import ShelvingForm
 from apps.monitoring.models import Alarm, Shelf
 from apps.monitoring.views.cameras import kept_jpeg
 
-by_an_operator = changed_by(Role.REVIEWER)
+by_an_operator = min_role_to_write(Role.REVIEWER)
 
 
 def history(request: SignedIn) -> HttpResponse:
@@ -33,7 +33,7 @@ def alarm(request: SignedIn, pk: int) -> HttpResponse:
     context = {
         "alarm": found,
         "frames": frames,
-        "verdicts": handling.verdicts_for(found),
+        "verdicts": operator_actions.verdicts_for(found),
         "shelf": found.source.shelves.filter(kind=found.kind).first(),
         "events": found.events.select_related("by").prefetch_related("deliveries__destination"),
     }
@@ -48,14 +48,14 @@ def still(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def acknowledge(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Alarm, pk=pk)
-    handling.acknowledge(found, repeats="repeats" in request.POST, user=request.user)
+    operator_actions.acknowledge(found, repeats="repeats" in request.POST, user=request.user)
     return HttpResponse(status=204) if "HX-Request" in request.headers else redirect(found)
 
 
 @by_an_operator
 @require_POST
 def clear(request: SignedIn, pk: int) -> HttpResponse:
-    handling.clear(found := get_object_or_404(Alarm, pk=pk), user=request.user)
+    operator_actions.clear(found := get_object_or_404(Alarm, pk=pk), user=request.user)
     return redirect(found)
 
 
@@ -63,14 +63,14 @@ def clear(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def shelve(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Alarm, pk=pk)
-    handling.shelve(found, **cleaned(ShelvingForm(request.POST)), user=request.user)
+    operator_actions.shelve(found, **cleaned(ShelvingForm(request.POST)), user=request.user)
     return redirect(found)
 
 
 @by_an_operator
 @require_POST
 def unshelve(request: SignedIn, pk: int) -> HttpResponse:
-    handling.unshelve(get_object_or_404(Shelf, pk=pk), user=request.user)
+    operator_actions.unshelve(get_object_or_404(Shelf, pk=pk), user=request.user)
     return redirect("monitoring:alarms")
 
 
@@ -78,5 +78,5 @@ def unshelve(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def judge(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Alarm, pk=pk)
-    handling.judge(found, request.POST.get("verdict", ""), user=request.user)
+    operator_actions.record_verdict(found, request.POST.get("verdict", ""), user=request.user)
     return redirect(found)

@@ -3,16 +3,17 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, changed_by
+from apps.accounts.access import SignedIn, min_role_to_write
 from apps.accounts.models import Role
-from apps.accounts.refusals import cleaned
-from apps.monitoring import out_of_service, retiring
+from apps.core.errors import cleaned
+from apps.monitoring import retirement
+from apps.monitoring.alarms import out_of_service
 from apps.monitoring.forms import OutOfServiceForm
 from apps.monitoring.models import IN_USE
 from apps.plant.models import Burner
 
 
-@changed_by(Role.REVIEWER)
+@min_role_to_write(Role.REVIEWER)
 @require_POST
 def service(request: SignedIn, pk: int) -> HttpResponse:
     burner = get_object_or_404(Burner, IN_USE, pk=pk)
@@ -27,13 +28,13 @@ def service(request: SignedIn, pk: int) -> HttpResponse:
 
 @require_POST
 def retire(request: SignedIn, pk: int) -> HttpResponse:
-    retiring.retire_burner(burner := get_object_or_404(Burner, pk=pk), user=request.user)
+    retirement.retire_burner(burner := get_object_or_404(Burner, pk=pk), user=request.user)
     messages.success(request, f"{burner} is retired. Its history and its tags stay.")
     return redirect("plant:plant")
 
 
 @require_POST
 def reinstate(request: SignedIn, pk: int) -> HttpResponse:
-    retiring.reinstate_burner(burner := get_object_or_404(Burner, pk=pk), user=request.user)
+    retirement.reinstate_burner(burner := get_object_or_404(Burner, pk=pk), user=request.user)
     messages.success(request, f"{burner} is in use again. Add its camera on the Live page.")
     return redirect("plant:plant")

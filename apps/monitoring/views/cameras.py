@@ -6,13 +6,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, seen_by
+from apps.accounts.access import SignedIn, min_role_to_read
 from apps.accounts.models import Role
-from apps.monitoring import alarms, coal, retiring, services, summary, wall
+from apps.monitoring import retirement, services, wall
+from apps.monitoring.alarms import raising, summary
 from apps.monitoring.forms import CameraForm
+from apps.monitoring.history import coal_rates
 from apps.monitoring.models import IN_USE, Camera, Reading
 from apps.registry.models import ModelVersion
-from ml.burner.states import FLAME_STATES
+from ml.labels import FLAME_STATES
 
 LATEST_ALARMS = 10
 
@@ -40,17 +42,17 @@ def camera(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Camera, pk=pk)
     refreshing = "HX-Request" in request.headers
     latest = summary.listed().filter(camera=found)[:LATEST_ALARMS]
-    active = summary.listed().filter(pk__in=alarms.active([found]))
+    active = summary.listed().filter(pk__in=raising.active([found]))
     context = {
         "camera": found,
-        "agreement": None if refreshing or found.retired_at else coal.live_agreement(found),
+        "agreement": None if refreshing or found.retired_at else coal_rates.live_agreement(found),
         "classes": [state.label for state in FLAME_STATES],
         "alarms": list(dict.fromkeys([*active, *latest])),
     }
     return render(request, "monitoring/camera.html", context)
 
 
-@seen_by(Role.ENGINEER)
+@min_role_to_read(Role.ENGINEER)
 def edit(request: SignedIn, pk: int | None = None) -> HttpResponse:
     edited = get_object_or_404(Camera, IN_USE, pk=pk) if pk else None
     form = CameraForm(request.POST or None, instance=edited)
@@ -60,19 +62,19 @@ def edit(request: SignedIn, pk: int | None = None) -> HttpResponse:
     return render(request, "monitoring/camera_form.html", context)
 
 
-@seen_by(Role.ENGINEER)
+@min_role_to_read(Role.ENGINEER)
 def replace(request: SignedIn, pk: int) -> HttpResponse:
     old = get_object_or_404(Camera, IN_USE, pk=pk)
     form = CameraForm(request.POST or None, replaces=old)
     if form.is_valid():
-        return redirect(retiring.replace_camera(old, form.save(commit=False), user=request.user))
+        return redirect(retirement.replace_camera(old, form.save(commit=False), user=request.user))
     context = {"form": form, "has_models": True, "replaced": old}
     return render(request, "monitoring/camera_form.html", context)
 
 
 @require_POST
 def retire(request: SignedIn, pk: int) -> HttpResponse:
-    retiring.retire_camera(found := get_object_or_404(Camera, pk=pk), user=request.user)
+    retirement.retire_camera(found := get_object_or_404(Camera, pk=pk), user=request.user)
     return redirect(found)
 
 
@@ -85,14 +87,16 @@ def switch(request: SignedIn, pk: int) -> HttpResponse:
 
 @require_POST
 def trial(request: SignedIn, pk: int) -> HttpResponse:
-    return redirect(services.start_trial(get_object_or_404(Camera, pk=pk), user=request.user))
+    return redirect(
+        services.start_connection_check(get_object_or_404(Camera, pk=pk), user=request.user)
+    )
 
 
 @require_POST
 def trust(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Camera, pk=pk)
     services.trust_certificate(found, request.POST.get("fingerprint", ""), user=request.user)
-    return redirect(services.start_trial(found, user=request.user))
+    return redirect(services.start_connection_check(found, user=request.user))
 
 
 @require_POST

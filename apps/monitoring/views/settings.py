@@ -7,15 +7,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, seen_by
+from apps.accounts.access import SignedIn, min_role_to_read
 from apps.accounts.models import Role
-from apps.accounts.refusals import cleaned
-from apps.monitoring import alarms, outbox, services
+from apps.core.errors import cleaned
+from apps.monitoring import services
+from apps.monitoring.alarms import raising
 from apps.monitoring.forms import DelayForm, DestinationForm
 from apps.monitoring.models import Delay, Delivery, Destination
+from apps.monitoring.notifications import outbox
 
 
-@seen_by(Role.ENGINEER)
+@min_role_to_read(Role.ENGINEER)
 @never_cache
 def settings(request: SignedIn, pk: int | None = None) -> HttpResponse:
     """With `pk`, the form changes that destination."""
@@ -37,7 +39,7 @@ def settings(request: SignedIn, pk: int | None = None) -> HttpResponse:
         "form": form,
         "secret": secret,
         "destinations": [(each, waiting[each.pk]) for each in destinations],
-        "rules": alarms.site_rules(),
+        "rules": raising.site_rules(),
     }
     return render(request, "monitoring/settings.html", context)
 
@@ -51,7 +53,7 @@ def delay(request: SignedIn) -> HttpResponse:
 
 @require_POST
 def try_destination(request: SignedIn, pk: int) -> HttpResponse:
-    outbox.post_test(get_object_or_404(Destination, pk=pk))
+    outbox.enqueue_test(get_object_or_404(Destination, pk=pk))
     messages.success(request, "A test message is on its way. This list shows how it fares.")
     return redirect("monitoring:settings")
 

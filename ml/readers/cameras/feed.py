@@ -14,14 +14,14 @@ from urllib.parse import urlsplit
 import av
 from av.video.reformatter import VideoReformatter
 
-from ml.errors import InputError, describe
+from ml.errors import InputError, os_error_text
 from ml.readers.cameras import http, http_client, rtsp
 from ml.readers.cameras.login import Login
 from ml.readers.cameras.packets import Packet
 from ml.readers.cameras.tls import Trust
+from ml.readers.decoding_slots import decoding_slot
 from ml.readers.frames import Frame
 from ml.readers.pacing import ArrivalClock, Backlog
-from ml.readers.turns import turn
 
 SCHEMES = (*rtsp.PORTS, *http_client.PORTS)
 REMEMBERED_S = 40
@@ -83,7 +83,7 @@ class CameraFeed:
         except (av.ExitError, TimeoutError):
             fault = InputError("The camera did not answer in time.")
         except (av.FFmpegError, OSError, HTTPException, ValueError) as error:
-            fault = InputError(f"The camera could not be read: {describe(error)}.")
+            fault = InputError(f"The camera could not be read: {os_error_text(error)}.")
         finally:
             connection.arrivals.put(fault)
 
@@ -127,7 +127,7 @@ class CameraFeed:
             if dropping:
                 self.last_dropped_s = arrival.at_s
             else:
-                with turn(arrival.at_s):
+                with decoding_slot(arrival.at_s):
                     yield arrival
 
 

@@ -19,7 +19,7 @@ from ml.readers.cameras.tls import Trust
 
 PORTS = {"http": 80, "https": 443}
 CHUNK = 2**16
-MOST_REQUESTS = 8
+MAX_REQUESTS = 8
 """For one picture: redirects, each with its sign-in."""
 
 
@@ -39,7 +39,7 @@ class Client:
         """The body, as it arrives."""
         url = self._url
         self._login.forget_challenge()
-        for _ in range(MOST_REQUESTS):
+        for _ in range(MAX_REQUESTS):
             with self._request(connection := self._connection_to(url), url) as response:
                 if response.status == HTTPStatus.OK:
                     yield iter(lambda: response.read1(CHUNK), b"")
@@ -102,12 +102,12 @@ class LenientResponse(HTTPResponse):
     """The standard parser ignores every header after one that has a space in its name."""
 
     def begin(self) -> None:
-        socket_file, self.fp = self.fp, MendedHeaders(self.fp)  # type: ignore[assignment]
+        socket_file, self.fp = self.fp, RepairedHeaders(self.fp)  # type: ignore[assignment]
         super().begin()
         self.fp = socket_file
 
 
-class MendedHeaders:
+class RepairedHeaders:
     def __init__(self, file: BufferedReader) -> None:
         self._file, self.close, self.flush = file, file.close, file.flush
 

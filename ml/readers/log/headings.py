@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ml.readers.log.numbers import is_number
-from ml.readers.log.stamps import written_time
+from ml.readers.log.timestamps import written_time
 from ml.readers.log.units import is_unit
 from ml.readers.tables import Row
 

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from ml.errors import InputError
 from ml.readers.log import headings
 from ml.readers.log.numbers import is_number
-from ml.readers.log.stamps import CLOCK, counted_time, is_whole_day, written_time
+from ml.readers.log.timestamps import CLOCK, counted_time, is_whole_day, written_time
 from ml.readers.log.units import split_unit
 from ml.readers.tables import Row
 

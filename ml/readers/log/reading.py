@@ -17,7 +17,7 @@ from ml.readers.log.numbers import decimal_mark_of, is_number, parse_numbers
 from ml.readers.log.options import DecimalMark, LogOptions
 from ml.readers.log.quality import bad_codes
 from ml.readers.log.series import Series
-from ml.readers.log.stamps import Stamps, joined, written_time
+from ml.readers.log.timestamps import Timestamps, joined, written_time
 from ml.readers.log.units import conversion
 from ml.readers.tables import Row, read_rows, unread_sheets
 
@@ -29,7 +29,7 @@ NO_GOOD_VALUES = "It holds no good values."
 class _Cells:
     """A tag's cells, still as text."""
 
-    stamps: Stamps
+    stamps: Timestamps
     values: list[str] = field(default_factory=list)
     codes: list[str] = field(default_factory=list)
     unit: str = ""
@@ -153,7 +153,7 @@ class Log:
     def _collect(self, tag: str, column: Column) -> _Cells:
         layout = self._layout
         heading = " ".join(layout.header[part] for part in column.time)
-        stamps = Stamps(counted=layout.counted_times, heading=heading)
+        stamps = Timestamps(counted=layout.counted_times, heading=heading)
         cells = _Cells(stamps, unit=column.unit)
         # Where tags share their times, an empty cell only means that another tag changed.
         shared = sum(other.time == column.time for other in layout.columns) > 1

@@ -1,11 +1,13 @@
 """One tag's history."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ml.readers.log.units import conversion
 
 SHORTEST_DEFAULT_HOLD_S = 600.0
 
@@ -45,3 +47,6 @@ class Series:
         hold_s = np.where(latest == len(self.times_s) - 1, last_hold_s, self.longest_hold_s)
         held = (latest >= 0) & (times_s - self.times_s[latest] <= hold_s)
         return np.where(held, self.values[latest], np.nan)
+
+    def in_unit(self, unit: str) -> "Series":
+        return replace(self, values=self.values * conversion(self.unit, unit), unit=unit)

@@ -1,10 +1,10 @@
 """Every route, with the lowest role that may read it and the lowest that may change through it."""
 
-OPEN = {"accounts:login", "dashboard:health", "dashboard:setup"}
+OPEN = {"accounts:login", "operations:health", "dashboard:setup"}
 TABLE = {
     ("administrator", "administrator"): {
         "accounts": "revoke-token tokens user users",
-        "dashboard": "retention",
+        "operations": "retention",
     },
     ("engineer", "engineer"): {
         "accounts": "audit",
@@ -33,11 +33,12 @@ TABLE = {
         "burner": "campaign cell classify compare delete-run delete-study index "
         "keep-method names report retrain run save-view sheet start-study step "
         "study study-cell timeline train version",
-        "dashboard": "demo home metrics status",
+        "dashboard": "demo home",
+        "operations": "metrics status",
         "datasets": "abandon-unimported abandon-upload clip correct-recording delete frame "
         "confirm-burner import log-aside picture read-log recording-aside rules thumbnail",
         "fire": "ablate alpha classify compare decision delete-run grid grid-labels "
-        "image-set index queues report retrain review run sight train version",
+        "image-set index queues report retrain review run heat-map train version",
         "historian": "historians reprocess",
         "jobs": "cancel job jobs retry",
         "monitoring": "alarm alarms camera delay delete-camera delete-destination "
@@ -49,7 +50,7 @@ TABLE = {
     ("viewer", "reviewer"): {
         "api": "alarm-acknowledge alarm-clear alarm-detail alarm-judge alarm-list "
         "alarm-unshelve burner-take-out-of-service burner-put-in-service "
-        "alarm-shelve answer-detail answer-list deal picture-detail "
+        "alarm-shelve answer-detail answer-list claim picture-detail "
         "picture-label picture-list spanlabel-detail spanlabel-list",
         "burner": "score",
         "datasets": "label label-folder",

@@ -8,9 +8,10 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
-from apps.accounts.models import AuditEntry, Role, SignInAttempt, Token, User
+from apps.accounts.models import Role, SignInAttempt, Token, User
 from apps.accounts.services import setup_path
 from apps.accounts.tokens import create_token
+from apps.core.models import AuditEntry
 from tests.apps.accounts.routes import NEEDED, OPEN
 from tests.installation import PASSWORD
 

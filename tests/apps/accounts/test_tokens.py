@@ -1,8 +1,9 @@
 import pytest
 from django.core.management import call_command
 
-from apps.accounts.models import AuditEntry, Role, User
+from apps.accounts.models import Role, User
 from apps.accounts.tokens import account_of, create_token
+from apps.core.models import AuditEntry
 from ml.errors import InputError
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 from apps.accounts.models import User
-from apps.datasets.labels import label_span
+from apps.datasets.labels.editing import label_span
 from tests.apps.watched import campaign_of, watched
 
 DAY = 86_400
@@ -67,7 +67,10 @@ def test_one_long_spell_of_better_seconds_is_not_taken_for_many_proofs(engineer)
 
     spell, many = outcome(old), outcome(spread)
     assert spell["difference"]["fixed"] == many["difference"]["fixed"] == 120
-    assert (spell["difference"]["verdict"], many["difference"]["verdict"]) == ("chance", "better")
+    assert (spell["difference"]["conclusion"], many["difference"]["conclusion"]) == (
+        "chance",
+        "better",
+    )
     assert spell["sides"][0]["scores"]["accuracy"]["low"] < 0.9
     assert [(span["start"], span["end"]) for span in spell["changes"]["fixed"]] == [(0, 120)]
     assert engineer.get(spell["sides"][0]["cells"][0][1]).context["seconds"] == 120

@@ -8,12 +8,12 @@ import pytest
 from PIL import Image
 
 from apps.burner import models, scoring, studies
-from apps.burner.lanes import Axis, lane
 from apps.burner.models import Run, Study
+from apps.burner.timeline.axis import Axis, lane
 from apps.datasets.models import Dataset, Recording
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.services import find_version
-from ml.burner.autoencoder import Encoder
+from ml.burner.features.autoencoder import Encoder
 from ml.burner.recipe import BurnerMethod
 from ml.errors import InputError
 from ml.readers.frames import Clock
@@ -112,7 +112,7 @@ def test_scoring_again_takes_up_a_lag_and_labels_and_leaves_the_states_alone(
     train, engineer, api, work
 ):
     run = train()
-    before = [models.unpack(block.verdicts).tobytes() for block in run.blocks.all()]
+    before = [models.unpack(block.predictions).tobytes() for block in run.blocks.all()]
     span = {"recording": run.dataset.recordings.get().pk, "start_s": 0, "end_s": 20, "state": 2}
     assert api.post("/api/v1/span-labels/", span).status_code == 201
 
@@ -122,7 +122,7 @@ def test_scoring_again_takes_up_a_lag_and_labels_and_leaves_the_states_alone(
     run.refresh_from_db()
     assert run.scores["with_lag"] == run.scores["without_lag"]
     assert run.scores["events"]["missed"] == 1
-    assert [models.unpack(block.verdicts).tobytes() for block in run.blocks.all()] == before
+    assert [models.unpack(block.predictions).tobytes() for block in run.blocks.all()] == before
 
 
 def test_the_region_drawn_for_a_burner_travels_with_its_model(

@@ -6,16 +6,17 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from apps.accounts.models import AuditEntry, Role, User
-from apps.dashboard.models import Retention
-from apps.dashboard.upkeep.forecast import Forecast, Growth, forecast
-from apps.dashboard.upkeep.retention import delete_expired
-from apps.datasets.labels import label_span
+from apps.accounts.models import Role, User
+from apps.core.models import AuditEntry
+from apps.datasets.labels.editing import label_span
 from apps.datasets.models import Dataset, Recording
-from apps.datasets.storage import store
+from apps.datasets.storage.files import store
 from apps.jobs.models import Job, Status
-from apps.monitoring import history
+from apps.monitoring.history import blocks
 from apps.monitoring.models import Alarm, Block, Delivery, Destination
+from apps.operations.disk_forecast import Forecast, Growth, forecast
+from apps.operations.models import Retention
+from apps.operations.retention import delete_expired
 from tests.apps.cameras import Scripted, live_values
 
 MODELS = (Block, Recording, Delivery, Job)
@@ -27,7 +28,7 @@ def clips():
     Destination.objects.create(name="Mail", address="mailto:a@example.com")
     camera, then = Scripted(ago_s=100 * 86_400), timezone.now() - timedelta(100)
     camera.shows(("uu" + "." * 10) * 3)
-    history.write("burner.F3", int(time.time()) - 89 * 86_400, live_values([0]))
+    blocks.write("burner.F3", int(time.time()) - 89 * 86_400, live_values([0]))
     for number, alarm in enumerate(Alarm.objects.order_by("pk")):
         size = {"duration_s": 9, "frames": 9, "width": 9, "height": 9}
         stored = store(io.BytesIO(bytes([number]) * 10**5))

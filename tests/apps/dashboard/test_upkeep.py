@@ -8,10 +8,11 @@ from django.conf import settings as configured
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.dashboard.upkeep import backups, tidying, verifying
-from apps.datasets import uploads
 from apps.datasets.models import Picture, StoredFile, Upload
-from apps.datasets.storage import store
+from apps.datasets.storage.files import store
+from apps.datasets.uploads import receiving
+from apps.operations import cleanup, verification
+from apps.operations.backup import backups
 from ml.errors import InputError
 from tests.apps.decided import image_set
 
@@ -26,19 +27,19 @@ def aged(path, days, size=0):
 @pytest.fixture
 def begin():
     dataset, user = image_set(4), User.objects.create(username="pat")
-    return lambda size: uploads.begin(dataset, name="a.jpg", size=size, user=user)
+    return lambda size: receiving.begin(dataset, name="a.jpg", size=size, user=user)
 
 
 def test_verify_names_what_a_damaged_or_missing_file_belongs_to(tmp_path):
     damaged, missing, *_ = image_set(4).pictures.all()
-    assert list(verifying.faults()) == []
+    assert list(verification.faults()) == []
     content = damaged.stored.path.read_bytes()
 
     damaged.stored.path.write_bytes(content[:-1] + b"?")
     with pytest.raises(InputError, match="The backup is made, but"):
         backups.back_up(tmp_path / "backup")
     missing.stored.path.unlink()
-    found = {fault.split(" ", 1)[1] for fault in verifying.faults()}
+    found = {fault.split(" ", 1)[1] for fault in verification.faults()}
     damaged.stored.path.write_bytes(content)
     backups.back_up(tmp_path / "backup")  # it has the missing one, and now gets the other whole
 
@@ -51,7 +52,7 @@ def test_verify_names_what_a_damaged_or_missing_file_belongs_to(tmp_path):
 def test_a_backup_holds_uploads_that_are_not_yet_imported_and_restores_only_into_nothing(
     begin, installation, tmp_path
 ):
-    uploads.append(upload := begin(3), offset=0, piece=io.BytesIO(b"abc"), length=3)
+    receiving.append(upload := begin(3), offset=0, piece=io.BytesIO(b"abc"), length=3)
     for _ in range(2):
         backups.back_up(tmp_path / "backup")
 
@@ -69,13 +70,13 @@ def test_tidying_takes_what_is_abandoned_unused_or_over_the_cache_size(begin, se
     for upload, days in ((abandoned, 8), (paused, 6), (complete, 90)):
         aged(upload.incoming, days)
     cached = [aged(settings.CACHE_DIR / "seconds" / str(days), days, 10) for days in (1, 2, 3)]
-    outsized = aged(settings.CACHE_DIR / "training" / "memo", 0, 26)
+    outsized = aged(settings.CACHE_DIR / "training" / "feature_cache", 0, 26)
     unused = store(io.BytesIO(b"unused"))
     StoredFile.objects.update(stored_at=timezone.now() - timedelta(days=2))
     recent = store(io.BytesIO(b"recent"))
 
-    tidying.tidy_this_machine()
-    tidying.tidy_records()
+    cleanup.clean_up_local_files()
+    cleanup.clean_up_database()
 
     assert set(Upload.objects.all()) == {paused, complete}
     assert [path.exists() for path in cached] == [True, True, False]

@@ -3,11 +3,11 @@ from datetime import UTC, datetime
 import pytest
 from PIL import Image
 
+from apps.core.csv_export import csv_lines
 from apps.datasets import selectors
-from apps.datasets.logs import coal_rates, obstacle
+from apps.datasets.importing.coal_logs import coal_rates, why_unusable
+from apps.datasets.importing.recordings import with_gaps
 from apps.datasets.models import Dataset, DatasetKind
-from apps.datasets.recordings import with_gaps
-from apps.datasets.spreadsheet import csv_lines
 from apps.plant.services import set_time_zone
 from ml.errors import InputError
 from ml.readers.frames import Clock
@@ -100,7 +100,7 @@ def test_an_ambiguous_log_is_asked_about_and_blocks_training_until_answered(
 def test_a_log_in_another_zone_says_so(imported, folder, api, work):
     (folder / "log.csv").write_text("Time,Coal\n2025-04-03 22:00:00,58\n2025-04-03 22:00:03,58\n")
     dataset = imported(folder)
-    assert "about 8 h ahead" in obstacle(dataset.logs.get())
+    assert "about 8 h ahead" in why_unusable(dataset.logs.get())
 
     api.post(
         f"/api/v1/logs/{dataset.logs.get().pk}/read/",
@@ -109,7 +109,7 @@ def test_a_log_in_another_zone_says_so(imported, folder, api, work):
     )
     work()
 
-    assert obstacle(dataset.logs.get()) == ""
+    assert why_unusable(dataset.logs.get()) == ""
 
 
 def test_labels_by_time_land_in_their_recording(imported, folder):

@@ -7,10 +7,11 @@ import pytest
 from django.db import connection, transaction
 
 from apps.accounts.models import User
-from apps.datasets import labels, staging
+from apps.datasets.labels import editing
+from apps.datasets.labels.voting import answer
 from apps.datasets.models import Dataset, LabelChange, Picture, Staging, StoredFile
-from apps.datasets.reviewing import answer
 from apps.datasets.services import start_import
+from apps.datasets.storage import staging
 from apps.fire.models import Decision, Run
 from apps.jobs import services as jobs
 from apps.jobs.attempt import Attempt, SupersededError
@@ -82,7 +83,7 @@ def test_a_folder_is_labelled_at_once_and_a_label_given_meanwhile_is_kept(before
         answer([first.pk], "non_fire", user=pat)
 
     before_revealing(meanwhile)
-    labels.label_folder(dataset, "folder 0", "fire", author=pat)
+    editing.label_folder(dataset, "folder 0", "fire", author=pat)
 
     assert list(dataset.pictures.filter(label="fire")) == others
     assert [each.label for each in first.label_history.all()] == ["non_fire"]

@@ -9,7 +9,7 @@ import pytest
 
 from apps.accounts.models import Role
 from apps.datasets.models import Dataset, StoredFile, Upload
-from apps.datasets.storage import store
+from apps.datasets.storage.files import store
 from apps.jobs.models import Status
 from tests.samples import encoded, scene
 

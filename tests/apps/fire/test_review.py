@@ -9,12 +9,12 @@ import pytest
 from django.utils import timezone
 
 from apps.accounts.models import Role, User
-from apps.datasets import reviewing
+from apps.datasets.labels import voting
 from apps.datasets.models import DatasetKind, Picture
-from apps.fire import queue
-from apps.fire.models import Hold
-from apps.fire.selectors import Tally
-from ml.fire.scoring import PAPER_ALPHAS, Evaluation
+from apps.fire.models import ReviewLease
+from apps.fire.review import queue
+from apps.fire.selectors import DecisionCounts
+from ml.fire.evaluation.scoring import PAPER_ALPHAS, Evaluation
 from tests.apps.decided import decided, image_set
 
 JSON = "application/json"
@@ -26,21 +26,21 @@ def people():
     return [User.objects.create(username=name, role=role) for name, role in roles.items()]
 
 
-def dealt(run, reviewer, count, **settings):
+def claims(run, reviewer, count, **settings):
     return [
-        decision.picture_id for decision, _ in queue.deal(run, reviewer, count=count, **settings)
+        decision.picture_id for decision, _ in queue.claim(run, reviewer, count=count, **settings)
     ]
 
 
 def test_the_queue_gives_the_nearest_toss_up_first_and_spot_checks_the_confident(people):
     run = decided(image_set(104), [0.85, 0.5, 0.3, 0.55, *[0.99] * 100])
 
-    cards = [card for _ in range(2) for card, _ in queue.deal(run, people.pop(), count=20)]
+    cards = [card for _ in range(2) for card, _ in queue.claim(run, people.pop(), count=20)]
 
     assert [card.p_fire for card in cards if not card.audit] == [0.5, 0.55, 0.3, 0.85]
     assert [card.p_fire for card in cards if card.audit] == [0.99] * 20
     for number, card in enumerate(card for card in cards if card.audit):
-        reviewing.answer([card.picture_id], "fire" if number > 1 else "non_fire", user=people[0])
+        voting.answer([card.picture_id], "fire" if number > 1 else "non_fire", user=people[0])
     error = queue.audited_error(run)
     assert (error["value"], round(error["low"], 3), round(error["high"], 3)) == (0.1, 0.028, 0.301)
 
@@ -50,14 +50,14 @@ def test_an_image_goes_to_another_reviewer_only_when_it_is_given_up_or_its_hold_
     run = decided(image_set(4), [0.5, 0.6, 0.7, 0.8])
     first, second, third, fourth = run.dataset.pictures.values_list("pk", flat=True)
 
-    assert dealt(run, ada, 3) == [first, second, third]
-    assert dealt(run, ada, 3, hand=[second, third], skipped=[first, fourth]) == []
-    assert dealt(run, bo, 3) == [first, fourth]
-    Hold.objects.filter(reviewer=ada).update(until=timezone.now() - timedelta(seconds=1))
-    assert dealt(run, cy, 1) == [second]
-    assert dealt(run, ada, 0, hand=[second, third]) == []
+    assert claims(run, ada, 3) == [first, second, third]
+    assert claims(run, ada, 3, claimed=[second, third], skipped=[first, fourth]) == []
+    assert claims(run, bo, 3) == [first, fourth]
+    ReviewLease.objects.filter(reviewer=ada).update(until=timezone.now() - timedelta(seconds=1))
+    assert claims(run, cy, 1) == [second]
+    assert claims(run, ada, 0, claimed=[second, third]) == []
     assert queue.lost(ada, [second, third]) == [second]
-    assert dealt(run, cy, 3, hand=[second]) == []
+    assert claims(run, cy, 3, claimed=[second]) == []
 
 
 def test_under_double_review_an_image_has_two_seats_and_a_conflict_waits_for_an_engineer(people):
@@ -65,16 +65,16 @@ def test_under_double_review_an_image_has_two_seats_and_a_conflict_waits_for_an_
     run = decided(image_set(1, double_review=True), [0.5])
     picture = Picture.objects.get()
 
-    assert [dealt(run, each, 1) for each in (ada, bo, cy)] == [[picture.pk], [picture.pk], []]
-    reviewing.answer([picture.pk], "fire", user=ada)
-    assert dealt(run, ada, 1) == dealt(run, cy, 1) == []
-    batch = reviewing.answer([picture.pk], "fire", user=bo)
+    assert [claims(run, each, 1) for each in (ada, bo, cy)] == [[picture.pk], [picture.pk], []]
+    voting.answer([picture.pk], "fire", user=ada)
+    assert claims(run, ada, 1) == claims(run, cy, 1) == []
+    batch = voting.answer([picture.pk], "fire", user=bo)
     assert Picture.objects.get().label == "fire"
-    reviewing.undo(batch, user=bo)
-    reviewing.answer([picture.pk], "non_fire", user=bo)
-    reviewing.answer([picture.pk], "fire", user=cy)
+    voting.undo(batch, user=bo)
+    voting.answer([picture.pk], "non_fire", user=bo)
+    voting.answer([picture.pk], "fire", user=cy)
     assert Picture.objects.values_list("label", "disputed").get() == ("", True)
-    reviewing.answer([picture.pk], "non_fire", user=engineer)
+    voting.answer([picture.pk], "non_fire", user=engineer)
     assert Picture.objects.values_list("label", "disputed").get() == ("non_fire", False)
 
 
@@ -85,29 +85,29 @@ def test_votes_can_be_undone_and_never_overturn_an_engineer(people):
     def standing():
         return Picture.objects.values_list("label", "disputed").get()
 
-    first, _ = (reviewing.answer(ids, "fire", user=each) for each in (ada, bo))
-    reviewing.undo(first, user=ada)
+    first, _ = (voting.answer(ids, "fire", user=each) for each in (ada, bo))
+    voting.undo(first, user=ada)
     assert standing() == ("", False)
-    reviewing.answer(ids, "unclear", user=ada)
-    reviewing.undo(reviewing.answer(ids, "unclear", user=bo), user=bo)
+    voting.answer(ids, "unclear", user=ada)
+    voting.undo(voting.answer(ids, "unclear", user=bo), user=bo)
     assert standing() == ("", True)
-    reviewing.answer(ids, "non_fire", user=engineer)
+    voting.answer(ids, "non_fire", user=engineer)
     for each in (ada, bo):
-        reviewing.answer(ids, "fire", user=each)
+        voting.answer(ids, "fire", user=each)
     assert standing() == ("non_fire", True)
 
 
 def test_undo_puts_back_label_and_author_but_never_over_a_later_label(people):
     ada, bo, cy, _ = people
     one, other = image_set(2).pictures.values_list("pk", flat=True)
-    reviewing.answer([one, other], "fire", user=ada)
-    earlier = reviewing.answer([one, other], "unclear", user=bo)
-    later = reviewing.answer([one], "non_fire", user=bo)
-    reviewing.answer([other], "non_fire", user=cy)
+    voting.answer([one, other], "fire", user=ada)
+    earlier = voting.answer([one, other], "unclear", user=bo)
+    later = voting.answer([one], "non_fire", user=bo)
+    voting.answer([other], "non_fire", user=cy)
 
-    reviewing.undo(later, user=cy)
+    voting.undo(later, user=cy)
     assert Picture.objects.get(pk=one).label == "non_fire"
-    assert [reviewing.undo(batch, user=bo) for batch in (later, earlier)] == [0, 1]
+    assert [voting.undo(batch, user=bo) for batch in (later, earlier)] == [0, 1]
 
     assert list(Picture.objects.values_list("label", "labelled_by")) == [
         ("fire", ada.pk),
@@ -142,7 +142,7 @@ def test_counting_in_the_database_gives_what_counting_each_decision_gives():
     run = decided(image_set(300, labels=rng.choice(["fire", "non_fire"], 300)), chances)
     rows = list(run.decisions.select_related("picture"))
 
-    grouped = Tally(run, PAPER_ALPHAS).evaluation()
+    grouped = DecisionCounts(run, PAPER_ALPHAS).evaluation()
 
     plain = Evaluation(rows, [row.picture.label == "fire" for row in rows])
     assert grouped.summary() == plain.summary()
@@ -155,7 +155,11 @@ def test_each_cell_of_a_matrix_opens_as_many_images_as_it_counts(engineer):
 
     opened = [[len(engineer.get(url).context["page"]) for url in row] for row in run.cells()]
 
-    assert opened == Tally(run).evaluation().summary()["cascade"]["matrix"] == [[1, 2], [3, 4]]
+    assert (
+        opened
+        == DecisionCounts(run).evaluation().summary()["cascade"]["matrix"]
+        == [[1, 2], [3, 4]]
+    )
     for query, count in (("disagreement=label", 5), ("source=folder 3&label=none", 1)):
         assert len(engineer.get(f"{run.grid_url}&{query}").context["page"]) == count
 
@@ -174,7 +178,7 @@ def test_a_comparison_leaves_out_what_was_trained_on_and_tests_the_rest(engineer
         "fixed": 10,
         "broken": 1,
         "p_value": pytest.approx(2 * 12 / 2**11),
-        "verdict": "better",
+        "conclusion": "better",
     }
     assert len(engineer.get(outcome["all_changes"]).context["page"]) == 11
     assert len(engineer.get(outcome["sides"][0]["cells"][0][1]).context["page"]) == 10

@@ -11,12 +11,14 @@ from apps.fire.models import Ablation, Run
 from apps.jobs.models import Job
 from apps.registry.services import load_bundle
 from ml.device import Compute
-from ml.fire import cascade, fitting
-from ml.fire.dino import Dino
-from ml.fire.dual_arch import DualArchClassNet
-from ml.fire.examples import Example
+from ml.fire.data.examples import Example
+from ml.fire.inference import cascade
+from ml.fire.inference.decisions import DecisionRule
 from ml.fire.model import FireModel
-from ml.fire.resnet import FirstStage
+from ml.fire.networks.dinov2 import Dinov2
+from ml.fire.networks.dual_arch import DualArchClassNet
+from ml.fire.networks.resnet import FirstStage
+from ml.fire.training import fitting
 from tests.samples import encoded, scene, write_video, write_zip
 
 
@@ -55,7 +57,7 @@ def test_a_training_is_scored_on_its_test_folder_and_keeps_that_score(train, api
     assert {d.picture.path.split("/")[0] for d in run.decisions.all()} == {"test"}
     assert version.metrics["cascade"]["matrix"] == [[4, 0], [0, 4]]
     assert version.data["images"]["train"] == {"fire": 10, "non_fire": 10}
-    assert version.lessons.count() == 32
+    assert version.training_samples.count() == 32
     assert "It needs 297 more" in engineer.get(version.get_absolute_url()).text
 
     api.post(f"/api/v1/pictures/{decision.picture_id}/label/", {"label": "non_fire"})
@@ -101,10 +103,10 @@ def test_a_saved_model_decides_on_new_images_and_video(train, classify, api, tmp
 
 
 @pytest.mark.networks
-def test_a_small_flame_in_a_large_picture_is_found_in_a_tile(train, tmp_path, monkeypatch):
+def test_a_small_flame_in_a_large_picture_is_found_in_a_tile(train, tmp_path):
     # Twenty drawings teach DINOv2 which way fire lies, but never make it 90% sure.
-    monkeypatch.setattr(cascade, "TILE_SURE", 0.5)
-    model = replace(FireModel.from_bundle(load_bundle(train().version)), novelty=None)
+    model = FireModel.from_bundle(load_bundle(train().version))
+    model = replace(model, ood_detector=None, decision_rule=DecisionRule(min_tile_p_fire=0.5))
     picture = scene(70, fire=False, size=(1600, 1200))
     picture.save(tmp_path / "calm.jpg")
     picture.paste(scene(71, fire=True, size=(240, 240)), (1080, 780))
@@ -180,7 +182,9 @@ def test_a_retraining_learns_peoples_labels_from_other_sets_and_never_a_test_ima
     engineer.post(f"/fire/models/{parent.pk}/retrain/")
     child = Run.objects.get(pk=work().result["run"]).version
 
-    old, new = (dict(v.lessons.values_list("picture__path", "split")) for v in (parent, child))
+    old, new = (
+        dict(v.training_samples.values_list("picture__path", "split")) for v in (parent, child)
+    )
     assert new.keys() - old.keys() == {"new.jpg"}
     assert {path for path in new if new[path] == "test"} == {p for p in old if old[p] == "test"}
     assert child.parent == parent
@@ -190,7 +194,7 @@ def test_a_retraining_learns_peoples_labels_from_other_sets_and_never_a_test_ima
 def test_another_alpha_decodes_no_image_and_asks_no_network_again(train, calls):
     before = train().decisions.order_by("picture__path")
     work = [calls(Example, "read"), calls(FirstStage, "features")]
-    work += [calls(DualArchClassNet, "forward"), calls(Dino, "forward")]
+    work += [calls(DualArchClassNet, "forward"), calls(Dinov2, "forward")]
 
     after = train(alpha=0.6).decisions.order_by("picture__path")
 
@@ -202,7 +206,7 @@ def test_another_alpha_decodes_no_image_and_asks_no_network_again(train, calls):
 @pytest.mark.skipif(not Compute.detect().prefers_int8, reason="this machine has no use for int8")
 def test_a_model_that_agrees_in_int8_runs_so_and_its_page_says_that(train, engineer, monkeypatch):
     exact = train().decisions.order_by("picture__path")
-    monkeypatch.setattr(fitting, "FEWEST_TO_CHECK", 4)
+    monkeypatch.setattr(fitting, "MIN_TO_CHECK", 4)
 
     run = train()
 

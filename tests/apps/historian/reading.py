@@ -1,7 +1,7 @@
-from apps.monitoring.models import moment
+from apps.monitoring.models import utc_datetime
 
 STATE = "burner.F3.state"
 
 
 def at(second):
-    return f"{moment(second):%Y-%m-%dT%H:%M:%SZ}"
+    return f"{utc_datetime(second):%Y-%m-%dT%H:%M:%SZ}"

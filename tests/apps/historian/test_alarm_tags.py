@@ -4,11 +4,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from apps.dashboard.models import Retention
-from apps.dashboard.upkeep.retention import delete_expired
-from apps.monitoring import flags, handling, out_of_service
+from apps.monitoring.alarms import operator_actions, out_of_service
+from apps.monitoring.history import flags
 from apps.monitoring.models import Alarm, CoalSample, Destination, Flag, Shelf
 from apps.monitoring.services import write_missing_tags
+from apps.operations.models import Retention
+from apps.operations.retention import delete_expired
 from tests.apps.cameras import Scripted
 from tests.apps.historian.reading import at
 from tests.apps.monitoring.sending import deliver_now
@@ -36,7 +37,7 @@ def test_the_tags_follow_an_alarm_through_its_life(read, api):
     api.post(f"{alarm}shelve/", {"minutes": 5})
     north.shows("." * 10)
     Shelf.objects.update(until=timezone.now())
-    handling.end_expired_shelving()
+    operator_actions.end_expired_shelving()
     assert now() == set()
 
 
@@ -73,9 +74,9 @@ def test_out_of_service_is_a_tag_whether_by_hand_or_for_lack_of_coal(read, api):
     api.post(f"/api/v1/burners/{burner.pk}/put-in-service/")
     for ago_s in range(5, 366, 60):
         CoalSample.objects.create(burner=burner, time_s=time.time() - ago_s, rate=0)
-    out_of_service.follow_time_and_coal()
+    out_of_service.update_service_status()
     CoalSample.objects.create(burner=burner, time_s=time.time(), rate=60)
-    out_of_service.follow_time_and_coal()
+    out_of_service.update_service_status()
 
     for tag in ("burner.F3.out_of_service", "camera.North.out_of_service"):
         assert read("changes", "value", tag=tag) == [(0,), (1,), (0,), (1,), (0,)]

@@ -5,7 +5,8 @@ import pytest
 from django.core import checks
 from django.utils import timezone
 
-from apps.accounts.models import AuditEntry, Role
+from apps.accounts.models import Role
+from apps.core.models import AuditEntry
 from apps.historian.certificates.services import pair_to_present
 from ml.errors import InputError
 from tests.certificates import as_release_0_1_wrote, certificate, described, fingerprint, openssl

@@ -8,10 +8,10 @@ import pytest
 
 from apps.historian.exports import grafana, pi, ufl
 from apps.historian.tags import all_tags
-from apps.monitoring import readings
-from apps.monitoring.models import moment
+from apps.monitoring.capture import readings
+from apps.monitoring.models import utc_datetime
 from apps.registry.models import VersionName
-from ml.burner.states import Reason
+from ml.burner.states.reasons import Reason
 from tests.apps.cameras import Scripted, live_values
 from tests.apps.historian.reading import at
 from tests.apps.historian.ufl import Connector
@@ -100,7 +100,7 @@ def test_the_ini_file_stores_each_row_of_the_changes_csv_with_its_quality(api, c
 
     def stored(measure):
         own = {time: rest for name, time, *rest in events if name == f"burner.Süd_1.{measure}"}
-        return [own[moment(first + second)] for second in range(3)]
+        return [own[utc_datetime(first + second)] for second in range(3)]
 
     assert len(events) == len(text.splitlines()) - 1
     assert stored("state") == [[2, 0, 0], [1, 0, 1], [3, 0, 1]]

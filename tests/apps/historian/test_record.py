@@ -7,17 +7,19 @@ from datetime import timedelta
 import pytest
 from django.core.management import call_command
 
-from apps.accounts.models import AuditEntry, Role
+from apps.accounts.models import Role
 from apps.burner.models import Run
 from apps.burner.services import name_states
+from apps.core.models import AuditEntry
 from apps.dashboard.services import start_demo
 from apps.datasets.models import Dataset, Recording
 from apps.historian.publishing import publish_uploads
 from apps.jobs.models import Job, Status
-from apps.monitoring import history, readings
-from apps.monitoring.models import Alarm, Camera, moment
+from apps.monitoring.capture import readings
+from apps.monitoring.history import blocks
+from apps.monitoring.history.values import Origin, no_signal
+from apps.monitoring.models import Alarm, Camera, utc_datetime
 from apps.monitoring.services import save_camera
-from apps.monitoring.values import Origin, no_signal
 from apps.registry.services import delete_version, find_version
 from tests.apps.cameras import Scripted, live_values
 from tests.apps.historian.reading import at
@@ -103,8 +105,8 @@ def test_training_comparing_and_other_versions_publish_nothing(
 
 
 def test_with_nothing_in_production_the_first_run_fills_only_what_is_empty(classify, models, read):
-    history.write("burner.F3", FIRST, live_values([1, 3]))
-    history.write("burner.F3", FIRST + 2, no_signal(2))  # nothing was watching
+    blocks.write("burner.F3", FIRST, live_values([1, 3]))
+    blocks.write("burner.F3", FIRST + 2, no_signal(2))  # nothing was watching
 
     classify("F3:2", "--burner=F3")
     classify("F3:1", "--burner=F3")
@@ -149,7 +151,7 @@ def test_a_recording_of_the_future_is_flagged_and_stays_out_until_it_is_correcte
 
 
 def test_a_start_that_was_in_the_future_stays_wrong_when_its_time_has_come(classify, poll):
-    Recording.objects.update(added_at=moment(FIRST) - timedelta(hours=2))
+    Recording.objects.update(added_at=utc_datetime(FIRST) - timedelta(hours=2))
 
     classify("F3:1", "--burner=F3")
 
@@ -158,7 +160,7 @@ def test_a_start_that_was_in_the_future_stays_wrong_when_its_time_has_come(class
 
 def test_with_nothing_in_production_only_what_has_no_video_is_withdrawn(classify, models):
     classify("F3:1", "--burner=F3")
-    Recording.objects.update(start=moment(FIRST + 30))
+    Recording.objects.update(start=utc_datetime(FIRST + 30))
 
     flameweb("reprocess", "F3", "--start", WHOLE["start"], "--end", WHOLE["end"], "--withdraw")
 
@@ -168,7 +170,7 @@ def test_with_nothing_in_production_only_what_has_no_video_is_withdrawn(classify
 def test_reprocessing_changes_just_its_range_tells_pollers_and_is_audited(
     classify, poll, models, api, work, signed_in
 ):
-    history.write("burner.F3", FIRST + 10, live_values([1, 3]))
+    blocks.write("burner.F3", FIRST + 10, live_values([1, 3]))
     classify("F3:1", "--burner=F3")
     promote("F3:2")
     poll()
@@ -230,7 +232,7 @@ def test_a_deleted_version_keeps_its_name_in_old_rows_and_its_number(
     classify("F3:2", "--burner=F3")
     second = find_version("burner", "F3:2")
     camera = save_camera(Camera(name="Yard", pinned_id=second.parent_id), user=None)
-    alarm = {"kind": "fire", "priority": 1, "replay": False, "raised_at": moment(0)}
+    alarm = {"kind": "fire", "priority": 1, "replay": False, "raised_at": utc_datetime(0)}
     Alarm.objects.create(camera=camera, version_id=second.pk, **alarm)
 
     delete_version(second, user=None)
@@ -260,7 +262,7 @@ def test_a_replay_has_tags_of_its_own_even_after_it_becomes_a_live_camera(read):
 def test_a_camera_outranks_an_upload_of_its_own_time_and_never_rewrites_its_past(read):
     camera = Scripted()
     (uploaded := live_values([0] * 4))["origin"] = Origin.UPLOAD
-    history.write("burner.F3", first := camera.second, uploaded)
+    blocks.write("burner.F3", first := camera.second, uploaded)
 
     camera.shows("-u")
     camera.second = first

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apps.historian.times import second_at
-from apps.monitoring import coal, history
+from apps.monitoring.history import blocks, coal_rates
 from apps.monitoring.models import Block, CoalSample
 from apps.plant.models import Burner
 from apps.registry.models import VersionName
@@ -124,13 +124,13 @@ def test_csv_and_line_protocol_carry_the_same_values_and_the_next_page(api):
 )
 def test_a_poller_ends_with_every_value_and_gets_none_twice(writes, most):
     Block.objects.all().delete()
-    cursor, seen, serials, expected = history.latest_serial(), {}, [], {}
+    cursor, seen, serials, expected = blocks.latest_serial(), {}, [], {}
     for start, length, state, polls in [*writes, (0, 1, 0, True)]:
-        history.write("a", start, live_values([state] * length), where=lambda *_: True)
-        history.write("b", start, live_values([state]))
+        blocks.write("a", start, live_values([state] * length), where=lambda *_: True)
+        blocks.write("b", start, live_values([state]))
         expected |= dict.fromkeys(range(start, start + length), state)
-        while polls and cursor < history.latest_serial():
-            found, cursor = history.changes({"a"}, cursor, most)
+        while polls and cursor < blocks.latest_serial():
+            found, cursor = blocks.changes({"a"}, cursor, most)
             for seconds, values in found.values():
                 assert len(values) <= most
                 seen |= zip(seconds.tolist(), values["state"].tolist(), strict=True)
@@ -142,12 +142,12 @@ def test_a_poller_ends_with_every_value_and_gets_none_twice(writes, most):
 
 def test_a_poller_does_not_skip_a_write_that_commits_late(poll):
     campaign_of(1)
-    history.write("burner.F3", ZERO, live_values([0]))
+    blocks.write("burner.F3", ZERO, live_values([0]))
     begun, polled = threading.Event(), threading.Event()
 
     def write(second, slow):
         with transaction.atomic():
-            history.write("burner.F3", second, live_values([1]))
+            blocks.write("burner.F3", second, live_values([1]))
             begun.set()
             polled.wait(slow * 10)
         connection.close()
@@ -207,7 +207,7 @@ def test_each_bad_coal_rate_is_named_with_its_cause_and_does_not_count_as_coal(a
         7: outside,
         8: outside,
     }
-    assert [coal.flows(burner, ZERO + n - 1) for n in (3, 4, 8)] == [True, False, None]
+    assert [coal_rates.flows(burner, ZERO + n - 1) for n in (3, 4, 8)] == [True, False, None]
 
 
 def test_a_burners_own_plausible_range_counts(api, engineer):

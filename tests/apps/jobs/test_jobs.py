@@ -7,11 +7,11 @@ import pytest
 from django.conf import settings
 from django.utils import timezone
 
-from apps.jobs import presence, services
+from apps.jobs import heartbeat, services
 from apps.jobs.attempt import Attempt
 from apps.jobs.kinds import KINDS, JobKind
 from apps.jobs.models import Job, Queue, Service, Status
-from apps.jobs.tracker import Tracker
+from apps.jobs.progress_tracker import ProgressTracker
 from apps.plant.models import Burner
 from flameweb.celery import app
 from ml.errors import InputError
@@ -149,7 +149,7 @@ def test_a_failure_shows_its_cause_and_leaves_nothing_half_written(
 
 def test_the_time_left_follows_the_pace_and_ignores_work_found_in_a_cache():
     times = iter([0, 1, 11, 21])
-    tracker = Tracker(clock=lambda: next(times))
+    tracker = ProgressTracker(clock=lambda: next(times))
 
     for fraction in (0, 0.5, 0.55, 0.6):
         tracker.record(Progress("Training", fraction))
@@ -158,7 +158,7 @@ def test_the_time_left_follows_the_pace_and_ignores_work_found_in_a_cache():
 
 
 def test_a_long_loss_curve_is_thinned():
-    tracker = Tracker()
+    tracker = ProgressTracker()
     for step in range(1000):
         tracker.record(Progress("Training", step / 1000, loss=1 / (step + 1)))
 
@@ -175,7 +175,7 @@ def test_a_waiting_job_says_why(start, api):
     (once := threading.Event()).set()
     running, job = start(), start()
     assert "No worker is taking the cpu queue" in why()
-    presence.announce(Queue.CPU, stop=once)
+    heartbeat.start_heartbeat(Queue.CPU, stop=once)
     services.claim(running.pk)
     assert why() == 'Waiting for "Work".'
     Service.objects.update(heard_at=timezone.now() - timedelta(minutes=1))

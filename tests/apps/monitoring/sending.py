@@ -1,7 +1,7 @@
 from django.utils import timezone
 
-from apps.monitoring import dispatching
 from apps.monitoring.models import Delivery
+from apps.monitoring.notifications import dispatching
 
 
 def deliver_now():

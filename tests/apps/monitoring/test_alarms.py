@@ -4,10 +4,15 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from apps.accounts.models import AuditEntry
+from apps.core.models import AuditEntry
 from apps.datasets.models import Picture, Recording, SpanLabel
-from apps.fire import queue
-from apps.monitoring import evidence, handling, readings
+from apps.fire.review import queue
+from apps.monitoring.alarms import operator_actions
+from apps.monitoring.alarms.summary import Summary
+from apps.monitoring.capture import readings
+from apps.monitoring.capture.monitor import Monitor
+from apps.monitoring.history import frames_and_clips
+from apps.monitoring.history.values import no_signal
 from apps.monitoring.models import (
     Alarm,
     Camera,
@@ -16,22 +21,24 @@ from apps.monitoring.models import (
     Priority,
     Reading,
     Shelf,
-    moment,
+    utc_datetime,
 )
-from apps.monitoring.monitor import Monitor
 from apps.monitoring.services import save_camera
-from apps.monitoring.summary import Summary
-from apps.monitoring.values import no_signal
 from apps.plant.models import Burner
-from ml.fire.decisions import Decision, Reason
-from ml.fire.three_way import Domain
+from ml.fire.inference.decisions import Decision, Reason
+from ml.fire.inference.three_way import Domain
 from ml.readers.feeds import ReplayFeed
 from ml.readers.video import Video
 from tests.apps.cameras import Scripted, live_values
 from tests.samples import scene
 
 DOUBT = Decision(
-    p_fire=0.6, domain=Domain.BOUNDARY, reason=Reason.UNSURE, p_first=0.6, p_second=0.6
+    p_fire=0.6,
+    domain=Domain.BOUNDARY,
+    reason=Reason.UNSURE,
+    needs_review=True,
+    p_first=0.6,
+    p_second=0.6,
 )
 
 
@@ -46,7 +53,11 @@ def push(api, burner):
     def rates(*samples):
         """Each is (seconds before the camera's next second, value)."""
         values = [
-            {"burner": "F3", "time": moment(burner.second - ago_s).isoformat(), "value": value}
+            {
+                "burner": "F3",
+                "time": utc_datetime(burner.second - ago_s).isoformat(),
+                "value": value,
+            }
             for ago_s, value in samples
         ]
         assert (
@@ -138,7 +149,7 @@ def test_coal_that_flows_to_a_lost_flame_outranks_a_forgotten_out_of_service(bur
 
 def test_seconds_that_the_watchdog_covered_still_count_when_they_come():
     late = Scripted(ago_s=12)
-    readings.cover_for_dead_monitors()
+    readings.record_for_stopped_monitors()
     assert Reading.objects.get().second > late.second + 3
 
     assert late.shows("uuu") == {"unstable"}
@@ -146,7 +157,7 @@ def test_seconds_that_the_watchdog_covered_still_count_when_they_come():
 
 def test_states_that_come_too_late_to_be_shown_do_not_clear_the_alarm_for_no_signal():
     late = Scripted(ago_s=30)
-    readings.cover_for_dead_monitors()
+    readings.record_for_stopped_monitors()
 
     assert late.shows("." * 20) == {"camera_lost"}
 
@@ -197,7 +208,7 @@ def test_a_shelved_alarm_is_silent_until_its_time_is_up(burner, api):
     burner.shows("uu")
     api.post(f"/api/v1/alarms/{Alarm.objects.get().pk}/shelve/", {"minutes": 15})
     burner.shows("." * 10 + "uu")
-    handling.end_expired_shelving()
+    operator_actions.end_expired_shelving()
     assert (Alarm.objects.count(), len(Summary().rows), sent()) == (
         2,
         0,
@@ -205,7 +216,7 @@ def test_a_shelved_alarm_is_silent_until_its_time_is_up(burner, api):
     )
 
     Shelf.objects.update(until=timezone.now())
-    handling.end_expired_shelving()
+    operator_actions.end_expired_shelving()
 
     assert Delivery.objects.last().message.items() >= {"event": "unshelved", "active": True}.items()
     assert AuditEntry.objects.filter(topic="alarm").count() == 1
@@ -217,7 +228,7 @@ def test_a_verdict_labels_the_clip_even_if_it_comes_first(burner, api, campaign_
     feed.start_s = burner.second - 60
 
     api.post(f"/api/v1/alarms/{alarm.pk}/judge/", {"verdict": "false_semi_stable"})
-    evidence.attach_clip(alarm, feed.between(burner.second - 8, burner.second + 4))
+    frames_and_clips.attach_clip(alarm, feed.between(burner.second - 8, burner.second + 4))
 
     span = SpanLabel.objects.get()
     assert (span.start_s, span.end_s, span.state, span.recording.seconds) == (6, 8, 1, 12)
@@ -227,9 +238,9 @@ def test_old_frames_are_forgotten_unless_labelled_or_evidence(api):
     yard = Scripted("Yard", None)
     assert yard.shows("s") == {"possible_fire"}
     camera, version, alarm = yard.camera, yard.camera.pinned_id, Alarm.objects.get()
-    evidence.attach_frame(alarm, version, yard.second, scene(0, fire=True), DOUBT)
+    frames_and_clips.attach_frame(alarm, version, yard.second, scene(0, fire=True), DOUBT)
     for number in (1, 2, 3):
-        evidence.keep_for_review(
+        frames_and_clips.keep_for_review(
             camera, version, yard.second + number, scene(number, fire=True), DOUBT
         )
     proof, labelled, untouched, recent = Picture.objects.all()
@@ -238,7 +249,7 @@ def test_old_frames_are_forgotten_unless_labelled_or_evidence(api):
     Picture.objects.exclude(pk=recent.pk).update(taken_at=timezone.now() - timedelta(days=15))
     file = untouched.stored.path
 
-    evidence.forget_old_pictures()
+    frames_and_clips.delete_old_pictures()
     api.post(f"/api/v1/alarms/{alarm.pk}/judge/", {"verdict": "false"})
 
     assert dict(Picture.objects.values_list("pk", "label")) == {

@@ -7,8 +7,9 @@ import pytest
 from django.utils import timezone
 
 from apps.accounts.models import Role
-from apps.monitoring import dispatching, handling
+from apps.monitoring.alarms import operator_actions
 from apps.monitoring.models import Alarm, Delivery, Destination
+from apps.monitoring.notifications import dispatching
 from tests.apps.cameras import Scripted
 from tests.apps.monitoring.sending import deliver_now
 from tests.installation import eventually
@@ -184,7 +185,7 @@ def test_a_message_that_was_given_up_is_not_sent_after_a_later_one_on_its_alarm(
     add("mailto:new@example.com")
     Scripted().shows("uu")
     deliver(refused=True)
-    handling.acknowledge(Alarm.objects.get(kind="unstable"), user=None)
+    operator_actions.acknowledge(Alarm.objects.get(kind="unstable"), user=None)
     deliver(refused=False)
     for refused in (True, False):
         engineer.post(f"/live/alarms/destinations/{Destination.objects.get().pk}/test/")

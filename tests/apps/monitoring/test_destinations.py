@@ -8,9 +8,10 @@ from email import message_from_bytes
 import pytest
 from cryptography.fernet import Fernet
 
-from apps.accounts.models import AuditEntry, Role
-from apps.monitoring import dispatching
+from apps.accounts.models import Role
+from apps.core.models import AuditEntry
 from apps.monitoring.models import Camera, Delivery, Destination
+from apps.monitoring.notifications import dispatching
 from ml.errors import InputError
 from tests.apps.cameras import Scripted
 from tests.apps.monitoring.sending import deliver_now

@@ -3,7 +3,7 @@
 import pytest
 from django.db import connection
 
-from apps.monitoring import summary
+from apps.monitoring.alarms import summary
 from apps.monitoring.models import Destination
 from tests.apps.cameras import Scripted
 from tests.apps.history import add_alarms, add_recordings, add_tags, everyday_work
@@ -19,7 +19,7 @@ def steps_of(work):
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite counts its steps")
 def test_ten_times_the_history_costs_no_more(engineer, settings, monkeypatch):
-    monkeypatch.setattr(summary, "MOST_COUNTED", 99)  # so that the first round reaches it too
+    monkeypatch.setattr(summary, "MAX_COUNTED", 99)  # so that the first round reaches it too
     settings.EMAIL_HOST = "kept in memory"
     Destination.objects.create(name="Mail", address="mailto:a@example.com")
     camera, other = Scripted(), Scripted("South", "F4")

@@ -8,12 +8,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from apps.accounts.models import AuditEntry
-from apps.monitoring import connections, eyes, history, readings, watch
+from apps.core.models import AuditEntry
+from apps.monitoring.capture import camera_worker, connections, readings, stream_classifiers
+from apps.monitoring.capture.monitor import Monitor
+from apps.monitoring.history import blocks
 from apps.monitoring.models import Alarm, Camera, Delay, Reading
-from apps.monitoring.monitor import Monitor
 from apps.monitoring.services import save_camera
-from ml.burner.states import Reason
+from ml.burner.states.reasons import Reason
 from ml.readers import pacing
 from ml.readers.frames import one_a_second
 from tests.apps.cameras import Scripted, live_values
@@ -25,29 +26,33 @@ from tests.samples import encoded, scene
 
 
 class Model:
-    optics = decision = None
+    preprocessing = decision = None
 
     def __init__(self, work=lambda: None):
         self._work = work
 
-    def glimpses(self, frames):
-        return (eyes.Glimpse(f.second, f.preview(), f.rgb()) for f in one_a_second(frames))
+    def samples(self, frames):
+        return (
+            stream_classifiers.Sample(f.second, f.preview(), f.rgb()) for f in one_a_second(frames)
+        )
 
-    def judge(self, glimpses):
+    def classify(self, samples):
         self._work()
-        return live_values([0 if each else 3 for each in glimpses])
+        return live_values([0 if each else 3 for each in samples])
 
 
 @pytest.fixture
 def monitoring(monkeypatch):
     """`loaders` gives, by a version's id, what makes its model."""
-    monkeypatch.setattr(watch, "LONGEST_WAIT_S", 0.2)
-    monkeypatch.setattr(watch.Watch, "_later", lambda *_: None)
+    monkeypatch.setattr(camera_worker, "LONGEST_WAIT_S", 0.2)
+    monkeypatch.setattr(camera_worker.CameraWorker, "_later", lambda *_: None)
     Delay.objects.create(kind="camera_lost", on_s=2, off_s=2)
 
     @contextmanager
     def running(loaders=None):
-        monkeypatch.setattr(eyes, "eye_for", lambda each: (loaders or {}).get(each.pk, Model)())
+        monkeypatch.setattr(
+            stream_classifiers, "classifier_for", lambda each: (loaders or {}).get(each.pk, Model)()
+        )
         with in_a_thread(Monitor().run):
             yield
         time.sleep(0.6)  # for its threads to let go of the database
@@ -92,7 +97,7 @@ def test_any_lasting_no_signal_raises_an_alarm_that_names_its_cause(monitoring, 
                 eventually(lambda: Alarm.objects.count() == 4, 30)
                 eventually(lambda: Reading.objects.get(camera__name="A").monitored_s, 30)
                 time.sleep(1.5)  # for the next overdue second
-                readings.cover_for_dead_monitors()
+                readings.record_for_stopped_monitors()
                 active = dict(
                     Alarm.objects.filter(cleared_at=None).values_list("camera__name", "cause")
                 )
@@ -150,8 +155,8 @@ def test_the_hash_that_worked_is_remembered_so_that_no_more_logins_fail(engineer
 
 def test_frames_that_the_monitor_drops_are_not_blamed_on_the_camera(monitoring, monkeypatch):
     class Slow(Model):
-        def glimpses(self, frames):
-            return super().glimpses(time.sleep(0.3) or frame for frame in frames)
+        def samples(self, frames):
+            return super().samples(time.sleep(0.3) or frame for frame in frames)
 
     monkeypatch.setattr(pacing, "CATCH_UP_S", 0.1)
     with MockCamera(key_frame_s=4).serving("rtsp") as address:
@@ -160,7 +165,7 @@ def test_frames_that_the_monitor_drops_are_not_blamed_on_the_camera(monitoring, 
             began_s = int(time.time()) + 2
             eventually(lambda: Reading.objects.get().monitored_s > began_s + 6, 40)
 
-    reasons = history.read([camera.series], began_s, began_s + 6)[camera.series]["reason"]
+    reasons = blocks.read([camera.series], began_s, began_s + 6)[camera.series]["reason"]
     assert set(reasons.tolist()) == {Reason.NONE, Reason.TOO_SLOW}
 
 

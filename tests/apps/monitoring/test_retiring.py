@@ -1,6 +1,6 @@
+from apps.monitoring.alarms.summary import Summary
+from apps.monitoring.capture.monitor import Monitor
 from apps.monitoring.models import Alarm, AlarmEvent, Camera, Reading
-from apps.monitoring.monitor import Monitor
-from apps.monitoring.summary import Summary
 from apps.plant.models import Burner
 from apps.registry.models import ModelVersion
 from tests.apps.cameras import Scripted

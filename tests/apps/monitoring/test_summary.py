@@ -4,10 +4,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from apps.accounts.models import AuditEntry, Role
-from apps.monitoring import out_of_service
+from apps.accounts.models import Role
+from apps.core.models import AuditEntry
+from apps.monitoring.alarms import out_of_service
+from apps.monitoring.alarms.summary import Summary
 from apps.monitoring.models import Alarm, AlarmEvent, CoalSample, Delivery, Destination
-from apps.monitoring.summary import Summary
 from apps.plant.models import Burner
 from tests.apps.cameras import Scripted
 from tests.apps.monitoring.sending import deliver_now
@@ -96,7 +97,7 @@ def test_out_of_service_ends_by_itself(take_out):
 
     Burner.objects.update(out_of_service_until=timezone.now() - timedelta(seconds=1))
     assert north.shows("u") == {"unstable"}
-    out_of_service.follow_time_and_coal()
+    out_of_service.update_service_status()
 
     assert AuditEntry.objects.latest("pk").text == "Put F3 back in service, since its time was up."
 

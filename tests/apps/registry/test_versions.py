@@ -61,7 +61,7 @@ def test_each_burner_has_its_own_alias_until_it_joins_a_group(versions, engineer
 
     engineer.post(group.get_absolute_url(), {"burners": [burner_named("F4").pk]})
 
-    assert Alias.objects.get(postings__burner__name="F4") == group
+    assert Alias.objects.get(assignments__burner__name="F4") == group
     assert promotion.usual_alias(versions[2]) == "F3"
 
 
@@ -140,7 +140,7 @@ def test_promoting_for_one_burner_never_changes_another(versions, capsys):
     assert "F3@production is F3:2. It serves F3." in capsys.readouterr().out
     with pytest.raises(SystemExit, match='no burner "F44"'):
         call_command("model", "promote", "burner", "F3:3", "--burner=F44")
-    promotion.post_to(promotion.alias_of(f3), [f3, f4], user=None)
+    promotion.assign_burners(promotion.alias_of(f3), [f3, f4], user=None)
     with pytest.raises(SystemExit, match="also serves F3"):
         call_command("model", "promote", "burner", "F3:3", "--burner=F4")
     with pytest.raises(SystemExit, match="also serves F4"):

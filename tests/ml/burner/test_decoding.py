@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml.burner.decoding import CausalDecoder, in_hindsight, over_steps
+from ml.burner.states.decoding import CausalDecoder, transitions_over, viterbi
 
 
 @st.composite
@@ -54,7 +54,7 @@ def test_hindsight_finds_the_likeliest_whole_path(chain):
     transitions, evidence = chain
     paths, chances = every_path(transitions, evidence)
 
-    path, probabilities = in_hindsight(transitions, np.log(evidence))
+    path, probabilities = viterbi(transitions, np.log(evidence))
 
     assert path.tolist() == paths[chances.argmax()].tolist()
     np.testing.assert_allclose(probabilities, [np.bincount(column, chances) for column in paths.T])
@@ -63,5 +63,5 @@ def test_hindsight_finds_the_likeliest_whole_path(chain):
 def test_a_longer_window_takes_more_steps_of_the_chain():
     one = np.array([[0.9, 0.1], [0.2, 0.8]])
 
-    np.testing.assert_allclose(over_steps(one, 2), [[0.83, 0.17], [0.34, 0.66]])
-    np.testing.assert_allclose(over_steps(one, 0.5), [[0.95, 0.05], [0.1, 0.9]])
+    np.testing.assert_allclose(transitions_over(one, 2), [[0.83, 0.17], [0.34, 0.66]])
+    np.testing.assert_allclose(transitions_over(one, 0.5), [[0.95, 0.05], [0.1, 0.9]])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ml.burner.gaussians import Shape
-from ml.burner.hmm import fit_hmm
+from ml.burner.states.gaussians import GaussianSettings
+from ml.burner.states.hmm import fit_hmm
 
 RNG = np.random.default_rng(0)
 SLOW = np.repeat(np.arange(10) % 2, 50)
@@ -11,7 +11,9 @@ NOISE = RNG.normal(size=(500, 2))
 
 
 def fit(x, *starts, **shape):
-    return fit_hmm(x, [len(x)], starts=starts, shape=Shape(**shape), rng=np.random.default_rng(0))
+    return fit_hmm(
+        x, [len(x)], starts=starts, shape=GaussianSettings(**shape), rng=np.random.default_rng(0)
+    )
 
 
 def test_the_means_and_the_dwell_time_are_recovered_from_a_rough_start():

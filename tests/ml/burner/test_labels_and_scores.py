@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from ml.burner.coal_bands import Bands, ten_second_rule
-from ml.burner.scoring import events, score
-from ml.burner.truth import Span, Truth
+from ml.burner.evaluation.coal_bands import Bands, ten_second_rule
+from ml.burner.evaluation.ground_truth import GroundTruth, Span
+from ml.burner.evaluation.scoring import events, score
 from ml.readers.log.series import Series
 
 
@@ -37,7 +37,7 @@ def test_only_an_unstable_run_known_to_be_under_ten_seconds_counts_as_stable(bef
 
 
 def test_the_lag_delays_the_log():
-    truth = Truth(start_s=0, logs=[log(60, 60, 40, 40, 40, 40)])
+    truth = GroundTruth(start_s=0, logs=[log(60, 60, 40, 40, 40, 40)])
 
     np.testing.assert_equal(truth.labels(6, lag_s=2), states("??ssmm"))
 
@@ -46,7 +46,7 @@ def test_people_outrank_the_log_and_their_latest_word_counts():
     spans = [Span(2, 1, 5), Span(1, 2, 3), Span(-1, 4, 5)]
 
     np.testing.assert_equal(
-        Truth(start_s=0, logs=[log(*[60] * 6)], spans=spans).labels(6), states("sumuss")
+        GroundTruth(start_s=0, logs=[log(*[60] * 6)], spans=spans).labels(6), states("sumuss")
     )
 
 
@@ -61,7 +61,7 @@ def test_flame_outs_are_scored_as_events():
 
 
 def test_a_brief_alarm_is_an_error_except_when_scored_the_papers_way():
-    scores = score([states("ssuuss--")], [Truth(spans=[Span(0)])], lag_s=0)
+    scores = score([states("ssuuss--")], [GroundTruth(spans=[Span(0)])], lag_s=0)
 
     assert scores["with_lag"]["matrix"][0] == [4, 0, 2]
     assert scores["papers_way"]["matrix"][0] == [6, 0, 0]
@@ -69,10 +69,10 @@ def test_a_brief_alarm_is_an_error_except_when_scored_the_papers_way():
 
 @pytest.mark.parametrize(("second_start_s", "flame_outs"), [(4, 1), (400, 2)])
 def test_a_flame_out_runs_on_only_into_a_recording_that_follows_at_once(second_start_s, flame_outs):
-    truths = [Truth(start_s=start_s, spans=[Span(2)]) for start_s in (0, second_start_s)]
+    truths = [GroundTruth(start_s=start_s, spans=[Span(2)]) for start_s in (0, second_start_s)]
 
     assert score([states("uuuu")] * 2, truths, lag_s=0)["events"]["caught"] == flame_outs
 
 
 def test_with_no_labels_there_are_no_scores():
-    assert score([states("ssuu")], [Truth()], lag_s=0) == {}
+    assert score([states("ssuu")], [GroundTruth()], lag_s=0) == {}

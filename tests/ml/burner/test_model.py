@@ -4,17 +4,18 @@ import numpy as np
 import pytest
 
 from ml.bundle import Bundle
-from ml.burner.coal_bands import Bands
+from ml.burner.evaluation.coal_bands import Bands
+from ml.burner.evaluation.ground_truth import GroundTruth, Span
+from ml.burner.evaluation.studies import latent_trials
 from ml.burner.fitting import fit, fit_encoder, fit_states
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
-from ml.burner.states import Reason, State
-from ml.burner.studies import latent_trials
+from ml.burner.states.reasons import Reason
 from ml.burner.training_set import Footage, TrainingSet
-from ml.burner.truth import Span, Truth
 from ml.burner.watching import classify
 from ml.checkpoint import Checkpoint
 from ml.errors import InputError
+from ml.labels import State
 from ml.readers.log.options import LogOptions
 from ml.readers.log.reading import Log
 from ml.readers.video import Video
@@ -38,7 +39,7 @@ def pictures(campaign_files):
 @pytest.fixture(scope="module")
 def logged(campaign_files):
     log = Log(campaign_files[1]).series("", LogOptions())
-    return Truth(start_s=log.times_s[0], logs=[log])
+    return GroundTruth(start_s=log.times_s[0], logs=[log])
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +53,7 @@ def learn(seconds, checkpoint):
 
     def model(truth=None, footage=seconds, **settings):
         recipe = replace(QUICK, **settings)
-        data = TrainingSet([Footage(footage, truth or Truth())], recipe.window_s)
+        data = TrainingSet([Footage(footage, truth or GroundTruth())], recipe.window_s)
         return fit_states(data, encoder, recipe)
 
     return model
@@ -89,7 +90,7 @@ def test_with_no_labels_the_states_are_named_by_their_looks_whatever_the_seed(
 ):
     model = learn(seed=seed)
 
-    assert model.portrait["named_by"] == "looks"
+    assert model.diagnostics["named_by"] == "looks"
     assert accuracy(model, other_day) > 0.9
 
 
@@ -100,12 +101,12 @@ def test_each_of_the_papers_methods_learns_the_states_and_survives_saving(
     model = learn(logged, method=method)
     model.to_bundle().save(tmp_path / "model")
 
-    verdicts = classify(
+    predictions = classify(
         BurnerModel.from_bundle(Bundle.load(tmp_path / "model", kind="burner")), seconds
     )
 
-    assert verdicts.tobytes() == classify(model, seconds).tobytes()
-    assert (verdicts["state"] == logged.labels(130, lag_s=3)).mean() > 0.8
+    assert predictions.tobytes() == classify(model, seconds).tobytes()
+    assert (predictions["state"] == logged.labels(130, lag_s=3)).mean() > 0.8
 
 
 @pytest.mark.parametrize("settings", [{"mixtures": 2}, {"window_s": 2}], ids=str)
@@ -116,19 +117,19 @@ def test_mixtures_and_longer_windows_work(learn, logged, other_day, settings):
 def test_a_few_labelled_spans_steer_the_model_even_against_the_looks(learn, seconds):
     spans = [Span(State.SEMI_STABLE, 5, 15), Span(State.STABLE, 38, 48)]
 
-    states = classify(learn(Truth(spans=spans)), seconds)["state"]
+    states = classify(learn(GroundTruth(spans=spans)), seconds)["state"]
 
     assert [states[at] for at in (120, 92, 70)] == [State.SEMI_STABLE, State.STABLE, State.UNSTABLE]
 
 
 def test_a_flame_lost_while_coal_flows_is_not_learnt_as_stable(learn, seconds):
-    model = learn(Truth(spans=[Span(State.STABLE)]))
+    model = learn(GroundTruth(spans=[Span(State.STABLE)]))
 
-    verdicts = classify(model, seconds)[62:80]
+    predictions = classify(model, seconds)[62:80]
 
-    assert (verdicts["state"] == State.UNSTABLE).all()
-    assert (verdicts["reason"] == Reason.NONE).all()
-    assert "the picture shows none" in model.portrait["notices"][0]
+    assert (predictions["state"] == State.UNSTABLE).all()
+    assert (predictions["reason"] == Reason.NONE).all()
+    assert "the picture shows none" in model.diagnostics["notices"][0]
 
 
 def test_a_steady_flame_is_one_state_and_its_model_still_reports_a_flame_out(learn, seconds):
@@ -136,7 +137,7 @@ def test_a_steady_flame_is_one_state_and_its_model_still_reports_a_flame_out(lea
 
     states = classify(model, seconds)["state"]
 
-    assert "only one state: stable" in model.portrait["notices"][0]
+    assert "only one state: stable" in model.diagnostics["notices"][0]
     assert (states[:28] == State.STABLE).all()
     assert (states[62:80] == State.UNSTABLE).all()
 
@@ -179,11 +180,13 @@ def test_missing_and_frozen_video_is_no_signal_even_with_a_ticking_clock(
     times_s = [n / 8 for n in (*range(96), *range(120, 144))]
     shown = [*pictures[:40], *frozen, *pictures[72:120]]
 
-    verdicts = classify(model, seconds_of(write_video(tmp_path / "v.mkv", shown, times_s=times_s)))
+    predictions = classify(
+        model, seconds_of(write_video(tmp_path / "v.mkv", shown, times_s=times_s))
+    )
 
-    assert verdicts["state"].tolist() == [0] * 5 + [3] * 4 + [0] * 3 + [3] * 3 + [0] * 3
-    assert verdicts["reason"][[6, 13]].tolist() == [Reason.FROZEN, Reason.MISSING]
-    assert np.isnan(verdicts["probabilities"][6]).all()
+    assert predictions["state"].tolist() == [0] * 5 + [3] * 4 + [0] * 3 + [3] * 3 + [0] * 3
+    assert predictions["reason"][[6, 13]].tolist() == [Reason.FROZEN, Reason.MISSING]
+    assert np.isnan(predictions["probabilities"][6]).all()
 
 
 def test_darkness_straight_after_flame_is_unstable_and_not_a_frozen_feed(
@@ -191,9 +194,9 @@ def test_darkness_straight_after_flame_is_unstable_and_not_a_frozen_feed(
 ):
     shown = pictures[:24] + [np.zeros_like(pictures[0])] * 24
 
-    verdicts = classify(model, seconds_of(write_video(tmp_path / "v.mp4", shown, rate=8)))
+    predictions = classify(model, seconds_of(write_video(tmp_path / "v.mp4", shown, rate=8)))
 
-    assert verdicts["state"].tolist() == [State.STABLE] * 3 + [State.UNSTABLE] * 3
+    assert predictions["state"].tolist() == [State.STABLE] * 3 + [State.UNSTABLE] * 3
 
 
 @pytest.mark.parametrize(
@@ -206,9 +209,9 @@ def test_a_picture_unlike_the_training_video_is_uncertain(
 ):
     shown = pictures[:24] + list(map(spoil, pictures[24:48]))
 
-    verdicts = classify(model, seconds_of(write_video(tmp_path / "v.mp4", shown, rate=8)))
+    predictions = classify(model, seconds_of(write_video(tmp_path / "v.mp4", shown, rate=8)))
 
-    assert [Reason(reason).quality for reason in verdicts["reason"]] == ["good"] * 3 + [
+    assert [Reason(reason).quality for reason in predictions["reason"]] == ["good"] * 3 + [
         "uncertain"
     ] * 3
 

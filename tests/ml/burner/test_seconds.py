@@ -7,10 +7,10 @@ import pytest
 import torch
 from torch.nn import functional
 
-from ml.burner.autoencoder import AutoEncoder, UpsampledConvolution
-from ml.burner.handcrafted import fractal_dimension, handcrafted_features
+from ml.burner.features.autoencoder import AutoEncoder, UpsampledConvolution
+from ml.burner.features.handcrafted import fractal_dimension, handcrafted_features
+from ml.burner.features.seconds import SECOND, in_windows, readings_of
 from ml.burner.second_cache import SecondCache
-from ml.burner.seconds import SECOND, in_windows, readings_of
 from ml.burner.view import Box, View
 from ml.readers.video import Video
 from tests.samples import grey_frames, write_video
@@ -36,7 +36,7 @@ def test_the_cache_filled_while_measuring_holds_every_second_gaps_too(tmp_path, 
     video = Video(write_video(tmp_path / "v.mkv", grey_frames(5), times_s=[0, 0.5, 9, 9.1, 9.2]))
     cache = SecondCache(video, View(), tmp_path, "v")
 
-    info = video.describe(watch=cache.fill)
+    info = video.describe(on_frames=cache.fill)
 
     assert info == video.describe()
     expected = seconds_of(video.path).tobytes()

@@ -5,13 +5,14 @@ import pytest
 import torch
 from torch import nn
 
-from ml.fire import blocks
-from ml.fire.dino import Dino
-from ml.fire.dual_arch import DualArchClassNet
-from ml.fire.gradients import DepthwiseLine, PReLU
-from ml.fire.recipe import FireRecipe, Parts
-from ml.fire.resnet import FirstStage
-from ml.fire.transforms import DEVIATION, MEAN, square, to_augmented_input, to_input
+from ml.fire.data.preprocessing import Preprocessing
+from ml.fire.data.transforms import square, to_augmented_input, to_input
+from ml.fire.networks import blocks
+from ml.fire.networks.dinov2 import Dinov2
+from ml.fire.networks.dual_arch import DualArchClassNet
+from ml.fire.networks.fast_gradients import DepthwiseLine, PReLU
+from ml.fire.networks.resnet import FirstStage
+from ml.fire.recipe import FireRecipe, OptionalBlocks
 from ml.schedule import Preset
 from tests.samples import scene
 
@@ -32,7 +33,14 @@ def test_dualarchclassnet_has_the_parts_that_the_paper_names():
 
 
 @pytest.mark.parametrize(
-    "parts", [Parts(), Parts(cbam=False), Parts(eca=False), Parts(frs=False)], ids=str
+    "parts",
+    [
+        OptionalBlocks(),
+        OptionalBlocks(cbam=False),
+        OptionalBlocks(eca=False),
+        OptionalBlocks(frs=False),
+    ],
+    ids=str,
 )
 def test_every_weight_and_resnets_map_bear_on_the_answer(parts):
     torch.manual_seed(0)
@@ -67,9 +75,16 @@ def test_augmentation_flips_each_picture_apart_and_barely_moves_a_flames_hue(ups
     squares = np.full((64, 224, 224, 3), 60, np.uint8)
     squares[:, :8, :8] = (150, 90, 30)  # a hue of 30 degrees
 
-    inputs = to_augmented_input(squares, upside_down=upside_down).permute(0, 2, 3, 1).cpu().numpy()
+    inputs = (
+        to_augmented_input(squares, Preprocessing(), upside_down=upside_down)
+        .permute(0, 2, 3, 1)
+        .cpu()
+        .numpy()
+    )
 
-    corners = (inputs * DEVIATION + MEAN)[:, ::223, ::223].reshape(64, 4, 3)
+    corners = (inputs * Preprocessing.deviation + Preprocessing.mean)[:, ::223, ::223].reshape(
+        64, 4, 3
+    )
     places = corners[..., 0].argmax(axis=1)
     hues, _, values = np.transpose(
         [colorsys.rgb_to_hsv(*rgb) for rgb in corners[range(64), places]]
@@ -110,7 +125,11 @@ def test_dinov2s_weights_tell_like_scenes_from_unlike(pretrained):
     images = [scene(0, fire=True), scene(1, fire=True), scene(0, fire=True).effect_spread(60)]
 
     features = nn.functional.normalize(
-        Dino.pretrained()(to_input(np.stack(list(map(square, images)))).cpu())
+        Dinov2.pretrained(224)(
+            to_input(
+                np.stack([square(image, Preprocessing()) for image in images]), Preprocessing()
+            ).cpu()
+        )
     )
 
     assert features[0] @ features[1] > 0.7 > 0.4 > features[0] @ features[2]

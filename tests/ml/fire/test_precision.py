@@ -8,23 +8,30 @@ import torch
 
 from ml.bundle import Bundle
 from ml.device import Compute
-from ml.fire.cascade import classify
-from ml.fire.dino import Dino
-from ml.fire.dual_arch import DualArchClassNet
-from ml.fire.examples import Example
-from ml.fire.int8 import Int8Features
-from ml.fire.measuring import Measurer
+from ml.feature_cache import FeatureCache
+from ml.fire.data.examples import Example
+from ml.fire.data.preprocessing import Preprocessing
+from ml.fire.data.transforms import read_squares, to_input
+from ml.fire.inference.cascade import classify
+from ml.fire.inference.network_outputs import NetworkRunner
+from ml.fire.inference.out_of_distribution import OutOfDistributionDetector
+from ml.fire.inference.precision import (
+    Agreement,
+    FinalLabel,
+    Precision,
+    fastest_first,
+    precisions_to_validate,
+)
+from ml.fire.inference.three_way import Thresholds
 from ml.fire.model import Calibration, FireModel
-from ml.fire.novelty import Novelty
-from ml.fire.opinion import Opinion
-from ml.fire.precision import Agreement, Finding, Precision, fastest_first, worth_checking
+from ml.fire.networks.dinov2 import Dinov2
+from ml.fire.networks.dual_arch import DualArchClassNet
+from ml.fire.networks.int8 import Int8Features
+from ml.fire.networks.linear_probe import LinearProbe
+from ml.fire.networks.resnet import FirstStage
 from ml.fire.recipe import FireRecipe
-from ml.fire.resnet import FirstStage
-from ml.fire.three_way import Thresholds
-from ml.fire.trainer import Trainer
-from ml.fire.transforms import read_squares, to_input
-from ml.fire.validating import validate
-from ml.memo import Memo
+from ml.fire.training.trainer import Trainer
+from ml.fire.training.validation import validate
 from ml.progress import silent
 from tests.samples import scene
 
@@ -47,7 +54,9 @@ def model(examples, pretrained):
     """ImageNet's ResNet34, with a head that points from the calm scenes to the burning ones."""
     torch.manual_seed(0)
     first = Compute.detect().place(FirstStage.from_imagenet()).eval()
-    embeddings = first.features(to_input(read_squares(examples[:4]))).mean(dim=(2, 3))
+    embeddings = first.features(
+        to_input(read_squares(examples[:4], Preprocessing()), Preprocessing())
+    ).mean(dim=(2, 3))
     direction = (embeddings[1::2] - embeddings[::2]).mean(dim=0)
     direction *= 10 / direction.square().sum()
     first.resnet.fc.weight[0], first.resnet.fc.weight[1] = 0, direction
@@ -57,7 +66,7 @@ def model(examples, pretrained):
         first=first,
         second=Compute.detect().place(DualArchClassNet()).eval(),
         calibrations=dict.fromkeys([INT8, FLOAT32], Calibration(Thresholds.at(0.5))),
-        surveyed=Trainer(examples[:4], FireRecipe()).survey(first),
+        activation_stats=Trainer(examples[:4], FireRecipe()).activation_stats(first),
     )
 
 
@@ -74,10 +83,10 @@ def machine(monkeypatch):
 @pytest.mark.parametrize("layers", [4, 5])
 @torch.inference_mode()
 def test_int8_features_of_images_that_were_not_surveyed_are_near_float32s(model, examples, layers):
-    images = to_input(read_squares(examples[4:]))
+    images = to_input(read_squares(examples[4:], Preprocessing()), Preprocessing())
 
     exact = model.first.features(images, until=layers)
-    fast = Int8Features(model.first, model.surveyed, layers)(images)
+    fast = Int8Features(model.first, model.activation_stats, layers)(images)
 
     assert 0 < (fast - exact).norm() < 0.15 * exact.norm()
 
@@ -85,9 +94,9 @@ def test_int8_features_of_images_that_were_not_surveyed_are_near_float32s(model,
 @pytest.mark.parametrize(
     ("differing", "is_fire", "passed"), [(1, False, True), (2, False, False), (1, True, False)]
 )
-@pytest.mark.parametrize("exact", [Finding.FIRE, Finding.FIRE_IF_TILED])
+@pytest.mark.parametrize("exact", [FinalLabel.FIRE, FinalLabel.FIRE_IF_TILED])
 def test_199_labels_of_200_must_agree_and_no_fire_be_lost(exact, differing, is_fire, passed):
-    fast = [Finding.NO_FIRE] * differing + [exact] * (200 - differing)
+    fast = [FinalLabel.NO_FIRE] * differing + [exact] * (200 - differing)
 
     assert Agreement.of(fast, [exact] * 200, [is_fire] * 200).passed == passed
 
@@ -96,36 +105,43 @@ def test_199_labels_of_200_must_agree_and_no_fire_be_lost(exact, differing, is_f
 def test_int8_that_differs_only_on_tiles_is_dropped_though_the_images_are_too_small_to_tile(
     model, examples, monkeypatch, tmp_path
 ):
-    def fire_in(measurer, image):
-        return -np.inf if measurer.model.precision.int8 else np.inf
+    def fire_in(runner, image):
+        return -np.inf if runner.model.precision.int8 else np.inf
 
-    monkeypatch.setattr(Measurer, "fire_in", fire_in)
-    opinion = Opinion.untaught(Compute.detect().place(Dino()).eval())
+    monkeypatch.setattr(NetworkRunner, "fire_in", fire_in)
+    probe = LinearProbe.untrained(Compute.detect().place(Dinov2(224)).eval())
 
-    validated = validate(replace(model, opinion=opinion), examples, Memo(tmp_path), silent)
+    validated = validate(replace(model, probe=probe), examples, FeatureCache(tmp_path), silent)
 
     assert validated.agreements == {INT8: Agreement(images=8, same=4, fires_lost=0)}
 
 
 @needs_int8
 def test_int8_that_agrees_is_kept_with_a_calibration_of_its_own(model, examples, tmp_path):
-    guarded = replace(model, novelty=Novelty.learn(np.random.default_rng(0).random((9, 512), "f")))
+    guarded = replace(
+        model,
+        ood_detector=OutOfDistributionDetector.learn(
+            np.random.default_rng(0).random((9, 512), "f")
+        ),
+    )
 
-    validated = validate(guarded, examples, Memo(tmp_path), silent)
+    validated = validate(guarded, examples, FeatureCache(tmp_path), silent)
     validated.model.to_bundle().save(tmp_path / "model")
 
     kept = FireModel.from_bundle(Bundle.load(tmp_path / "model", kind="fire")).calibrations
     assert validated.agreements == {INT8: Agreement(images=8, same=8, fires_lost=0)}
     assert kept == validated.model.calibrations
     assert kept[INT8].temperatures.first != kept[FLOAT32].temperatures.first
-    assert kept[INT8].unfamiliar_beyond != kept[FLOAT32].unfamiliar_beyond
+    assert kept[INT8].ood_threshold != kept[FLOAT32].ood_threshold
 
 
 @needs_int8
 def test_int8_that_disagrees_is_dropped(model, examples, tmp_path):
-    cramped = {name: figures / 1000 for name, figures in model.surveyed.items()}
+    cramped = {name: figures / 1000 for name, figures in model.activation_stats.items()}
 
-    validated = validate(replace(model, surveyed=cramped), examples, Memo(tmp_path), silent)
+    validated = validate(
+        replace(model, activation_stats=cramped), examples, FeatureCache(tmp_path), silent
+    )
 
     assert validated.agreements[INT8].same < 8
     assert list(validated.model.calibrations) == [FLOAT32]
@@ -145,7 +161,7 @@ def test_each_machine_takes_the_fastest_path_that_it_has(machine, hardware, runs
     machine(**hardware)
 
     assert fastest_first()[0] is runs_in
-    assert set(worth_checking()) == checks
+    assert set(precisions_to_validate()) == checks
 
 
 def test_a_model_runs_in_float32_where_its_faster_precision_is_lacking(model, machine):
@@ -172,11 +188,13 @@ def test_mixed_precision_scores_are_near_float32s(model, examples, precision):
 def test_images_that_one_precision_was_evaluated_on_are_not_decoded_for_another(
     model, examples, monkeypatch, tmp_path
 ):
-    memo = Memo(tmp_path)
-    (exact,) = classify(model.only_in(FLOAT32), examples[:1], keep_squares=True, memo=memo)
+    feature_cache = FeatureCache(tmp_path)
+    (exact,) = classify(
+        model.only_in(FLOAT32), examples[:1], keep_squares=True, feature_cache=feature_cache
+    )
     monkeypatch.delattr(Example, "read")
 
-    (fast,) = classify(model.only_in(INT8), examples[:1], memo=memo)
+    (fast,) = classify(model.only_in(INT8), examples[:1], feature_cache=feature_cache)
 
     assert 0 < abs(fast.p_first - exact.p_first) < 0.05
 

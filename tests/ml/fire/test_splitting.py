@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml.errors import InputError
-from ml.fire.duplicates import near_any
-from ml.fire.examples import Example, Split
-from ml.fire.splitting import split_up
+from ml.fire.data.examples import Example
+from ml.fire.data.near_duplicates import near_any
+from ml.fire.data.splitting import split_examples
+from ml.labels import Split
 from ml.readers.images import fingerprint
 from tests.samples import scene
 
@@ -29,7 +30,7 @@ def examples(count, copies=1, seed=0):
 
 def sides(pictures, key):
     found = {}
-    for picture, split in zip(pictures, split_up(pictures, seed=0).splits, strict=True):
+    for picture, split in zip(pictures, split_examples(pictures, seed=0).splits, strict=True):
         found.setdefault(key(picture), set()).add(split)
     return found
 
@@ -60,7 +61,7 @@ def test_each_class_gives_its_share_to_each_split():
     pictures = examples(400)
 
     counts = Counter(
-        zip(split_up(pictures, seed=0).splits, (p.is_fire for p in pictures), strict=True)
+        zip(split_examples(pictures, seed=0).splits, (p.is_fire for p in pictures), strict=True)
     )
 
     assert [counts[split, True] for split in Split] == [68, 12, 20]
@@ -68,7 +69,7 @@ def test_each_class_gives_its_share_to_each_split():
 
 
 def test_the_test_split_is_the_same_for_every_seed():
-    one, other = (split_up(examples(100), seed=seed).splits for seed in (1, 2))
+    one, other = (split_examples(examples(100), seed=seed).splits for seed in (1, 2))
 
     assert one != other
     assert [split is Split.TEST for split in one] == [split is Split.TEST for split in other]
@@ -78,7 +79,7 @@ def test_a_sets_own_test_folder_is_kept_and_its_leaks_are_reported():
     training = [replace(picture, split=Split.TRAIN) for picture in examples(40)]
     test = [replace(p, split=Split.TEST) for p in (*examples(3, seed=1), *training)]
 
-    division = split_up(training + test, seed=0)
+    division = split_examples(training + test, seed=0)
 
     assert division.splits[40:] == [Split.TEST] * 43
     assert Split.TEST not in division.splits[:40]
@@ -93,7 +94,9 @@ def test_a_class_that_is_one_long_video_is_cut_at_its_end():
         for picture in examples(100)
     ]
 
-    splits = [s for s, p in zip(split_up(frames, seed=0).splits, frames, strict=True) if p.is_fire]
+    splits = [
+        s for s, p in zip(split_examples(frames, seed=0).splits, frames, strict=True) if p.is_fire
+    ]
 
     assert splits == [Split.TRAIN] * 17 + [Split.VALIDATION] * 3 + [Split.TEST] * 5
 
@@ -103,13 +106,13 @@ def test_a_class_that_is_one_long_video_is_cut_at_its_end():
 )
 def test_too_few_images_are_refused(count, message):
     with pytest.raises(InputError, match=message):
-        split_up(examples(count), seed=0)
+        split_examples(examples(count), seed=0)
 
 
 def test_a_frame_labelled_later_joins_its_videos_frames_in_the_test_split():
     tested, later = (replace(picture, video="yard") for picture in examples(2, seed=1))
 
-    division = split_up([*examples(40), replace(tested, split=Split.TEST), later], seed=0)
+    division = split_examples([*examples(40), replace(tested, split=Split.TEST), later], seed=0)
 
     assert division.splits[-1] is Split.TEST
 

@@ -7,7 +7,7 @@ import pytest
 from av import VideoFrame
 from PIL import Image
 
-from ml.fire.stillness import Stillness
+from ml.fire.inference.freeze_detection import FreezeDetector
 from ml.readers.frames import one_a_second
 from ml.readers.video import Video
 from tests.samples import encoded, scene, write_video
@@ -50,22 +50,22 @@ def frozen_seconds_of_h264(folder, pictures, *, key_frame_s, **options):
         threads="1",
         **options,
     )
-    stillness = Stillness()
+    freeze_detector = FreezeDetector()
     return [
         frame.second
         for frame in one_a_second(Video(path).frames())
-        if stillness.frozen(
+        if freeze_detector.frozen(
             frame.rgb(), key_frame=frame.picture if frame.picture.key_frame else None
         )
     ]
 
 
 def frozen_seconds_of_key_frames(pictures):
-    stillness = Stillness()
+    freeze_detector = FreezeDetector()
     return [
         n
         for n, each in enumerate(pictures)
-        if stillness.frozen(each, key_frame=VideoFrame.from_ndarray(each, "rgb24"))
+        if freeze_detector.frozen(each, key_frame=VideoFrame.from_ndarray(each, "rgb24"))
     ]
 
 

@@ -7,12 +7,12 @@ import pytest
 from PIL import ExifTags, Image, ImageOps
 
 from ml.errors import InputError
-from ml.readers.folders import Folders
+from ml.readers.file_scan import FileScan
+from ml.readers.folder_labels import FolderLabels
 from ml.readers.images import read_image
 from ml.readers.inspection import inspect_path
 from ml.readers.log.options import LogOptions
 from ml.readers.sources import walk
-from ml.readers.survey import Survey
 from tests.samples import encoded, scene, write_zip
 
 PICTURE = scene(0, fire=True)
@@ -80,14 +80,14 @@ def test_what_hides_under_transparency_is_not_seen(tmp_path):
 )
 def test_labels_and_splits_come_from_folder_names(path, label, split):
     assert (
-        Folders([path, "a/fire/1.jpg", "a/no_fire/1.jpg"]).label(path),
-        Folders.split(path),
+        FolderLabels([path, "a/fire/1.jpg", "a/no_fire/1.jpg"]).label(path),
+        FolderLabels.split(path),
     ) == (label, split)
 
 
 @pytest.mark.parametrize("other", ["fire/fire/1.jpg", "fire/set/no_fire/1.jpg", "fire/0/1.jpg"])
 def test_a_set_that_is_itself_called_fire_does_not_label_its_unknown_folders(other):
-    folders = Folders([other, "fire/smoke/1.jpg"])
+    folders = FolderLabels([other, "fire/smoke/1.jpg"])
 
     assert folders.label("fire/smoke/1.jpg") is None
 
@@ -141,7 +141,7 @@ def test_a_name_in_a_windows_code_page_survives(tmp_path, name, encoding):
     path = write_zip(tmp_path / "set.zip", {"x" * len(raw): JPEG})
     path.write_bytes(path.read_bytes().replace(b"x" * len(raw), raw))
 
-    assert Survey(UTC).read(walk([path])).images[0].source.name == name
+    assert FileScan(UTC).read(walk([path])).images[0].source.name == name
 
 
 def test_no_member_is_written_where_its_name_says(tmp_path):

@@ -3,9 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from ml.burner.states import State
 from ml.errors import InputError
-from ml.fire.examples import Label
+from ml.labels import Label, State
 from ml.readers.label_tables import FileIndex, image_label, read_label_rows, state_labels
 from ml.readers.log.options import LogOptions
 

@@ -9,11 +9,11 @@ import pytest
 
 from ml.errors import InputError
 from ml.readers.clips import clip
+from ml.readers.file_kinds import FileKind, kind_of
+from ml.readers.file_scan import FileScan
 from ml.readers.frames import Clock
-from ml.readers.kinds import Kind, kind_of
 from ml.readers.sources import walk
 from ml.readers.start_time import start_in_name
-from ml.readers.survey import Survey
 from ml.readers.video import Video
 from tests.samples import grey_frames, write_video
 
@@ -42,7 +42,7 @@ def test_every_container_gives_the_same_video_whatever_its_name(tmp_path, contai
 
     info = Video(path).describe()
 
-    assert kind_of(path, path.name) is Kind.VIDEO
+    assert kind_of(path, path.name) is FileKind.VIDEO
     assert (info.frames, info.width, info.height, info.damaged) == (75, 64, 48, False)
     assert info.duration_s == pytest.approx(3, abs=0.1)
     assert level(next(Video(path).frames_from(2))) == pytest.approx(50, abs=2)
@@ -78,7 +78,7 @@ def test_a_file_given_by_itself_keeps_the_date_of_its_folder(tmp_path):
         folder / "10.36.45-10.45.00[R][0@0][0].dav", grey_frames(3), container="mpegts"
     )
 
-    assert Survey(UTC).read(walk([path])).videos[0].start == datetime(
+    assert FileScan(UTC).read(walk([path])).videos[0].start == datetime(
         2018, 5, 19, 10, 36, 45, tzinfo=UTC
     )
 

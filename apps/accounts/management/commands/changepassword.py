@@ -1,6 +1,6 @@
 from django.contrib.auth.management.commands import changepassword
 
-from apps.accounts import command
+from apps.core import command
 
 
 class Command(command.Command, changepassword.Command):

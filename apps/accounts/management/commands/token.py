@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from apps.accounts import command, tokens
+from apps.accounts import tokens
 from apps.accounts.models import Token
+from apps.core import command
 from ml.errors import InputError
 
 HEADINGS = ("Name", "Role", "Made by", "Expires")

@@ -3,13 +3,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from apps.accounts import command
-from apps.burner import results, services
+from apps.burner import second_rows, services
 from apps.burner.models import Run
+from apps.core import command
 from apps.datasets import command_line as files
 from apps.datasets.models import Dataset, DatasetKind
 from apps.jobs.foreground import run_here
-from apps.registry.command_line import add_actions, tally
+from apps.registry.command_line import add_actions, format_proportion
 from apps.registry.models import ModelKind
 from apps.registry.services import checked_name, find_version
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
@@ -76,7 +76,7 @@ class Command(command.Command):
         )
         run = Run.objects.get(pk=job.result["run"])
         self.note(run.publication_note + " To say so, add --burner." * (not options["burner"]))
-        files.write_lines(options["output"], results.as_csv(run))
+        files.write_lines(options["output"], second_rows.as_csv(run))
         return f"Wrote {sum(run.seconds.values()):,} seconds to {options['output']}.{_scores(run)}"
 
     def _import(
@@ -104,4 +104,5 @@ def _scores(run: Run) -> str:
         return ""
     lag = f", with the log delayed by {run.lag_s} s" if run.dataset.logs.exists() else ""
     overlap = " The model was trained on this video." if run.trained_on_s else ""
-    return f" Agreement with the labels: {tally(run.scores['with_lag']['accuracy'])}{lag}.{overlap}"
+    agreement = format_proportion(run.scores["with_lag"]["accuracy"])
+    return f" Agreement with the labels: {agreement}{lag}.{overlap}"

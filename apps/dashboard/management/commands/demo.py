@@ -1,10 +1,10 @@
 from typing import Any
 
-from apps.accounts import command
 from apps.burner.models import Run
+from apps.core import command
 from apps.dashboard.services import start_demo
 from apps.jobs.foreground import run_here
-from apps.registry.command_line import tally
+from apps.registry.command_line import format_proportion
 
 
 class Command(command.Command):
@@ -15,6 +15,6 @@ class Command(command.Command):
         run = Run.objects.get(pk=run_here(lambda: start_demo(user=None)).result["run"])
         return (
             f"On a simulated day that it had not seen, the model agreed with the log for "
-            f"{tally(run.scores['with_lag']['accuracy'])} of the seconds.\n"
+            f"{format_proportion(run.scores['with_lag']['accuracy'])} of the seconds.\n"
             f"Run `flameweb serve`, and open {run.get_absolute_url()} to see the timeline."
         )

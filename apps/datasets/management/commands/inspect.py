@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from apps.accounts import command, data_folder
+from apps.core import command, data_folder
 from apps.datasets.command_line import add_log_arguments, log_settings
 from apps.plant.models import Site
 from ml.readers.inspection import inspect_path

@@ -2,13 +2,13 @@ from argparse import ArgumentParser
 from dataclasses import fields
 from typing import Any
 
-from apps.accounts import command
+from apps.core import command
 from apps.datasets import command_line as files
 from apps.datasets.models import DatasetKind
 from apps.fire import notices, selectors, services
 from apps.fire.models import Run
 from apps.jobs.foreground import run_here
-from apps.registry.command_line import add_actions, tally
+from apps.registry.command_line import add_actions, format_proportion
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.services import checked_name, find_version
 from ml.fire.recipe import FireMethod, FireRecipe
@@ -49,7 +49,7 @@ class Command(command.Command):
         version = ModelVersion.objects.get(pk=job.result["version"])
         for notice in notices.bounds(version) + notices.leaks(version) + notices.speed(version):
             self.note(notice)
-        accuracy = tally(version.metrics["cascade"]["accuracy"])
+        accuracy = format_proportion(version.metrics["cascade"]["accuracy"])
         return f"Saved {name}:{version.number}. Accuracy on the test images: {accuracy}."
 
     def _classify(self, options: dict[str, Any]) -> str:

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from apps.accounts import command
+from apps.core import command
 from apps.historian.certificates import services
 
 

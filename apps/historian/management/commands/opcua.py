@@ -3,12 +3,12 @@ from typing import Any
 
 from django.conf import settings
 
-from apps.accounts import command
+from apps.core import command
 from apps.historian.opcua import serve
 from ml.errors import InputError
 
 
-class Command(command.Service):
+class Command(command.ServiceCommand):
     help = "Offer the tags over OPC UA. `serve` starts this if FLAMEWEB_OPCUA_URL is set."
 
     def handle(self, **_: Any) -> None:

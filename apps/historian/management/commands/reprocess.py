@@ -3,7 +3,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from apps.accounts import command
+from apps.core import command
 from apps.historian import services, times
 from apps.jobs.foreground import run_here
 from apps.plant.models import Site

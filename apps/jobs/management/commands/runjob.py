@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from apps.accounts import data_folder
+from apps.core import data_folder
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job, Queue, Status
 

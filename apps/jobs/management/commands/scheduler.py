@@ -1,14 +1,14 @@
 import threading
 from typing import Any
 
-from apps.accounts import command
-from apps.jobs import duties, presence
+from apps.core import command
+from apps.jobs import heartbeat, periodic
 
 
-class Command(command.Service):
+class Command(command.ServiceCommand):
     help = "Recover lost jobs, send alarms, notice dead monitors and tidy up. `serve` starts this."
 
     def handle(self, **_: Any) -> None:
-        presence.announce("scheduler")
-        duties.start(duties.Place.SCHEDULER)
+        heartbeat.start_heartbeat("scheduler")
+        periodic.start(periodic.RunsIn.SCHEDULER)
         threading.Event().wait()

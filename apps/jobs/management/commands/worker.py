@@ -7,15 +7,15 @@ from typing import Any
 
 from celery.exceptions import SecurityWarning
 
-from apps.accounts import command
-from apps.jobs import duties, presence
+from apps.core import command
+from apps.jobs import heartbeat, periodic
 from apps.jobs.gpus import visible_gpus
-from apps.jobs.lifeline import supervising
 from apps.jobs.models import Queue
+from apps.jobs.subprocesses import supervising
 from flameweb.celery import app
 
 
-class Command(command.Service):
+class Command(command.ServiceCommand):
     help = "Take jobs from one queue, one at a time; from the gpu queue, one for each GPU."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -29,8 +29,8 @@ class Command(command.Service):
         if len(gpus) > 1:
             with supervising([["worker", queue, "--gpu", each.uuid] for each in gpus]):
                 threading.Event().wait()
-        presence.announce(queue, gpu="".join(map(str, gpus)))
-        duties.start(duties.Place.EVERY_MACHINE)
+        heartbeat.start_heartbeat(queue, gpu="".join(map(str, gpus)))
+        periodic.start(periodic.RunsIn.EVERY_MACHINE)
         # Celery's alarm about running as root is for pickled messages, and ours are JSON.
         warnings.simplefilter("ignore", SecurityWarning)
         app.Worker(

@@ -4,12 +4,12 @@ from typing import Any
 
 from django.core.files import File
 
-from apps.accounts import command
-from apps.datasets.downloads import zipped
+from apps.core import command
+from apps.core.downloads import zipped
 from apps.jobs.foreground import run_here
 from apps.plant.models import Burner
 from apps.plant.services import burner_named, find_burner
-from apps.registry import promotion, services, transfer
+from apps.registry import export_import, promotion, services
 from apps.registry.models import Alias, ModelKind, ModelVersion
 
 
@@ -42,7 +42,7 @@ class Command(command.Command):
         if action == "promote":
             return _promote(version, options["burner"], options["alias"])
         with options["file"].open("xb") as output:
-            output.writelines(zipped(transfer.members(version)))
+            output.writelines(zipped(export_import.members(version)))
         return f"Wrote {version} to {options['file']}."
 
 
@@ -64,5 +64,5 @@ def _state_of(alias: Alias) -> str:
     state = f"{alias} is {alias.version.name}:{alias.version.number}."
     if alias.kind != ModelKind.BURNER:
         return state
-    burners = ", ".join(map(str, Burner.objects.filter(posting__alias=alias)))
+    burners = ", ".join(map(str, Burner.objects.filter(assignment__alias=alias)))
     return f"{state} It serves {burners or 'no burner yet: name one with --burner'}."

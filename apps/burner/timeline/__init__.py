@@ -1,0 +1,1 @@
+"""A run's states on a time axis, as the pages draw them."""

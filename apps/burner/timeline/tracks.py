@@ -1,0 +1,68 @@
+"""A run's states and labels, second by second, and the spans that a person steps through."""
+
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apps.burner.models import LANES, Run
+from apps.burner.timeline.axis import Axis, Stretches
+from apps.datasets.labels.spans import spans_by_recording
+from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.labels import UNLABELLED, State
+
+BLOCKS_AT_ONCE = 64
+
+
+class SpanKind(StrEnum):
+    TRANSITION = "transition"
+    UNCERTAIN = "uncertain"
+    DISAGREEMENT = "disagreement"
+
+
+class Tracks:
+    """Each array is `Axis.joined`, and takes 2.6 MB for a month."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self.axis = run, Axis(list(run.recordings))
+        lanes = {name: self.axis.joined() for name in ("model", "log", "uncertain")}
+        # Asked apart, since in a row these columns lie beyond its large ones.
+        places = run.blocks.order_by().values_list("pk", "recording", "offset_s")
+        starts = {pk: {"recording": owner, "offset_s": at} for pk, owner, at in places}
+        for pk, packed in run.blocks.values_list("pk", "lanes").iterator(BLOCKS_AT_ONCE):
+            block = np.frombuffer(packed, LANES)
+            for name, joined in lanes.items():
+                self.axis.put(joined, block[name], **starts[pk])
+        self.model, self.log, self.uncertain = lanes.values()
+
+    @cached_property
+    def people(self) -> NDArray[np.int8]:
+        spans = spans_by_recording(self._run.dataset_id)
+        return self.axis.joined(
+            GroundTruth(spans=spans[each.pk]).from_people(each.seconds)
+            for each in self.axis.recordings
+        )
+
+    @property
+    def labels(self) -> NDArray[np.int8]:
+        """People's, and the log's where they gave none."""
+        return np.where(self.people == UNLABELLED, self.log, self.people)
+
+    @property
+    def seen(self) -> NDArray[np.bool_]:
+        return np.asarray((self.model != UNLABELLED) & (self.model != State.NO_SIGNAL))
+
+    def spans_of_kind(self, interest: SpanKind) -> Stretches:
+        if interest is SpanKind.TRANSITION:
+            found = self.axis.stretches(self.model)
+            same = found["state"][1:] == found["state"][:-1]  # where one file runs into the next
+            firsts = np.flatnonzero(
+                np.insert(~same | (found["start"][1:] - found["end"][:-1] > 2), 0, True)
+            )
+            merged = found[firsts]
+            merged["end"] = np.maximum.reduceat(found["end"], firsts)
+            return merged
+        if interest is SpanKind.UNCERTAIN:
+            return self.axis.where(self.uncertain == 1)
+        return self.axis.where(self.seen & (self.log != UNLABELLED) & (self.log != self.model))

@@ -1,0 +1,11 @@
+from django.core.management.commands import migrate
+
+from apps.core import data_folder
+
+
+class Command(migrate.Command):
+    """Django's own, which first makes the folder that the database belongs in."""
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        data_folder.create()
+        super().run_from_argv(argv)

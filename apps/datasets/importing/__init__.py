@@ -1,0 +1,1 @@
+"""From uploaded files to recordings, logs, pictures and labels."""

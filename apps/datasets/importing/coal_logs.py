@@ -1,0 +1,71 @@
+"""A campaign's coal-rate logs: reading them, and lining them up with its recordings."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from apps.datasets.models import CoalLog, Dataset
+from apps.jobs.attempt import Attempt
+from apps.plant.models import Site
+from ml.errors import InputError
+from ml.progress import Progress
+from ml.readers.log.reading import Log
+from ml.readers.log.series import Series
+from ml.readers.log.summary import mismatch, outline, summarise
+
+LIKELY_TAG = re.compile(r"coal|feeder|kohle|煤", re.IGNORECASE)
+
+
+def run_reading(
+    attempt: Attempt, *, dataset: int, log: int, tag: str, options: dict[str, Any]
+) -> None:
+    row = CoalLog.objects.get(pk=log, dataset=dataset)
+    row.tag, row.settings = tag, options
+    attempt.report(Progress("Reading the log", 0))
+    summarise_log(row)
+    with attempt.writing():
+        row.save()
+        attempt.succeed(row.dataset, dataset=dataset)
+
+
+def summarise_log(log: CoalLog, *, guess_tag: bool = False) -> None:
+    """Fill in what the file holds, or what stands in the way of reading it."""
+    log.summary, log.outline, log.problem = {}, [], ""
+    try:
+        reader = Log(log.stored.path)
+        log.tags = reader.tags
+        if guess_tag and len(likely := list(filter(LIKELY_TAG.search, log.tags))) == 1:
+            log.tag = likely[0]
+        series = reader.series(log.tag, log.options)
+    except InputError as error:
+        log.problem = str(error)
+    else:
+        log.tag, log.outline = series.tag, outline(series)
+        log.summary = summarise(series, Site.current().zone)
+
+
+def why_unusable(log: CoalLog) -> str:
+    """Why a log cannot label its campaign as things stand. Empty if it can."""
+    if log.problem:
+        return log.problem
+    first, last = (datetime.fromisoformat(log.summary[end]) for end in ("first", "last"))
+    periods = [(r.start, r.end) for r in log.dataset.recordings.all() if r.start and r.end]
+    return mismatch((first, last), periods, Site.current().zone)
+
+
+def require_usable(dataset: Dataset) -> None:
+    """A log that was brought is never passed over in silence. One usable log is enough."""
+    logs = list(dataset.logs.all())
+    obstacles = [(log, why_unusable(log)) for log in logs]
+    for log, text in obstacles:
+        if log.problem or all(text for _, text in obstacles):
+            raise InputError(f"{log}: {text}")
+
+
+def coal_rates(dataset: Dataset) -> list[Series]:
+    """Each usable log's tag, in the burner's unit."""
+    assert dataset.burner is not None
+    return [
+        Log(log.stored.path).series(log.tag, log.options).in_unit(dataset.burner.unit)
+        for log in dataset.logs.filter(problem="")
+    ]

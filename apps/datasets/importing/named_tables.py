@@ -1,0 +1,39 @@
+"""In the pages, every table that is uploaded is used. A command names the ones to use."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ml.errors import InputError, naming_file
+from ml.readers.file_scan import FileScan
+from ml.readers.label_tables import read_label_rows
+from ml.readers.sources import Skipped, Source, printable
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamedTables:
+    """Paths on this machine, and how to read them."""
+
+    log: str = ""
+    labels: str = ""
+    tag: str
+    options: dict[str, Any]
+    """Those fields of LogOptions that were given."""
+
+    def replace_those_of(self, scan: FileScan) -> None:
+        log, labels = (printable(Path(path).name) for path in (self.log, self.labels))
+        found = [source.name for source in scan.logs] + [name for name, _ in scan.label_tables]
+        scan.skipped += [
+            Skipped(name, "It was not given as --log or --labels.")
+            for name in found
+            if name.rpartition("/")[2] not in (log, labels)
+        ]
+        scan.logs = [Source(log, scan.keep(Path(self.log)))] if log else []
+        scan.label_tables = []
+        if labels:
+            with naming_file(labels):
+                if (rows := read_label_rows(Path(self.labels))) is None:
+                    raise InputError(
+                        "It needs the columns file and state, or start, end and state."
+                    )
+            scan.label_tables.append((labels, rows))

@@ -1,0 +1,1 @@
+"""People's labels: giving, undoing, voting on and exporting them."""

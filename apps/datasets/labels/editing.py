@@ -1,0 +1,142 @@
+"""People's labels. Nothing is overwritten without a record of who, when and what it replaced."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import BigIntegerField, Exists, F, OuterRef, QuerySet, Value
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Cast
+from django.utils import timezone
+
+from apps.accounts.models import Role, User
+from apps.core import audit
+from apps.core.batching import ids_in, in_batches
+from apps.core.models import Topic
+from apps.datasets.models import (
+    Dataset,
+    LabelChange,
+    LabelSource,
+    Picture,
+    PictureLabel,
+    Recording,
+    SpanLabel,
+)
+from apps.datasets.storage.staging import Stage, staged
+from ml.errors import InputError
+
+CHUNK = 5000
+
+
+@transaction.atomic
+def label_pictures(
+    ids: Iterable[int], label: str, *, author: User, batch: UUID | None = None
+) -> None:
+    """Give pictures a person's label, or take theirs away with an empty one."""
+    person = author.pk if label else None
+    _change(ids, label, person, author=author, source=LabelSource.PERSON, batch=batch)
+
+
+@transaction.atomic
+def undo_labels(batch: UUID, *, author: User) -> int:
+    """Put back what a batch replaced, except where somebody has labelled since. Count those."""
+    later = LabelChange.objects.filter(picture=OuterRef("picture"), pk__gt=OuterRef("pk"))
+    standing = later.filter(undone=False).exclude(source=LabelSource.UNDO)
+    changes = LabelChange.objects.filter(batch=batch, author=author, undone=False)
+    earlier = defaultdict(list)
+    for picture, label, person in changes.exclude(Exists(standing)).values_list(
+        "picture", "replaced", "replaced_author"
+    ):
+        earlier[label, person].append(picture)
+    kept = changes.update(undone=True) - sum(map(len, earlier.values()))
+    for (label, person), ids in earlier.items():
+        _change(ids, label, person, author=author, source=LabelSource.UNDO)
+    return kept
+
+
+def _change(ids: Iterable[int], label: str, person: int | None, **history: object) -> None:
+    for pictures in in_chunks(ids):
+        before = pictures.select_for_update().values_list("pk", "label", "labelled_by")
+        LabelChange.objects.bulk_create(
+            LabelChange(picture_id=pk, label=label, replaced=old, replaced_author_id=by, **history)
+            for pk, old, by in before
+        )
+        pictures.update(label=label, labelled_by=person, agreed=False)
+
+
+def in_chunks(ids: Iterable[int]) -> Iterator[QuerySet[Picture]]:
+    """A query can name only so many rows."""
+    ordered = sorted(ids)
+    for start in range(0, len(ordered), CHUNK):
+        yield Picture.objects.filter(pk__in=ordered[start : start + CHUNK])
+
+
+def _stage_history(
+    stage: Stage, ids: Sequence[int], label: str, *, author: User | None, source: LabelSource
+) -> None:
+    """The history of a label for many pictures. The database writes it, which is far quicker."""
+    columns: dict[str, Combinable] = {
+        "picture_id": F("pk"),
+        "replaced": F("label"),
+        "label": Value(label),
+        "source": Value(str(source)),
+        "author_id": Cast(Value(author and author.pk), BigIntegerField()),
+        "undone": Value(False),
+        "created_at": Value(timezone.now()),
+        "staging": Value(stage.id),
+    }
+    for batch in in_batches(ids):
+        rows = Picture._base_manager.filter(ids_in(batch)).values_list(*columns.values())
+        select, parameters = rows.query.sql_with_params()
+        with stage.writing(), connection.cursor() as cursor:
+            table = LabelChange._meta.db_table
+            cursor.execute(f"INSERT INTO {table} ({', '.join(columns)}) {select}", parameters)
+
+
+def stage_labels(
+    stage: Stage,
+    ids: Sequence[int],
+    label: str,
+    *,
+    author: User | None,
+    source: LabelSource,
+    **others: str,
+) -> None:
+    """Label pictures, and set `others`, as the stage is revealed. A person's label is kept."""
+    _stage_history(stage, ids, label, author=author, source=source)
+    pictures = Picture._base_manager.filter(ids_in(ids), labelled_by=None)
+
+    def apply() -> None:
+        if pictures.update(label=label, **others) < len(ids):
+            history = LabelChange.objects.filter(staging=stage.id)
+            history.filter(picture__labelled_by__isnull=False).delete()
+
+    stage.on_reveal(apply)
+
+
+def label_folder(dataset: Dataset, folder: str, label: str, *, author: User) -> None:
+    """Answer what a folder of an unknown name holds."""
+    if dataset.double_review and not author.has_role(Role.ENGINEER):
+        raise InputError("Under double review, only an engineer can label a whole folder.")
+    unlabelled = dataset.pictures.filter(label="", disputed=False)
+    ids = list(unlabelled.filter(source=folder).values_list("pk", flat=True))
+    with staged() as stage:
+        stage_labels(stage, ids, label, author=author, source=LabelSource.FOLDER)
+        with stage.reveal():
+            name = PictureLabel(label).label
+            audit.record(author, Topic.LABEL, f'Labelled "{folder}" of {dataset}: {name}.')
+
+
+@transaction.atomic
+def label_span(
+    recording: Recording, *, start_s: float, end_s: float, state: int, author: User
+) -> SpanLabel:
+    start_s, end_s = max(start_s, 0), min(end_s, recording.seconds)
+    if not start_s < end_s:
+        raise InputError("A span must end after it starts, and lie within its recording.")
+    span = recording.span_labels.create(
+        start_s=start_s, end_s=end_s, state=state, source=LabelSource.PERSON, author=author
+    )
+    audit.record(author, Topic.LABEL, f"Labelled {recording}: {span}.")
+    return span

@@ -1,0 +1,82 @@
+"""Keeping files by the hash of their content."""
+
+import hashlib
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Exists, ManyToOneRel, Model, OuterRef, QuerySet
+from PIL import Image
+
+from apps.core.batching import in_batches
+from apps.datasets.models import StoredFile
+from apps.jobs.heartbeat import running_services
+from apps.jobs.models import Job, Status
+from ml.readers.images import as_stored_jpeg
+
+BACKUP = "backup"
+"""The role that a running backup announces."""
+
+
+def digest(content: "File[bytes] | IO[bytes]") -> str:
+    hashed = hashlib.sha256()
+    for chunk in File(content).chunks(2**20):
+        hashed.update(chunk)
+    return hashed.hexdigest()
+
+
+def store(content: "File[bytes] | IO[bytes]") -> StoredFile:
+    """The row for this content. It exists only once the whole file does."""
+    file = content if isinstance(content, File) else File(content)
+    key, size = digest(file), file.size  # saving may move the file away
+    known = StoredFile.objects.filter(pk=key).first()
+    if known and default_storage.exists(str(known.file)):
+        return known
+    name = f"{key[:2]}/{key}"
+    try:
+        name = default_storage.save(name, file)
+    except OSError:
+        if not StoredFile.objects.filter(pk=key, file=name).exists():
+            default_storage.delete(name)
+        raise
+    return StoredFile.objects.update_or_create(pk=key, defaults={"size": size, "file": name})[0]
+
+
+def store_path(path: Path) -> StoredFile:
+    with path.open("rb") as file:
+        return store(file)
+
+
+def store_image(image: Image.Image) -> StoredFile:
+    return store(io.BytesIO(as_stored_jpeg(image)))
+
+
+def delete_if_unused(keys: Iterable[str]) -> None:
+    """Delete those of these files that nothing refers to. If not now, tidying will."""
+    for batch in in_batches(list(keys)):
+        with transaction.atomic():
+            # A running import may hold a file that it has not yet written a row for.
+            importing = Job.objects.filter(status=Status.RUNNING, kind__endswith=".import")
+            if importing.exists() or running_services().filter(role=BACKUP).exists():
+                return
+            rows = unused(StoredFile.objects.filter(pk__in=batch))
+            names = list(rows.values_list("file", flat=True))
+            rows.delete()
+        for name in names:
+            default_storage.delete(name)
+
+
+def unused(files: QuerySet[StoredFile]) -> QuerySet[StoredFile]:
+    for model, field in references():
+        files = files.exclude(Exists(model._base_manager.filter(**{field: OuterRef("pk")})))
+    return files
+
+
+def references() -> list[tuple[type[Model], str]]:
+    """Each model that refers to stored files, with the name of its field."""
+    fields = StoredFile._meta.get_fields(include_hidden=True)
+    return [(f.related_model, f.field.name) for f in fields if isinstance(f, ManyToOneRel)]

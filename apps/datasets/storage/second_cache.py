@@ -1,0 +1,40 @@
+"""Where a video's seconds are cached. It loads OpenCV, so the web process does not import it."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+
+from django.conf import settings
+
+from ml.burner.features.preprocessing import Preprocessing
+from ml.burner.features.seconds import SECOND
+from ml.burner.second_cache import SecondCache
+from ml.burner.view import View
+from ml.readers.frames import Frame
+from ml.readers.video import ProgressHook, Video, VideoInfo
+
+
+def second_cache(
+    video: Video, sha256: str, view: View, preprocessing: Preprocessing = Preprocessing()
+) -> SecondCache:
+    return SecondCache(video, view, settings.CACHE_DIR / "seconds", sha256, preprocessing)
+
+
+class CacheWarmer:
+    """Caching seconds while an import measures its videos, which spares a second decoding.
+
+    It only saves time, so it stops where the cache or the disk would be outgrown.
+    """
+
+    def __init__(self) -> None:
+        self._room = min(settings.CACHE_BYTES, shutil.disk_usage(settings.CACHE_DIR).free / 2)
+
+    def describe(self, cache: SecondCache, tick: ProgressHook) -> VideoInfo:
+        def fill(frames: Iterator[Frame]) -> None:
+            if self._room > 0:
+                with suppress(OSError):
+                    cache.fill(frames)
+
+        info = cache.video.describe(tick, fill)
+        self._room -= info.duration_s * SECOND.itemsize
+        return info

@@ -1,0 +1,1 @@
+"""Receiving files, before they are imported."""

@@ -1,0 +1,31 @@
+import django.db.models.deletion
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("datasets", "0003_fill_provenance"),
+        ("fire", "0003_standard_names"),
+        ("registry", "0004_standard_names"),
+    ]
+
+    operations = [
+        migrations.AlterField(
+            model_name="run",
+            name="dataset",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="%(app_label)s_runs",
+                to="datasets.dataset",
+            ),
+        ),
+        migrations.AlterField(
+            model_name="run",
+            name="version",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="%(app_label)s_runs",
+                to="registry.modelversion",
+            ),
+        ),
+    ]

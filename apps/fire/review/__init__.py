@@ -1,0 +1,1 @@
+"""The review queue and the image grid, where people label images."""

@@ -1,0 +1,68 @@
+"""All that the review page shows of an image, so that a key press needs no request."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from apps.datasets.models import CLASSES, Picture
+from apps.fire.models import Decision, Run
+from ml.fire.inference.embedding_hash import HammingIndex
+
+SIMILAR = 6
+NEIGHBOURS = 2
+MAX_INDEXED = 3000
+"""Of the model's own training images, and again of the images labelled in this run."""
+
+
+def cards(run: Run, claims: Sequence[tuple[Decision, list[int]]]) -> list[dict[str, Any]]:
+    labelled = _labelled(run) if claims else []
+    album = HammingIndex([embedding_hash for _, _, embedding_hash in labelled])
+    return [
+        {
+            "picture": decision.picture_id,
+            "name": str(decision.picture),
+            "page": decision.get_absolute_url(),
+            "label": decision.label,
+            "reason": decision.reason,
+            "audit": decision.audit,
+            "chances": {
+                "Together": decision.p_fire,
+                "ResNet34": decision.p_first,
+                "DualArchClassNet": decision.p_second,
+                "DINOv2": decision.p_opinion,
+            },
+            "heat": list(bytes(decision.heat)),
+            "near_duplicates": near_duplicates,
+            "similar": [
+                {"picture": labelled[place][0], "label": labelled[place][1]}
+                for place in album.nearest(bytes(decision.embedding_hash), SIMILAR)
+            ],
+            "neighbours": _neighbours(decision.picture),
+        }
+        for decision, near_duplicates in claims
+    ]
+
+
+def _labelled(run: Run) -> list[tuple[int, str, bytes]]:
+    fields = ("picture", "picture__label", "embedding_hash")
+    samples = run.version.training_samples.filter(
+        picture__label__in=CLASSES, embedding_hash__isnull=False
+    )
+    reviewed = run.decisions.filter(picture__label__in=CLASSES).order_by("-review_priority")
+    rows: list[Any] = [
+        *samples.values_list(*fields)[:MAX_INDEXED],
+        *reviewed.values_list(*fields)[:MAX_INDEXED],
+    ]
+    return list({picture: (picture, label, bytes(bits)) for picture, label, bits in rows}.values())
+
+
+def _neighbours(picture: Picture) -> list[dict[str, Any]]:
+    """The frames on either side, which an import stores one after another."""
+    if picture.recording_id is None or picture.offset_s is None:
+        return []
+    near = Picture.objects.filter(
+        recording=picture.recording_id, pk__range=(picture.pk - NEIGHBOURS, picture.pk + NEIGHBOURS)
+    )
+    return [
+        {"picture": pk, "after_s": round((offset_s or 0) - picture.offset_s)}
+        for pk, offset_s in near.exclude(pk=picture.pk).values_list("pk", "offset_s")
+    ]

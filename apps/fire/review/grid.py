@@ -1,0 +1,158 @@
+"""Choosing a set's images for the grid. Every filter is a parameter of the page's address."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
+
+from apps.accounts.models import User
+from apps.datasets import selectors
+from apps.datasets.models import CLASSES, Dataset, Picture, PictureLabel
+from apps.fire.models import Decision, Run
+from ml.fire.inference.three_way import Domain
+
+ANY = ("", "Any")
+NETWORKS = {
+    "p_fire": "The cascade",
+    "p_first": "ResNet34 alone",
+    "p_second": "DualArchClassNet alone",
+}
+
+
+def _says(label: str, score: str) -> Q:
+    return Q(**{f"decision__{score}__{'gt' if label == PictureLabel.FIRE else 'lte'}": 0.5})
+
+
+def _right(score: str) -> Q:
+    fire, other = (Q(label=label) & _says(label, score) for label in CLASSES)
+    return fire | other
+
+
+def _wrong(score: str) -> Q:
+    fire, other = (Q(label=a) & _says(b, score) for a, b in (CLASSES, CLASSES[::-1]))
+    return fire | other
+
+
+def _networks_differ(score: str) -> Q:
+    one, other = (_says(a, "p_first") & _says(b, score) for a, b in (CLASSES, CLASSES[::-1]))
+    return one | other
+
+
+DISAGREEMENTS = {
+    "label": ("The model with the label", _wrong("p_fire")),
+    "networks": ("The networks", _networks_differ("p_second") | _networks_differ("p_opinion")),
+    "fixed": ("Fixed by the second stage", _right("p_fire") & _wrong("p_first")),
+    "broken": ("Broken by the second stage", _wrong("p_fire") & _right("p_first")),
+}
+
+
+class GridFilter(forms.Form):
+    run = forms.ModelChoiceField(
+        Run.objects.none(), label="Model", required=False, empty_label="None"
+    )
+    domain = forms.ChoiceField(
+        required=False,
+        choices=[ANY, *((d, d.title()) for d in Domain), ("person", "Needs a person")],
+    )
+    said = forms.ChoiceField(
+        label="The model said", required=False, choices=[ANY, *((c, c.label) for c in CLASSES)]
+    )
+    network = forms.ChoiceField(
+        label="Going by", required=False, choices=[("", "The cascade"), *list(NETWORKS.items())[1:]]
+    )
+    label = forms.ChoiceField(
+        required=False, choices=[ANY, *PictureLabel.choices, ("none", "Unlabelled")]
+    )
+    disagreement = forms.ChoiceField(
+        required=False,
+        choices=[
+            ANY,
+            *((name, title) for name, (title, _) in DISAGREEMENTS.items()),
+            ("reviewers", "The reviewers"),
+            ("duplicates", "Near-duplicates' labels"),
+        ],
+    )
+    reviewer = forms.ModelChoiceField(
+        User.objects.order_by("username"), required=False, empty_label="Anyone"
+    )
+    source = forms.CharField(label="Folder or video", required=False, strip=False)
+    duplicates = forms.BooleanField(label="Only near-duplicates", required=False)
+    # A comparison's links add these: its test images, and those on which its runs differ.
+    unseen_by = forms.TypedMultipleChoiceField(
+        coerce=int, required=False, widget=forms.MultipleHiddenInput
+    )
+    unlike = forms.ModelChoiceField(Run.objects.all(), required=False, widget=forms.HiddenInput)
+
+    def __init__(self, dataset: Dataset, data: Any) -> None:
+        super().__init__(data)
+        self._dataset = dataset
+        runs: Any = self.fields["run"]
+        runs.queryset = Run.objects.listed().filter(dataset=dataset)
+        runs.label_from_instance = lambda run: f"{run.version}{', test images' * run.test_only}"
+        self.fields["unseen_by"].choices = runs.queryset.values_list("pk", "pk")  # type: ignore[attr-defined]
+        self.fields["source"].widget.attrs["list"] = "sources"
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        asks = (
+            given.get("domain") or given.get("said") or given.get("disagreement") in DISAGREEMENTS
+        )
+        if asks and not given.get("run"):
+            raise forms.ValidationError("Choose a model, to filter by what it decided.")
+        return given
+
+    def pictures(self) -> QuerySet[Picture]:
+        """With a run, the most useful first, each with `said`, `p_fire` and `decision_pk`."""
+        if not self.is_valid():
+            return Picture.objects.none()
+        given, conditions = self.cleaned_data, []
+        pictures = self._dataset.pictures.all()
+        if duplicates := given["duplicates"] or given["disagreement"] == "duplicates":
+            conflicting = given["disagreement"] == "duplicates"
+            pictures = selectors.duplicates(self._dataset, conflicting=conflicting)
+        if given["unseen_by"]:
+            learnt = Decision.objects.filter(run__in=given["unseen_by"], trained_on=True)
+            pictures &= selectors.test_images(self._dataset).exclude(
+                pk__in=learnt.values("picture")
+            )
+        if given["label"]:
+            conditions.append(Q(label=given["label"].replace("none", "")))
+        if given["reviewer"]:
+            conditions.append(Q(labelled_by=given["reviewer"]))
+        if given["source"]:
+            conditions.append(Q(source=given["source"]))
+        if given["disagreement"] == "reviewers":
+            conditions.append(Q(disputed=True))
+        if not given["run"]:
+            return pictures.filter(*conditions)
+        decided = (
+            pictures.alias(
+                decision=FilteredRelation("decisions", condition=Q(decisions__run=given["run"]))
+            )
+            .filter(*conditions, *self._on_the_decision(), decision__isnull=False)
+            .annotate(
+                decision_pk=F("decision__pk"),
+                said=F("decision__label"),
+                p_fire=F("decision__p_fire"),
+            )
+        )
+        return (
+            decided
+            if duplicates
+            else decided.order_by("-decision__review_priority", "-decision__pk")
+        )
+
+    def _on_the_decision(self) -> list[Q]:
+        given, conditions = self.cleaned_data, []
+        if given["domain"] == "person":
+            conditions.append(Q(decision__needs_review=True))
+        elif given["domain"]:
+            conditions.append(Q(decision__domain=given["domain"]))
+        if other := given["unlike"]:
+            same = other.decisions.filter(picture=OuterRef("pk"), label=OuterRef("decision__label"))
+            conditions.append(~Q(Exists(same)))
+        if given["said"]:
+            conditions.append(_says(given["said"], given["network"] or "p_fire"))
+        if given["disagreement"] in DISAGREEMENTS:
+            conditions.append(DISAGREEMENTS[given["disagreement"]][1])
+        return conditions

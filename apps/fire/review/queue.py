@@ -1,0 +1,154 @@
+"""The review queue: who is given which image next."""
+
+import random
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import timedelta
+from itertools import chain, islice
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.datasets.labels.near_duplicates import near_duplicates_of
+from apps.datasets.labels.voting import OPEN_VOTES
+from apps.datasets.models import CLASSES, Dataset
+from apps.fire.models import Decision, ReviewLease, Run
+from ml.fire.inference.three_way import Domain
+from ml.metrics import proportion
+
+LEASE_TIME = timedelta(minutes=10)
+AUDIT_SHARE, MIN_AUDITS, MAX_AUDITS = 0.02, 20, 300
+AUDIT_CHANCE = 0.1
+"""Of each card, while the boundary domain lasts."""
+
+OPEN = Q(picture__label="", picture__disputed=False)
+BOUNDARY = Q(domain=Domain.BOUNDARY)
+AUDITED = Q(audit__in=[True])  # SQLite uses no index for a bare boolean
+
+
+def choose_audits(decisions: Sequence[Decision]) -> None:
+    """Mark a random sample of the confident decisions, to be asked in a random order."""
+    confident = [decision for decision in decisions if decision.domain != Domain.BOUNDARY]
+    wanted = min(max(round(AUDIT_SHARE * len(confident)), MIN_AUDITS), MAX_AUDITS)
+    for decision in random.sample(confident, min(wanted, len(confident))):
+        decision.audit, decision.review_priority = True, random.random()
+
+
+def audited_errors(runs: QuerySet[Run]) -> dict[int, dict[str, Any]]:
+    """For each version, how often a decision that it took without a person is wrong."""
+    checked = Decision.objects.filter(
+        AUDITED, run__in=runs, trained_on=False, picture__label__in=CLASSES
+    )
+    wrong = Count("picture", distinct=True, filter=~Q(label=F("picture__label")))
+    rows = (
+        checked.values_list("run__version")
+        .annotate(wrong=wrong, total=Count("picture", distinct=True))
+        .order_by()
+    )
+    return {version: proportion(*counts) for version, *counts in rows}
+
+
+def audited_error(run: Run) -> dict[str, Any]:
+    return audited_errors(Run.objects.filter(pk=run.pk)).get(run.version_id, proportion(0, 0))
+
+
+def waiting(run: Run) -> int:
+    return _count_waiting([run.pk])[run.pk]
+
+
+def queues() -> list[tuple[Run, int]]:
+    """The latest run of each set that has images waiting, with their number."""
+    whole = Run.objects.filter(test_only=False).values("dataset").annotate(latest=Max("pk"))
+    counts = _count_waiting(whole.values_list("latest", flat=True))
+    return [(run, counts[run.pk]) for run in Run.objects.listed().filter(pk__in=counts)]
+
+
+def _count_waiting(runs: Iterable[int]) -> Counter[int]:
+    """By run. Each part is counted by a query of its own, which can then use an index."""
+    unlabelled, counts = Decision.objects.filter(OPEN, run__in=runs).order_by(), Counter[int]()
+    for part in (BOUNDARY, AUDITED):
+        counts.update(dict(unlabelled.filter(part).values_list("run").annotate(Count("pk"))))
+    return counts
+
+
+@transaction.atomic
+def claim(
+    run: Run,
+    reviewer: User,
+    *,
+    count: int,
+    claimed: Collection[int] = (),
+    skipped: Collection[int] = (),
+    everything: bool = False,
+) -> list[tuple[Decision, list[int]]]:
+    """Lease more decisions to a reviewer, each with its near-duplicates, so nobody else gets them.
+
+    The reviewer keeps the pictures in `claimed`, and gives up all others. `everything` goes on
+    past the boundary domain, to the confident decisions that were least sure.
+    """
+    dataset = Dataset.objects.select_for_update(no_key=True).get(pk=run.dataset_id)
+    now, own = timezone.now(), ReviewLease.objects.filter(reviewer=reviewer)
+    ReviewLease.objects.filter(until__lt=now).delete()
+    own.exclude(picture__in=claimed).delete()
+    own.update(until=now + LEASE_TIME)
+
+    free = _free(run, reviewer, dataset)
+    # A claimed picture is free if its lease had ended.
+    taken = set(free.filter(picture__in=claimed).values_list("picture", flat=True))
+    free = free.exclude(picture__in=[*claimed, *skipped])
+    candidates = list(islice(_in_order(free, 3 * count, everything=everything), 3 * count))
+    near_duplicates = near_duplicates_of([decision.picture for decision in candidates])
+    others = {pk for members in near_duplicates.values() for pk in members}
+    free_duplicates = set(free.filter(picture__in=others).values_list("picture", flat=True))
+    claims: list[tuple[Decision, list[int]]] = []
+    for decision in candidates:
+        if len(claims) < count and decision.picture_id not in taken:
+            along = [
+                pk
+                for pk in near_duplicates[decision.picture_id]
+                if pk in free_duplicates and pk not in taken
+            ]
+            taken |= {decision.picture_id, *along}
+            claims.append((decision, along))
+    ReviewLease.objects.bulk_create(
+        (ReviewLease(picture_id=pk, reviewer=reviewer, until=now + LEASE_TIME) for pk in taken),
+        ignore_conflicts=True,
+    )
+    return claims
+
+
+def lost(reviewer: User, claimed: Collection[int]) -> list[int]:
+    """The claimed pictures that have gone to somebody else, or have been labelled meanwhile."""
+    held = ReviewLease.objects.filter(OPEN, reviewer=reviewer).values_list("picture", flat=True)
+    return sorted(set(claimed) - set(held))
+
+
+def _free(run: Run, reviewer: User, dataset: Dataset) -> QuerySet[Decision]:
+    """The open decisions that still have a seat for this reviewer."""
+    leases = ReviewLease.objects.filter(picture=OuterRef("picture"))
+    decisions = run.decisions.filter(OPEN)
+    if not dataset.double_review:
+        return decisions.exclude(Exists(leases))
+    votes = OPEN_VOTES.filter(picture=OuterRef("picture"))
+    voted = OPEN_VOTES.filter(picture=OuterRef("picture"), reviewer=OuterRef("reviewer"))
+    leases = leases.exclude(Exists(voted))
+    two_leases = leases.values("picture").annotate(seats=Count("pk")).filter(seats__gt=1)
+    full = Exists(two_leases) | (Exists(leases) & Exists(votes))
+    return decisions.exclude(full | Exists(votes.filter(reviewer=reviewer)))
+
+
+def _in_order(free: QuerySet[Decision], most: int, *, everything: bool) -> Iterator[Decision]:
+    ordered = free.select_related("picture").order_by("-review_priority", "-pk")
+    audits = iter(ordered.filter(AUDITED)[:most])
+    doubtful = chain(
+        ordered.filter(BOUNDARY)[:most],
+        ordered.filter(~BOUNDARY, audit=False)[:most] if everything else (),
+    )
+    for decision in doubtful:
+        yield decision
+        if random.random() < AUDIT_CHANCE:
+            yield from islice(audits, 1)
+    yield from audits

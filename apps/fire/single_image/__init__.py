@@ -1,0 +1,1 @@
+"""Deciding on one image, while the REST client that sent it waits."""

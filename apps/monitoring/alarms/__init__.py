@@ -1,0 +1,1 @@
+"""Raising, handling and suppressing alarms."""

@@ -1,0 +1,82 @@
+"""When an alarm is due, and when it is over."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from apps.monitoring.history.values import NO_SIGNAL, FireState
+from apps.monitoring.models import AlarmKind, Camera, Priority, Source
+from apps.registry.models import ModelKind
+from ml.labels import State
+
+
+class DelayTimer(NamedTuple):
+    towards_on_s: float = 0
+    towards_off_s: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlarmRule:
+    """A state that is in neither set counts for nothing: so no signal never clears an alarm."""
+
+    raised_by: tuple[int, ...]
+    cleared_by: tuple[int, ...]
+    on_s: int
+    off_s: int
+    priority: Priority
+
+    def after(self, timer: DelayTimer, state: int) -> DelayTimer:
+        """A good second takes back only half a bad one, so that a sputtering fault still counts."""
+        if state in self.raised_by:
+            return DelayTimer(min(timer.towards_on_s + 1, self.on_s), 0)
+        if state in self.cleared_by:
+            return DelayTimer(max(timer.towards_on_s - 0.5, 0), timer.towards_off_s + 1)
+        return DelayTimer(timer.towards_on_s, 0)
+
+    def is_due(self, timer: DelayTimer, state: int) -> bool:
+        return state in self.raised_by and timer.towards_on_s >= self.on_s
+
+    def is_over(self, timer: DelayTimer) -> bool:
+        return timer.towards_off_s >= self.off_s
+
+
+DEFAULTS = {
+    AlarmKind.UNSTABLE: AlarmRule(
+        raised_by=(State.UNSTABLE,),
+        cleared_by=(State.STABLE, State.SEMI_STABLE),
+        on_s=2,
+        off_s=10,
+        priority=Priority.HIGH,
+    ),
+    AlarmKind.SEMI_STABLE: AlarmRule(
+        raised_by=(State.SEMI_STABLE,),
+        cleared_by=(State.STABLE,),
+        on_s=60,
+        off_s=10,
+        priority=Priority.MEDIUM,
+    ),
+    AlarmKind.FIRE: AlarmRule(
+        raised_by=(FireState.FIRE,),
+        cleared_by=(FireState.NON_FIRE,),
+        on_s=3,
+        off_s=30,
+        priority=Priority.HIGH,
+    ),
+    AlarmKind.POSSIBLE_FIRE: AlarmRule(
+        raised_by=(FireState.POSSIBLE_FIRE, FireState.FIRE),
+        cleared_by=(FireState.NON_FIRE,),
+        on_s=1,
+        off_s=30,
+        priority=Priority.LOW,
+    ),
+    AlarmKind.CAMERA_LOST: AlarmRule(
+        raised_by=(NO_SIGNAL,), cleared_by=(0, 1, 2), on_s=15, off_s=5, priority=Priority.MEDIUM
+    ),
+}
+KINDS = {
+    ModelKind.BURNER: (AlarmKind.UNSTABLE, AlarmKind.SEMI_STABLE, AlarmKind.CAMERA_LOST),
+    ModelKind.FIRE: (AlarmKind.FIRE, AlarmKind.POSSIBLE_FIRE, AlarmKind.CAMERA_LOST),
+}
+
+
+def kinds_of(source: Source) -> tuple[AlarmKind, ...]:
+    return KINDS[source.kind] if isinstance(source, Camera) else (AlarmKind.NOT_DELIVERED,)

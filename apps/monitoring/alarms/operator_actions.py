@@ -1,0 +1,132 @@
+"""What an operator does with an alarm. Each step is one transaction."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.core.batching import in_batches
+from apps.monitoring.alarms import events, raising
+from apps.monitoring.alarms.delays import kinds_of
+from apps.monitoring.history.frames_and_clips import label_evidence
+from apps.monitoring.models import (
+    Alarm,
+    AlarmEvent,
+    AlarmKind,
+    Camera,
+    Reading,
+    Shelf,
+    Step,
+    Verdict,
+)
+from ml.errors import InputError
+
+LONGEST_SHELVING = timedelta(hours=24)
+
+
+def acknowledge(alarm: Alarm, *, user: User | None, repeats: bool = False) -> None:
+    """`repeats` takes the earlier ones of its kind and source too, but none that came later."""
+    earlier = _acknowledge_earlier(alarm, user) if repeats else 0
+    with transaction.atomic():
+        if not (alarm := _locked(alarm)).acknowledged or earlier:
+            alarm.acknowledged = True
+            detail = f"With {earlier:,} earlier of its kind." if earlier else ""
+            events.record(alarm, Step.ACKNOWLEDGED, detail, user=user)
+
+
+def _acknowledge_earlier(alarm: Alarm, user: User | None) -> int:
+    """They have all cleared. They get an event each, but no message of their own."""
+    waiting = alarm.source.alarms.filter(kind=alarm.kind, acknowledged=False)
+    count = 0
+    for batch in in_batches(list(waiting.filter(pk__lt=alarm.pk).values_list("pk", flat=True))):
+        with transaction.atomic():
+            events.lock(alarm.source)
+            rows = Alarm.objects.filter(pk__in=batch, acknowledged=False)
+            AlarmEvent.objects.bulk_create(
+                AlarmEvent(alarm_id=pk, step=Step.ACKNOWLEDGED, by=user)
+                for pk in rows.values_list("pk", flat=True)
+            )
+            count += rows.update(acknowledged=True)
+    return count
+
+
+@transaction.atomic
+def clear(alarm: Alarm, *, user: User | None, detail: str = "") -> None:
+    """By hand, as when a burner has been shut down. If the cause lasts, a new alarm follows."""
+    if alarm.camera_id is None:
+        raise InputError(
+            "This alarm clears when a message is delivered. Send a test, or shelve it."
+        )
+    if (alarm := _locked(alarm)).cleared_at is None:
+        reading = Reading.objects.get(camera=alarm.camera_id)
+        reading.timers.pop(alarm.kind, None)
+        reading.save(update_fields=["timers"])
+        alarm.cleared_at, alarm.acknowledged = timezone.now(), True
+        events.record(alarm, Step.CLEARED, detail, user=user)
+
+
+@transaction.atomic
+def end_alarms(camera: Camera, why: str, *, user: User | None) -> None:
+    """For a camera that will not show the same view again. Nothing else could clear them."""
+    camera.shelves.all().delete()
+    for kind in kinds_of(camera):
+        if latest := camera.alarms.filter(kind=kind, acknowledged=False).first():
+            acknowledge(latest, user=user, repeats=True)
+    for alarm in raising.active([camera]):
+        clear(alarm, user=user, detail=why)
+    Reading.objects.filter(camera=camera).update(timers={})
+    events.write_tags(camera)
+
+
+@transaction.atomic
+def shelve(alarm: Alarm, *, minutes: int, user: User) -> None:
+    if not timedelta() < (length := timedelta(minutes=minutes)) <= LONGEST_SHELVING:
+        raise InputError("An alarm can be shelved for a minute to 24 hours.")
+    if alarm.camera and alarm.camera.retired_at:
+        raise InputError(f"{alarm.camera} is retired, and raises no more alarms.")
+    alarm, until = _locked(alarm), {"until": timezone.now() + length}
+    alarm.source.shelves.update_or_create(kind=alarm.kind, defaults=until)
+    events.record(alarm, Step.SHELVED, f"For {minutes} min.", user=user)
+
+
+@transaction.atomic
+def unshelve(shelf: Shelf, *, user: User | None) -> None:
+    """An alarm that is still active is announced afresh."""
+    events.lock(shelf.source)
+    if not Shelf.objects.filter(pk=shelf.pk, until=shelf.until).delete()[0]:
+        return
+    if alarm := shelf.source.alarms.filter(kind=shelf.kind).first():
+        alarm.acknowledged = alarm.acknowledged and alarm.cleared_at is not None
+        events.record(alarm, Step.UNSHELVED, user=user)
+
+
+def end_expired_shelving() -> None:
+    for shelf in Shelf.objects.filter(until__lte=timezone.now()):
+        unshelve(shelf, user=None)
+
+
+@transaction.atomic
+def record_verdict(alarm: Alarm, verdict: str, *, user: User) -> None:
+    if verdict not in verdicts_for(alarm := _locked(alarm)):
+        raise InputError("That verdict does not fit this kind of alarm.")
+    alarm.verdict, alarm.judged_by = verdict, user
+    events.record(alarm, Step.JUDGED, f"{verdicts_for(alarm)[verdict]}.", user=user)
+    label_evidence(alarm)
+
+
+def verdicts_for(alarm: Alarm) -> dict[str, str]:
+    """What a false burner alarm really showed must be said, since it becomes a label."""
+    if alarm.kind == AlarmKind.NOT_DELIVERED:
+        return {}
+    choices: dict[str, str] = {Verdict.REAL: "Real", Verdict.FALSE: "False"}
+    if alarm.kind in (AlarmKind.UNSTABLE, AlarmKind.SEMI_STABLE):
+        choices[Verdict.FALSE] = "False: the flame was stable"
+    if alarm.kind == AlarmKind.UNSTABLE:
+        choices[Verdict.FALSE_SEMI_STABLE] = Verdict.FALSE_SEMI_STABLE.label
+    return choices
+
+
+def _locked(alarm: Alarm) -> Alarm:
+    events.lock(alarm.source)
+    return Alarm.objects.get(pk=alarm.pk)

@@ -1,0 +1,110 @@
+"""Burners that raise no flame alarm, because a person said so or their coal has stopped."""
+
+import time
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.core import audit
+from apps.core.models import Topic
+from apps.monitoring.history import blocks, coal_rates, flags
+from apps.monitoring.models import IN_USE, STALE_S, Camera
+from apps.plant.models import Burner
+from ml.errors import InputError
+from ml.labels import State
+
+LONGEST = timedelta(days=90)
+STEADY_S = 10
+NO_COAL = f"No coal has flowed for {coal_rates.STOPPED_FOR_S // 60} minutes."
+
+
+@dataclass(frozen=True)
+class OutOfService:
+    burner: Burner
+    reason: str
+    until: datetime | None
+    """None if it lasts until coal flows."""
+    steady_flame: bool
+    """The burner seems to be running, though its alarms are off."""
+
+
+def burners_out_of_service() -> list[OutOfService]:
+    now_s = int(time.time())
+    rates = coal_rates.latest_of_each(Burner.objects.filter(IN_USE), now_s)
+    # This is `coal.out_of_service`, but it reads the past samples only where the rate is zero now.
+    burners = [
+        burner
+        for burner, rate in rates.items()
+        if burner.is_taken_out_of_service
+        or (coal_rates.counts_as_zero(rate, burner) and coal_rates.has_stopped(burner, now_s))
+    ]
+    steady = _with_steady_flame(burners, now_s) if burners else set()
+    return [
+        OutOfService(
+            burner, burner.out_of_service_reason, burner.out_of_service_until, burner.pk in steady
+        )
+        if burner.is_taken_out_of_service
+        else OutOfService(burner, NO_COAL, None, burner.pk in steady)
+        for burner in burners
+    ]
+
+
+@transaction.atomic
+def take_out(burner: Burner, *, reason: str, minutes: int, user: User) -> None:
+    if not timedelta() < (length := timedelta(minutes=minutes)) <= LONGEST:
+        raise InputError(f"A burner can be out of service for a minute to {LONGEST.days} days.")
+    if burner.retired_at:
+        raise InputError(f"{burner} is retired.")
+    until = timezone.now() + length
+    Burner.objects.filter(pk=burner.pk).update(
+        out_of_service_until=until, out_of_service_reason=reason
+    )
+    text = (
+        f"Took {burner} out of service until {timezone.localtime(until):%Y-%m-%d %H:%M}: {reason}"
+    )
+    audit.record(user, Topic.ALARM, text)
+    write_tag(burner)
+
+
+@transaction.atomic
+def put_back(burner: Burner, *, user: User | None) -> None:
+    """With no user, its time is up."""
+    out = Burner.objects.filter(pk=burner.pk, out_of_service_until__isnull=False)
+    if user is None:
+        out = out.filter(out_of_service_until__lte=timezone.now())
+    if out.update(out_of_service_until=None, out_of_service_reason=""):
+        why = "" if user else ", since its time was up"
+        audit.record(user, Topic.ALARM, f"Put {burner} back in service{why}.")
+        write_tag(burner)
+
+
+def update_service_status() -> None:
+    burners = list(Burner.objects.all())
+    out = {each.burner for each in burners_out_of_service()}
+    written = flags.in_force([each.series for each in burners]).filter(name=flags.OUT_OF_SERVICE)
+    tags = dict(written.values_list("series", "value"))
+    for burner in burners:
+        if burner.out_of_service_until and not burner.is_taken_out_of_service:
+            put_back(burner, user=None)
+        elif tags.get(burner.series) != (burner in out):
+            write_tag(burner)
+
+
+def write_tag(burner: Burner) -> None:
+    burner.refresh_from_db()
+    out = burner.retired_at is None and coal_rates.out_of_service(burner, time.time())
+    flags.write(burner.series, {flags.OUT_OF_SERVICE: out})
+
+
+def _with_steady_flame(burners: list[Burner], now_s: int) -> set[int | None]:
+    cameras = Camera.objects.filter(burner__in=burners, enabled=True).select_related("burner")
+    watched = {camera.series: camera.burner_id for camera in cameras.defer("test_picture")}
+    steady = set()
+    for series, values in blocks.read(watched, now_s - STEADY_S - STALE_S, now_s).items():
+        states = values["state"][values["serial"] > 0][-STEADY_S:]
+        if (states == State.STABLE).sum() == STEADY_S:
+            steady.add(watched[series])
+    return steady

@@ -1,0 +1,143 @@
+"""Raising and clearing alarms, by what cameras show and how deliveries fare."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from apps.monitoring.alarms import events
+from apps.monitoring.alarms.delays import DEFAULTS, KINDS, AlarmRule, DelayTimer
+from apps.monitoring.history import coal_rates
+from apps.monitoring.history.values import Values
+from apps.monitoring.models import (
+    Alarm,
+    AlarmKind,
+    Camera,
+    Delay,
+    Destination,
+    Priority,
+    Reading,
+    Step,
+    utc_datetime,
+)
+
+
+def site_rules() -> dict[AlarmKind, AlarmRule]:
+    return DEFAULTS | {
+        (kind := AlarmKind(delay.kind)): replace(DEFAULTS[kind], on_s=delay.on_s, off_s=delay.off_s)
+        for delay in Delay.objects.all()
+    }
+
+
+def active(cameras: Iterable[Camera]) -> QuerySet[Alarm]:
+    """Naming the cameras and the kinds leads the database to the index of active alarms."""
+    uncleared = Alarm.objects.filter(cleared_at=None, camera__in=cameras, kind__in=AlarmKind)
+    return uncleared.order_by().defer("still")
+
+
+def update_alarms(
+    camera: Camera, reading: Reading, start_s: int, values: Values, *, counted_s: Mapping[str, int]
+) -> list[Alarm]:
+    """Count seconds into the reading's timers, and return the alarms that they raised.
+
+    `counted_s` names the kinds to count for, each with the last second that it has counted.
+    """
+    rules, raised = site_rules(), []
+    by_kind = {alarm.kind: alarm for alarm in active([camera])}
+    for kind in (kind for kind in KINDS[camera.kind] if kind in counted_s):
+        rule, timer, alarm = (
+            rules[kind],
+            DelayTimer(*reading.timers.get(kind, ())),
+            by_kind.get(kind),
+        )
+        if start_s > counted_s[kind] + 1:  # a gap breaks the off delay
+            timer = timer._replace(towards_off_s=0)
+        for second, state in enumerate(values["state"].tolist(), start_s):
+            if second <= counted_s[kind]:
+                continue
+            timer = rule.after(timer, state)
+            due = rule.is_due(timer, state)
+            if alarm and rule.is_over(timer):
+                alarm.cleared_at, timer = utc_datetime(second + 1), DelayTimer()
+                events.record(alarm, Step.CLEARED)
+                alarm = None
+            elif due and not alarm and not _inhibited(camera, kind, second):
+                raised.append(alarm := _raise(camera, reading, kind, second))
+            elif due and alarm and kind == AlarmKind.UNSTABLE:
+                _apply_coal_inhibit(alarm, _has_coal(camera, kind, second))
+            elif due and alarm and kind == AlarmKind.CAMERA_LOST:
+                _set_cause(alarm, reading.problem)
+        reading.timers[kind] = timer
+    return raised
+
+
+def update_delivery_alarm(destination: Destination, *, why_cleared: str = "") -> None:
+    """Keep an alarm active for as long as it has failures. The caller holds its lock."""
+    kind = AlarmKind.NOT_DELIVERED
+    alarm = destination.alarms.filter(kind=kind, cleared_at=None).order_by().first()
+    if alarm and destination.failures:
+        _set_cause(alarm, destination.failure_text)
+    elif alarm:
+        alarm.cleared_at = timezone.now()
+        events.record(alarm, Step.CLEARED, why_cleared)
+    elif destination.failures:
+        alarm = Alarm(
+            destination=destination,
+            kind=kind,
+            priority=Priority.MEDIUM,
+            cause=destination.failure_text,
+            replay=False,
+            raised_at=timezone.now(),
+        )
+        events.record(alarm, Step.RAISED, alarm.cause)
+
+
+def _set_cause(alarm: Alarm, cause: str) -> None:
+    if alarm.cause != cause:
+        alarm.cause = cause
+        alarm.save(update_fields=["cause"])
+
+
+def _inhibited(camera: Camera, kind: AlarmKind, second: int) -> bool:
+    """Coal that is seen to flow to a lost flame is an alarm, whatever was set by hand."""
+    if kind == AlarmKind.CAMERA_LOST or camera.burner is None or _has_coal(camera, kind, second):
+        return False
+    return coal_rates.out_of_service(camera.burner, second)
+
+
+def _apply_coal_inhibit(alarm: Alarm, fed: bool | None) -> None:
+    if fed and alarm.priority != Priority.CRITICAL:
+        alarm.priority, alarm.acknowledged = Priority.CRITICAL, False
+        events.record(alarm, Step.ESCALATED, "Coal is flowing again.")
+    elif fed is False and alarm.priority == Priority.CRITICAL:
+        alarm.priority = Priority.HIGH
+        events.record(alarm, Step.LOWERED, "The coal has stopped.")
+
+
+def _has_coal(camera: Camera, kind: AlarmKind, second: int) -> bool | None:
+    """Whether coal flows to an unstable flame. None if that is not known."""
+    return (
+        kind == AlarmKind.UNSTABLE
+        and camera.burner is not None
+        and coal_rates.flows(camera.burner, second)
+    )
+
+
+def _raise(camera: Camera, reading: Reading, kind: AlarmKind, second: int) -> Alarm:
+    # Coal that is not known to have stopped is taken to flow.
+    priority = (
+        DEFAULTS[kind].priority if _has_coal(camera, kind, second) is False else Priority.CRITICAL
+    )
+    alarm = Alarm(
+        camera=camera,
+        kind=kind,
+        priority=priority,
+        cause=reading.problem if kind == AlarmKind.CAMERA_LOST else "",
+        replay=camera.replay_id is not None,
+        version_id=camera.version.pk if camera.version else None,
+        raised_at=utc_datetime(second + 1),
+        still=reading.picture,
+    )
+    events.record(alarm, Step.RAISED, alarm.cause)
+    return alarm

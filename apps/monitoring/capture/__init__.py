@@ -1,0 +1,1 @@
+"""From a camera's pictures to a recorded state for each second."""

@@ -1,0 +1,132 @@
+"""A model applied to live frames: one kind for burners, and one for fire."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any, Protocol
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from apps.monitoring.history.values import FireState, Values, from_predictions, no_signal
+from apps.registry.models import ModelKind, ModelVersion
+from apps.registry.services import load_bundle
+from ml.burner.features.seconds import SECOND, reduce_to_seconds
+from ml.burner.model import BurnerModel
+from ml.burner.states.reasons import Reason
+from ml.burner.watching import OnlineClassifier
+from ml.fire.inference.cascade import classify_frame
+from ml.fire.inference.decisions import Decision
+from ml.fire.inference.freeze_detection import FreezeDetector
+from ml.fire.model import FireModel
+from ml.labels import Label
+from ml.readers.frames import Frame
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One second of a feed, reduced to what its model needs."""
+
+    second: int
+    preview: Image.Image
+    content: NDArray[Any]
+    frozen: bool = False
+
+
+class StreamClassifier(Protocol):
+    preprocessing: object
+    """Classifiers with equal preprocessing can use each other's samples."""
+    decision: Decision | None
+    """On the latest sample, for a fire model."""
+
+    def samples(self, frames: Iterator[Frame]) -> Iterator[Sample]:
+        """The light work, which keeps pace with the camera."""
+
+    def classify(self, samples: Sequence[Sample | None]) -> Values:
+        """The model's work on consecutive seconds. None is a second with no picture."""
+
+
+_models = WeakValueDictionary[str, BurnerModel | FireModel]()
+"""By bundle. Cameras share a model, for as long as any of them uses it."""
+
+
+def classifier_for(version: ModelVersion) -> StreamClassifier:
+    if (model := _models.get(version.bundle_id)) is None:
+        kind = BurnerModel if version.kind == ModelKind.BURNER else FireModel
+        model = _models[version.bundle_id] = kind.from_bundle(load_bundle(version))
+    return (
+        BurnerStreamClassifier(model)
+        if isinstance(model, BurnerModel)
+        else FireStreamClassifier(model)
+    )
+
+
+class BurnerStreamClassifier:
+    decision: Decision | None = None
+
+    def __init__(self, model: BurnerModel) -> None:
+        self._model, self._classifier = model, OnlineClassifier(model)
+        self.preprocessing: object = model.recipe.view, model.preprocessing
+
+    def samples(self, frames: Iterator[Frame]) -> Iterator[Sample]:
+        if (first := next(frames, None)) is None:
+            return
+        latest = first
+
+        def from_zero() -> Iterator[Frame]:
+            nonlocal latest
+            for frame in chain([first], frames):
+                yield replace(frame, offset_s=frame.offset_s - first.second)
+                latest = frame
+
+        for record in reduce_to_seconds(
+            from_zero(), self._model.recipe.view, self._model.preprocessing
+        ):
+            if record["frames"]:
+                yield Sample(latest.second, latest.preview(), record)
+
+    def classify(self, samples: Sequence[Sample | None]) -> Values:
+        seconds = (each.content if each else np.zeros(1, SECOND) for each in samples)
+        return from_predictions(np.concatenate(list(map(self._classifier.classify_next, seconds))))
+
+
+class FireStreamClassifier:
+    preprocessing: object = None
+    decision: Decision | None = None
+
+    def __init__(self, model: FireModel) -> None:
+        self._model = model
+        self._state_when_lively = FireState.NON_FIRE
+
+    def samples(self, frames: Iterator[Frame]) -> Iterator[Sample]:
+        freeze_detector, latest, key_frame = FreezeDetector(), None, None
+        for frame in frames:
+            if frame.picture.key_frame:
+                key_frame = frame.picture
+            if frame.second != latest:
+                picture = frame.rgb()
+                frozen = freeze_detector.frozen(picture, key_frame=key_frame)
+                yield Sample(frame.second, frame.preview(), picture, frozen)
+                latest, key_frame = frame.second, None
+
+    def classify(self, samples: Sequence[Sample | None]) -> Values:
+        """When behind, it examines only the newest picture, which then stands for the others."""
+        values, seen = no_signal(len(samples)), [n for n, each in enumerate(samples) if each]
+        if not seen or (newest := samples[seen[-1]]) is None:
+            return values
+        self.decision = decision = classify_frame(self._model, Image.fromarray(newest.content))
+        state = FireState.FIRE if decision.label is Label.FIRE else FireState.NON_FIRE
+        state = FireState.POSSIBLE_FIRE if decision.needs_review else state
+        # A flame as small as a clock does not unfreeze a picture, but it does change the answer.
+        if newest.frozen and state <= self._state_when_lively:
+            values["reason"][seen] = Reason.FROZEN
+            return values
+        if not newest.frozen:
+            self._state_when_lively = state
+        values["state"][seen], values["probabilities"][seen, 0] = state, decision.p_fire
+        values["reason"][seen] = Reason.UNSURE
+        if not decision.needs_review:
+            values["reason"][seen[-1]] = Reason.NONE
+        return values

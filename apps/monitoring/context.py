@@ -1,8 +1,0 @@
-from django.http import HttpRequest
-
-from apps.monitoring.summary import Summary
-
-
-def alarm_summary(request: HttpRequest) -> dict[str, Summary]:
-    """For the masthead and the banner, which every page has."""
-    return {"alarm_summary": Summary()}

@@ -1,0 +1,143 @@
+"""The coal rate that a historian pushes: whether coal flows, and how well a camera agrees."""
+
+import math
+import re
+import time
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from apps.core.batching import delete_in_batches
+from apps.monitoring.history import blocks
+from apps.monitoring.history.values import NO_SIGNAL, Origin
+from apps.monitoring.models import Camera, CoalSample
+from apps.plant.models import Burner
+from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.burner.evaluation.scoring import agreement
+from ml.errors import InputError
+from ml.readers.log.series import Series
+
+FRESH_S = 90
+STOPPED_FOR_S = 300
+"""Far longer than a flame outlives its feeder, so that a trip still raises its alarm."""
+NOTHING = 0.02
+"""A rate under this share of the stable band's edge is a stopped feeder's noise."""
+KEPT_S = 35 * 86_400
+
+
+def read_rate(value: object, burner: Burner) -> float:
+    """The rate in a pushed value. An InputError says why it is bad."""
+    if value is None or value == "":
+        raise InputError("It is empty.")
+    try:
+        rate = float(value) if isinstance(value, int | float | str) else math.nan
+    except (ValueError, OverflowError):
+        rate = math.nan
+    if isinstance(value, bool) or not math.isfinite(rate):
+        # The group is atomic, or a long value would take quadratic time.
+        comma = isinstance(value, str) and re.fullmatch(r"(?>[-+\d., ]*\d,\d)[\d., ]*", value)
+        hint = " Write it with a decimal point and no comma, as in 58.2." if comma else ""
+        raise InputError(f"It is not a number.{hint}")
+    low, high = burner.plausible_range
+    if not low <= rate <= high:
+        raise InputError(
+            f"It lies outside the plausible range of {burner}, {low:g} to {high:g} {burner.unit}."
+        )
+    return rate
+
+
+def push(values: Sequence[dict[str, Any]]) -> tuple[int, dict[int, str]]:
+    """Store a historian's batch. Return how many samples, and why each bad one is, by its place."""
+    burners = {burner.name: burner for burner in Burner.objects.all()}
+    if unknown := {value["burner"] for value in values} - burners.keys():
+        raise InputError(f'There is no burner "{min(unknown)}". Nothing was stored.')
+    samples, reasons = [], {}
+    for place, each in enumerate(values):
+        samples.append(sample := CoalSample(burner=burners[each["burner"]], time_s=each["time"]))
+        if not each["good"]:
+            reasons[place] = "It was sent with good set to false."
+            continue
+        try:
+            sample.rate = read_rate(each["value"], sample.burner)
+        except InputError as error:
+            reasons[place] = str(error)
+    return store(samples), reasons
+
+
+def store(samples: Iterable[CoalSample]) -> int:
+    """A sample replaces any of the same burner and time, so a batch may be sent again."""
+    distinct = {(sample.burner_id, sample.time_s): sample for sample in samples}
+    CoalSample.objects.bulk_create(
+        [distinct[key] for key in sorted(distinct)],
+        update_conflicts=True,
+        unique_fields=["burner", "time_s"],
+        update_fields=["rate"],
+    )
+    return len(distinct)
+
+
+def latest(burner: Burner, at_s: float) -> float | None:
+    """None unless it is fresh and good."""
+    return _fresh(at_s).filter(burner=burner).first()
+
+
+def flows(burner: Burner, at_s: float) -> bool | None:
+    return None if (rate := latest(burner, at_s)) is None else not counts_as_zero(rate, burner)
+
+
+def out_of_service(burner: Burner, at_s: float) -> bool:
+    return burner.is_taken_out_of_service or has_stopped(burner, at_s)
+
+
+def latest_of_each(burners: QuerySet[Burner], at_s: float) -> dict[Burner, float | None]:
+    """`latest`, in one query."""
+    rates = _fresh(at_s).filter(burner=OuterRef("pk"))
+    return {each: each.rate for each in burners.annotate(rate=Subquery(rates[:1]))}
+
+
+def has_stopped(burner: Burner, at_s: float) -> bool:
+    """Whether every sample of the last five minutes is good and zero, with no gap."""
+    since_s = at_s - STOPPED_FOR_S
+    recent = CoalSample.objects.filter(burner=burner, time_s__range=(since_s - FRESH_S, at_s + 1))
+    samples = list(recent.order_by("time_s").values_list("time_s", "rate"))
+    before = [sample for sample in samples if sample[0] <= since_s]
+    samples = samples[len(before) - 1 :] if before else []
+    times = [*(time_s for time_s, _ in samples), at_s]
+    unbroken = all(later - earlier <= FRESH_S for earlier, later in pairwise(times))
+    return bool(samples) and unbroken and all(counts_as_zero(rate, burner) for _, rate in samples)
+
+
+def live_agreement(camera: Camera, seconds: int = 86_400) -> dict[str, Any] | None:
+    """The camera's states against the bands, with the model's own lag."""
+    if not (burner := camera.burner):
+        return None
+    start_s = int(time.time()) - seconds
+    samples = CoalSample.objects.filter(burner=burner, time_s__gte=start_s - FRESH_S)
+    table = np.array(samples.order_by("time_s").values_list("time_s", "rate"), dtype=float)
+    if not len(table):
+        return None
+    log = Series(tag="", times_s=table[:, 0], values=table[:, 1], hold_s=FRESH_S)
+    lag_s = (camera.version.details.get("lag_s") if camera.version else None) or 0
+    labels = GroundTruth(start_s=start_s, logs=[log], bands=burner.bands).from_log(seconds, lag_s)
+    values = blocks.read([camera.series], start_s, start_s + seconds)[camera.series]
+    scores = agreement(
+        np.where(values["origin"] == Origin.UPLOAD, NO_SIGNAL, values["state"]), labels
+    )
+    return scores | {"lag_s": lag_s} if scores["accuracy"]["total"] else None
+
+
+def delete_old_samples() -> None:
+    for burner in Burner.objects.all():
+        delete_in_batches(CoalSample.objects.filter(burner=burner, time_s__lt=time.time() - KEPT_S))
+
+
+def _fresh(at_s: float) -> QuerySet[CoalSample, float | None]:
+    samples = CoalSample.objects.filter(time_s__range=(at_s - FRESH_S, at_s + 1))
+    return samples.order_by("-time_s").values_list("rate", flat=True)
+
+
+def counts_as_zero(rate: float | None, burner: Burner) -> bool:
+    return rate is not None and rate < NOTHING * burner.stable_from

@@ -1,0 +1,143 @@
+"""The pictures that are kept from live cameras, and what becomes of them."""
+
+import io
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from PIL import Image
+
+from apps.core.batching import delete_in_batches
+from apps.datasets.labels import editing, voting
+from apps.datasets.models import Picture, PictureLabel, Recording
+from apps.datasets.storage.files import delete_if_unused, store, store_image
+from apps.fire.models import Decision, Run
+from apps.fire.review import queue
+from apps.monitoring.alarms import events
+from apps.monitoring.models import Alarm, AlarmKind, Camera, Verdict, utc_datetime
+from ml.fire.inference import decisions
+from ml.fire.inference.three_way import Domain
+from ml.labels import State
+from ml.readers import clips
+from ml.readers.frames import Frame
+from ml.readers.images import fingerprint
+from ml.readers.video import Video
+
+BEFORE_S, AFTER_S = 8, 4
+LABELLED_S = 2
+"""A verdict labels this much of a burner's clip, up to the moment of its alarm."""
+MAX_WAITING = 200
+"""Of one camera's frames in the review queue."""
+REAL_STATES = {
+    AlarmKind.UNSTABLE.value: State.UNSTABLE,
+    AlarmKind.SEMI_STABLE.value: State.SEMI_STABLE,
+}
+FALSE_STATES = {
+    Verdict.FALSE.value: State.STABLE,
+    Verdict.FALSE_SEMI_STABLE.value: State.SEMI_STABLE,
+}
+
+
+def keep_for_review(
+    camera: Camera, version: int, second: int, image: Image.Image, decision: decisions.Decision
+) -> None:
+    """A confident frame is kept as a spot check."""
+    run = _live_run(camera, version)
+    if queue.waiting(run) < MAX_WAITING:
+        _keep(camera, run, second, image, decision, audit=decision.domain is not Domain.BOUNDARY)
+
+
+def attach_frame(
+    alarm: Alarm, version: int, second: int, image: Image.Image, decision: decisions.Decision
+) -> None:
+    assert alarm.camera is not None
+    run = _live_run(alarm.camera, version)
+    _attach(alarm, picture=_keep(alarm.camera, run, second, image, decision, audit=False))
+
+
+def attach_clip(alarm: Alarm, frames: Iterable[Frame]) -> None:
+    remaining = iter(frames)
+    if (first := next(remaining, None)) is None:
+        return
+    assert alarm.camera is not None
+    stored = store(io.BytesIO(clips.encoded(first, remaining)))
+    info = Video(stored.path).describe()
+    clip = Recording.objects.create(
+        dataset=alarm.camera.dataset,
+        name=f"alarm-{alarm.pk}.mp4",
+        stored=stored,
+        start=utc_datetime(first.offset_s),
+        **{name: getattr(info, name) for name in ("duration_s", "frames", "width", "height")},
+    )
+    _attach(alarm, clip=clip)
+
+
+def label_evidence(alarm: Alarm) -> None:
+    """The operator's verdict, as a label on what the model saw."""
+    if (user := alarm.judged_by) is None:
+        return
+    if alarm.picture_id:
+        label = PictureLabel.FIRE if alarm.verdict == Verdict.REAL else PictureLabel.NON_FIRE
+        voting.answer([alarm.picture_id], label, user=user)
+    elif alarm.kind in REAL_STATES and alarm.clip and alarm.clip.start:
+        end_s = round((alarm.raised_at - alarm.clip.start).total_seconds())
+        state = FALSE_STATES.get(alarm.verdict, REAL_STATES[alarm.kind])
+        if 0 < end_s < alarm.clip.seconds + LABELLED_S:
+            span = {"start_s": end_s - LABELLED_S, "end_s": end_s}
+            editing.label_span(alarm.clip, **span, state=state, author=user)
+
+
+def delete_old_pictures() -> None:
+    """Only those that nobody has touched, and that no alarm refers to."""
+    for dataset, days in Camera.objects.values_list("dataset", "keep_days"):
+        old = Picture.objects.filter(dataset=dataset, taken_at__lt=timezone.now() - timedelta(days))
+        untouched = old.filter(label_history=None, votes=None, alarms=None)
+        files = list(untouched.values_list("stored", flat=True))
+        delete_in_batches(untouched)
+        delete_if_unused(files)
+
+
+@transaction.atomic
+def _attach(alarm: Alarm, **evidence: Picture | Recording) -> None:
+    events.lock(alarm.source)
+    Alarm.objects.filter(pk=alarm.pk).update(**evidence)
+    alarm = Alarm.objects.get(pk=alarm.pk)
+    if "picture" in evidence or not alarm.picture_id:
+        label_evidence(alarm)  # the verdict may have come first
+
+
+def _live_run(camera: Camera, version: int) -> Run:
+    fields = {
+        "dataset_id": camera.dataset_id,
+        "version_id": version,
+        "job": None,
+        "test_only": False,
+    }
+    return Run.objects.filter(**fields).first() or Run.objects.create(**fields)
+
+
+def _keep(
+    camera: Camera,
+    run: Run,
+    second: int,
+    image: Image.Image,
+    decision: decisions.Decision,
+    *,
+    audit: bool,
+) -> Picture:
+    stored = store_image(image)
+    with transaction.atomic():
+        picture = Picture.objects.create(
+            dataset_id=camera.dataset_id,
+            path=f"{camera.key}/{utc_datetime(second):%Y%m%dT%H%M%SZ}.jpg",
+            source=camera.key,
+            stored=stored,
+            fingerprint=fingerprint(image),
+            group=second % 2**31,  # its own: a small flame barely changes a fingerprint
+            taken_at=utc_datetime(second),
+        )
+        row = Decision.of(picture, decision, trained_on=False)
+        row.run, row.audit = run, audit
+        row.save()
+    return picture

@@ -1,0 +1,66 @@
+"""What is kept of each second that a camera or a burner was watched."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.burner.states.predictions import Predictions
+from ml.burner.states.reasons import Reason
+from ml.labels import State
+
+VALUE = np.dtype(
+    [
+        ("serial", "<u8"),  # its place in the order of writing; 0 where nothing was written
+        ("version", "<u4"),  # the model version's id; 0 for none
+        ("origin", "i1"),
+        ("state", "i1"),  # a State, or a FireState
+        ("reason", "i1"),
+        ("probabilities", "<f2", 3),  # of the three flame states, or of fire in the first
+        ("flicker", "<f2"),
+        ("frequency_hz", "<f2"),
+    ]
+)
+Values = NDArray[np.void]
+"""Consecutive seconds, of type VALUE."""
+NO_SIGNAL = int(State.NO_SIGNAL)
+
+
+class FireState(IntEnum):
+    NON_FIRE = 0
+    POSSIBLE_FIRE = 1
+    """The frame needs a person."""
+    FIRE = 2
+    NO_SIGNAL = NO_SIGNAL
+
+    @property
+    def slug(self) -> str:
+        return self.name.lower()
+
+    @property
+    def label(self) -> str:
+        return ("No fire", "Possible fire", "Fire", "No signal")[self]
+
+
+class Origin(IntEnum):
+    NONE = 0
+    """Nothing was watching."""
+    LIVE = 1
+    REPLAY = 2
+    UPLOAD = 3
+
+
+def no_signal(seconds: int, reason: Reason = Reason.MISSING) -> Values:
+    values = np.zeros(seconds, VALUE)
+    values["state"], values["reason"] = NO_SIGNAL, reason
+    for name in ("probabilities", "flicker", "frequency_hz"):
+        values[name] = np.nan
+    return values
+
+
+def from_predictions(predictions: Predictions) -> Values:
+    values = no_signal(len(predictions))
+    values["reason"], seen = predictions["reason"], predictions["state"] != NO_SIGNAL
+    for name in ("state", "probabilities", "flicker", "frequency_hz"):
+        values[name][seen] = predictions[name][seen]
+    return values

@@ -1,0 +1,1 @@
+"""Sending messages about alarms by webhook, email and MQTT."""

@@ -1,0 +1,1 @@
+"""Running an installation: the server, status, backup, verification, retention, the benchmark."""

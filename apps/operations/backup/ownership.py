@@ -1,0 +1,65 @@
+"""Whose backup a folder holds, so that no other installation writes over it."""
+
+import sqlite3
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+
+from django.conf import settings
+
+from apps.accounts.models import User
+from apps.jobs.models import Job
+from apps.operations.models import Backup
+from ml.errors import InputError
+
+
+def mark_as_restored() -> None:
+    Backup.objects.create()  # a backup of format 1 brings none
+    Backup.objects.update(restored=True)
+
+
+def require_own(database: Path, *, take_over: bool) -> None:
+    """Refuse another installation's backup. A restored one may be a drill, so needs `take_over`."""
+    folder = database.parents[1]
+    try:
+        with closing(
+            sqlite3.connect(f"{database.resolve().as_uri()}?immutable=1", uri=True)
+        ) as old:
+            known, restored = _recognise(old)
+    except sqlite3.DatabaseError as error:
+        raise InputError(
+            f"{database} cannot be read ({error}), so whose backup it is cannot be told. "
+            "Choose a new folder."
+        ) from error
+    if not known:
+        raise InputError(
+            f"{folder} holds the backup of another installation than the one at "
+            f"{settings.DATA_DIR}. Nothing was changed. Check FLAMEWEB_DATA_DIR, or choose a new "
+            "folder."
+        )
+    if restored and not take_over:
+        raise InputError(
+            f"{folder} holds the backup of the installation that this one was restored from. "
+            "Nothing was changed. If this one has replaced it, add --take-over, once."
+        )
+
+
+def _recognise(old: sqlite3.Connection) -> tuple[bool, bool]:
+    """Whether this installation knows that backup, and whether only through a restore."""
+    marked = old.execute("PRAGMA table_info(dashboard_backup)").fetchone()
+    latest = "SELECT id FROM dashboard_backup ORDER BY started_at DESC"
+    if marked and (mark := old.execute(latest).fetchone()):
+        row = Backup.objects.filter(pk=mark[0]).first()
+        return row is not None, row is not None and row.restored
+    # A backup of format 1 has no mark. It is known by its first user, or else its last job.
+    if joined := _time(old, "SELECT min(date_joined) FROM accounts_user"):
+        known = User.objects.filter(date_joined=joined).exists()
+    else:
+        created = _time(old, "SELECT max(created_at) FROM jobs_job")
+        known = created is None or Job.objects.filter(created_at=created).exists()
+    return known, Backup.objects.filter(restored=True).exists()
+
+
+def _time(old: sqlite3.Connection, query: str) -> datetime | None:
+    (text,) = old.execute(query).fetchone()
+    return datetime.fromisoformat(f"{text}Z") if text else None

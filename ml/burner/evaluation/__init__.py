@@ -1,0 +1,1 @@
+"""Checking states against the coal-rate log and people's labels."""

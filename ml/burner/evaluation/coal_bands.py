@@ -1,0 +1,44 @@
+"""The coal rate as a stand-in for the truth: Table 4's bands, and the 10-second rule."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.burner.states.episodes import episodes
+from ml.labels import UNLABELLED, State
+
+BRIEF_S = 10
+
+
+@dataclass(frozen=True)
+class Bands:
+    """The rates at which the upper two bands begin. The defaults are the paper's, in t/h."""
+
+    semi_stable_from: float = 27.0
+    stable_from: float = 53.0
+
+    def label(self, coal_rate: NDArray[np.floating]) -> NDArray[np.int8]:
+        """A state for each rate. A bad or missing rate, NaN, gives no label."""
+        bands = [
+            coal_rate >= self.stable_from,
+            coal_rate >= self.semi_stable_from,
+            coal_rate < self.semi_stable_from,
+        ]
+        states = [State.STABLE, State.SEMI_STABLE, State.UNSTABLE]
+        return np.select(bands, states, UNLABELLED).astype(np.int8)
+
+
+def ten_second_rule(states: NDArray[np.int8]) -> NDArray[np.int8]:
+    """Count an unstable run under 10 s as stable. This is for scoring, and never for alarms.
+
+    A run that touches an end, or a stretch with no state, may be longer than it looks: it stays.
+    """
+    ruled = states.copy()
+    runs = episodes(states)
+    flame = (State.STABLE, State.SEMI_STABLE)
+    for before, run, after in zip(runs, runs[1:], runs[2:], strict=False):
+        brief = run.state == State.UNSTABLE and run.end - run.start < BRIEF_S
+        if brief and before.state in flame and after.state in flame:
+            ruled[run.start : run.end] = State.STABLE
+    return ruled

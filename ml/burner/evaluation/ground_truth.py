@@ -1,0 +1,63 @@
+"""What is known of a recording's states from outside its video."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.burner.evaluation.coal_bands import Bands, ten_second_rule
+from ml.labels import UNLABELLED
+from ml.readers.log.series import Series
+
+REFERENCE = np.dtype([("coal_rate", "f4"), ("from_log", "i1")])
+
+
+class Span(NamedTuple):
+    """A state that somebody gave to a stretch of a recording."""
+
+    state: int
+    start_s: float = 0.0
+    end_s: float = math.inf
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroundTruth:
+    start_s: float | None = None
+    """The recording's start, since 1970 in UTC. Without it, a log cannot be lined up."""
+    logs: Sequence[Series] = ()
+    bands: Bands = field(default_factory=Bands)
+    spans: Sequence[Span] = ()
+    """Oldest first: where two overlap, the later counts. UNLABELLED takes a label away."""
+
+    def coal_rate(self, seconds: int, lag_s: float = 0) -> NDArray[np.float64]:
+        """The rate `lag_s` before the middle of each second; NaN where no log has a good one."""
+        rate = np.full(seconds, np.nan)
+        if self.start_s is not None:
+            times_s = self.start_s + np.arange(seconds) + 0.5 - lag_s
+            for log in self.logs:
+                rate = np.where(np.isnan(rate), log.at(times_s), rate)
+        return rate
+
+    def from_log(self, seconds: int, lag_s: float = 0) -> NDArray[np.int8]:
+        return ten_second_rule(self.bands.label(self.coal_rate(seconds, lag_s)))
+
+    def reference(self, seconds: int, lag_s: float = 0) -> NDArray[np.void]:
+        """Each second's coal rate and the log's label, of type REFERENCE."""
+        reference = np.zeros(seconds, REFERENCE)
+        reference["coal_rate"] = self.coal_rate(seconds, lag_s)
+        reference["from_log"] = self.from_log(seconds, lag_s)
+        return reference
+
+    def from_people(self, seconds: int) -> NDArray[np.int8]:
+        labels = np.full(seconds, UNLABELLED, dtype=np.int8)
+        for span in self.spans:
+            labels[round(max(span.start_s, 0)) : round(min(span.end_s, seconds))] = span.state
+        return labels
+
+    def labels(self, seconds: int, lag_s: float = 0) -> NDArray[np.int8]:
+        """People's labels, and the log's where they gave none."""
+        people = self.from_people(seconds)
+        return np.where(people == UNLABELLED, self.from_log(seconds, lag_s), people)

@@ -1,0 +1,1 @@
+"""From video to the numbers that describe each second."""

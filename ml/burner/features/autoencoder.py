@@ -1,0 +1,124 @@
+"""The convolutional auto-encoder of Qiu et al. (2019), Table 2."""
+
+import hashlib
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+from torch.nn import functional
+
+from ml.device import Compute
+from ml.feature_cache import FeatureCache
+from ml.weights import cache_for_weights
+
+GRID = (16, 16, 16)
+FLAT = 4096
+BATCH = 16
+
+
+class Encoder(nn.Module):
+    """(n, 3, 128, 128) from 0 to 1, to latent vectors (n, latent_size)."""
+
+    def __init__(self, latent_size: int) -> None:
+        super().__init__()
+        # Pooling before the ReLU gives the same values, on a quarter of the pixels.
+        self.convolutions = nn.Sequential(
+            *(
+                nn.Sequential(_convolution(into, out), nn.MaxPool2d(2), nn.ReLU(inplace=True))
+                for into, out in ((3, 64), (64, 32), (32, 16))
+            )
+        )
+        self.dense = nn.Sequential(
+            nn.Flatten(), nn.Linear(FLAT, FLAT), nn.ReLU(), nn.Linear(FLAT, latent_size), nn.ReLU()
+        )
+        self._feature_cache, self._latent = FeatureCache(), np.dtype((np.float32, (latent_size,)))
+
+    def forward(self, frames: torch.Tensor) -> torch.Tensor:
+        latent: torch.Tensor = self.dense(self.convolutions(frames))
+        return latent
+
+    def with_cache(self, feature_cache: FeatureCache) -> Self:
+        """Keep each frame's latent vector from now on. The weights must not change again."""
+        self._feature_cache = cache_for_weights(self, feature_cache)
+        return self
+
+    @torch.inference_mode()
+    def encode(self, frames: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """Mean frames (n, 128, 128, 3) to latent vectors. In float32, so that machines agree."""
+
+        def compute(which: list[int]) -> NDArray[np.float32]:
+            batches = torch.split(Compute.detect().pixels(frames[which]), BATCH)
+            return torch.cat([self(batch) for batch in batches]).cpu().numpy()
+
+        keys = [hashlib.sha256(frame.tobytes()).hexdigest() for frame in frames]
+        return self._feature_cache.get_or_compute(keys, compute, self._latent)
+
+
+class UpsampledConvolution(nn.Conv2d):
+    """Doubling each pixel both ways and then convolving 3 by 3, in 4/9 of the arithmetic.
+
+    Neighbouring taps fall on copies of one pixel, so they can be added up beforehand.
+    """
+
+    def __init__(self, into: int, out: int) -> None:
+        super().__init__(into, out, kernel_size=3, padding=1)
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        padded = functional.pad(self.weight, (1, 1, 1, 1))
+        summed = functional.avg_pool2d(padded, 2, stride=1, divisor_override=1)
+        taps = summed.flip(2, 3).transpose(0, 1).contiguous(memory_format=torch.channels_last)
+        return functional.conv_transpose2d(input, taps, self.bias, stride=2, padding=1)
+
+
+class Decoder(nn.Module):
+    """Latent vectors to logits (n, 3, 128, 128). The paper's sigmoid is part of the loss."""
+
+    def __init__(self, latent_size: int) -> None:
+        super().__init__()
+        self.dense = nn.Sequential(nn.Linear(latent_size, FLAT), nn.ReLU(), nn.Unflatten(1, GRID))
+        self.convolutions = nn.Sequential(
+            _convolution(16, 16),
+            nn.ReLU(inplace=True),
+            UpsampledConvolution(16, 32),
+            nn.ReLU(inplace=True),
+            UpsampledConvolution(32, 64),
+            nn.ReLU(inplace=True),
+        )
+        self.output = UpsampledConvolution(64, 3)
+
+    def forward(self, latent: torch.Tensor) -> torch.Tensor:
+        grid = self.dense(latent).contiguous(memory_format=torch.channels_last)
+        logits: torch.Tensor = self.output(self.convolutions(grid))
+        return logits
+
+
+class AutoEncoder(nn.Module):
+    def __init__(self, latent_size: int = 1024) -> None:
+        super().__init__()
+        self.encoder = Encoder(latent_size)
+        self.decoder = Decoder(latent_size)
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d | nn.Linear) and layer.bias is not None:
+                nn.init.xavier_uniform_(layer.weight)
+                nn.init.zeros_(layer.bias)
+
+    def forward(self, frames: torch.Tensor) -> torch.Tensor:
+        logits: torch.Tensor = self.decoder(self.encoder(frames))
+        return logits
+
+    @torch.inference_mode()
+    def reconstruct(self, frames: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """What it makes of each frame: (n, 128, 128, 3), from 0 to 1."""
+        batches = torch.split(Compute.detect().pixels(frames), BATCH)
+        return (
+            torch.cat([self(batch).sigmoid() for batch in batches])
+            .permute(0, 2, 3, 1)
+            .cpu()
+            .numpy()
+        )
+
+
+def _convolution(into: int, out: int) -> nn.Conv2d:
+    return nn.Conv2d(into, out, kernel_size=3, padding=1)

@@ -1,0 +1,57 @@
+"""Noticing a picture unlike any in training: a fouled lens, or a camera that was moved."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.decomposition import PCA
+
+SIDE = 32
+COMPONENTS = 20
+MARGIN = 2.0
+"""How far beyond the training video's own worst a picture must be."""
+DAILY_VARIATION = 0.2
+"""Light and soot change a picture by up to this share of its contrast from day to day."""
+
+Thumbnails = NDArray[np.float32]
+"""(n, SIDE, SIDE, 3)."""
+
+
+@dataclass(frozen=True)
+class OutOfDistributionDetector:
+    """The span of the training pictures, and how far outside it a picture may lie."""
+
+    centre: NDArray[np.float32]
+    components: NDArray[np.float32]
+    bounds: NDArray[np.float32]
+    """(2, components): the least and the most of each that training showed."""
+    limit: NDArray[np.float32]
+
+    @classmethod
+    def learn(cls, pictures: Thumbnails) -> Self:
+        flat = pictures.reshape(len(pictures), -1)
+        pca = PCA(min(COMPONENTS, len(flat) // 4), svd_solver="randomized", random_state=0)
+        scores = pca.fit_transform(flat)
+        bounds = np.stack([scores.min(axis=0), scores.max(axis=0)])
+        unlimited = cls(pca.mean_, pca.components_, bounds, np.array(np.inf, np.float32))
+        contrast = np.sqrt(pictures.var(axis=(1, 2)).mean())
+        limit = max(
+            MARGIN * np.quantile(unlimited.distance(pictures), 0.99), DAILY_VARIATION * contrast
+        )
+        return cls(pca.mean_, pca.components_, bounds, np.array(limit, np.float32))
+
+    @property
+    def side(self) -> int:
+        """Of the thumbnails that it learnt from, in pixels."""
+        return math.isqrt(len(self.centre) // 3)
+
+    def distance(self, pictures: Thumbnails) -> NDArray[np.float32]:
+        """From the nearest picture that training could have shown, in levels (root mean square)."""
+        centred = pictures.reshape(len(pictures), -1) - self.centre
+        nearest = np.clip(centred @ self.components.T, *self.bounds) @ self.components
+        return np.asarray(np.sqrt(((centred - nearest) ** 2).mean(axis=1)))
+
+    def unfamiliar(self, pictures: Thumbnails) -> NDArray[np.bool_]:
+        return self.distance(pictures) > self.limit

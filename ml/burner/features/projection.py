@@ -1,0 +1,96 @@
+"""What a state model observes of each second: features, and a linear map of them."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import block_diag
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from ml.bundle import Arrays
+from ml.burner.array_types import Floats
+from ml.burner.features.autoencoder import Encoder
+from ml.burner.features.handcrafted import handcrafted_features
+from ml.burner.features.seconds import Seconds
+
+
+class FeatureKind(StrEnum):
+    LATENT = "latent"
+    FLICKER = "flicker"
+    FREQUENCY = "frequency"
+    HANDCRAFTED = "handcrafted"
+
+    def of(self, seconds: Seconds, encoder: Encoder | None) -> NDArray[np.float32]:
+        """(n, k): this measurement of each second."""
+        match self:
+            case FeatureKind.LATENT:
+                assert encoder is not None
+                return encoder.encode(seconds["mean"])
+            case FeatureKind.FLICKER:
+                return seconds["deviation"].reshape(len(seconds), -1).astype(np.float32)
+            case FeatureKind.FREQUENCY:
+                return np.array(seconds["frequency_hz"][:, None])
+            case FeatureKind.HANDCRAFTED:
+                return np.stack([handcrafted_features(mean) for mean in seconds["mean"]])
+
+
+Features = dict[FeatureKind, NDArray[np.float32]]
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Centres features, laid side by side, and maps them to observations."""
+
+    feature_kinds: tuple[FeatureKind, ...]
+    centre: Floats
+    matrix: Floats
+
+    def __call__(self, features: Features) -> Floats:
+        raw = np.hstack([features[kind] for kind in self.feature_kinds])
+        return np.asarray((raw - self.centre) @ self.matrix)
+
+    def __add__(self, other: Self) -> Self:
+        """Both observations, side by side."""
+        return type(self)(
+            self.feature_kinds + other.feature_kinds,
+            np.concatenate([self.centre, other.centre]),
+            block_diag(self.matrix, other.matrix),
+        )
+
+    def first(self, count: int) -> Self:
+        return type(self)(self.feature_kinds, self.centre, self.matrix[:, :count])
+
+    def discriminating(self, features: Features, states: NDArray[np.integer]) -> Self:
+        """Only the directions that tell these states apart: Fisher's, with shrinkage."""
+        analysis = LinearDiscriminantAnalysis(solver="eigen", shrinkage=0.1)
+        analysis.fit(self(features), states)
+        directions = analysis.scalings_[:, : len(analysis.classes_) - 1]
+        return type(self)(self.feature_kinds, self.centre, self.matrix @ directions)
+
+    def arrays(self) -> Arrays:
+        return {"centre": self.centre, "matrix": self.matrix}
+
+
+def principal_components(
+    kind: FeatureKind, features: Features, count: int
+) -> tuple[Projection, list[float]]:
+    """The leading components, scaled together to a total variance of 1, and each one's share."""
+    raw = features[kind]
+    pca = PCA(min(count, raw.shape[1], len(raw) // 4), svd_solver="randomized", random_state=0)
+    pca.fit(raw)
+    matrix = pca.components_.T / np.sqrt(pca.explained_variance_.sum() + 1e-12)
+    projection = Projection((kind,), pca.mean_.astype(float), matrix.astype(float))
+    return projection, pca.explained_variance_ratio_.tolist()
+
+
+def rescaled(
+    kind: FeatureKind, features: Features, *, deviation: float | None = None
+) -> Projection:
+    """The features that vary: as they are, or each scaled to one `deviation`."""
+    raw = features[kind]
+    spread = raw.std(axis=0, dtype=float)
+    scale = deviation / np.maximum(spread, 1e-9) if deviation else np.ones_like(spread)
+    return Projection((kind,), raw.mean(axis=0, dtype=float), np.diag(scale)[:, spread > 1e-6])

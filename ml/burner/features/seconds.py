@@ -1,0 +1,149 @@
+"""Video reduced to one record a second: its mean frame, and the flicker that the mean hides."""
+
+import mmap
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.lib.recfunctions import repack_fields
+from numpy.typing import NDArray
+
+from ml.burner.features.preprocessing import Preprocessing
+from ml.burner.view import SIDE, View
+from ml.readers.frames import Frame
+
+FLICKER_SIDE = 32
+GREY = np.full(3, 1 / 3, dtype=np.float32)
+SECOND = np.dtype(
+    [
+        ("frames", "u2"),  # 0 where the video has a gap; every other field is then 0 too
+        ("brightness", "f4"),  # of the mean frame's bright part, in levels from 0 to 255
+        ("flicker", "f4"),  # the deviation within the second of the liveliest part, in levels
+        ("frequency_hz", "f4"),  # the strongest frequency of that variation
+        ("moving", "f4"),  # the share of pixels that changed at all
+        ("mean", "u1", (SIDE, SIDE, 3)),
+        ("deviation", "f2", (FLICKER_SIDE, FLICKER_SIDE, 3)),
+    ]
+)
+Seconds = NDArray[np.void]
+"""Consecutive seconds of one recording, of type SECOND."""
+
+READINGS = ["frames", "brightness", "flicker", "frequency_hz", "moving"]
+READ_AT_ONCE = 1024
+
+
+def reduce_to_seconds(
+    frames: Iterable[Frame], view: View, preprocessing: Preprocessing
+) -> Iterator[Seconds]:
+    """Yield each second as an array of one record, as soon as it is complete."""
+    following = 0
+    recent: list[NDArray[np.uint8]] = []
+    for second, group in groupby(frames, key=lambda frame: frame.second):
+        for _ in range(following, second):
+            yield np.zeros(1, SECOND)
+        own = [view.apply(frame.rgb(view.scaled_size)) for frame in group]
+        recent = (recent + own)[-max(len(own), preprocessing.min_frames) :]
+        yield _summarise(np.stack(recent), preprocessing, own=len(own))
+        following = second + 1
+
+
+def _summarise(pictures: NDArray[np.uint8], preprocessing: Preprocessing, *, own: int) -> Seconds:
+    """Sums are kept as the pictures pass: a copy of them all in floats would not fit the cache."""
+    total, squares = np.zeros((2, *pictures.shape[1:]), np.float64)
+    for picture in pictures:
+        cv2.accumulate(picture, total)
+        cv2.accumulateSquare(picture, squares)
+    count = len(pictures)
+    deviation = np.sqrt((count * squares - total * total).astype(np.float32)) / count
+    borrowed = pictures[:-own].sum(axis=0, dtype=np.float32)
+    mean = (total.astype(np.float32) - borrowed) / own
+    record = np.zeros(1, SECOND)
+    record["frames"] = own
+    record["brightness"] = np.quantile(mean @ GREY, preprocessing.flame_quantile)
+    record["flicker"] = np.quantile(deviation @ GREY, preprocessing.flame_quantile)
+    record["frequency_hz"] = (
+        _dominant_frequency(pictures, preprocessing.frequency_patches) if own == count else 0
+    )
+    record["moving"] = _moving_share(pictures, preprocessing)
+    record["mean"] = mean.round()
+    record["deviation"] = _shrink(deviation, FLICKER_SIDE)
+    return record
+
+
+def _dominant_frequency(pictures: NDArray[np.uint8], grid: int) -> float:
+    """The peak of power times frequency: plain power peaks at the lowest, as turbulence does."""
+    count, step = len(pictures), SIDE // grid
+    strips = pictures.reshape(count, grid, step, -1).sum(axis=2, dtype=np.uint16)
+    patches = strips.reshape(count, grid**2, step, 3).sum(axis=2, dtype=np.int32)
+    swings = (patches - patches[0]).reshape(count, -1)
+    power = (np.abs(np.fft.rfft(swings, axis=0)) ** 2).sum(axis=1)
+    # The frames span one second, so bin k lies at k Hz.
+    return float((power * np.arange(len(power))).argmax())
+
+
+def _moving_share(pictures: NDArray[np.uint8], preprocessing: Preprocessing) -> float:
+    """In the stiller half of the frames, since a feed seldom freezes on the second."""
+    if len(pictures) == 1:
+        return 1.0
+    halves = np.array_split(pictures, 2)
+    dimmer, brighter = sorted(cv2.mean(half.reshape(len(half), -1))[0] for half in halves)
+    # When the flame goes out within the second, the still half is only a dark furnace.
+    if len(pictures) < 2 * preprocessing.min_frames or dimmer < preprocessing.fade_share * brighter:
+        halves = [pictures]
+    still = (
+        cv2.inRange(np.ptp(half, axis=0), (0,) * 3, (preprocessing.codec_noise,) * 3)
+        for half in halves
+    )
+    return 1 - max(map(cv2.countNonZero, still)) / SIDE**2
+
+
+def _shrink(picture: NDArray[Any], side: int) -> NDArray[Any]:
+    return cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)
+
+
+def readings_of(seconds: Seconds) -> NDArray[np.void]:
+    """The records without their pictures, and so small enough to hold."""
+    parts = []
+    for start in range(0, len(seconds), READ_AT_ONCE):
+        parts.append(repack_fields(seconds[start : start + READ_AT_ONCE][READINGS]))
+        release_pages(seconds)
+    return np.concatenate(parts)
+
+
+def release_pages(seconds: Seconds) -> None:
+    """Give back the pages that were read of a mapped file, lest memory grow with its length."""
+    source: object = seconds
+    while isinstance(source, np.ndarray):
+        source = source.base
+    if isinstance(source, mmap.mmap) and not seconds.flags.writeable:
+        source.madvise(mmap.MADV_DONTNEED)
+
+
+def in_windows(seconds: Seconds, window_s: int, part: slice = slice(None)) -> Seconds:
+    """A record at every `window_s`-th second, of the seconds up to it. `part` picks some."""
+    if window_s == 1:
+        return seconds[part]
+    windows = []
+    for end in range(1, len(seconds) + 1, window_s)[part]:
+        windows.append(average(seconds[max(end - window_s, 0) : end]).copy())
+        release_pages(seconds)
+    return np.concatenate(windows)
+
+
+def average(window: Seconds) -> Seconds:
+    seen = window[window["frames"] > 0]
+    if len(seen) <= 1:
+        return seen if len(seen) else window[:1]
+    record = np.zeros(1, SECOND)
+    for field in ("brightness", "flicker", "frequency_hz", "moving", "deviation"):
+        record[field] = seen[field].mean(axis=0, dtype=np.float32)
+    record["frames"] = seen["frames"].sum()
+    record["mean"] = seen["mean"].mean(axis=0).round()
+    return record
+
+
+def thumbnails(seconds: Seconds, side: int) -> NDArray[np.float32]:
+    """The mean frames, shrunk: (n, side, side, 3)."""
+    return np.stack([_shrink(mean, side) for mean in seconds["mean"]]).astype(np.float32)

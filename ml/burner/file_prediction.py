@@ -1,0 +1,98 @@
+"""Classifying video files with no database, as `flameweb burner classify` would."""
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from ml.bundle import sha256_of
+from ml.burner import table
+from ml.burner.evaluation.coal_bands import Bands
+from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.burner.model import BurnerModel
+from ml.burner.recipe import BurnerRecipe
+from ml.burner.second_cache import SecondCache
+from ml.burner.states.decoding import Decoding
+from ml.burner.watching import classify
+from ml.errors import InputError, naming_file
+from ml.progress import silent
+from ml.readers.file_scan import FileScan, FoundVideo
+from ml.readers.log.options import LogOptions
+from ml.readers.log.reading import Log
+from ml.readers.log.series import Series
+from ml.readers.log.summary import mismatch
+from ml.readers.sources import Skipped, Source
+from ml.readers.video import ProgressHook, Video, VideoInfo
+
+
+def predict_files(
+    model: BurnerModel,
+    sources: Sequence[Source],
+    scan: FileScan,
+    scratch: Path,
+    bands: dict[str, Any],
+    *,
+    hindsight: bool = False,
+    window_s: int | None = None,
+    lag_s: int | None = None,
+    log: str | Path | None = None,
+    tag: str = "",
+    log_options: dict[str, Any] | None = None,
+) -> Iterator[dict[str, Any]]:
+    """A row for each second. `bands` holds the coal-rate bands of training, and their unit."""
+    BurnerRecipe.check_overrides(window_s=window_s, lag_s=lag_s)
+    lag_s = (model.lag_s or 0) if lag_s is None else lag_s
+    options = LogOptions(**{"time_zone": str(scan.zone), **(log_options or {})})
+    logs = [_read_log(Path(log), tag, options).in_unit(bands["unit"])] if log else []
+    caches: dict[Path, SecondCache] = {}
+
+    def describe(video: Video, tick: ProgressHook) -> VideoInfo:
+        cache = SecondCache(
+            video, model.recipe.view, scratch, sha256_of(video.path), model.preprocessing
+        )
+        caches[video.path] = cache
+        return video.describe(tick, cache.fill)
+
+    scan.read(sources, describe=describe).join_stills(silent, describe)
+    videos = _in_time_order(scan, {path: cache.key for path, cache in caches.items()})
+    if videos and log:
+        periods = [
+            (v.start, v.start + timedelta(seconds=v.info.duration_s)) for v in videos if v.start
+        ]
+        if problem := mismatch(logs[0].span, periods, scan.zone):
+            raise InputError(f"{Path(log).name}: {problem}")
+    for video in videos:
+        seconds = caches[video.source.path].read(duration_s=video.info.duration_s)
+        truth = GroundTruth(
+            start_s=video.start.timestamp() if video.start else None,
+            logs=logs,
+            bands=Bands(bands["semi_stable_from"], bands["stable_from"]),
+        )
+        yield from table.rows(
+            classify(model, seconds, hindsight=hindsight, window_s=window_s),
+            truth.reference(len(seconds), lag_s),
+            source=video.source.name.rpartition("/")[2],
+            start=video.start,
+            zone=scan.zone,
+            decoding=Decoding.HINDSIGHT if hindsight else model.live_decoding,
+        )
+
+
+def _read_log(path: Path, tag: str, options: LogOptions) -> Series:
+    with naming_file(path.name):
+        if not path.is_file():
+            raise InputError("There is no such file.")
+        return Log(path).series(tag, options)
+
+
+def _in_time_order(scan: FileScan, hashes: dict[Path, str]) -> list[FoundVideo]:
+    """Videos with no start time come last. A copy, with the same content and start, is left out."""
+    originals: dict[object, FoundVideo] = {}
+    for video in scan.videos:
+        original = originals.setdefault((hashes[video.source.path], video.start), video)
+        if original is not video:
+            scan.skipped.append(
+                Skipped(video.source.name, f"It is a copy of {original.source.name}.")
+            )
+    return sorted(originals.values(), key=lambda v: v.start.timestamp() if v.start else math.inf)

@@ -1,0 +1,1 @@
+"""Simulated video and logs, for the demo, the benchmark and the tests."""

@@ -1,0 +1,1 @@
+"""From each second's features to a state: the HMM and the methods compared with it."""

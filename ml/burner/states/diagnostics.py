@@ -1,0 +1,42 @@
+"""What a person needs to see of a model to trust it, and to check the names of its states."""
+
+from typing import Any
+
+import numpy as np
+
+from ml.burner.states.state_model import StateLearner, StateModel
+from ml.burner.training_set import TrainingSet
+
+SCATTER_POINTS = 1500
+TYPICAL_FRAMES = 4
+
+
+def compute_diagnostics(
+    model: StateModel, learner: StateLearner, data: TrainingSet, window_s: int
+) -> dict[str, Any]:
+    """Plain data. Lists run over hidden states, so that renaming changes only `names`."""
+    hidden = learner.decode(model)
+    components, shares = learner.components
+    points = components.first(2)(data.features)
+    every = max(1, len(points) // SCATTER_POINTS)
+    evidence = model.fit.emissions.log_densities(model.projection(data.features))
+    states = []
+    for state, stay in enumerate(model.fit.transitions.diagonal()):
+        members = np.flatnonzero(hidden == state)
+        # The best fit from each part of the campaign, not four neighbouring seconds.
+        parts = [part for part in np.array_split(members, TYPICAL_FRAMES) if len(part)]
+        typical = data.indices[[part[evidence[part, state].argmax()] for part in parts]]
+        states.append(
+            {
+                "seconds": len(members) * window_s,
+                "dwell_s": window_s / (1 - stay) if stay < 1 else None,
+                "typical": (typical * (1, window_s)).tolist(),
+                "points": points[members[::every]].round(3).tolist(),
+            }
+        )
+    return {
+        "names": list(map(int, model.names)),
+        "states": states,
+        "transitions": model.fit.transitions.tolist(),
+        "explained_variance": shares,
+    }

@@ -1,0 +1,69 @@
+"""What each hidden state's observations look like: a mixture of Gaussians (Equation 14)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import logsumexp
+
+from ml.burner.array_types import Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class GaussianSettings:
+    """How much freedom the Gaussians have."""
+
+    mixtures: int = 1
+    diagonal: bool = False
+    floor: float = 1e-3
+    """Added to every variance at every step, as a share of the features' mean variance."""
+    pooling: float = 0.0
+    """How far each covariance is drawn towards that of all states together, from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Gaussians:
+    weights: Floats
+    """(states, mixtures); each row sums to 1."""
+    means: Floats
+    """(states, mixtures, features)."""
+    covariances: Floats
+    """(states, mixtures, features, features), or the diagonals (states, mixtures, features)."""
+
+    @classmethod
+    def estimate(cls, x: Floats, shares: Floats, shape: GaussianSettings) -> Self:
+        """Fit to observations (n, features), given each one's `shares` (n, states, mixtures)."""
+        shares = shares + 1e-10  # an unused Gaussian becomes that of all the data, not 0 / 0
+        totals = shares.sum(axis=0)
+        means = np.tensordot(shares, x, axes=(0, 0)) / totals[..., None]
+        spreads = []
+        for index in np.ndindex(totals.shape):
+            weighted = (x - means[index]) * np.sqrt(shares[:, *index] / totals[index])[:, None]
+            spreads.append((weighted**2).sum(axis=0) if shape.diagonal else weighted.T @ weighted)
+        pooled = np.average(spreads, axis=0, weights=totals.ravel())
+        floor = shape.floor * x.var(axis=0).mean() + 1e-12
+        covariances = (1 - shape.pooling) * np.array(spreads) + shape.pooling * pooled
+        covariances += floor if shape.diagonal else floor * np.eye(x.shape[1])
+        weights = totals / totals.sum(axis=1, keepdims=True)
+        return cls(weights, means, covariances.reshape(*totals.shape, *pooled.shape))
+
+    @cached_property
+    def _whiteners(self) -> Floats:
+        if self.covariances.ndim == self.means.ndim:
+            return self.covariances**-0.5
+        return np.linalg.inv(np.linalg.cholesky(self.covariances)).astype(np.float64)
+
+    def component_log_densities(self, x: Floats) -> Floats:
+        """(n, states, mixtures): the log of each weight times its density."""
+        densities = np.empty((len(x), *self.weights.shape))
+        for index in np.ndindex(self.weights.shape):
+            whitener, centred = self._whiteners[index], x - self.means[index]
+            white = centred * whitener if whitener.ndim == 1 else centred @ whitener.T
+            scales = whitener if whitener.ndim == 1 else np.diag(whitener)
+            densities[:, *index] = np.log(scales).sum() - 0.5 * (white**2).sum(axis=1)
+        return np.asarray(densities + np.log(self.weights) - 0.5 * x.shape[1] * np.log(2 * np.pi))
+
+    def log_densities(self, x: Floats) -> Floats:
+        """(n, states)."""
+        return np.asarray(logsumexp(self.component_log_densities(x), axis=2))

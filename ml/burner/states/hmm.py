@@ -1,0 +1,133 @@
+"""Baum-Welch with floored covariances, which labels may steer, from several starts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from hmmlearn.base import BaseHMM, ConvergenceMonitor
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from ml.burner.array_types import Floats
+from ml.burner.states.gaussians import Gaussians, GaussianSettings
+from ml.errors import InputError
+
+MAX_ITERATIONS = 100
+TOLERANCE = 1e-4
+"""The gain in log likelihood, for each observation, below which fitting has converged."""
+MIN_SELF_TRANSITION = 0.8
+"""A state that is kept less often than this is the flame's turbulence, however well it fits."""
+
+
+@dataclass(frozen=True)
+class FittedHmm:
+    emissions: Gaussians
+    transitions: Floats
+    log_likelihood: float
+    converged: bool
+
+
+def fit_hmm(
+    x: Floats,
+    lengths: Sequence[int],
+    *,
+    starts: Iterable[NDArray[np.integer]],
+    shape: GaussianSettings,
+    rng: np.random.Generator,
+    hints: Floats | None = None,
+) -> FittedHmm:
+    """Fit from each start, a first guess at every observation's state, and keep the best.
+
+    That is the likeliest of those whose states last, if any do.
+
+    `x` (n, features) holds the sequences end to end. `hints` (n, states) is the log probability
+    of each observation's label, were it in each state.
+    """
+    fits = [_BaumWelch(x, start, shape, rng, hints).learn(lengths) for start in starts]
+    finite = [fit for fit in fits if np.isfinite(fit.log_likelihood)]
+    if not finite:
+        raise InputError("The state model could not be fitted. Try more video, or another seed.")
+    return max(
+        finite,
+        key=lambda fit: (
+            fit.transitions.diagonal().min() > MIN_SELF_TRANSITION,
+            fit.log_likelihood,
+        ),
+    )
+
+
+class _BaumWelch(BaseHMM):  # type: ignore[misc]
+    """hmmlearn's forward-backward pass around our emissions. Its "samples" are row numbers of x."""
+
+    def __init__(
+        self,
+        x: Floats,
+        start: NDArray[np.integer],
+        shape: GaussianSettings,
+        rng: np.random.Generator,
+        hints: Floats | None,
+    ) -> None:
+        states = int(start.max()) + 1
+        # The start probabilities stay even: new video may open in any state. The prior gives every
+        # transition one count, so that none is impossible because training did not show it.
+        super().__init__(
+            states, transmat_prior=2, n_iter=MAX_ITERATIONS, params="t", init_params=""
+        )
+        self.startprob_ = np.full(states, 1 / states)
+        self.transmat_ = 0.97 * np.eye(states) + 0.03 / states
+        self.monitor_ = _Monitor(TOLERANCE * len(x), MAX_ITERATIONS, verbose=False)
+        self._x, self._shape = x, shape
+        self._hints = np.zeros((len(x), states)) if hints is None else hints
+        self._shares = np.zeros((len(x), states, shape.mixtures))
+        known = np.flatnonzero(start >= 0)
+        self._shares[known, start[known], rng.integers(shape.mixtures, size=len(known))] = 1
+        self._estimate()
+
+    def learn(self, lengths: Sequence[int]) -> FittedHmm:
+        self.fit(np.arange(len(self._x))[:, None], lengths)
+        monitor = self.monitor_
+        return FittedHmm(self._emissions, self.transmat_, monitor.history[-1], monitor.settled)
+
+    def _estimate(self) -> None:
+        self._emissions = Gaussians.estimate(self._x, self._shares, self._shape)
+        self._components = self._emissions.component_log_densities(self._x)
+
+    def _get_n_fit_scalars_per_param(self) -> None:
+        return None
+
+    def _compute_log_likelihood(self, rows: NDArray[np.intp]) -> Floats:
+        densities = np.logaddexp.reduce(self._components[rows[:, 0]], axis=2)
+        return np.asarray(densities + self._hints[rows[:, 0]])
+
+    def _accumulate_sufficient_statistics(
+        self,
+        stats: Any,
+        rows: NDArray[np.intp],
+        lattice: Floats,
+        posteriors: Floats,
+        *passes: Floats,
+    ) -> None:
+        super()._accumulate_sufficient_statistics(stats, rows, lattice, posteriors, *passes)
+        within_state = softmax(self._components[rows[:, 0]], axis=2)
+        self._shares[rows[:, 0]] = posteriors[..., None] * within_state
+
+    def _do_mstep(self, stats: Any) -> None:
+        super()._do_mstep(stats)
+        self._estimate()
+
+
+class _Monitor(ConvergenceMonitor):  # type: ignore[misc]
+    """Floors may lower the likelihood a little, and running out of iterations is not converging."""
+
+    def report(self, log_prob: float) -> None:
+        self.history.append(log_prob)
+        self.iter += 1
+
+    @property
+    def settled(self) -> bool:
+        return len(self.history) > 1 and bool(abs(self.history[-1] - self.history[-2]) < self.tol)
+
+    @property
+    def converged(self) -> bool:
+        return self.settled or not np.isfinite(self.history[-1])

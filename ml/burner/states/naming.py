@@ -1,0 +1,47 @@
+"""Whether hidden states are really different, and what each should be called."""
+
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+
+from ml.burner.training_set import TrainingSet
+from ml.labels import FLAME_STATES, UNLABELLED, State
+
+DISTINCT = 0.27
+"""The least difference between two states' mean pictures, as a share of the brighter's contrast."""
+MIN_OF_A_STATE = 5
+
+
+def are_distinct(data: TrainingSet, hidden: NDArray[np.intp], count: int) -> bool:
+    """An HMM will cut even a steady flame into three. Real states look different."""
+    if np.bincount(hidden, minlength=count).min() < MIN_OF_A_STATE:
+        return False
+    pictures = [data.thumbnails[hidden == state].mean(axis=0) for state in range(count)]
+    for pair in combinations(pictures, 2):
+        brighter = max(pair, key=np.mean)
+        contrast = np.abs(brighter - brighter.mean(axis=(0, 1))).mean()
+        if np.abs(pair[0] - pair[1]).mean() < DISTINCT * contrast:
+            return False
+    return True
+
+
+def name_states(
+    data: TrainingSet, hidden: NDArray[np.intp], count: int, labels: NDArray[np.int8]
+) -> tuple[State, ...]:
+    """The names that agree most with the labels. The flame's looks settle what they leave open."""
+    agreement = np.zeros((count, len(FLAME_STATES)))
+    known = labels != UNLABELLED
+    np.add.at(agreement, (hidden[known], labels[known]), 1)
+    agreement[np.arange(count), _by_appearance(data, hidden, count)] += 0.1
+    return tuple(map(State, linear_sum_assignment(agreement, maximize=True)[1]))
+
+
+def _by_appearance(data: TrainingSet, hidden: NDArray[np.intp], count: int) -> NDArray[np.intp]:
+    """The brightest and steadiest is stable. Of two, the other is unstable only if it is out."""
+    vigour = data.readings["brightness"] - data.readings["flicker"]
+    sizes = np.maximum(np.bincount(hidden, minlength=count), 1)
+    ranks = np.argsort(np.argsort(-np.bincount(hidden, vigour, count) / sizes))
+    out = np.bincount(hidden, data.signal_thresholds.flameless(data.readings), count) / sizes > 0.5
+    return np.where(out & (ranks == count - 1), State.UNSTABLE, ranks)

@@ -1,0 +1,161 @@
+"""Each method's way from features to named states."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+
+from ml.burner.array_types import Floats
+from ml.burner.features.projection import FeatureKind, Projection, principal_components, rescaled
+from ml.burner.recipe import BurnerMethod, BurnerRecipe
+from ml.burner.states import clustering
+from ml.burner.states.decoding import CausalDecoder
+from ml.burner.states.gaussians import GaussianSettings
+from ml.burner.states.hmm import FittedHmm, fit_hmm
+from ml.burner.states.naming import MIN_OF_A_STATE, are_distinct, name_states
+from ml.burner.training_set import TrainingSet
+from ml.labels import FLAME_STATES, UNLABELLED, State
+
+RESTARTS = 6
+PAPER_COMPONENTS = 90
+COARSE_GAUSSIANS = GaussianSettings(floor=0.03, pooling=0.1)
+WRONG_LABEL = 1e-3
+"""The chance given to a label being wrong, so that the picture can overrule it."""
+CLUSTERINGS = {
+    BurnerMethod.CAE_GMM: clustering.gaussian_mixture,
+    BurnerMethod.CAE_KMEANS: clustering.k_means,
+    BurnerMethod.CAE_FUZZY: clustering.fuzzy_c_means,
+}
+
+
+def feature_kinds_of(method: BurnerMethod) -> tuple[FeatureKind, ...]:
+    if method is BurnerMethod.HANDCRAFTED:
+        return (FeatureKind.HANDCRAFTED,)
+    if method.is_papers:
+        return (FeatureKind.LATENT,)
+    return (FeatureKind.LATENT, FeatureKind.FLICKER, FeatureKind.FREQUENCY)
+
+
+@dataclass(frozen=True)
+class StateModel:
+    projection: Projection
+    fit: FittedHmm
+    names: tuple[State, ...] = ()
+    """Of each hidden state."""
+
+
+class StateLearner:
+    def __init__(self, data: TrainingSet, recipe: BurnerRecipe) -> None:
+        self._data, self._recipe = data, recipe
+        self._rng = np.random.default_rng(recipe.seed)
+
+    @cached_property
+    def components(self) -> tuple[Projection, list[float]]:
+        """The principal components of the method's main measurement, and their variance shares."""
+        kind = feature_kinds_of(self._recipe.method)[0]
+        return principal_components(kind, self._data.features, PAPER_COMPONENTS)
+
+    @cached_property
+    def coarse_projection(self) -> Projection:
+        """A few observations that follow the flame's large changes."""
+        if self._recipe.method.is_papers:
+            return self.components[0].first(10)
+        return self._with_flicker(10, 5)
+
+    def learn(self, labels: NDArray[np.int8]) -> StateModel:
+        method = self._recipe.method
+        model = self._as_in_the_paper() if method.is_papers else self._unsupervised()
+        hidden = self.decode(model)
+        names = name_states(self._data, hidden, len(model.fit.transitions), labels)
+        if method is BurnerMethod.GUIDED and (labels != UNLABELLED).any():
+            return self._guided(labels, guesses=np.array(names)[hidden])
+        return replace(model, names=names)
+
+    def decode(self, model: StateModel) -> NDArray[np.intp]:
+        """The hidden state of each training observation, decided live."""
+        evidence = model.fit.emissions.log_densities(model.projection(self._data.features))
+        beliefs: list[Floats] = []
+        for sequence in np.split(evidence, np.cumsum(self._data.lengths)[:-1]):
+            beliefs += map(CausalDecoder(model.fit.transitions).step, sequence)
+        return np.asarray(np.argmax(beliefs, axis=1))
+
+    def _as_in_the_paper(self) -> StateModel:
+        method, features = self._recipe.method, self._data.features
+        if method is BurnerMethod.PAPER:
+            return self._hmm(self.components[0], GaussianSettings(floor=1.0), states=3)
+        if method is BurnerMethod.HANDCRAFTED:
+            projection = rescaled(FeatureKind.HANDCRAFTED, features, deviation=1)
+            return self._hmm(projection, GaussianSettings(floor=0.01), states=3)
+        latent = rescaled(FeatureKind.LATENT, features)
+        if method is BurnerMethod.CAE_HMM:
+            return self._hmm(latent, GaussianSettings(diagonal=True), states=3)
+        return StateModel(latent, CLUSTERINGS[method](latent(features), seed=self._recipe.seed))
+
+    def _unsupervised(self) -> StateModel:
+        """As many states as really look different: three, two or one."""
+        for states in (3, 2, 1):
+            model = self._hmm(self.coarse_projection, COARSE_GAUSSIANS, states=states)
+            if are_distinct(self._data, self.decode(model), states):
+                break
+        return model
+
+    def _guided(self, labels: NDArray[np.int8], guesses: NDArray[np.intp]) -> StateModel:
+        """Spread the labels over the seconds that have none, then learn what tells them apart."""
+        known = labels != UNLABELLED
+        first_guess = np.where(known, labels, guesses)
+        names = tuple(s for s in FLAME_STATES if (first_guess == s).sum() >= MIN_OF_A_STATE)
+        matches = first_guess[:, None] == np.array(names)
+        start = np.where(matches.any(axis=1), matches.argmax(axis=1), UNLABELLED)
+        known &= start != UNLABELLED
+        hints = np.where(known[:, None] & ~matches, np.log(WRONG_LABEL), 0.0)
+        model = self._fitted(self.coarse_projection, COARSE_GAUSSIANS, [start], hints)
+        if len(names) > 1:
+            spread = np.where(known, start, self.decode(model))
+            if len(np.unique(spread)) == len(names):
+                projection = self._with_flicker(30, 30).discriminating(self._data.features, spread)
+                model = self._fitted(
+                    projection, GaussianSettings(floor=0.01, pooling=0.5), [spread], hints
+                )
+        return replace(model, names=names)
+
+    def _with_flicker(self, latent: int, flicker: int) -> Projection:
+        features = self._data.features
+        return (
+            self.components[0].first(latent)
+            + self._flicker_components.first(flicker)
+            + rescaled(FeatureKind.FREQUENCY, features, deviation=0.1)
+        )
+
+    @cached_property
+    def _flicker_components(self) -> Projection:
+        return principal_components(FeatureKind.FLICKER, self._data.features, 30)[0]
+
+    def _hmm(self, projection: Projection, shape: GaussianSettings, *, states: int) -> StateModel:
+        x = projection(self._data.features)
+        seeds = self._rng.integers(2**31, size=RESTARTS if states > 1 else 1)
+        starts = [KMeans(states, n_init=1, random_state=seed).fit_predict(x) for seed in seeds]
+        # k-means favours large clusters. A flame-out is short, so one start looks for it outright.
+        out = self._data.signal_thresholds.flameless(self._data.readings)
+        if states > 1 and MIN_OF_A_STATE <= out.sum() <= len(x) - MIN_OF_A_STATE:
+            starts.append(np.full(len(x), states - 1))
+            starts[-1][~out] = KMeans(states - 1, random_state=seeds[0]).fit_predict(x[~out])
+        return self._fitted(projection, shape, starts)
+
+    def _fitted(
+        self,
+        projection: Projection,
+        shape: GaussianSettings,
+        starts: list[NDArray[np.intp]],
+        hints: Floats | None = None,
+    ) -> StateModel:
+        fit = fit_hmm(
+            projection(self._data.features),
+            self._data.lengths,
+            starts=starts,
+            shape=replace(shape, mixtures=self._recipe.mixtures),
+            rng=self._rng,
+            hints=hints,
+        )
+        return StateModel(projection, fit)

@@ -1,0 +1,103 @@
+"""An exported model in use, with no database: what `flameweb.load` returns."""
+
+import shutil
+import tempfile
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+from uuid import uuid4
+
+import numpy as np
+from numpy.typing import NDArray
+from tzlocal import get_localzone_name
+
+from ml import model_zip
+from ml.bundle import Bundle
+from ml.burner import file_prediction as burner_prediction
+from ml.burner import table as burner_table
+from ml.burner.model import BurnerModel
+from ml.errors import InputError, naming_file
+from ml.fire import file_prediction as fire_prediction
+from ml.fire import table as fire_table
+from ml.fire.model import FireModel
+from ml.readers.file_scan import FileScan
+from ml.readers.log.options import zone_named
+from ml.readers.sources import walk
+
+MODEL_CLASSES: dict[str, type[BurnerModel | FireModel]] = {"burner": BurnerModel, "fire": FireModel}
+
+Table = dict[str, NDArray[Any]]
+"""An array for each column. `pandas.DataFrame(table)` makes a data frame of it."""
+
+
+@dataclass(frozen=True)
+class ExportedModel:
+    name: str
+    """Its name and version where it was exported, such as "F3 v2"."""
+    kind: str
+    model: BurnerModel | FireModel = field(repr=False)
+    record: dict[str, Any] = field(repr=False)
+    """How it was trained: `data`, `settings`, `metrics` and `details`."""
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with naming_file(str(path)):
+            if not path.is_file():
+                raise InputError("There is no such file.")
+            with model_zip.unpacked(path) as files, model_zip.reporting_damage():
+                return cls(
+                    files.record["origin"], files.record["kind"], model_in(files), files.record
+                )
+
+    def predict(
+        self, *paths: str | PathLike[str], time_zone: str | None = None, **options: Any
+    ) -> Table:
+        """Classify files, folders or zips, into the table that the `classify` command writes.
+
+        `time_zone` is that of the times in file names, and defaults to this machine's. A burner
+        model also takes `hindsight`, `window_s`, `lag_s`, `log`, `tag` and `log_options`.
+        """
+        sources = walk(map(Path, paths))
+        with tempfile.TemporaryDirectory() as folder:
+            scratch = Path(folder)
+            scan = FileScan(
+                zone_named(time_zone or get_localzone_name() or "UTC"),
+                keep=lambda path: shutil.copyfile(path, scratch / uuid4().hex),
+            )
+            columns: Sequence[str]
+            if isinstance(self.model, BurnerModel):
+                bands, columns = self.record["data"]["bands"], burner_table.COLUMNS
+                rows = burner_prediction.predict_files(
+                    self.model, sources, scan, scratch, bands, **options
+                )
+            else:
+                columns = fire_table.COLUMNS
+                rows = fire_prediction.predict_files(self.model, sources, scan, scratch, **options)
+            values = [[row[name] for name in columns] for row in rows]
+        notes = [f"Left out: {each.path}: {each.reason}" for each in scan.skipped]
+        if not values:
+            raise InputError(" ".join(["There is nothing here to classify.", *notes[:1]]))
+        notes += [
+            f"{video.source.name}: damaged or cut off; its good part is used."
+            for video in scan.videos
+            if video.info.damaged
+        ]
+        if notes:
+            warnings.warn("\n".join(notes), stacklevel=2)
+        return dict(zip(columns, map(_column, zip(*values, strict=True)), strict=True))
+
+
+def model_in(files: model_zip.UnpackedModel) -> BurnerModel | FireModel:
+    with model_zip.reporting_damage():
+        kind = files.record["kind"]
+        return MODEL_CLASSES[kind].from_bundle(Bundle.load(files.bundle, kind=kind))
+
+
+def _column(values: Sequence[Any]) -> NDArray[Any]:
+    """An empty cell is None among text, and NaN among numbers."""
+    if any(isinstance(value, str) for value in values):
+        return np.array([None if value is None else str(value) for value in values], dtype=object)
+    return np.array([np.nan if value is None else value for value in values])

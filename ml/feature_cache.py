@@ -1,0 +1,84 @@
+"""What was worked out from a picture, kept on disk so that it is not worked out again."""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+CACHE_VERSION = 1
+"""Raise this when a change alters what is worked out, so that older results are not reused."""
+
+
+def cache_key(*causes: object) -> str:
+    """A file name that changes with any of them."""
+    return hashlib.sha256(repr(causes).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class FeatureCache:
+    """One function's results, in a file named after all that determines them but the picture.
+
+    A file that is damaged, or has no room to grow, costs only time.
+    """
+
+    folder: Path | None = None
+    """With none, nothing is kept."""
+    name: str = str(CACHE_VERSION)
+    writable: bool = True
+    """Whether new results are added to it."""
+
+    def keyed_by(self, *causes: object) -> Self:
+        """The cache of a function that also depends on `causes`."""
+        return replace(self, name=cache_key(self.name, causes))
+
+    def get_or_compute(
+        self,
+        keys: Sequence[str],
+        compute: Callable[[list[int]], NDArray[Any]],
+        dtype: np.dtype[Any],
+    ) -> NDArray[Any]:
+        """A row of `dtype` for each key. `compute` is given the positions of those not known."""
+        rows = self._read(keys)
+        if missing := [n for n, key in enumerate(keys) if key not in rows]:
+            made = np.asarray(compute(missing), dtype.base)
+            new = {keys[n]: row.tobytes() for n, row in zip(missing, made, strict=True)}
+            if self.writable:
+                self._write(new)
+            rows |= new
+        return np.frombuffer(bytearray().join(rows[key] for key in keys), dtype)
+
+    @property
+    def _path(self) -> Path | None:
+        return self.folder and self.folder / f"{self.name}.sqlite3"
+
+    def _read(self, keys: Sequence[str]) -> dict[str, bytes]:
+        if not (keys and self._path and self._path.exists()):
+            return {}
+        query = f"SELECT key, row FROM cache WHERE key IN ({','.join('?' * len(keys))})"
+        return dict(self._try(lambda database: database.execute(query, keys)))
+
+    def _write(self, rows: dict[str, bytes]) -> None:
+        statement = "INSERT OR IGNORE INTO cache VALUES (?, ?)"
+        self._try(lambda database: database.executemany(statement, rows.items()))
+
+    def _try(self, ask: Callable[[sqlite3.Connection], sqlite3.Cursor]) -> list[Any]:
+        if (path := self._path) is None:
+            return []
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(path, timeout=60)) as database, database:
+                database.execute(
+                    "CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, row BLOB)"
+                )
+                return ask(database).fetchall()
+        except (OSError, sqlite3.OperationalError):  # full, or locked for too long
+            return []
+        except sqlite3.DatabaseError:  # damaged
+            path.unlink(missing_ok=True)
+            return []

@@ -1,0 +1,70 @@
+"""A picture to learn from or to decide on, and where to find it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from PIL import Image
+
+from ml.errors import InputError
+from ml.labels import Split
+from ml.progress import Progress, Report
+from ml.readers.images import image_size, read_image
+
+BATCH = 16
+MIN_PER_CLASS = 5
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    path: Path
+    key: str
+    """Identifies the picture's content."""
+    is_fire: bool = False
+    fingerprint: int = 0
+    split: Split | None = None
+    """The split that the set itself gave it."""
+    video: str = ""
+    """Identifies the video that it is a frame of."""
+
+    def read(self, at_least: int | None = None) -> Image.Image:
+        return read_image(self.path, at_least=at_least)
+
+    def size(self) -> tuple[int, int]:
+        return image_size(self.path)
+
+
+def batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def batches_with_progress(
+    items: Sequence[T], stage: str, progress: Report
+) -> Iterator[Sequence[T]]:
+    for number, batch in enumerate(batches(items)):
+        progress(Progress(stage, number * BATCH / len(items)))
+        yield batch
+
+
+def sample_each_class(examples: Sequence[Example], *, at_most: int) -> list[Example]:
+    """A sample that does not depend on the files' order: a content hash is as good as a shuffle."""
+    shuffled = sorted(examples, key=lambda example: example.key)
+    classes = ([each for each in shuffled if each.is_fire == label] for label in (False, True))
+    return [example for members in classes for example in members[:at_most]]
+
+
+def require_enough(*, fire: int, non_fire: int) -> None:
+    """Refuse a set that cannot be trained on, given its counts outside any test folder."""
+    if not fire and not non_fire:
+        raise InputError(
+            "There are no labelled images to train on. Sort them into folders named fire and "
+            "non_fire, or label them in the pages. Images in a test folder are not trained on."
+        )
+    if min(fire, non_fire) < MIN_PER_CLASS:
+        raise InputError(
+            f"Training needs at least {MIN_PER_CLASS} images of each class, and a hundred or "
+            f"more to be of use. This set has {fire} of fire and {non_fire} without."
+        )

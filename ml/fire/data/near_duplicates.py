@@ -1,0 +1,61 @@
+"""Finding near-duplicate pictures by their fingerprints."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from ml.readers.images import NEAR_BITS
+
+SLICE_BITS = 13
+MAX_PAIRS = 2_000_000
+SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+
+
+def duplicate_groups(fingerprints: Sequence[int], videos: Sequence[str]) -> NDArray[np.intp]:
+    """Number pictures so that near-duplicates, and frames of one video, share a number."""
+    distinct, which = np.unique(np.asarray(fingerprints, np.int64), return_inverse=True)
+    groups = np.arange(len(distinct))
+    for rows, columns in _near_pairs(distinct, distinct):
+        groups = _merge(groups, rows, columns)
+    first_frames: dict[str, int] = {}
+    frames = [number for number, video in enumerate(videos) if video]
+    firsts = [first_frames.setdefault(videos[number], number) for number in frames]
+    return _merge(groups, which[frames], which[firsts])[which]
+
+
+def near_any(fingerprints: Sequence[int], others: Sequence[int]) -> NDArray[np.bool_]:
+    """For each fingerprint, whether one of `others` is a near-duplicate of it."""
+    near = np.zeros(len(fingerprints), dtype=bool)
+    for rows, _ in _near_pairs(np.asarray(fingerprints, np.int64), np.asarray(others, np.int64)):
+        near[rows] = True
+    return near
+
+
+def _near_pairs(
+    these: NDArray[np.int64], those: NDArray[np.int64]
+) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    """Four changed bits leave one of five slices whole, so only those that share one meet."""
+    ours, theirs = these.view(np.uint64), those.view(np.uint64)
+    for shift in range(0, 64, SLICE_BITS):
+        our_keys, their_keys = ((each >> shift) % 2**SLICE_BITS for each in (ours, theirs))
+        order = np.argsort(their_keys)
+        begins, ends = (np.searchsorted(their_keys[order], our_keys, side) for side in SIDES)
+        # In parts of bounded size, since frames of one scene share most of their slices.
+        for part in np.array_split(np.arange(len(ours)), (ends - begins).sum() // MAX_PAIRS + 1):
+            counts = ends[part] - begins[part]
+            rows = np.repeat(part, counts)
+            columns = order[np.arange(len(rows)) + np.repeat(ends[part] - counts.cumsum(), counts)]
+            near = np.bitwise_count(ours[rows] ^ theirs[columns]) <= NEAR_BITS
+            yield rows[near], columns[near]
+
+
+def _merge(
+    groups: NDArray[np.intp], these: NDArray[np.intp], those: NDArray[np.intp]
+) -> NDArray[np.intp]:
+    links = (np.ones(len(these), dtype=bool), (groups[these], groups[those]))
+    _, merged = connected_components(coo_array(links, shape=(len(groups),) * 2), directed=False)
+    return np.asarray(merged[groups], dtype=np.intp)

@@ -1,0 +1,88 @@
+"""From a picture to what the networks take."""
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
+
+from ml.device import Compute
+from ml.feature_cache import FeatureCache
+from ml.fire.data.examples import Example
+from ml.fire.data.preprocessing import Preprocessing
+
+LUMA = (0.299, 0.587, 0.114)
+JITTER, HUE_JITTER = 0.25, 0.02
+"""Of brightness, contrast and saturation, as shares; and of hue, in turns. Hue tells a flame."""
+
+Squares = NDArray[np.uint8]
+"""(n, side, side, 3)."""
+
+
+def square(image: Image.Image, preprocessing: Preprocessing) -> NDArray[np.uint8]:
+    """Resized without cropping, since a flame may be at the very edge."""
+    resampling = Image.Resampling[preprocessing.resampling.upper()]
+    return np.asarray(image.resize((preprocessing.side,) * 2, resampling))
+
+
+def read_squares(
+    examples: Sequence[Example], preprocessing: Preprocessing, cache: FeatureCache = FeatureCache()
+) -> Squares:
+    """Decode on every core, unless the cache has them."""
+    side = preprocessing.side
+
+    def read(example: Example) -> Squares:
+        # A file for each, so that the squares of a set that is no longer used can be deleted.
+        own = cache.keyed_by("square", preprocessing, example.key)
+        return own.get_or_compute(
+            [example.key],
+            lambda _: square(example.read(side), preprocessing)[None],
+            np.dtype((np.uint8, (side, side, 3))),
+        )
+
+    with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+        return np.concatenate(list(threads.map(read, examples)))
+
+
+def to_input(squares: Squares, preprocessing: Preprocessing) -> torch.Tensor:
+    """Normalised (n, 3, side, side), on the device."""
+    return _normalised(Compute.detect().pixels(squares), preprocessing)
+
+
+def to_augmented_input(
+    squares: Squares, preprocessing: Preprocessing, *, upside_down: bool
+) -> torch.Tensor:
+    """The same, with each picture flipped and recoloured at random, on the device."""
+    pixels = Compute.detect().pixels(squares).permute(0, 2, 3, 1)
+    for axis in (2, 1) if upside_down else (2,):
+        flipped = (torch.rand(len(pixels)) < 0.5).to(pixels.device)
+        pixels[flipped] = pixels[flipped].flip(axis)
+    with torch.autocast(pixels.device.type, enabled=False):
+        recoloured = _recoloured(pixels.flatten(1, 2))
+    return _normalised(recoloured.view_as(pixels).permute(0, 3, 1, 2), preprocessing)
+
+
+def _recoloured(colours: torch.Tensor) -> torch.Tensor:
+    """(n, pixels, 3). All four changes are linear, so one matrix for each picture makes them."""
+    count = len(colours)
+    brightness, contrast, saturation = 1 + JITTER * (2 * torch.rand(3, count, 1, 1) - 1)
+    angle = 2 * math.pi * HUE_JITTER * (2 * torch.rand(count, 1, 1) - 1)
+    same, to_grey = torch.eye(3), torch.tensor(LUMA)[:, None].expand(3, 3)
+    # Hue turns about the line of greys, by Rodrigues' formula.
+    around = (same.roll(1, dims=1) - same.roll(-1, dims=1)) / math.sqrt(3)
+    turn = angle.cos() * same + angle.sin() * around + (1 - angle.cos()) / 3
+    mix = brightness * contrast * torch.lerp(to_grey, same, saturation) @ turn
+    lift = (brightness * (1 - contrast) * to_grey).to(colours.device)
+    offset = colours.mean(dim=1, keepdim=True) @ lift
+    return torch.baddbmm(offset, colours, mix.to(colours.device)).clamp_(0, 1)
+
+
+def _normalised(pixels: torch.Tensor, preprocessing: Preprocessing) -> torch.Tensor:
+    mean, deviation = (
+        pixels.new_tensor(each).view(3, 1, 1)
+        for each in (preprocessing.mean, preprocessing.deviation)
+    )
+    return pixels.sub_(mean).div_(deviation)

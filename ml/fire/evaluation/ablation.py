@@ -1,0 +1,63 @@
+"""What each part of DualArchClassNet contributes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from ml.checkpoint import Checkpoint
+from ml.fire.data.examples import Example
+from ml.fire.evaluation.scoring import Evaluation
+from ml.fire.inference.cascade import classify
+from ml.fire.inference.three_way import Thresholds
+from ml.fire.model import Calibration, FireModel
+from ml.fire.recipe import OptionalBlocks
+from ml.fire.training.trainer import Trainer
+from ml.progress import Report, silent, split_progress
+
+VARIANTS = {
+    "complete": OptionalBlocks(),
+    "without CBAM": OptionalBlocks(cbam=False),
+    "without ECA": OptionalBlocks(eca=False),
+    "without FRS": OptionalBlocks(frs=False),
+}
+
+
+def ablate(
+    model: FireModel,
+    training: Sequence[Example],
+    test: Sequence[Example],
+    checkpoint: Checkpoint | None = None,
+    progress: Report = silent,
+) -> list[dict[str, Any]]:
+    """Score each variant on the model's own ResNet34: alone, and under the paper's rule."""
+    trainer = Trainer(training, model.recipe, checkpoint, model.preprocessing)
+    at_alpha = model.only_in(model.precision, Calibration(Thresholds.at(model.recipe.alpha)))
+    papers = replace(at_alpha, ood_detector=None, probe=None)
+    reports = split_progress(progress, [0.1, 1, 1, 1])
+    results = []
+    for (name, parts), report in zip(VARIANTS.items(), reports, strict=True):
+        learning, testing = split_progress(report, [8 * len(training), len(test)])
+        second = (
+            model.second
+            if parts == OptionalBlocks()
+            else trainer.second_stage(model.first, learning, parts, stage=f"Training {name}")
+        )
+        variant = replace(papers, second=second)
+        decisions = classify(
+            variant,
+            test,
+            thorough=True,
+            keep_squares=True,
+            feature_cache=trainer.feature_cache,
+            progress=testing,
+        )
+        scores = Evaluation(decisions, [example.is_fire for example in test]).summary()
+        results.append(
+            {
+                "variant": name,
+                "parameters": sum(weights.numel() for weights in second.parameters()),
+                "alone": scores["second_stage"]["accuracy"],
+                "cascade": scores["cascade"]["accuracy"],
+            }
+        )
+    return results

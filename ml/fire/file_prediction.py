@@ -1,0 +1,48 @@
+"""Deciding on image and video files with no database, as `flameweb fire classify` would."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from ml.fire import table
+from ml.fire.data.examples import Example
+from ml.fire.inference.cascade import classify
+from ml.fire.model import FireModel
+from ml.readers.file_scan import FileScan, FoundFile
+from ml.readers.frames import Frame, one_a_second
+from ml.readers.images import as_stored_jpeg
+from ml.readers.sources import Source
+from ml.readers.video import ProgressHook, Video, VideoInfo
+
+
+def predict_files(
+    model: FireModel, sources: Sequence[Source], scan: FileScan, scratch: Path
+) -> Iterator[dict[str, Any]]:
+    """A row for each image, then one for each second of each video."""
+    samples: dict[Path, list[tuple[float, Path]]] = {}
+
+    def describe(video: Video, tick: ProgressHook) -> VideoInfo:
+        def sample(frames: Iterator[Frame]) -> None:
+            samples[video.path] = []
+            for frame in one_a_second(frames):
+                (path := scratch / uuid4().hex).write_bytes(as_stored_jpeg(frame.image()))
+                samples[video.path].append((round(frame.offset_s, 3), path))
+
+        return video.describe(tick, sample)
+
+    scan.read(sources, describe=describe).label_images_from_tables()
+    found: list[tuple[FoundFile, float | None, Path]] = [
+        *((image, None, image.source.path) for image in scan.images),
+        *((video, *sample) for video in scan.videos for sample in samples[video.source.path]),
+    ]
+    examples = [
+        Example(path=path, key=str(path), video="" if offset_s is None else file.source.name)
+        for file, offset_s, path in found
+    ]
+    decisions = classify(model, examples, thorough=any(file.label for file, _, _ in found))
+    for (file, offset_s, _), decision in zip(found, decisions, strict=True):
+        row = {"path": file.source.name, "offset_s": offset_s, "given_label": file.label or ""}
+        yield table.rounded(
+            row | {name: getattr(decision, name) for name in table.DECISION_COLUMNS}
+        )

@@ -1,0 +1,1 @@
+"""Deciding on images with a trained model."""

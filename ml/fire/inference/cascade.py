@@ -1,0 +1,114 @@
+"""Deciding on images: ResNet34 where it is sure, and the second stage for the rest."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+
+import numpy as np
+from PIL import Image
+from scipy.special import expit
+
+from ml.feature_cache import FeatureCache
+from ml.fire.data.examples import Example, batches, batches_with_progress
+from ml.fire.inference.decisions import Decision, Reason
+from ml.fire.inference.embedding_hash import embedding_hash
+from ml.fire.inference.network_outputs import Batch, NetworkRunner
+from ml.fire.inference.three_way import Domain, partition
+from ml.fire.model import FireModel
+from ml.labels import Label
+from ml.progress import Report, silent
+
+DECIDED_TOGETHER = 64
+"""So many that the few which are deferred still make a fair batch for the second stage."""
+
+
+def classify(
+    model: FireModel,
+    examples: Sequence[Example],
+    *,
+    thorough: bool = False,
+    keep_squares: bool = False,
+    feature_cache: FeatureCache = FeatureCache(),
+    progress: Report = silent,
+) -> list[Decision]:
+    """Decide on each picture. `thorough` also asks DualArchClassNet about all, for evaluation."""
+    runner, decisions = NetworkRunner(model, feature_cache), []
+    wholes = chain.from_iterable(
+        _decide(model, runner.batch(group, keep_squares=keep_squares), thorough=thorough)
+        for group in batches(examples, DECIDED_TOGETHER)
+    )
+    for some in batches_with_progress(examples, "Deciding on each image", progress):
+        decisions += [
+            _with_tiles(model, next(wholes), partial(runner.fire_in_tiles, example))
+            for example in some
+        ]
+    return decisions
+
+
+def classify_frame(model: FireModel, image: Image.Image) -> Decision:
+    """Decide on a live frame, as `classify` would on a frame of a file."""
+    runner = NetworkRunner(model)
+    (whole,) = _decide(model, runner.batch_of([image]))
+    return _with_tiles(model, whole, partial(runner.fire_in, image))
+
+
+def _decide(model: FireModel, batch: Batch, *, thorough: bool = False) -> list[Decision]:
+    """Decide on whole images."""
+    calibration, outputs = model.calibration, batch.first_stage_outputs()
+    temperatures, rule = calibration.temperatures, model.decision_rule
+    first = outputs["log_odds"].astype(float) / temperatures.first
+    domains = partition(expit(first), calibration.thresholds)
+    evidence = outputs["evidence"].clip(min=0)
+    unfamiliar = np.zeros(len(outputs), dtype=bool)
+    if model.ood_detector and calibration.ood_threshold is not None:
+        unfamiliar = model.ood_detector.distance(outputs["embedding"]) > calibration.ood_threshold
+    deferred = unfamiliar | (domains == Domain.BOUNDARY)
+
+    second, probe = np.full((2, len(outputs)), np.nan)
+    asked = deferred | thorough
+    second[asked] = batch.second_log_odds(asked) / temperatures.second
+    final = np.where(deferred, second, first)
+    if model.probe:
+        features = batch.dino_features(deferred)
+        probe[deferred] = model.probe.of_features(features) / temperatures.probe
+        weight = np.where(
+            unfamiliar, rule.dual_arch_weight_out_of_distribution, rule.dual_arch_weight
+        )
+        final = np.where(deferred, weight * second + (1 - weight) * probe, first)
+    p_fire = expit(final).tolist()
+    return [
+        Decision(
+            p_fire=p_fire[n],
+            domain=Domain.BOUNDARY if deferred[n] else Domain(domains[n]),
+            reason=_reason(unfamiliar=unfamiliar[n], deferred=deferred[n]),
+            needs_review=bool(deferred[n]) and rule.is_doubtful(p_fire[n]),
+            p_first=float(expit(first[n])),
+            p_second=_probability(second[n]),
+            p_opinion=_probability(probe[n]),
+            embedding_hash=embedding_hash(outputs["embedding"][n]),
+            heat=(255 * evidence[n] / (evidence[n].max() + 1e-9)).astype(np.uint8).tobytes(),
+        )
+        for n in range(len(outputs))
+    ]
+
+
+def _with_tiles(model: FireModel, whole: Decision, fire_in_tiles: Callable[[], float]) -> Decision:
+    if model.probe is None or whole.label is Label.FIRE:
+        return whole
+    p_fire = float(expit(fire_in_tiles() / model.calibration.temperatures.probe))
+    if p_fire < model.decision_rule.min_tile_p_fire:
+        return whole
+    return replace(
+        whole, p_fire=p_fire, domain=Domain.BOUNDARY, reason=Reason.TILE, needs_review=True
+    )
+
+
+def _reason(*, unfamiliar: bool, deferred: bool) -> Reason:
+    if unfamiliar:
+        return Reason.UNFAMILIAR
+    return Reason.UNSURE if deferred else Reason.NONE
+
+
+def _probability(log_odds: float) -> float | None:
+    return None if np.isnan(log_odds) else float(expit(log_odds))

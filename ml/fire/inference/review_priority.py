@@ -1,0 +1,19 @@
+"""How much a person's label on an image is likely to teach."""
+
+from ml.fire.inference.decisions import Decision
+from ml.fire.inference.three_way import Domain
+
+
+def review_priority(decision: Decision) -> float:
+    """From 0 to 3. Images that need a person come first, then the rest of the boundary domain.
+
+    Within each, the one whose answer is nearest a toss-up, or that the networks most disagree on.
+    """
+    scores = (decision.p_first, decision.p_second, decision.p_opinion)
+    asked = [p for p in scores if p is not None] if decision.domain is Domain.BOUNDARY else [0.0]
+    uncertainty, disagreement = 1 - abs(2 * decision.p_fire - 1), max(asked) - min(asked)
+    return (
+        decision.needs_review
+        + (decision.domain is Domain.BOUNDARY)
+        + max(uncertainty, disagreement)
+    )

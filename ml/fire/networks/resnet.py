@@ -1,0 +1,73 @@
+"""The first stage: ResNet34 with a two-way head."""
+
+from typing import Self
+
+import torch
+from torch import nn
+from torchvision.models import resnet34
+
+from ml.pretrained import RESNET34
+
+CHANNELS, STRIDE = 512, 32
+"""Of the last feature map."""
+LAYERS = 5
+"""The stem, and four groups of residual blocks."""
+
+
+class FirstStage(nn.Module):
+    """Normalised images (n, 3, 224, 224) to the log odds of fire."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.resnet = resnet34(num_classes=2)
+        self._frozen: list[nn.Module] = []
+
+    @classmethod
+    def from_imagenet(cls) -> Self:
+        stage = cls()
+        head = {f"fc.{name}": value for name, value in stage.resnet.fc.state_dict().items()}
+        stage.resnet.load_state_dict(RESNET34.load() | head)
+        return stage
+
+    @property
+    def _layers(self) -> list[nn.Module]:
+        net = self.resnet
+        stem = nn.Sequential(net.conv1, net.bn1, net.relu, net.maxpool)
+        return [stem, net.layer1, net.layer2, net.layer3, net.layer4]
+
+    @staticmethod
+    def layer_of(name: str) -> int:
+        """Which layer holds the weight of this name: 0 is the stem, and LAYERS is the head."""
+        module = name.split(".")[1]
+        return int(module[-1]) if module.startswith("layer") else LAYERS if module == "fc" else 0
+
+    def freeze(self, layers: int) -> None:
+        """Keep the first `layers` as they are, counting the stem as one."""
+        self._frozen = self._layers[:layers]
+        for layer in self._frozen:
+            layer.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for layer in self._frozen:
+            layer.eval()
+        return self
+
+    def features(self, x: torch.Tensor, *, after: int = 0, until: int = LAYERS) -> torch.Tensor:
+        """The last feature map, (n, 512, 7, 7). `after` and `until` pick out some layers."""
+        for layer in self._layers[after:until]:
+            x = layer(x)
+        return x
+
+    def head(self, features: torch.Tensor) -> torch.Tensor:
+        """Log odds (n,): their sigmoid is the softmax probability of fire."""
+        logits: torch.Tensor = self.resnet.fc(features.mean(dim=(2, 3))).float()
+        return logits[:, 1] - logits[:, 0]
+
+    def evidence(self, features: torch.Tensor) -> torch.Tensor:
+        """(n, 7, 7): what each place adds to the log odds of fire (Zhou et al., 2016)."""
+        weights = self.resnet.fc.weight
+        return torch.einsum("nchw,c->nhw", features, weights[1] - weights[0])
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        return self.head(self.features(images))

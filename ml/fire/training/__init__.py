@@ -1,0 +1,1 @@
+"""Training the networks, then calibrating them and choosing the thresholds."""

@@ -1,0 +1,22 @@
+"""Finding training labels that the other training images speak against."""
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+
+from ml.fire.networks.linear_probe import C
+
+FOLDS = 5
+
+
+def label_error_probabilities(
+    features: NDArray[np.float32], is_fire: NDArray[np.bool_]
+) -> NDArray[np.float64]:
+    """Each image's chance of the other class, by a classifier that was fitted without it."""
+    folds = min(FOLDS, is_fire.sum(), (~is_fire).sum())
+    if folds < 2:
+        return np.zeros(len(is_fire))
+    classifier = LogisticRegression(C=C, class_weight="balanced", max_iter=1000)
+    chances = cross_val_predict(classifier, features, is_fire, cv=folds, method="predict_proba")
+    return np.asarray(np.where(is_fire, chances[:, 0], chances[:, 1]))

@@ -1,0 +1,22 @@
+"""Calibrating a network's probabilities, by dividing its log odds by one number."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import log_expit
+
+
+def fit_temperature(log_odds: NDArray[np.floating], is_fire: NDArray[np.bool_]) -> float:
+    """What to divide log odds by, so that the probabilities come true on these examples."""
+    counts = np.where(is_fire, is_fire.sum(), (~is_fire).sum())
+    # Platt's softened targets: a validation set without a mistake does not justify certainty.
+    right = (counts + 1) / (counts + 2)
+    towards_label = np.where(is_fire, log_odds, -log_odds)
+
+    def loss(log_temperature: float) -> float:
+        scaled = towards_label / math.exp(log_temperature)
+        return -float(np.mean(right * log_expit(scaled) + (1 - right) * log_expit(-scaled)))
+
+    return math.exp(minimize_scalar(loss, bounds=(-2, 3), method="bounded").x)

@@ -1,0 +1,97 @@
+"""What the validation images settle: each precision's thresholds, and whether it may be used."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+
+from ml.feature_cache import FeatureCache
+from ml.fire.data.examples import Example, batches_with_progress
+from ml.fire.inference.cascade import classify
+from ml.fire.inference.network_outputs import NetworkRunner
+from ml.fire.inference.precision import Agreement, FinalLabel, Precision
+from ml.fire.inference.three_way import Thresholds
+from ml.fire.model import Calibration, FireModel, Temperatures
+from ml.fire.recipe import FireMethod
+from ml.fire.training.temperature_scaling import fit_temperature
+from ml.fire.training.threshold_selection import ErrorBound, choose_threshold
+from ml.labels import Label
+from ml.progress import Report, split_progress
+
+ErrorBounds = dict[Label, ErrorBound]
+
+
+@dataclass(frozen=True)
+class Validated:
+    model: FireModel
+    error_bounds: ErrorBounds
+    """For each class, the bound on how many of its images land in the opposite domain."""
+    agreements: dict[Precision, Agreement]
+    """Of each faster precision that was tried, whether or not it passed."""
+
+
+def validate(
+    model: FireModel, examples: Sequence[Example], feature_cache: FeatureCache, progress: Report
+) -> Validated:
+    """Calibrate each of the model's precisions, and drop those that do not agree with float32."""
+    calibrations, error_bounds, found = dict(model.calibrations), {}, {}
+    reports = split_progress(progress, [1] * len(calibrations))
+    for precision, report in zip(model.calibrations, reports, strict=True):
+        calibrating, deciding = split_progress(report, [2, 1])
+        if model.recipe.method is FireMethod.GUARDED:
+            calibrations[precision], error_bounds[precision] = _calibrate(
+                NetworkRunner(model.only_in(precision), feature_cache), examples, calibrating
+            )
+        if len(calibrations) > 1:
+            variant = model.only_in(precision, calibrations[precision])
+            found[precision] = _final_labels(variant, examples, feature_cache, deciding)
+    reference, is_fire = found.pop(Precision.FLOAT32, []), [each.is_fire for each in examples]
+    agreements = {each: Agreement.of(own, reference, is_fire) for each, own in found.items()}
+    for precision, agreement in agreements.items():
+        if not agreement.passed:
+            del calibrations[precision]
+    model = replace(model, calibrations=calibrations)
+    return Validated(model, error_bounds.get(model.precision, {}), agreements)
+
+
+def _final_labels(
+    model: FireModel, examples: Sequence[Example], feature_cache: FeatureCache, progress: Report
+) -> list[FinalLabel]:
+    """Each is taken as a frame of video, so that tiles are checked however small the images are."""
+    frames = [replace(example, video="validation") for example in examples]
+    return list(
+        map(FinalLabel.of, classify(model, frames, feature_cache=feature_cache, progress=progress))
+    )
+
+
+def _calibrate(
+    runner: NetworkRunner, examples: Sequence[Example], progress: Report
+) -> tuple[Calibration, ErrorBounds]:
+    model, firsts, seconds, probes = runner.model, [], [], []
+    for some in batches_with_progress(examples, f"Calibrating in {model.precision}", progress):
+        batch = runner.batch(some, keep_squares=True)
+        firsts.append(batch.first_stage_outputs())
+        seconds.append(batch.second_log_odds())
+        if model.probe:
+            probes.append(model.probe.of_features(batch.dino_features()))
+    outputs, is_fire = np.concatenate(firsts), np.array([example.is_fire for example in examples])
+    temperatures = Temperatures(
+        first=fit_temperature(outputs["log_odds"], is_fire),
+        second=fit_temperature(np.concatenate(seconds), is_fire),
+        probe=fit_temperature(np.concatenate(probes), is_fire) if probes else 1.0,
+    )
+    recipe, p_fire = model.recipe, expit(outputs["log_odds"].astype(float) / temperatures.first)
+    missed, false_alarms = (
+        choose_threshold(p_wrong, rate=rate, confidence=recipe.confidence, fallback=recipe.alpha)
+        for p_wrong, rate in (
+            (1 - p_fire[is_fire], recipe.missed_fire_rate),
+            (p_fire[~is_fire], recipe.false_alarm_rate),
+        )
+    )
+    calibration = Calibration(
+        Thresholds(fire=false_alarms.threshold, non_fire=missed.threshold),
+        temperatures,
+        model.ood_detector.limit_for(outputs["embedding"]) if model.ood_detector else None,
+    )
+    return calibration, {Label.FIRE: missed, Label.NON_FIRE: false_alarms}

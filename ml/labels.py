@@ -1,0 +1,52 @@
+"""The labels that people, files and models give: a burner's state, and an image's class."""
+
+from enum import IntEnum, StrEnum
+
+from ml.errors import InputError
+
+UNLABELLED = -1
+"""In an array of state numbers: nobody knows this second's state."""
+
+
+class State(IntEnum):
+    """Numbered as in Table 4 of the paper."""
+
+    STABLE = 0
+    SEMI_STABLE = 1
+    UNSTABLE = 2
+    NO_SIGNAL = 3
+
+    @property
+    def slug(self) -> str:
+        return self.name.lower()
+
+    @property
+    def label(self) -> str:
+        return ("Stable", "Semi-stable", "Unstable", "No signal")[self]
+
+    @classmethod
+    def parse(cls, text: str) -> "State":
+        """Read a flame state's name. Numbers are refused: raters count from either end."""
+        letters = "".join(filter(str.isalnum, text.lower()))
+        for state in FLAME_STATES:
+            if letters == state.slug.replace("_", ""):
+                return state
+        raise InputError(f'"{text}" is not a state. Use stable, semi_stable or unstable.')
+
+
+FLAME_STATES = (State.STABLE, State.SEMI_STABLE, State.UNSTABLE)
+
+
+class Label(StrEnum):
+    FIRE = "fire"
+    NON_FIRE = "non_fire"
+
+    @classmethod
+    def of(cls, is_fire: bool) -> "Label":
+        return cls.FIRE if is_fire else cls.NON_FIRE
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    VALIDATION = "validation"
+    TEST = "test"

@@ -1,0 +1,175 @@
+"""What a heap of files holds. Both an import and `flameweb inspect` begin here."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime, tzinfo
+from pathlib import Path, PurePosixPath
+
+from ml.errors import InputError
+from ml.labels import Label, Split
+from ml.progress import Progress, Report, scale_progress, silent, split_progress
+from ml.readers import stills
+from ml.readers.file_kinds import FileKind, kind_of
+from ml.readers.folder_labels import FolderLabels
+from ml.readers.images import fingerprint, read_image
+from ml.readers.label_tables import FileIndex, LabelRow, image_label, read_label_rows
+from ml.readers.sources import Skipped, Source, unpack
+from ml.readers.start_time import start_in_name
+from ml.readers.video import ProgressHook, Video, VideoInfo
+
+STAGE = "Reading the files"
+MIN_STILLS = 5
+
+Describe = Callable[[Video, ProgressHook], VideoInfo]
+"""Measures a video. An import does more with the frames while it has them."""
+
+
+@dataclass(kw_only=True)
+class FoundFile:
+    source: Source
+    place: str = ""
+    """Its path, under the name of its zip: fire.zip is a folder named "fire"."""
+    label: Label | None = None
+    split: Split | None = None
+
+
+@dataclass(kw_only=True)
+class FoundVideo(FoundFile):
+    info: VideoInfo
+    start: datetime | None
+
+
+@dataclass(kw_only=True)
+class FoundImage(FoundFile):
+    fingerprint: int
+
+
+@dataclass
+class FileScan:
+    zone: tzinfo
+    keep: Callable[[Path], Path] = lambda path: path
+    """Given a file that may not last, such as a member of a zip, returns one that does."""
+    videos: list[FoundVideo] = field(default_factory=list)
+    images: list[FoundImage] = field(default_factory=list)
+    logs: list[Source] = field(default_factory=list)
+    label_tables: list[tuple[str, list[LabelRow]]] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def read(
+        self,
+        sources: Sequence[Source],
+        progress: Report = silent,
+        describe: Describe = Video.describe,
+    ) -> "FileScan":
+        sizes = [float(source.path.stat().st_size) for source in sources]
+        for source, report in zip(sources, split_progress(progress, sizes), strict=True):
+            with self.skipping(source.name):
+                kind = kind_of(source.path, source.name)
+                if kind is FileKind.ARCHIVE:
+                    self._read_archive(source, report, describe, alone=len(sources) == 1)
+                else:
+                    self._take(source, kind, source.name, report, describe)
+        found = [*self.images, *self.videos]
+        folders = FolderLabels(each.place for each in found)
+        for each in found:
+            each.label, each.split = folders.label(each.place), folders.split(each.place)
+        return self
+
+    @contextmanager
+    def skipping(self, name: str) -> Iterator[None]:
+        """List a file that cannot be used, and go on with the rest."""
+        try:
+            yield
+        except InputError as error:
+            self.skipped.append(Skipped(name, str(error)))
+
+    def image_labels(self, names: Sequence[str]) -> dict[int, tuple[Label, Split | None]]:
+        """What the tables of labels say about images of these names, by their place in `names`."""
+        labels: dict[int, tuple[Label, Split | None]] = {}
+        index = FileIndex(names if self.label_tables else [])
+        for table, rows in self.label_tables:
+            with self.skipping(table):
+                found = [(index.find(row.file), image_label(row), row) for row in rows]
+                labels |= {number: label for number, label, _ in found if number is not None}
+                if strays := [row for number, _, row in found if number is None]:
+                    raise strays[0].fault(
+                        f'there is no image "{strays[0].file}". Rows passed over for that reason: '
+                        f"{len(strays):,}."
+                    )
+        return labels
+
+    def label_images_from_tables(self) -> None:
+        """A table's label and split replace those that the folders gave."""
+        names = [image.source.name for image in self.images]
+        for number, (label, split) in self.image_labels(names).items():
+            image = self.images[number]
+            image.label, image.split = label, split or image.split
+
+    def join_stills(self, progress: Report, describe: Describe) -> None:
+        """Add a video for each folder of still images, as a burner's campaign needs."""
+        folders = defaultdict(list)
+        for image in self.images:
+            folders[image.place.rpartition("/")[0]].append(image.source)
+        for folder, sources in folders.items():
+            if len(sources) < MIN_STILLS:
+                reason = f"A recording needs at least {MIN_STILLS} stills in one folder."
+                self.skipped += [Skipped(source.name, reason) for source in sources]
+                continue
+            for sequence in stills.still_sequences(sources, self.zone):
+                with tempfile.NamedTemporaryFile() as scratch:
+                    sequence.write(Path(scratch.name), progress)
+                    path = self.keep(Path(scratch.name))
+                rate = None if sequence.start else stills.ASSUMED_RATE
+                info = replace(describe(Video(path), lambda _: None), assumed_rate=rate)
+                source = Source(folder or "stills", path)
+                self.videos.append(FoundVideo(source=source, info=info, start=sequence.start))
+
+    def _read_archive(
+        self, archive: Source, report: Report, describe: Describe, *, alone: bool
+    ) -> None:
+        """Beside other files, members are named under their zip, so that no two names clash."""
+        folder = PurePosixPath(archive.name).with_suffix("")
+        for member, done in unpack(archive.path):
+            if isinstance(member, Skipped):
+                self.skipped.append(member)
+                continue
+            place = f"{folder}/{member.name}"
+            name = member.name if alone else place
+            with self.skipping(name):
+                kind = kind_of(member.path, name)
+                useful = kind in (FileKind.VIDEO, FileKind.IMAGE, FileKind.TABLE)
+                source = Source(name, self.keep(member.path) if useful else member.path)
+                self._take(source, kind, place, scale_progress(report, done, done), describe)
+
+    def _take(
+        self, source: Source, kind: FileKind, place: str, report: Report, describe: Describe
+    ) -> None:
+        report(Progress(STAGE, 0))
+        if not source.path.stat().st_size:
+            raise InputError("This file is empty.")
+        match kind:
+            case FileKind.IMAGE:
+                image = read_image(source.path, at_least=64)
+                self.images.append(
+                    FoundImage(source=source, place=place, fingerprint=fingerprint(image))
+                )
+            case FileKind.VIDEO:
+                info = describe(Video(source.path), lambda done: report(Progress(STAGE, done)))
+                start = start_in_name(place, self.zone) or info.created
+                if start and not start.tzinfo:
+                    start = start.replace(tzinfo=self.zone)
+                self.videos.append(FoundVideo(source=source, place=place, info=info, start=start))
+            case FileKind.TABLE if (rows := read_label_rows(source.path)) is not None:
+                self.label_tables.append((source.name, rows))
+            case FileKind.TABLE:
+                self.logs.append(source)
+            case FileKind.ARCHIVE:
+                raise InputError("This is a zip inside a zip. Unpack it, and add it by itself.")
+            case FileKind.OTHER:
+                raise InputError(
+                    "This is not a video, image, table or zip that can be read. If it was cut "
+                    "off while being copied or recorded, export it again."
+                )

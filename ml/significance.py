@@ -1,0 +1,46 @@
+"""Two models on the same items: how good each is, and whether the difference could be chance."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import bdtr
+
+from ml.metrics import proportion
+
+Flags = NDArray[np.bool_]
+
+SIGNIFICANT = 0.05
+
+
+def sign_test(old_right: Flags, new_right: Flags) -> dict[str, Any]:
+    """A two-sided sign test, which on single items is McNemar's exact test.
+
+    Items that are not independent, such as the seconds of one minute, share a row.
+    """
+    gain = new_right.astype(np.int8) - old_right
+    gains = gain.sum(axis=1) if gain.ndim == 2 else gain
+    wins, losses = int((gains > 0).sum()), int((gains < 0).sum())
+    p_value = 1.0 if wins == losses else float(2 * bdtr(min(wins, losses), wins + losses, 0.5))
+    return {
+        "fixed": int((gain > 0).sum()),
+        "broken": int((gain < 0).sum()),
+        "p_value": p_value,
+        "conclusion": "chance"
+        if p_value >= SIGNIFICANT
+        else "better"
+        if wins > losses
+        else "worse",
+    }
+
+
+def blocked_proportion(hits: NDArray[Any], totals: NDArray[Any]) -> dict[str, Any]:
+    """A share counted in blocks, with its interval widened for how alike a block's items are."""
+    whole = proportion(int(hits.sum()), int(totals.sum()))
+    if (share := whole["value"]) is None:
+        return whole
+    variance = ((hits - share * totals) ** 2).sum() / totals.sum() ** 2
+    independent = share * (1 - share) / variance if variance else np.count_nonzero(totals)
+    independent = float(min(independent, totals.sum()))
+    widened = proportion(share * independent, independent)
+    return whole | {"low": widened["low"], "high": widened["high"]}
