@@ -8,13 +8,17 @@ TORCH_INDEX ?=
 # Where `make offline` gathers what a closed network needs.
 OFFLINE ?= offline
 
-.PHONY: run test test-on-servers acceptance lint offline
+.PHONY: run test test-slow test-on-servers acceptance lint offline
 
 run: .venv/installed
 	@exec $(BIN)/flameweb serve $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -m "not slow and not acceptance" $(ARGS)
+
+# Whole installations: servers, browsers, live cameras and the fault drill.
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -m "slow and not acceptance" $(ARGS)
 
 # The tests of the database and the jobs again, on throw-away PostgreSQL and Redis servers.
 test-on-servers: .venv/installed-dev

@@ -71,9 +71,9 @@ def installation(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def stock(tmp_path_factory, campaign_files, image_zip, pretrained):
+def trained_folder(tmp_path_factory, campaign_files, image_zip, pretrained):
     """A data folder with three models, twelve images to review, and three people."""
-    installation = Installation(tmp_path_factory.mktemp("stock") / "data")
+    installation = Installation(tmp_path_factory.mktemp("trained_folder") / "data")
     scenes = {f"yard/{n}.jpg": encoded(scene(200 + n, fire=n % 2)) for n in range(12)}
     yard = write_zip(installation.folder.with_name("yard.zip"), scenes)
     video, log = campaign_files
@@ -91,13 +91,14 @@ def stock(tmp_path_factory, campaign_files, image_zip, pretrained):
 
 
 @pytest.fixture(scope="session")
-def stock_backup(stock):
-    Installation(stock).run("backup", backup := stock.with_name("backup"))
+def trained_backup(trained_folder):
+    Installation(trained_folder).run("backup", backup := trained_folder.with_name("backup"))
     return backup
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "stock" in item.fixturenames:
-            item.add_marker(pytest.mark.stocked)
+        if "trained_folder" in item.fixturenames:
+            item.add_marker(pytest.mark.trained_folder)
+            item.add_marker(pytest.mark.slow)

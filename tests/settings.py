@@ -16,10 +16,11 @@ for name in ("ENCRYPTION_KEY", "OPCUA_HOSTS", "OPCUA_CERTIFICATE", "OPCUA_PRIVAT
 os.environ["TZ"] = "UTC"
 atexit.register(shutil.rmtree, os.environ["FLAMEWEB_DATA_DIR"], ignore_errors=True)
 
+from apps.core.data_folder import FOLDERS  # noqa: E402
 from flameweb.settings import *  # noqa: E402, F403
 from flameweb.settings import DATA_DIR, DATABASES  # noqa: E402
 
-for name in ("database", "files", "cache", "broker", "incoming", "keys"):
+for name in FOLDERS:
     (DATA_DIR / name).mkdir()
 # A file, as in use: a job's heartbeat has a connection of its own.
 if "FLAMEWEB_DATABASE_URL" not in os.environ:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.crowd import crowd
-from tests.drill import drill
+from tests.fault_drill import drill
+from tests.simulated_users import simulate_users
 
 pytestmark = [
     pytest.mark.acceptance,
@@ -11,11 +11,11 @@ pytestmark = [
 ]
 
 
-def test_fifty_kills_and_a_full_disk_lose_nothing(stock_backup, tmp_path, record, plant):
-    record(drill(stock_backup, tmp_path / "log", plant=plant, kills=[None] * 50))
+def test_fifty_kills_and_a_full_disk_lose_nothing(trained_backup, tmp_path, record, plant):
+    record(drill(trained_backup, tmp_path / "log", plant=plant, kills=[None] * 50))
 
 
 def test_twenty_reviewers_and_twenty_pollers_work_during_a_training(
-    stock_backup, tmp_path, record, plant
+    trained_backup, tmp_path, record, plant
 ):
-    record(crowd(stock_backup, tmp_path, plant=plant, seconds=40))
+    record(simulate_users(trained_backup, tmp_path, plant=plant, seconds=40))

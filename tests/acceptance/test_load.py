@@ -25,9 +25,9 @@ from apps.fire.runs import stage_run
 from apps.jobs.foreground import run_here
 from apps.monitoring.models import Destination
 from apps.registry.services import delete_version
-from tests.apps.cameras import Scripted
-from tests.apps.decided import decided, image_set
-from tests.apps.history import add_alarms, add_recordings, add_tags, everyday_work
+from tests.apps.fire_runs import add_fire_run, image_set
+from tests.apps.plant_history import add_alarms, add_recordings, add_tags, everyday_work
+from tests.apps.scripted_cameras import ScriptedCamera
 from tests.samples import encoded
 
 pytestmark = [pytest.mark.acceptance, pytest.mark.django_db(transaction=True)]
@@ -85,7 +85,7 @@ def test_no_write_holds_the_lock_for_half_a_second(tmp_path, record):
         add(table)
     assert dataset.pictures.filter(label="non_fire").exclude(split="").count() == IMAGES
 
-    sample = decided(image_set(4), [0.5] * 4)
+    sample = add_fire_run(image_set(4), [0.5] * 4)
     fields = sample.decisions.values().first()
     decisions = [
         Decision(**fields | {"id": None, "picture_id": pk, "review_priority": np.sin(pk)})
@@ -112,7 +112,7 @@ def test_a_year_of_35_burners_costs_no_more_than_two_days(client, settings, reco
     settings.EMAIL_HOST = "kept in memory"
     client.force_login(User.objects.create(role=Role.ENGINEER))
     Destination.objects.create(name="Mail", address="mailto:a@example.com")
-    scripted = [Scripted(f"Camera {n}", f"B{n}") for n in range(BURNERS)]
+    scripted = [ScriptedCamera(f"Camera {n}", f"B{n}") for n in range(BURNERS)]
     cameras, medians = [each.camera for each in scripted], []
 
     def median_ms(work):

@@ -14,8 +14,8 @@ from django.test.utils import CaptureQueriesContext
 from apps.accounts.models import User
 from apps.datasets.models import Picture
 from apps.registry.promotion import promote
-from tests.apps.decided import decided, image_set
-from tests.apps.watched import campaign_of, watched
+from tests.apps.burner_runs import add_burner_run, campaign_of
+from tests.apps.fire_runs import add_fire_run, image_set
 from tests.browser.conftest import PASSWORD, new_page, sign_in  # noqa: F401
 from tests.installation import Installation, peak
 
@@ -41,10 +41,10 @@ def pages_of(images, seconds):
     dataset = image_set(images, labels=labels, size=(1280, 960))
     labelled = Picture.objects.filter(dataset=dataset).exclude(label="")
     labelled.filter(group__lt=images // 5).update(split="test")
-    before, fire = (decided(dataset, rng.beta(0.15, 0.15, images)) for _ in range(2))
+    before, fire = (add_fire_run(dataset, rng.beta(0.15, 0.15, images)) for _ in range(2))
     log = np.repeat(rng.integers(3, size=seconds // 120), 120)
     campaign = campaign_of(seconds)
-    old, new = (watched(campaign, np.roll(log, late), log) for late in (5, 2))
+    old, new = (add_burner_run(campaign, np.roll(log, late), log) for late in (5, 2))
     for run in (before, old):
         promote(run.version, name=f"{run.version.kind} {images}", replaces=None, user=None)
     burner = f"/burner/runs/{new.pk}"
@@ -84,7 +84,7 @@ def cost(client, url):
 
 
 @pytest.fixture
-def stocked(client, settings):
+def trained_installation(client, settings):
     """An installation on a copy of the test database, and the addresses of its pages."""
     settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS
     client.force_login(User.objects.create_user("pat", password=PASSWORD, role="administrator"))
@@ -96,8 +96,8 @@ def stocked(client, settings):
     return Installation(settings.DATA_DIR), pages, small, large
 
 
-def test_pages_and_keys_stay_quick(stocked, record, request):
-    installation, pages, small, large = stocked
+def test_pages_and_keys_stay_quick(trained_installation, record, request):
+    installation, pages, small, large = trained_installation
     page, presses = request.getfixturevalue("new_page")(), []
     with installation.serving() as server:
         sign_in(page, server, "pat").goto(server.address + pages["review"])

@@ -12,7 +12,7 @@ from apps.accounts.tokens import create_token
 from apps.monitoring.history import blocks
 from apps.monitoring.models import Block
 from apps.plant.services import burner_named
-from tests.apps.cameras import live_values
+from tests.apps.scripted_cameras import live_values
 
 pytestmark = [pytest.mark.acceptance, pytest.mark.django_db(transaction=True)]
 

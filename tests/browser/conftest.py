@@ -87,9 +87,9 @@ def look(page):
 
 
 @pytest.fixture
-def stocked(stock, installation, page):
-    """A server on a copy of the stock, with `page` signed in as its administrator."""
-    shutil.copytree(stock, installation.folder)
+def trained_installation(trained_folder, installation, page):
+    """A server on a copy of the trained_folder, with `page` signed in as its administrator."""
+    shutil.copytree(trained_folder, installation.folder)
     with installation.serving() as server:
         sign_in(page, server, "pat")
         yield server

@@ -9,9 +9,12 @@ from playwright.sync_api import expect
 from tests.browser.conftest import follow, press, sign_in, until
 from tests.installation import PASSWORD
 
+pytestmark = pytest.mark.slow
+
+
 SET_UP = f"""
 from apps.accounts.models import User
-from tests.apps.cameras import Scripted
+from tests.apps.scripted_cameras import Scripted
 User.objects.create_user("ada", password={PASSWORD!r}, role="reviewer")
 Scripted("Yard", None)
 for number in range(20):
@@ -20,7 +23,7 @@ for number in range(20):
 SHOW = """
 from apps.monitoring import readings
 from apps.monitoring.models import Camera
-from tests.apps.cameras import LETTERS, live_values
+from tests.apps.scripted_cameras import LETTERS, live_values
 for camera in Camera.objects.filter(name__startswith="{name}"):
     values = live_values(list(map(LETTERS.index, "{letters}")))
     last_s = camera.reading.monitored_s or camera.reading.second - 900

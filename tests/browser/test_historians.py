@@ -1,9 +1,13 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import follow, sign_in
 from tests.certificates import as_release_0_1_wrote, fingerprint
 from tests.installation import PASSWORD, eventually
 from tests.peers import free_port, listens
+
+pytestmark = pytest.mark.slow
+
 
 SET_UP = f"""
 from apps.accounts.models import User

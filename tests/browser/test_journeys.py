@@ -10,6 +10,9 @@ from playwright.sync_api import expect
 from tests.browser.conftest import JOB_MS, PASSWORD, follow, go, press, until
 from tests.samples import scene, write_video
 
+pytestmark = pytest.mark.slow
+
+
 MARKUP = '<img src="x"><a href="//elsewhere.example">F3</a>'
 
 

@@ -1,11 +1,16 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import JOB_MS, follow, go, press
 
+pytestmark = pytest.mark.slow
 
-def test_a_replay_on_the_wall_its_alarm_and_a_wall_that_goes_stale(page, stocked, look):
+
+def test_a_replay_on_the_wall_its_alarm_and_a_wall_that_goes_stale(
+    page, trained_installation, look
+):
     go(page, "Alarms")
     follow(page.get_by_role("link", name="Delays and destinations"))
     page.locator("form", has_text="Semi-stable").get_by_label("On", exact=True).fill("2")
@@ -43,6 +48,6 @@ def test_a_replay_on_the_wall_its_alarm_and_a_wall_that_goes_stale(page, stocked
     )
     expect(page.locator("video")).to_be_visible()
     look("alarm")
-    assert [span["state"] for span in stocked.api("span-labels/")["results"]] == [1]
+    assert [span["state"] for span in trained_installation.api("span-labels/")["results"]] == [1]
     go(page, "Alarms")
     look("alarms")

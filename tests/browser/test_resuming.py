@@ -2,9 +2,13 @@ import hashlib
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from tests.samples import grey_frames, write_video
+
+pytestmark = pytest.mark.slow
+
 
 PIECE = 8 * 2**20
 

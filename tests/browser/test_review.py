@@ -2,9 +2,13 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import JOB_MS, follow, go, press, sign_in, until
+
+pytestmark = pytest.mark.slow
+
 
 QUEUE = "/fire/runs/2/review/"
 
@@ -26,8 +30,8 @@ def answer(page, key):
     return picture
 
 
-def test_review_by_keys_with_undo_and_a_save_that_fails(page, stocked, look):
-    look("home-stocked")
+def test_review_by_keys_with_undo_and_a_save_that_fails(page, trained_installation, look):
+    look("home-trained_installation")
     page.get_by_role("listitem").get_by_role("link", name="Review").press("Enter")
     expect(page.locator("#tally")).to_have_text("12 waiting · 0 saved")
     expect(page.locator("#similar img")).to_have_count(6)
@@ -44,12 +48,12 @@ def test_review_by_keys_with_undo_and_a_save_that_fails(page, stocked, look):
 
     fire, calm, skipped, unclear = (answer(page, key) for key in "fnsc")
     expect(page.locator("#tally")).to_have_text("9 waiting · 3 saved")
-    assert labels(stocked) == {fire: "fire", calm: "non_fire", unclear: "unclear"}
+    assert labels(trained_installation) == {fire: "fire", calm: "non_fire", unclear: "unclear"}
 
     for picture in (unclear, skipped, calm):
         answer(page, "u")
         assert shown(page) == picture
-    assert labels(stocked) == {fire: "fire"}
+    assert labels(trained_installation) == {fire: "fire"}
 
     page.route("**/answers/", lambda route: route.abort(), times=1)
     answer(page, "n")
@@ -58,14 +62,14 @@ def test_review_by_keys_with_undo_and_a_save_that_fails(page, stocked, look):
     answer(page, "f")
     assert answer(page, "n") == calm
     expect(page.locator("#tally")).to_have_text("9 waiting · 3 saved")
-    assert labels(stocked)[calm] == "non_fire"
+    assert labels(trained_installation)[calm] == "non_fire"
     page.faults.remove("Failed to load resource: net::ERR_FAILED")
 
 
 def test_two_reviewers_share_the_queue_and_under_double_review_meet_an_engineer(
-    page, new_page, stocked, look
+    page, new_page, trained_installation, look
 ):
-    ada, bo = (sign_in(new_page(), stocked, name) for name in ("ada", "bo"))
+    ada, bo = (sign_in(new_page(), trained_installation, name) for name in ("ada", "bo"))
 
     def review(reviewer, keys):
         seen = [answer(reviewer, key) for key in keys]
@@ -73,21 +77,21 @@ def test_two_reviewers_share_the_queue_and_under_double_review_meet_an_engineer(
         return seen
 
     for reviewer in (ada, bo):
-        reviewer.goto(stocked.address + QUEUE)
+        reviewer.goto(trained_installation.address + QUEUE)
         expect(reviewer.locator("#tally")).to_contain_text("12 waiting")
     his = review(bo, "ff")
     expect(bo.get_by_text("Nothing more for you here")).to_be_visible()
     hers = review(ada, "ssssssssnn")
     assert len({*his, *hers}) == 12
 
-    page.goto(f"{stocked.address}/fire/sets/3/")
+    page.goto(f"{trained_installation.address}/fire/sets/3/")
     page.get_by_label("two reviewers").check()
     press(page, "Save the rules")
     for reviewer in (ada, bo):
         reviewer.reload()
         expect(reviewer.locator("#tally")).to_contain_text("8 waiting")
     both = review(ada, "fff")
-    assert len(labels(stocked)) == 4
+    assert len(labels(trained_installation)) == 4
     assert review(bo, "ffn") == both
 
     page.reload()
@@ -102,20 +106,24 @@ def test_two_reviewers_share_the_queue_and_under_double_review_meet_an_engineer(
     page.keyboard.press("a")
     page.keyboard.press("n")
     expect(page.locator(".given")).to_have_text("Not fire pat")
-    assert [labels(stocked)[picture] for picture in both] == ["fire", "fire", "non_fire"]
+    assert [labels(trained_installation)[picture] for picture in both] == [
+        "fire",
+        "fire",
+        "non_fire",
+    ]
 
 
 def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
-    page, stocked, look, tmp_path
+    page, trained_installation, look, tmp_path
 ):
-    page.goto(f"{stocked.address}/fire/runs/1/")
+    page.goto(f"{trained_installation.address}/fire/runs/1/")
     with page.expect_download() as report:
         page.get_by_role("link", name="Download report").click()
     report.value.save_as(tmp_path / "report.html")
     follow(page.locator("table.matrix").nth(1).get_by_role("link").first)
     expect(page.locator(".card .path")).to_have_text([re.compile("test/fire/")] * 4)
 
-    page.goto(f"{stocked.address}/fire/sets/3/images/?run=2")
+    page.goto(f"{trained_installation.address}/fire/sets/3/images/?run=2")
     page.get_by_label("The model said").select_option("fire")
     page.get_by_label("Going by").select_option("p_first")
     press(page, "Filter", then="said=fire")
@@ -127,11 +135,11 @@ def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
     for key, told in (("n", "Saved the label for 4"), ("u", "Undone"), ("a", "6 chosen")):
         page.keyboard.press(key)
         expect(page.locator("#last")).to_contain_text(told)
-    assert labels(stocked) == {}
+    assert labels(trained_installation) == {}
     page.keyboard.press("f")
     expect(page.locator(".given")).to_have_text(["Fire pat"] * 6)
 
-    page.goto(f"{stocked.address}/fire/models/2/")
+    page.goto(f"{trained_installation.address}/fire/models/2/")
     expect(page.locator("#new-labels")).to_contain_text("6 in yard")
     follow(page.get_by_role("link", name="Compare and promote"))
     press(page, "Promote Fire v1", then="/production/")
@@ -146,7 +154,7 @@ def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
     expect(page.locator("#current")).to_have_text("Fire v1 is in production.")
     expect(page.locator("tbody tr")).to_contain_text(["Rolled back to", "Fire v2", "Fire v1"])
     look("alias")
-    page.goto(stocked.address)
+    page.goto(trained_installation.address)
     expect(page.get_by_role("row", name="of its test images")).to_contain_text("Fire v1")
     look("home-production")
     page.goto((tmp_path / "report.html").as_uri())
@@ -154,16 +162,18 @@ def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
     look("fire-report")
 
 
-def test_burner_spans_are_reached_and_labelled_by_keys(page, stocked, look, tmp_path):
-    page.goto(f"{stocked.address}/burner/runs/1/")
+def test_burner_spans_are_reached_and_labelled_by_keys(page, trained_installation, look, tmp_path):
+    page.goto(f"{trained_installation.address}/burner/runs/1/")
     follow(page.get_by_role("row", name=re.compile("^Unstable")).get_by_role("link").last)
     expect(page.get_by_role("heading", level=1)).to_have_text("Labelled unstable, decided unstable")
     look("spans")
     follow(page.locator(".card a").first)
     expect(page.locator("#moment")).to_contain_text("Unstable")
-    out, back = [e for e in stocked.api("burner/runs/1/episodes/")["results"] if e["start_s"] > 50][
-        :2
-    ]
+    out, back = [
+        e
+        for e in trained_installation.api("burner/runs/1/episodes/")["results"]
+        if e["start_s"] > 50
+    ][:2]
 
     page.keyboard.press("l")
     page.keyboard.press("w")
@@ -175,7 +185,7 @@ def test_burner_spans_are_reached_and_labelled_by_keys(page, stocked, look, tmp_
     page.keyboard.press("2")
     expect(page.locator("#timeline").get_by_text("Labels", exact=True)).to_be_visible()
     expect(page.locator("#timeline").get_by_text("From the log")).to_be_visible()
-    (span,) = stocked.api("span-labels/")["results"]
+    (span,) = trained_installation.api("span-labels/")["results"]
     assert (span["start_s"], span["end_s"], span["state"]) == (out["start_s"], out["end_s"] - 1, 1)
     page.keyboard.press("p")
     until(page, "document.getElementById('clip').currentTime > 0")

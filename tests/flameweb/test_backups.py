@@ -8,6 +8,9 @@ import pytest
 
 from tests.installation import Installation
 
+pytestmark = pytest.mark.slow
+
+
 DATABASE = "database/flameweb.sqlite3"
 DESTINATIONS = """
 from apps.monitoring.models import Destination

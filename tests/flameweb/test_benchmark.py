@@ -4,6 +4,9 @@ import pytest
 
 from tests.samples import encoded, scene
 
+pytestmark = pytest.mark.slow
+
+
 ROW = re.compile(r"^(\w.+?) +([\d.]+) +([\d.]+)  [a-z/ ]+ ([\d.]+) +[\d.]+$", re.MULTILINE)
 
 

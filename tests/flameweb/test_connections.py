@@ -14,6 +14,9 @@ from tusclient.client import TusClient
 
 from tests.installation import Installation, eventually
 
+pytestmark = pytest.mark.slow
+
+
 CONTENT = os.urandom(3 * 2**20)
 TUS = {"Tus-Resumable": "1.0.0", "Content-Type": "application/offset+octet-stream"}
 

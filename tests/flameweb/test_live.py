@@ -22,6 +22,9 @@ from tests.installation import Installation, eventually, read_csv
 from tests.peers import free_port, mjpeg_camera, program, rtsp_camera, webhook
 from tests.samples import encoded, scene
 
+pytestmark = pytest.mark.slow
+
+
 SET_UP = """
 from apps.datasets.models import Recording
 from apps.monitoring.models import *
@@ -34,8 +37,8 @@ F3 = Burner.objects.get()
 
 
 @pytest.fixture
-def plant(stock, tmp_path):
-    shutil.copytree(stock, tmp_path / "data")
+def plant(trained_folder, tmp_path):
+    shutil.copytree(trained_folder, tmp_path / "data")
     return Installation(tmp_path / "data")
 
 

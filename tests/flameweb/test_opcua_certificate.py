@@ -19,6 +19,9 @@ from tests.installation import Installation, eventually
 from tests.peers import free_port, listens, program
 from tests.servers import postgres
 
+pytestmark = pytest.mark.slow
+
+
 OWN_URI = "urn:flameweb:server"
 
 

@@ -10,10 +10,13 @@ import httpx2
 import pytest
 
 from tests.deployments import SECRETS, compose_config, deployed, finished
-from tests.drill import drill
+from tests.fault_drill import drill
 from tests.installation import Installation, eventually
 from tests.peers import free_port
 from tests.servers import s3
+
+pytestmark = pytest.mark.slow
+
 
 RESULTS = ("burner/runs/1/csv/", "fire/runs/2/csv/", "datasets/2/labels/", "model-versions/")
 
@@ -36,7 +39,7 @@ def test_the_compose_file_is_valid_checks_every_service_and_has_no_default_secre
 
 
 def test_a_laptop_moves_to_postgres_and_s3_where_workers_share_no_folder_and_back(
-    stock, stock_backup, campaign_files, tmp_path
+    trained_folder, trained_backup, campaign_files, tmp_path
 ):
     def results(site):
         return [site.api.get(path).raise_for_status().content for path in RESULTS[:-1]] + [
@@ -66,7 +69,7 @@ def test_a_laptop_moves_to_postgres_and_s3_where_workers_share_no_folder_and_bac
     with s3() as storage:
         settings = storage | {"FLAMEWEB_LOG_FORMAT": "json", "FLAMEWEB_JOB_TIMEOUT_S": "6"}
         with deployed(
-            tmp_path / "plant", log, plant=True, backup=stock_backup, apart=True, **settings
+            tmp_path / "plant", log, plant=True, backup=trained_backup, apart=True, **settings
         ) as site:
             at_the_plant, predicted = results(site), classify(site)
             site.add_part("second", ["worker", "gpu"])
@@ -98,13 +101,13 @@ def test_a_laptop_moves_to_postgres_and_s3_where_workers_share_no_folder_and_bac
     with deployed(tmp_path / "back", log, plant=False, backup=tmp_path / "backup") as site:
         site.api.post(f"jobs/{job['id']}/cancel/")
         assert (results(site), classify(site)) == (at_the_plant, predicted)
-    assert at_the_plant[1] == stock.with_name("yard.csv").read_bytes()
+    assert at_the_plant[1] == trained_folder.with_name("yard.csv").read_bytes()
 
 
-def test_the_short_drill(stock_backup, tmp_path):
+def test_the_short_drill(trained_backup, tmp_path):
     kills = ["database", "broker", "web"]
 
-    happened = drill(stock_backup, tmp_path / "log", plant=True, kills=kills)
+    happened = drill(trained_backup, tmp_path / "log", plant=True, kills=kills)
 
     assert happened["kills"] == dict.fromkeys(kills, 1)
 
@@ -171,9 +174,11 @@ def test_a_bad_setting_is_explained_in_one_line_without_its_password(tmp_path, n
 
 
 def test_with_weights_from_a_folder_nothing_asks_for_any_address(
-    installation, image_zip, stock, tmp_path
+    installation, image_zip, trained_folder, tmp_path
 ):
-    shutil.copytree(stock / "cache", installation.folder / "cache")  # its checkpoints save time
+    shutil.copytree(
+        trained_folder / "cache", installation.folder / "cache"
+    )  # its checkpoints save time
     installation.run("weights", tmp_path / "weights")
     installation.cut_off()
     arguments = ("fire", "train", image_zip, "--name=Fire", "--preset=quick")

@@ -12,6 +12,8 @@ from tests.certificates import certificate
 from tests.installation import Installation, eventually
 from tests.peers import free_port, listens, running
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("issued_to", "trusted", "answers"),
@@ -81,7 +83,7 @@ def test_an_opc_ua_session_ends_within_seconds_of_its_tokens_revocation(opcua):
 def test_an_alarms_state_and_out_of_service_are_read_over_opc_ua(opcua):
     installation, while_serving, session = opcua
     token = installation.new_token()
-    installation.python("from tests.apps.cameras import Scripted; Scripted().shows('uu')")
+    installation.python("from tests.apps.scripted_cameras import Scripted; Scripted().shows('uu')")
     act = (
         "from apps.monitoring import handling, out_of_service; from apps.accounts.models import *\n"
         "alarm, user = handling.Alarm.objects.get(), User.objects.get()\n"

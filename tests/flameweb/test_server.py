@@ -12,6 +12,9 @@ from django.core.management import call_command
 
 from tests.installation import Installation, eventually, is_running
 
+pytestmark = pytest.mark.slow
+
+
 CHECKOUT = Path(__file__).parents[2]
 
 

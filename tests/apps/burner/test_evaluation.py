@@ -2,7 +2,7 @@ import numpy as np
 
 from apps.accounts.models import User
 from apps.datasets.labels.editing import label_span
-from tests.apps.watched import campaign_of, watched
+from tests.apps.burner_runs import add_burner_run, campaign_of
 
 DAY = 86_400
 
@@ -16,7 +16,7 @@ def states(seconds, *spans):
 
 def test_a_cell_opens_its_spans_and_peoples_labels_count_over_the_log(engineer):
     said = states(7200, (2, 10, 15), (2, 3590, 3620), (2, 5000, 5040))
-    run = watched(campaign_of(7200), said, states(7200, (2, 5000, 5040)))
+    run = add_burner_run(campaign_of(7200), said, states(7200, (2, 5000, 5040)))
     recording = run.dataset.recordings.first()
     label_span(recording, start_s=10, end_s=12, state=2, author=User.objects.get())
 
@@ -30,7 +30,7 @@ def test_a_cell_opens_its_spans_and_peoples_labels_count_over_the_log(engineer):
 
 
 def test_stepping_finds_the_nearest_span_each_way(engineer):
-    run = watched(
+    run = add_burner_run(
         campaign_of(7200), states(7200, (1, 20, 40), (2, 70, 80)), states(7200, (1, 20, 35))
     )
 
@@ -46,7 +46,7 @@ def test_stepping_finds_the_nearest_span_each_way(engineer):
 
 def test_two_days_at_once_keep_a_flame_out_and_the_mean_coal_rate(engineer):
     log = states(2 * DAY, (1, DAY, 2 * DAY))
-    run = watched(campaign_of(2 * DAY), states(2 * DAY, (2, 100_000, 100_001)), log)
+    run = add_burner_run(campaign_of(2 * DAY), states(2 * DAY, (2, 100_000, 100_001)), log)
 
     data = engineer.get(f"/burner/runs/{run.pk}/timeline.json").json()
 
@@ -57,9 +57,11 @@ def test_two_days_at_once_keep_a_flame_out_and_the_mean_coal_rate(engineer):
 
 def test_one_long_spell_of_better_seconds_is_not_taken_for_many_proofs(engineer):
     dataset, log = campaign_of(3600), states(3600)
-    old = watched(dataset, states(3600, (1, 0, 120)), log)
-    spread = watched(dataset, states(3600, *((1, at, at + 12) for at in range(0, 600, 60))), log)
-    new = watched(dataset, log, log)
+    old = add_burner_run(dataset, states(3600, (1, 0, 120)), log)
+    spread = add_burner_run(
+        dataset, states(3600, *((1, at, at + 12) for at in range(0, 600, 60))), log
+    )
+    new = add_burner_run(dataset, log, log)
 
     def outcome(beside):
         query = f"?old={beside.version_id}&dataset={dataset.pk}"

@@ -10,9 +10,9 @@ from apps.monitoring.models import Alarm, CoalSample, Destination, Flag, Shelf
 from apps.monitoring.services import write_missing_tags
 from apps.operations.models import Retention
 from apps.operations.retention import delete_expired
-from tests.apps.cameras import Scripted
 from tests.apps.historian.reading import at
 from tests.apps.monitoring.sending import deliver_now
+from tests.apps.scripted_cameras import ScriptedCamera
 from tests.peers import free_port
 
 UNSTABLE = "burner.F3.alarm_unstable_"
@@ -24,7 +24,7 @@ def test_the_tags_follow_an_alarm_through_its_life(read, api):
         assert {quality for *_, quality in rows} == {"good"}
         return {tag.removeprefix(UNSTABLE) for tag, name, _ in rows if name == "yes"}
 
-    north = Scripted()
+    north = ScriptedCamera()
     assert now() == {"acknowledged"}
     north.shows("uu")
     assert now() == {"active"}
@@ -42,7 +42,7 @@ def test_the_tags_follow_an_alarm_through_its_life(read, api):
 
 
 def test_their_history_can_be_read_in_every_way(read):
-    north = Scripted()
+    north = ScriptedCamera()
     first, tag = north.second, f"{UNSTABLE}active"
     Flag.objects.update(start_s=first)
     north.shows("...uu" + "." * 20)
@@ -60,7 +60,7 @@ def test_their_history_can_be_read_in_every_way(read):
 
 @pytest.mark.parametrize("limit", [1, 7, 10_000])
 def test_a_poller_gets_each_change_once_beside_the_states(read, limit):
-    Scripted().shows(("uu" + "." * 10) * 3)
+    ScriptedCamera().shows(("uu" + "." * 10) * 3)
 
     rows = read("changes", "tag", "value", tag=f"{UNSTABLE}active,burner.F3.state", limit=limit)
 
@@ -69,7 +69,7 @@ def test_a_poller_gets_each_change_once_beside_the_states(read, limit):
 
 
 def test_out_of_service_is_a_tag_whether_by_hand_or_for_lack_of_coal(read, api):
-    burner = Scripted().camera.burner
+    burner = ScriptedCamera().camera.burner
     api.post(f"/api/v1/burners/{burner.pk}/take-out-of-service/", {"reason": "A", "minutes": 1})
     api.post(f"/api/v1/burners/{burner.pk}/put-in-service/")
     for ago_s in range(5, 366, 60):
@@ -85,7 +85,7 @@ def test_out_of_service_is_a_tag_whether_by_hand_or_for_lack_of_coal(read, api):
 def test_a_failing_destination_has_tags_too(read):
     Destination.objects.create(name="Control room", address=f"http://127.0.0.1:{free_port()}/")
     write_missing_tags()
-    Scripted().shows("uu")
+    ScriptedCamera().shows("uu")
     deliver_now()
 
     assert read("changes", "value", tag="destination.Control_room.*_active") == [(0,), (1,)]

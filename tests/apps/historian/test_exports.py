@@ -12,9 +12,9 @@ from apps.monitoring.capture import readings
 from apps.monitoring.models import utc_datetime
 from apps.registry.models import VersionName
 from ml.burner.states.reasons import Reason
-from tests.apps.cameras import Scripted, live_values
 from tests.apps.historian.reading import at
 from tests.apps.historian.ufl import Connector
+from tests.apps.scripted_cameras import ScriptedCamera, live_values
 
 BAD_INPUT = 255
 HEADING = "tag,time,value,name,quality,model,origin\r\n"
@@ -22,8 +22,8 @@ HEADING = "tag,time,value,name,quality,model,origin\r\n"
 
 @pytest.fixture
 def camera():
-    Scripted("Yard", None)
-    return Scripted('=北, "upper"', "Süd 1")
+    ScriptedCamera("Yard", None)
+    return ScriptedCamera('=北, "upper"', "Süd 1")
 
 
 @pytest.fixture

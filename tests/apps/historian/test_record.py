@@ -21,8 +21,8 @@ from apps.monitoring.history.values import Origin, no_signal
 from apps.monitoring.models import Alarm, Camera, utc_datetime
 from apps.monitoring.services import save_camera
 from apps.registry.services import delete_version, find_version
-from tests.apps.cameras import Scripted, live_values
 from tests.apps.historian.reading import at
+from tests.apps.scripted_cameras import ScriptedCamera, live_values
 
 FIRST = 1_736_150_400
 """The campaign's start, 2025-01-06T08:00:00Z. It lasts 130 s."""
@@ -243,7 +243,7 @@ def test_a_deleted_version_keeps_its_name_in_old_rows_and_its_number(
 
 
 def test_a_replay_has_tags_of_its_own_even_after_it_becomes_a_live_camera(read):
-    scripted = Scripted(ago_s=3)
+    scripted = ScriptedCamera(ago_s=3)
     camera = scripted.camera
     camera.replay = Recording.objects.get()
     save_camera(camera, user=None)
@@ -260,7 +260,7 @@ def test_a_replay_has_tags_of_its_own_even_after_it_becomes_a_live_camera(read):
 
 
 def test_a_camera_outranks_an_upload_of_its_own_time_and_never_rewrites_its_past(read):
-    camera = Scripted()
+    camera = ScriptedCamera()
     (uploaded := live_values([0] * 4))["origin"] = Origin.UPLOAD
     blocks.write("burner.F3", first := camera.second, uploaded)
 
@@ -278,7 +278,7 @@ def test_a_camera_outranks_an_upload_of_its_own_time_and_never_rewrites_its_past
 
 
 def test_the_demo_is_not_among_a_plants_burners(api):
-    Scripted()
+    ScriptedCamera()
     start_demo(user=None)
 
     def owners(query):
@@ -288,5 +288,5 @@ def test_the_demo_is_not_among_a_plants_burners(api):
     assert owners("?tag=burner.*") == {"burner.F3"}
     assert owners("") == {"burner.F3", "camera.North"}
     assert owners("?tag=burner.Demo_burner.state") == {"burner.Demo_burner"}
-    Scripted("South", "Demo burner")  # a real camera makes it a real burner
+    ScriptedCamera("South", "Demo burner")  # a real camera makes it a real burner
     assert owners("?tag=burner.*") == {"burner.F3", "burner.Demo_burner"}

@@ -17,15 +17,15 @@ from apps.monitoring.models import Block, CoalSample
 from apps.plant.models import Burner
 from apps.registry.models import VersionName
 from ml.errors import InputError
-from tests.apps.cameras import Scripted, live_values
+from tests.apps.burner_runs import START, campaign_of
 from tests.apps.historian.reading import STATE, at
-from tests.apps.watched import START, campaign_of
+from tests.apps.scripted_cameras import ScriptedCamera, live_values
 
 ZERO = int(START.timestamp())
 
 
 def test_tags_keep_their_names_when_a_burner_is_renamed(api):
-    Scripted("North, upper", "F 3")
+    ScriptedCamera("North, upper", "F 3")
     burner = Burner.objects.get(name="F 3")
     burner.name = "G1"
     burner.save()
@@ -41,7 +41,7 @@ def test_tags_keep_their_names_when_a_burner_is_renamed(api):
 
 def test_a_camera_that_has_fallen_silent_reads_no_signal_and_not_its_last_state(read):
     for name, ago_s in (("Fresh", 3), ("Silent", 11)):
-        Scripted(name, name, ago_s=ago_s).shows("u")
+        ScriptedCamera(name, name, ago_s=ago_s).shows("u")
 
     assert read("current", "name", "quality", "model", tag="camera.*.state,camera.*.health") == [
         ("ok", "good", "F3:1"),
@@ -53,7 +53,7 @@ def test_a_camera_that_has_fallen_silent_reads_no_signal_and_not_its_last_state(
 
 @pytest.mark.parametrize("limit", [1, 2, 1000])
 def test_recorded_interpolated_and_summary_agree_however_they_are_paged(read, limit):
-    camera = Scripted()
+    camera = ScriptedCamera()
     first = camera.second
     camera.shows("...ss")
     camera.second += 400
@@ -79,7 +79,7 @@ def test_recorded_interpolated_and_summary_agree_however_they_are_paged(read, li
 
 
 def test_a_poller_hears_that_a_camera_was_switched_off(poll, engineer):
-    (camera := Scripted()).shows(".")
+    (camera := ScriptedCamera()).shows(".")
 
     engineer.post(f"{camera.camera.get_absolute_url()}switch/")
 
@@ -87,7 +87,7 @@ def test_a_poller_hears_that_a_camera_was_switched_off(poll, engineer):
 
 
 def test_a_range_of_years_is_paged_and_never_cut(read):
-    Scripted().shows("u")
+    ScriptedCamera().shows("u")
 
     assert read("recorded", "name", start="*-100d") == [
         ("no_signal",),
@@ -97,7 +97,7 @@ def test_a_range_of_years_is_paged_and_never_cut(read):
 
 
 def test_csv_and_line_protocol_carry_the_same_values_and_the_next_page(api):
-    camera = Scripted()
+    camera = ScriptedCamera()
     VersionName.objects.update(name='=A"1')
     first = camera.second
     camera.shows("su")

@@ -5,8 +5,8 @@ from django.db import connection
 
 from apps.monitoring.alarms import summary
 from apps.monitoring.models import Destination
-from tests.apps.cameras import Scripted
-from tests.apps.history import add_alarms, add_recordings, add_tags, everyday_work
+from tests.apps.plant_history import add_alarms, add_recordings, add_tags, everyday_work
+from tests.apps.scripted_cameras import ScriptedCamera
 
 
 def steps_of(work):
@@ -22,7 +22,7 @@ def test_ten_times_the_history_costs_no_more(engineer, settings, monkeypatch):
     monkeypatch.setattr(summary, "MAX_COUNTED", 99)  # so that the first round reaches it too
     settings.EMAIL_HOST = "kept in memory"
     Destination.objects.create(name="Mail", address="mailto:a@example.com")
-    camera, other = Scripted(), Scripted("South", "F4")
+    camera, other = ScriptedCamera(), ScriptedCamera("South", "F4")
     cameras, costs = [camera.camera, other.camera], []
 
     for first, last, rows in ((22, 20, 300), (20, 2, 2700)):

@@ -10,14 +10,14 @@ from apps.registry import promotion
 from apps.registry.models import Alias, ModelVersion
 from apps.registry.services import delete_version, find_version
 from ml.errors import InputError
-from tests.apps.cameras import Scripted
-from tests.apps.watched import campaign_of, watched
+from tests.apps.burner_runs import add_burner_run, campaign_of
+from tests.apps.scripted_cameras import ScriptedCamera
 
 
 @pytest.fixture
 def versions():
     dataset = campaign_of(10)
-    return [watched(dataset, [0] * 10, [0] * 10).version for _ in range(3)]
+    return [add_burner_run(dataset, [0] * 10, [0] * 10).version for _ in range(3)]
 
 
 @pytest.fixture
@@ -104,8 +104,8 @@ def test_an_imported_version_has_a_page_and_a_damaged_one_is_refused(exported, e
 
 
 def test_a_burners_camera_follows_each_promotion_and_roll_back_made_over_rest(api, engineer):
-    camera = Scripted()
-    first, second = camera.version, watched(campaign_of(1), [0], [0]).version
+    camera = ScriptedCamera()
+    first, second = camera.version, add_burner_run(campaign_of(1), [0], [0]).version
 
     def in_use():
         return api.get(f"/api/v1/cameras/{camera.camera.pk}/").json()["version"]
@@ -123,7 +123,7 @@ def test_a_burners_camera_follows_each_promotion_and_roll_back_made_over_rest(ap
 
 
 def test_a_burners_camera_cannot_be_left_without_a_model(engineer):
-    Scripted()
+    ScriptedCamera()
     page = Alias.objects.get().get_absolute_url()
 
     for address in (page, f"{page}delete/"):

@@ -17,6 +17,9 @@ from tests.mock_cameras import MockCamera, fingerprint, number_of, numbered
 from tests.peers import free_port, http_server, rtsp_camera
 from tests.samples import encoded
 
+pytestmark = pytest.mark.slow
+
+
 both_protocols = pytest.mark.parametrize("protocol", ["rtsp", "http"])
 
 

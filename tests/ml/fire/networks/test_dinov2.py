@@ -1,0 +1,23 @@
+import numpy as np
+import torch
+from torch import nn
+
+from ml.fire.data.preprocessing import Preprocessing
+from ml.fire.data.transforms import square, to_input
+from ml.fire.networks.dinov2 import Dinov2
+from tests.samples import scene
+
+
+@torch.inference_mode()
+def test_dinov2s_weights_tell_like_scenes_from_unlike(pretrained):
+    images = [scene(0, fire=True), scene(1, fire=True), scene(0, fire=True).effect_spread(60)]
+
+    features = nn.functional.normalize(
+        Dinov2.pretrained(224)(
+            to_input(
+                np.stack([square(image, Preprocessing()) for image in images]), Preprocessing()
+            ).cpu()
+        )
+    )
+
+    assert features[0] @ features[1] > 0.7 > 0.4 > features[0] @ features[2]

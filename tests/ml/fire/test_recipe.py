@@ -1,0 +1,14 @@
+from ml.fire.recipe import FireRecipe
+from ml.schedule import Preset
+
+
+def test_the_paper_preset_has_the_papers_optimisers():
+    plan = FireRecipe(preset=Preset.PAPER).plan
+
+    assert (plan.first.optimiser, plan.first.learning_rate, plan.first.epochs) == ("sgd", 0.01, 100)
+    assert (plan.second.optimiser, plan.second.learning_rate, plan.second.epochs) == (
+        "adam",
+        1e-5,
+        50,
+    )
+    assert (plan.frozen_layers, plan.upside_down) == (0, True)
