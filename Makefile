@@ -14,7 +14,7 @@ run: .venv/installed
 	@exec $(BIN)/flameweb serve $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -m "not slow and not acceptance" $(ARGS)
+	$(BIN)/pytest -m "not slow and not acceptance" --numprocesses=2 --dist=loadfile $(ARGS)
 
 # Whole installations: servers, browsers, live cameras and the fault drill.
 test-slow: .venv/installed-dev

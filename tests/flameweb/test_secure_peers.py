@@ -83,7 +83,9 @@ def test_an_opc_ua_session_ends_within_seconds_of_its_tokens_revocation(opcua):
 def test_an_alarms_state_and_out_of_service_are_read_over_opc_ua(opcua):
     installation, while_serving, session = opcua
     token = installation.new_token()
-    installation.python("from tests.apps.scripted_cameras import Scripted; Scripted().shows('uu')")
+    installation.python(
+        "from tests.apps.scripted_cameras import ScriptedCamera\nScriptedCamera().shows('uu')"
+    )
     act = (
         "from apps.monitoring import handling, out_of_service; from apps.accounts.models import *\n"
         "alarm, user = handling.Alarm.objects.get(), User.objects.get()\n"
