@@ -55,6 +55,8 @@ def predict_files(
         return video.describe(tick, cache.fill)
 
     scan.read(sources, describe=describe).join_stills(silent, describe)
+    unused = (each for each in scan.logs if not log or each.path.name != Path(log).name)
+    scan.skipped += [Skipped(each.name, "It was not given as `log`.") for each in unused]
     videos = _in_time_order(scan, {path: cache.key for path, cache in caches.items()})
     if videos and log:
         periods = [

@@ -12,7 +12,7 @@ from ml.fire.model import FireModel
 from ml.readers.file_scan import FileScan, FoundFile
 from ml.readers.frames import Frame, one_a_second
 from ml.readers.images import as_stored_jpeg
-from ml.readers.sources import Source
+from ml.readers.sources import Skipped, Source
 from ml.readers.video import ProgressHook, Video, VideoInfo
 
 
@@ -32,6 +32,7 @@ def predict_files(
         return video.describe(tick, sample)
 
     scan.read(sources, describe=describe).label_images_from_tables()
+    scan.skipped += [Skipped(each.name, "It is not a table of labels.") for each in scan.logs]
     found: list[tuple[FoundFile, float | None, Path]] = [
         *((image, None, image.source.path) for image in scan.images),
         *((video, *sample) for video in scan.videos for sample in samples[video.source.path]),
