@@ -28,6 +28,7 @@ from ml.readers.log.options import zone_named
 from ml.readers.sources import walk
 
 MODEL_CLASSES: dict[str, type[BurnerModel | FireModel]] = {"burner": BurnerModel, "fire": FireModel}
+MAX_NOTES = 10
 
 Table = dict[str, NDArray[Any]]
 """An array for each column. `pandas.DataFrame(table)` makes a data frame of it."""
@@ -85,6 +86,8 @@ class ExportedModel:
             for video in scan.videos
             if video.info.damaged
         ]
+        if len(notes) > MAX_NOTES:
+            notes[MAX_NOTES:] = [f"There are {len(notes) - MAX_NOTES:,} more."]
         if notes:
             warnings.warn("\n".join(notes), stacklevel=2)
         return dict(zip(columns, map(_column, zip(*values, strict=True)), strict=True))
