@@ -14,23 +14,23 @@ usage: flameweb COMMAND [--help]
 
   serve              start the web server, the workers and the monitor
   demo               train and classify a simulated campaign
-  inspect PATH       show what is understood of a video, a log or a set of images
-  burner train       learn a burner's states from its video
+  inspect PATH       show how FlameWeb reads a video, a log or a set of images
+  burner train       train a model of a burner's states on its video
   burner classify    turn video into a state for each second
-  fire train         learn fire from folders of images
-  fire classify      decide on images and video frames
-  model promote      put a model version in production; `model rollback` takes that back
+  fire train         train a fire model on folders of images
+  fire classify      look for fire in images and video
+  model promote      put a model version in production; `model rollback` undoes it
   model export       write a model version to a file; `model import` reads it
-  reprocess          decide a range of a burner's tags again
+  reprocess          classify a period of a burner's video again, and update its tags
   token create       make a token for the REST API; also `token list` and `token revoke`
   certificate show   show the OPC UA certificate; also `certificate export` and `renew`
   changepassword     set a user's password
   backup, restore    copy everything to a folder, and back
   verify             check the stored files against their hashes
   retention          show or set how long history is kept
-  benchmark          time this machine, beside plain baselines
-  weights            download the pretrained weights, for a closed network
-  worker, scheduler, monitor, opcua    the parts of `serve`, to run apart
+  benchmark          measure FlameWeb's speed on this machine
+  weights            download the pretrained weights, for a network with no internet
+  worker, scheduler, monitor, opcua    run one part of `serve` by itself
 
 Data are kept under FLAMEWEB_DATA_DIR. `flameweb help --commands` also lists Django's commands."""
 

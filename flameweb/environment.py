@@ -85,4 +85,6 @@ def encryption_key(name: str) -> str:
         key = urlsafe_b64decode(value := os.environ.get(name, "").strip())
         if not value or len(key) == 32:
             return urlsafe_b64encode(key).decode()
-    raise ImproperlyConfigured(f"{name} must be 32 bytes in Base64: `openssl rand -base64 32`.")
+    raise ImproperlyConfigured(
+        f"{name} must be 32 bytes in Base64. Make one with `openssl rand -base64 32`."
+    )

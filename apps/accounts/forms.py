@@ -9,7 +9,10 @@ from apps.accounts.models import Role, User
 from apps.accounts.services import TokenDecision
 from apps.accounts.tokens import LONGEST_TOKEN_DAYS, LONGEST_TOKEN_NAME, TOKEN_ROLES, working
 
-ROLES = "A viewer reads, a reviewer also labels and handles alarms, an engineer also trains."
+ROLES = (
+    "A viewer can only look. A reviewer can also label and handle alarms. An engineer can also "
+    "upload data, train models and change settings."
+)
 
 
 class SignInForm(AuthenticationForm):
@@ -17,7 +20,9 @@ class SignInForm(AuthenticationForm):
         assert self.request is not None
         name, address = self.cleaned_data.get("username", ""), self.request.META["REMOTE_ADDR"]
         if not throttling.allow_attempt(name, address):
-            raise forms.ValidationError("There have been too many attempts. Wait 15 minutes.")
+            raise forms.ValidationError(
+                "There have been too many attempts to sign in. Wait 15 minutes, and try again."
+            )
         given = super().clean()
         if self.user_cache:
             throttling.reset_attempts(name, address)
@@ -25,14 +30,16 @@ class SignInForm(AuthenticationForm):
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(max_length=LONGEST_TOKEN_NAME, help_text="What will use it.")
+    name = forms.CharField(
+        max_length=LONGEST_TOKEN_NAME, help_text="The program that will use the token, such as PI."
+    )
     role = forms.ChoiceField(choices=[(role, role.label) for role in TOKEN_ROLES], help_text=ROLES)
     days = forms.IntegerField(
         label="Days until it expires",
         required=False,
         min_value=1,
         max_value=LONGEST_TOKEN_DAYS,
-        help_text="Left empty, it lasts until it is revoked.",
+        help_text="Leave this empty for a token that works until it is revoked.",
     )
 
 
@@ -52,7 +59,7 @@ class UserForm(forms.Form):
         strip=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
         validators=[validate_password],
-        help_text="Left empty, it stays as it is.",
+        help_text="Leave this empty to keep the present password.",
     )
     their_tokens = forms.ChoiceField(
         label="The tokens that they made",
@@ -65,6 +72,9 @@ class UserForm(forms.Form):
         if made := working().filter(made_by=user):
             names = ", ".join(f"{token} ({token.account.role})" for token in made)
             field = self.fields["their_tokens"]
-            field.help_text = f"To lock this user out or lower their role, decide on: {names}."
+            field.help_text = (
+                "Before you lock this user out or lower their role, choose what happens to these "
+                f"tokens: {names}."
+            )
         else:
             del self.fields["their_tokens"]

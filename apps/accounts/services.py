@@ -57,7 +57,9 @@ def change_user(
         role=Role.ADMINISTRATOR, is_active=True
     )
     if list(administrators) == [user] and not (is_active and role == Role.ADMINISTRATOR):
-        raise InputError("This is the only administrator. Make another first.")
+        raise InputError(
+            "This is the only administrator. Make another user an administrator first."
+        )
     locked_out, demoted = user.is_active and not is_active, not User(role=role).has_role(user.role)
     if locked_out or demoted or their_tokens:
         _decide_on_tokens(user, their_tokens, by=by)

@@ -45,7 +45,7 @@ def create_token(*, name: str, role: str, days: int | None = None, by: User | No
             f"A token's name must be one line of 1 to {LONGEST_TOKEN_NAME} characters."
         )
     if days is not None and not 0 < days <= LONGEST_TOKEN_DAYS:
-        raise InputError(f"A token can be made to last 1 to {LONGEST_TOKEN_DAYS:,} days.")
+        raise InputError(f"A token's lifetime must be 1 to {LONGEST_TOKEN_DAYS:,} days.")
     if other := named(name):
         raise InputError(f'There is already a token "{other}". Revoke it, or choose another name.')
     secret = f"fw_{secrets.token_urlsafe(32)}"

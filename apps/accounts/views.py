@@ -37,7 +37,7 @@ def own_password(request: SignedIn) -> HttpResponse:
     if not form.is_valid():
         return render(request, "accounts/form.html", {"form": form, "title": "Your password"})
     update_session_auth_hash(request, form.save())
-    messages.success(request, "Your password is changed.")
+    messages.success(request, "Your password has been changed.")
     return redirect("dashboard:home")
 
 

@@ -32,7 +32,9 @@ class ChunkedBody(LimitedStream):
         data = super().read(size)
         self._taken += len(data)
         if self._taken > self._most:
-            raise TooLargeError(f"This request may have {self._most:,} bytes here, and has more.")
+            raise TooLargeError(
+                f"This request is larger than the {self._most:,} bytes that this address accepts."
+            )
         return data
 
 
@@ -59,5 +61,7 @@ def enforce_body_limit(request: HttpRequest, view: object) -> None:
         request.META["CONTENT_LENGTH"] = str(most)
         request._stream = ChunkedBody(request.META["wsgi.input"], most)  # type: ignore[assignment]
     elif (length := int(request.META.get("CONTENT_LENGTH") or 0)) > most:
-        raise TooLargeError(f"This request has {length:,} bytes, and may have {most:,} here.")
+        raise TooLargeError(
+            f"This request has {length:,} bytes, but this address accepts at most {most:,} bytes."
+        )
     vars(request).pop("_post", None)

@@ -36,8 +36,8 @@ def create() -> None:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(
-            f"The data folder {settings.DATA_DIR} cannot be used: {error.strerror}. "
-            "Set FLAMEWEB_DATA_DIR."
+            f"The data folder {settings.DATA_DIR} cannot be used: {error.strerror}. Set "
+            "FLAMEWEB_DATA_DIR to a folder that you can write to."
         ) from error
     # Request bodies and the members of zips are large, and the system's own folder may be small.
     tempfile.tempdir = str(settings.INCOMING_DIR)

@@ -3,11 +3,12 @@
 from typing import Any
 
 ERROR_RESPONSES = {
-    "400": "The request is refused: `detail`, or a list of faults for each field.",
-    "401": "There is no valid token.",
+    "400": "The request is not valid. The body has a `detail` message, or a list of errors for "
+    "each field.",
+    "401": "The token is missing, unknown, expired or revoked.",
     "403": "The token's role does not allow this.",
-    "404": "There is no such thing.",
-    "413": "The request's body is larger than this route takes.",
+    "404": "Nothing exists at this address.",
+    "413": "The request's body is larger than this route accepts.",
 }
 
 

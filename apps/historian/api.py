@@ -30,7 +30,10 @@ def reads(query: type[Serializer[Any]], answer: type[Serializer[Any]]) -> Callab
 
 
 class TagViewSet(viewsets.ViewSet):
-    """A page that is not the last has a `next` address, in JSON and in its Link header."""
+    """Read tags.
+
+    Every page but the last gives the next page's address, in `next` and in the Link header.
+    """
 
     columns: tuple[str, ...] = queries.COLUMNS
     pagination_class = Pagination
@@ -39,36 +42,39 @@ class TagViewSet(viewsets.ViewSet):
         parameters=[serializers.TagQuery], responses=serializers.TagSerializer(many=True)
     )
     def list(self, request: Request) -> Response:
-        """Every burner's and camera's tags."""
+        """List the tags of every burner, camera and destination."""
         return paged(request, self._asked(serializers.TagQuery)["tags"], serializers.TagSerializer)
 
     @reads(serializers.TagQuery, serializers.ValuesSerializer)
     def current(self, request: Request) -> Response:
-        """Each tag's value now."""
+        """Read each tag's current value."""
         latest = queries.latest(self._asked(serializers.TagQuery)["tags"])
         return self._answer(queries.rows(latest))
 
     @reads(serializers.RangeQuery, serializers.ValuesSerializer)
     def recorded(self, request: Request) -> Response:
-        """The value at the start, and then each change."""
+        """Read each tag's value at `start`, and then each change until `end`."""
         return self._over_time(self._asked(serializers.RangeQuery), None)
 
     @reads(serializers.IntervalQuery, serializers.ValuesSerializer)
     def interpolated(self, request: Request) -> Response:
-        """The value of the second at each step."""
+        """Read each tag's value at every `interval` from `start`. Values are not averaged."""
         asked = self._asked(serializers.IntervalQuery)
         return self._over_time(asked, times.interval_s(asked["interval"]))
 
     @reads(serializers.RangeQuery, serializers.SummarySerializer)
     def summary(self, request: Request) -> Response:
-        """The time in each state."""
+        """Count the seconds that each tag spent in each of its states between `start` and `end`."""
         asked, self.columns = self._asked(serializers.RangeQuery), queries.SUMMARY_COLUMNS
         page = queries.summary(asked["tags"], asked["start"], asked["end"], resume=asked["resume"])
         return self._paged(page, asked)
 
     @reads(serializers.CursorQuery, serializers.ChangesSerializer)
     def changes(self, request: Request) -> Response:
-        """Every value written since a cursor, once: late and reprocessed ones too."""
+        """Read every value written since `cursor`, including late and reprocessed values.
+
+        Send the answer's `cursor` with the next request, and no value is missed or repeated.
+        """
         asked, latest = self._asked(serializers.CursorQuery), blocks.latest_serial()
         cursor = latest if asked["cursor"] == "now" else int(asked["cursor"])
         rows, reached = queries.since(asked["tags"], cursor, asked["limit"])
@@ -79,7 +85,10 @@ class TagViewSet(viewsets.ViewSet):
     @extend_schema(request=serializers.ReprocessingSerializer, responses=ACCEPTED)
     @action(detail=False, methods=["post"])
     def reprocess(self, request: Request) -> Response:
-        """Decide a range of a burner's tags again, from its uploaded video. This is audited."""
+        """Classify a period of a burner's uploaded video again, and update its tags.
+
+        The audit trail records the request.
+        """
         given = validated(serializers.ReprocessingSerializer, request)
         return accepted(services.start_reprocessing(**given, user=caller(request)))
 
@@ -121,7 +130,10 @@ class CoalRatesView(APIView):
 
     @extend_schema(request=serializers.CoalBatchSerializer, responses=serializers.StoredSerializer)
     def post(self, request: Request) -> Response:
-        """Push coal rates, in each burner's own unit. Sending a batch again changes nothing."""
+        """Send coal rates, in each burner's own unit.
+
+        Sending the same batch again changes nothing.
+        """
         values = validated(serializers.CoalBatchSerializer, request)["values"]
         stored, reasons = coal_rates.push(values)
         sent: Any = request.data

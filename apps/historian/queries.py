@@ -141,7 +141,10 @@ def summary(tags: Sequence[Tag], start_s: int, end_s: int, *, resume: Place | No
             f"A summary covers at most {SCANNED_S // DAY_S} days. Ask for it in parts."
         )
     if not (tags := [tag for tag in tags if tag.measure.states]):
-        raise InputError("A summary is of time in each state. Name a state or a health tag.")
+        raise InputError(
+            "A summary counts the time in each state, and none of these tags has states. Name a "
+            "state or a health tag."
+        )
     page, scanned_s = Page(), 0
     for tag, known_s in _known_until(tags, end_s, resume):
         scanned_s += end_s - start_s
@@ -168,7 +171,9 @@ def _time_in_each_state(tag: Tag, start_s: int, end_s: int) -> Iterator[Row]:
 def since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]:
     """Every value written after the cursor, and the next cursor. A second's tags stay together."""
     if cursor > blocks.latest_serial():
-        raise InputError("This cursor is ahead of the data. Start afresh.")
+        raise InputError(
+            "This cursor is ahead of the data. Start again with cursor=0 or cursor=now."
+        )
     flag_tags: dict[tuple[str, str], list[Tag]] = {}
     for tag in (tag for tag in tags if tag.measure.is_flag):
         flag_tags.setdefault((tag.series, tag.measure.name), []).append(tag)

@@ -46,7 +46,10 @@ def run_reprocessing(
     else:
         _keep_what_has_video(recordings, row.series, start_s, values)
     if version != (alias.version_id if (alias := alias_of(row)) else None):
-        raise InputError(f"Another version is in production for {row} now. Ask for this again.")
+        raise InputError(
+            f"Another version is in production for {row} now, so the tags were not changed. Start "
+            "the reprocessing again."
+        )
     rule, changed = partial(_replaced, replace_live=replace_live, withdraw=withdraw), 0
     # One entry, kept up with the tags, so that it is true however the job ends.
     entry = AuditEntry(user=attempt.job.created_by, topic=Topic.RECORD)

@@ -11,7 +11,8 @@ from apps.plant.models import Site
 from apps.plant.services import find_burner
 from ml.errors import InputError
 
-TIME = "ISO 8601 with a zone, or PI's relative form, such as *-1h."
+TIME = "An ISO 8601 time with a zone, or a relative time as PI writes it, such as *-1h."
+END_HELP = "The end of the range, which is not included. It is written like `start`."
 CLOCK_SLACK_S = 300
 
 
@@ -20,40 +21,47 @@ class TagQuery(serializers.Serializer[Any]):
         child=serializers.CharField(max_length=4000),
         default=list,
         max_length=500,
-        help_text="Names, or patterns with *. Left out, it is every tag.",
+        help_text="Tag names, or patterns with *. Leave it out to get every tag.",
     )
 
 
 class LimitedQuery(TagQuery):
-    limit = serializers.IntegerField(min_value=1, max_value=100_000, default=10_000)
+    limit = serializers.IntegerField(
+        min_value=1, max_value=100_000, default=10_000, help_text="The most rows on one page."
+    )
 
 
 class RangeQuery(LimitedQuery):
     start = serializers.CharField(default="*-1h", max_length=100, help_text=TIME)
-    end = serializers.CharField(default="*", max_length=100, help_text="The first time left out.")
+    end = serializers.CharField(default="*", max_length=100, help_text=END_HELP)
     resume = serializers.RegexField(
-        r"^[^@]+@[0-9]{1,10}$", required=False, help_text="From `next`."
+        r"^[^@]+@[0-9]{1,10}$",
+        required=False,
+        help_text="Where to continue. The `next` address sets this for you.",
     )
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
         now, zone = timezone.now(), Site.current().zone
         start_s, end_s = (times.second_at(given[edge], now, zone) for edge in ("start", "end"))
         if start_s > end_s:
-            raise InputError("The start lies after the end.")
+            raise InputError("The start is later than the end. Check `start` and `end`.")
         name, _, second = given.get("resume", "").partition("@")
         resume: Place | None = (name, int(second)) if name else None
         return given | {"start": start_s, "end": end_s, "resume": resume}
 
 
 class IntervalQuery(RangeQuery):
-    interval = serializers.CharField(default="1m", max_length=30, help_text="Such as 1s or 1h.")
+    interval = serializers.CharField(
+        default="1m", max_length=30, help_text="The time between values, such as 1s or 1h."
+    )
 
 
 class CursorQuery(LimitedQuery):
     cursor = serializers.RegexField(
         r"^([0-9]{1,18}|now)$",
         default="0",
-        help_text="That of the last answer. 0 is the beginning, and `now` skips all there is.",
+        help_text="The `cursor` of the previous answer. Use 0 to start from the first value, or "
+        "`now` to skip all existing values.",
     )
 
 
@@ -62,7 +70,9 @@ class TagSerializer(serializers.Serializer[Any]):
     description = serializers.CharField(source="measure.description")
     unit = serializers.CharField(source="measure.unit", allow_blank=True)
     states = serializers.ListField(
-        source="measure.states", child=serializers.CharField(), help_text="The names of 0, 1, 2…"
+        source="measure.states",
+        child=serializers.CharField(),
+        help_text="The name of each state, in the order of its value: 0, 1, 2 and so on.",
     )
 
 
@@ -73,7 +83,9 @@ class ValueSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(allow_null=True)
     quality = serializers.ChoiceField(QUALITIES)
     model = serializers.CharField(allow_null=True)
-    origin = serializers.CharField(allow_null=True, help_text="live, replay or upload.")
+    origin = serializers.CharField(
+        allow_null=True, help_text="Where the value came from: live, replay or upload."
+    )
 
 
 class TimeInStateSerializer(serializers.Serializer[Any]):
@@ -100,14 +112,14 @@ class SummarySerializer(ValuesSerializer):
 
 
 class ReprocessingSerializer(serializers.Serializer[Any]):
-    burner = serializers.CharField(help_text="Its name.")
+    burner = serializers.CharField(help_text="The burner's name.")
     start = serializers.CharField(max_length=100, help_text=TIME)
-    end = serializers.CharField(max_length=100, help_text="The first time left out.")
+    end = serializers.CharField(max_length=100, help_text=END_HELP)
     replace_live = serializers.BooleanField(
         default=False, help_text="Also replace states that the live camera recorded."
     )
     withdraw = serializers.BooleanField(
-        default=False, help_text="Empty the seconds from uploads or replays that have no video."
+        default=False, help_text="Set uploaded or replayed seconds that have no video to no signal."
     )
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
@@ -117,10 +129,12 @@ class ReprocessingSerializer(serializers.Serializer[Any]):
 
 
 class CoalSampleSerializer(serializers.Serializer[Any]):
-    burner = serializers.CharField(help_text="Its name.")
+    burner = serializers.CharField(help_text="The burner's name.")
     time = serializers.CharField(max_length=100, help_text="ISO 8601 with a zone.")
     value = serializers.JSONField(
-        allow_null=True, help_text="Anything but a plausible number is bad."
+        allow_null=True,
+        help_text="The coal rate, in the burner's unit. Anything but a number within the "
+        "burner's plausible range is stored as bad.",
     )
     good = serializers.BooleanField(default=True)
 
@@ -135,7 +149,9 @@ class CoalBatchSerializer(serializers.Serializer[Any]):
 
 
 class BadValueSerializer(serializers.Serializer[Any]):
-    index = serializers.IntegerField(help_text="Its place in the batch, from 0.")
+    index = serializers.IntegerField(
+        help_text="The value's position in the batch, counting from 0."
+    )
     burner = serializers.JSONField()
     time = serializers.JSONField()
     value = serializers.JSONField(allow_null=True)
@@ -143,5 +159,7 @@ class BadValueSerializer(serializers.Serializer[Any]):
 
 
 class StoredSerializer(serializers.Serializer[Any]):
-    stored = serializers.IntegerField(help_text="With the bad ones, which are stored as bad.")
+    stored = serializers.IntegerField(
+        help_text="How many values were stored, including those that were stored as bad."
+    )
     bad = BadValueSerializer(many=True)

@@ -45,8 +45,8 @@ def start_reprocessing(
         raise InputError(f"Nothing is in production for {burner}. Promote a version first.")
     if not withdraw and not footage_between(burner, utc_datetime(start_s), utc_datetime(end_s)):
         raise InputError(
-            f"No uploaded video is known to show {burner} in that range. Upload some first, or "
-            "ask for the states there to be withdrawn."
+            f"No uploaded video is known to show {burner} in that range. Upload some first, or use "
+            "the withdraw option to remove the states recorded there."
         )
     zone = Site.current().zone
     start, end = (utc_datetime(each).astimezone(zone) for each in (start_s, end_s))

@@ -30,8 +30,11 @@ class PointListQuery(serializers.Serializer[Any]):
         default="",
         allow_blank=True,
         max_length=100,
-        help_text="What the connector puts before each point's name.",
-        error_messages={"invalid": "Begin with a letter or digit, and use only those and _ . : -"},
+        help_text="The text that the connector puts before each point's name.",
+        error_messages={
+            "invalid": "Begin with a letter or a digit. After that, use only letters, digits and "
+            "_ . : -"
+        },
     )
 
 
@@ -77,7 +80,7 @@ class SetupViewSet(viewsets.ViewSet):
 
     @file_at("certificate/der", DER)
     def certificate_der(self, request: Request) -> StreamingHttpResponse:
-        """The public OPC UA certificate, for a client's list of trusted ones."""
+        """The public OPC UA certificate, to add to a client's trusted certificates."""
         return download("flameweb-opcua.der", [_certificate_status().certificate.der], DER)
 
     @file_at("pi-points", "text/csv", PointListQuery)

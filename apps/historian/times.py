@@ -31,7 +31,7 @@ def second_at(text: str, now: datetime, zone: tzinfo) -> int:
             re.sub(r"(?<=:\d\d) (?=\d\d(:?\d\d)?$)|(?<=\.\d{3}) ", "+", text)
         ).timestamp()
     if not 0 <= second < LATEST_S:
-        raise InputError(f'"{text}" lies before 1970, or too far ahead.')
+        raise InputError(f'"{text}" is before 1970, or too far in the future.')
     return math.floor(second)
 
 

@@ -47,7 +47,7 @@ def accepted(job: Job) -> Response:
 
 
 class JobViewSet(viewsets.ReadOnlyModelViewSet[Job]):
-    """Long work. Once a job has succeeded, `result` holds the ids of what it made."""
+    """Background jobs. Once a job has succeeded, `result` holds the ids of what it made."""
 
     queryset = Job.objects.all()
     serializer_class = JobSerializer

@@ -129,13 +129,13 @@ def _failure_message(error: Exception) -> str:
     if cause := outage_message(error):
         return cause
     if isinstance(error, ObjectDoesNotExist):
-        return "What this job was to work on has been discarded."
+        return "The dataset or model that this job needs has been discarded."
     if "CUDA out of memory" in str(error):
         return "The GPU ran out of memory. Wait until other work on it has ended, and retry."
     if isinstance(error, MemoryError) or "out of memory" in str(error):
         return "The machine ran out of memory. Close other programs, and retry."
-    logger.error("A job met an unexpected fault.", exc_info=error)
+    logger.error("A job failed with an unexpected error.", exc_info=error)
     return (
-        f"FlameWeb met a fault of its own ({type(error).__name__}: {error}). Your files are kept. "
+        f"FlameWeb had an internal error ({type(error).__name__}: {error}). Your files are kept. "
         "The server's log has the details."
     )

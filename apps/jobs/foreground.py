@@ -28,7 +28,7 @@ def run_here(start: Callable[[], Job]) -> Job:
         line.clear()
     job.refresh_from_db()
     if job.status != Status.SUCCEEDED:
-        raise InputError(job.error or "The job was cancelled, or given to a worker.")
+        raise InputError(job.error or "The job was cancelled, or a worker took it over.")
     return job
 
 

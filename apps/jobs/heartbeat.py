@@ -48,4 +48,7 @@ def why_waiting(job: Job) -> str:
     if running := others.filter(status=Status.RUNNING).defer("losses").last():
         ahead = others.filter(status=Status.QUEUED, pk__lt=job.pk).count()
         return f'Waiting for "{running}"' + (f" and {ahead:,} more." if ahead else ".")
-    return "A worker is free. If this lasts, it cannot reach the broker: see the status page."
+    return (
+        "A worker is free, so this job should start soon. If it does not, the worker cannot reach "
+        "the broker. Open System to check."
+    )

@@ -79,8 +79,8 @@ def interrupted(attempt: QuerySet[Job]) -> None:
     row = Job.objects.filter(pk__in=list(attempt.values_list("pk", flat=True)))
     fail(
         attempt.filter(interruptions__gte=MAX_INTERRUPTIONS),
-        f"Its process was stopped {MAX_INTERRUPTIONS + 1} times. Unless FlameWeb was restarted, "
-        "the usual cause is too little memory. Close other programs, and retry.",
+        f"The job's process was stopped {MAX_INTERRUPTIONS + 1} times. Unless FlameWeb was "
+        "restarted, the usual cause is too little memory. Close other programs, and retry.",
     )
     if attempt.update(status=Status.QUEUED, interruptions=F("interruptions") + 1, **FRESH):
         _notify_worker(row)

@@ -26,8 +26,13 @@ def _folders() -> Iterator[checks.CheckMessage]:
     if settings.IMPORT_DIR and settings.DATA_DIR.is_relative_to(
         Path(settings.IMPORT_DIR).resolve()
     ):
-        text = "FLAMEWEB_IMPORT_DIR holds the data folder, so the database could be imported."
-        yield checks.Error(text, "Choose a folder apart from it.", id="flameweb.E002")
+        text = (
+            "FLAMEWEB_IMPORT_DIR contains the data folder, which would expose the database to "
+            "imports."
+        )
+        yield checks.Error(
+            text, "Choose a folder that does not contain the data folder.", id="flameweb.E002"
+        )
 
 
 def _storage() -> Iterator[checks.CheckMessage]:

@@ -63,7 +63,10 @@ class Forecast:
     def outlook(self) -> str:
         days = self.full_in_days
         lasts = "over ten years" if days is None else f"about {days:,} days"
-        return f"The data folder has {filesizeformat(self.free_bytes)} free, which lasts {lasts}."
+        return (
+            f"The data folder has {filesizeformat(self.free_bytes)} free. At this rate, that lasts "
+            f"{lasts}."
+        )
 
     def _added_within(self, days: int) -> float:
         return sum(kind.added_within(days) for kind in self.kinds)

@@ -35,7 +35,7 @@ def faults() -> Iterator[str]:
     for upload in Upload.objects.filter(complete=True, stored=None):
         whole = upload.incoming.exists() and upload.incoming.stat().st_size == upload.size
         if not whole and Upload.objects.filter(pk=upload.pk, stored=None).exists():
-            yield f"The upload {upload} of {upload.dataset} is missing, or cut off."
+            yield f"The upload {upload} of {upload.dataset} is missing or incomplete."
 
 
 def unlisted_files() -> list[str]:

@@ -18,7 +18,8 @@ class SiteForm(forms.Form):
     time_zone = forms.ChoiceField(
         label="The site's time zone",
         choices=time_zone_choices,
-        help_text="Recorders and logs seldom state a zone. New uploads are read in this one.",
+        help_text="Video recorders and logs seldom state a time zone, so new uploads are read in "
+        "this one. Pages also show times in it.",
     )
 
 
@@ -37,13 +38,14 @@ class BurnerForm(forms.ModelForm):  # type: ignore[type-arg]
             "plausible_to",
         ]
         help_texts = {
-            "unit": "A log in t/h, kg/s or kg/h is converted to this.",
+            "unit": "The unit of the four rates below. A log in t/h, kg/s or kg/h is converted to "
+            "it.",
             "semi_stable_from": "Below this coal rate the flame counts as unstable.",
-            "stable_from": "From this coal rate up it counts as stable.",
-            "plausible_from": "A pushed rate below this is bad. Left empty, it is minus 5% of the "
-            "lowest stable rate.",
-            "plausible_to": "A pushed rate above this is bad. Left empty, it is five times the "
-            "lowest stable rate.",
+            "stable_from": "At this coal rate and above, the flame counts as stable.",
+            "plausible_from": "A coal rate below this, sent through the API, is marked as bad. If "
+            "you leave this empty, the limit is 5% of the lowest stable rate, below zero.",
+            "plausible_to": "A coal rate above this, sent through the API, is marked as bad. If "
+            "you leave this empty, the limit is five times the lowest stable rate.",
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -63,9 +65,12 @@ class BurnerForm(forms.ModelForm):  # type: ignore[type-arg]
         given = super().clean() or {}
         low, high = given.get("plausible_from"), given.get("plausible_to")
         if low is not None and low > 0:
-            self.add_error("plausible_from", "A stopped feeder's rate, 0, must be plausible.")
+            self.add_error(
+                "plausible_from",
+                "Enter 0 or less, because a stopped feeder's rate of 0 must count as plausible.",
+            )
         if high is not None and high <= given.get("stable_from", 0):
-            self.add_error("plausible_to", "It must lie above the start of the stable band.")
+            self.add_error("plausible_to", 'Enter a rate above the one in "Stable from".')
         return given
 
     def save(self, commit: bool = True) -> Burner:

@@ -25,7 +25,7 @@ def find_burner(name: str) -> Burner:
     if found := Burner.objects.filter(name=name.strip()).first():
         return found
     known = ", ".join(map(str, Burner.objects.all()[:40])) or "none yet"
-    raise InputError(f'There is no burner "{name}". There are: {known}.')
+    raise InputError(f'There is no burner "{name}". The burners are: {known}.')
 
 
 @transaction.atomic

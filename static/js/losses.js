@@ -20,7 +20,7 @@ function plotFor(stage) {
 function render() {
   for (const [stage, points] of Object.entries(embedded("losses"))) {
     const curve = line(points.map(([step]) => step), points.map(([, loss]) => loss));
-    draw(plotFor(stage), [curve], { xaxis: axis("Step"), yaxis: axis("Loss"), uirevision: stage });
+    draw(plotFor(stage), [curve], { xaxis: axis("Training step"), yaxis: axis("Loss (lower is better)"), uirevision: stage });
   }
 }
 

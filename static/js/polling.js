@@ -28,7 +28,7 @@ export function poll(url, seconds, show, whenStale = () => {}) {
     } catch {
       if (Date.now() - heardAt >= STALE_MS) {
         failing.add(url);
-        const wayOut = response?.status === 401 ? "You have been signed out. Reload to sign in." : "If it lasts, reload.";
+        const wayOut = response?.status === 401 ? "You have been signed out. Reload to sign in." : "If this continues, reload the page.";
         const text = `This page is stale: nothing has come from the server since ${new Date(heardAt).toLocaleTimeString("en-GB")}. ${wayOut}`;
         if (byId("stale").hidden) byId("stale").textContent = text;
         whenStale();

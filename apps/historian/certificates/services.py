@@ -21,9 +21,9 @@ from ml.errors import InputError
 
 NONE_YET = "There is no OPC UA certificate yet. The OPC UA server makes one when it first starts."
 KEY_UNREADABLE = (
-    "The OPC UA certificate's private key is encrypted under a key that is not here, so the OPC UA "
-    "server cannot start. Set FLAMEWEB_ENCRYPTION_KEY to that key. Or run `flameweb certificate "
-    "renew`, and tell every client to trust the new certificate."
+    "The OPC UA certificate's private key was encrypted with a key that this machine does not "
+    "have, so the OPC UA server cannot start. Set FLAMEWEB_ENCRYPTION_KEY to that key. Or run "
+    "`flameweb certificate renew`, and tell every client to trust the new certificate."
 )
 
 
@@ -96,7 +96,7 @@ def renew(*, replaces: str, user: User | None) -> Certificate:
             "FLAMEWEB_OPCUA_CERTIFICATE and FLAMEWEB_OPCUA_PRIVATE_KEY, and restart it."
         )
     if old.certificate.thumbprint != replaces:
-        raise InputError("The certificate has been replaced meanwhile, and was not renewed again.")
+        raise InputError("The certificate had already been replaced, so it was not renewed again.")
     _keep(server, new := self_signed(old.hosts_if_renewed))
     server.save()
     text = f"Renewed the OPC UA certificate: {new.certificate.thumbprint} replaces {replaces}"

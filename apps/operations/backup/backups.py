@@ -39,7 +39,8 @@ def back_up(folder: Path, *, take_over: bool = False) -> int:
     """Return the number of files. An earlier backup stays whole until the new one is verified."""
     if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
         raise InputError(
-            f"{folder} holds something else. Choose a new folder, or an earlier backup."
+            f"{folder} holds something else, not a FlameWeb backup. Choose a new folder, or an "
+            "earlier backup."
         )
     if (folder / DATABASE).exists():
         ownership.require_own(folder / DATABASE, take_over=take_over)
@@ -58,8 +59,8 @@ def back_up(folder: Path, *, take_over: bool = False) -> int:
             with database_copy.opened(unfinished) as copy:
                 if fault := next(database_faults(copy), None):
                     raise InputError(
-                        f"No backup was made, and any earlier one is as it was. {fault} "
-                        "Run `flameweb verify`."
+                        f"No backup was made, and any earlier backup is unchanged. {fault} Run "
+                        "`flameweb verify`."
                     )
                 Service.objects.using(copy).all().delete()
                 _add_legacy_certificate(copy)
@@ -84,7 +85,10 @@ def back_up(folder: Path, *, take_over: bool = False) -> int:
 def restore(folder: Path) -> int:
     """The rows go in last and together, so a restore that stops can simply be run again."""
     if not (folder / DATABASE).is_file():
-        raise InputError(f"{folder} is not a finished FlameWeb backup.")
+        raise InputError(
+            f"{folder} is not a finished FlameWeb backup. Give the folder that `flameweb backup` "
+            "wrote."
+        )
     if any(model._base_manager.exists() for model in (User, Dataset, ModelVersion)):
         raise InputError(
             "This installation is not empty. Restore into a new data folder or database."
@@ -132,7 +136,8 @@ def _copy_uploads_out(copy: str, folder: Path) -> None:
                 _write(now.stored.open(), target)
             elif now and now.complete:
                 raise InputError(
-                    f"The upload {upload} is not here. Back up on the web server's machine."
+                    f"The file of the upload {upload} is not on this machine. Run the backup on "
+                    "the web server's machine."
                 ) from None
             else:
                 upload.delete()
@@ -143,7 +148,8 @@ def _copy_in(copy: str, folder: Path) -> int:
     for key, name in files.exclude(file__in=known_bad).values_list("pk", "file").iterator():
         if not _is_whole(path := folder / "files" / name, key):
             raise InputError(
-                f"{path} is damaged or missing. To do without it, add {name} to {folder / BAD}."
+                f"{path} is damaged or missing. To restore without it, add the line {name} to "
+                f"{folder / BAD}."
             )
         with path.open("rb") as source:
             default_storage.delete(name)

@@ -28,19 +28,20 @@ def require_own(database: Path, *, take_over: bool) -> None:
             known, restored = _recognise(old)
     except sqlite3.DatabaseError as error:
         raise InputError(
-            f"{database} cannot be read ({error}), so whose backup it is cannot be told. "
-            "Choose a new folder."
+            f"{database} cannot be read ({error}), so FlameWeb cannot tell which installation this "
+            "backup belongs to. Choose a new folder."
         ) from error
     if not known:
         raise InputError(
-            f"{folder} holds the backup of another installation than the one at "
+            f"{folder} holds the backup of another installation, not of the one at "
             f"{settings.DATA_DIR}. Nothing was changed. Check FLAMEWEB_DATA_DIR, or choose a new "
             "folder."
         )
     if restored and not take_over:
         raise InputError(
             f"{folder} holds the backup of the installation that this one was restored from. "
-            "Nothing was changed. If this one has replaced it, add --take-over, once."
+            "Nothing was changed. If this installation has replaced that one, run the command "
+            "once with --take-over."
         )
 
 

@@ -129,7 +129,7 @@ def test_cancelling_stops_the_work_and_it_can_be_retried(start, work, api):
         (InputError("coal.csv: choose a tag."), "coal.csv: choose a tag."),
         (OSError(errno.ENOSPC, "No space left on device"), "The disk is full"),
         (RuntimeError("CUDA out of memory. Tried to allocate"), "GPU ran out of memory"),
-        (KeyError("x"), "a fault of its own"),
+        (KeyError("x"), "an internal error"),
     ],
 )
 def test_a_failure_shows_its_cause_and_leaves_nothing_half_written(

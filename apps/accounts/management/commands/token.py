@@ -16,9 +16,11 @@ class Command(command.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(required=True, dest="action")
         create = actions.add_parser("create", help="make a token, and print it once")
-        create.add_argument("name", help="what will use the token")
+        create.add_argument("name", help="a name for the program that will use the token")
         create.add_argument("--role", choices=list(map(str, tokens.TOKEN_ROLES)), default="viewer")
-        create.add_argument("--days", type=int, help="until it expires (default: never)")
+        create.add_argument(
+            "--days", type=int, help="days until the token expires (default: never)"
+        )
         actions.add_parser("list", help="show each token that is not revoked")
         actions.add_parser("revoke", help="stop a token working").add_argument("name")
 

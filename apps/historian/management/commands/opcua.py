@@ -14,6 +14,7 @@ class Command(command.ServiceCommand):
     def handle(self, **_: Any) -> None:
         if not settings.OPCUA_URL:
             raise InputError(
-                "OPC UA is off. Set FLAMEWEB_OPCUA_URL, to opc.tcp://0.0.0.0:4840 say."
+                "OPC UA is off. Set FLAMEWEB_OPCUA_URL to an address such as "
+                "opc.tcp://0.0.0.0:4840."
             )
         asyncio.run(serve(settings.OPCUA_URL))

@@ -11,17 +11,22 @@ from apps.plant.services import find_burner
 
 
 class Command(command.Command):
-    help = "Decide a range of a burner's tags again, with its production version."
+    help = (
+        "Classify a period of a burner's uploaded video again with its production version, and "
+        "update its tags."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("burner")
+        parser.add_argument("burner", help="the burner's name")
         parser.add_argument("--start", required=True, help="such as 2025-03-17T14:00:00Z, or *-1d")
-        parser.add_argument("--end", required=True, help="the first time left out")
+        parser.add_argument("--end", required=True, help="the end, which is not included")
         parser.add_argument(
             "--replace-live", action="store_true", help="also replace the live camera's states"
         )
         parser.add_argument(
-            "--withdraw", action="store_true", help="empty uploaded seconds that have no video"
+            "--withdraw",
+            action="store_true",
+            help="set uploaded or replayed seconds that have no video to no signal",
         )
 
     def handle(self, *, burner: str, start: str, end: str, **options: Any) -> str:

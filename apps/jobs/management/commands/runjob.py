@@ -10,7 +10,7 @@ from apps.jobs.models import Job, Queue, Status
 
 
 class Command(BaseCommand):
-    help = "Do an attempt that a worker has claimed. Workers call this; people need not."
+    help = "Run a job that a worker has claimed. Only workers need this command."
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -6,7 +6,10 @@ from apps.jobs import heartbeat, periodic
 
 
 class Command(command.ServiceCommand):
-    help = "Recover lost jobs, send alarms, notice dead monitors and tidy up. `serve` starts this."
+    help = (
+        "Run the repeating work: send alarms, queue interrupted jobs again, detect stopped "
+        "monitors and delete old data. `serve` starts this."
+    )
 
     def handle(self, **_: Any) -> None:
         heartbeat.start_heartbeat("scheduler")

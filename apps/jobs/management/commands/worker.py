@@ -16,7 +16,7 @@ from flameweb.celery import app
 
 
 class Command(command.ServiceCommand):
-    help = "Take jobs from one queue, one at a time; from the gpu queue, one for each GPU."
+    help = "Run the jobs of one queue, one at a time. The gpu queue runs one job on each GPU."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("queue", choices=Queue.values)

@@ -13,7 +13,9 @@ class Command(command.Command):
     help = "Copy the database and the files to a folder. FlameWeb may keep running."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("folder", type=Path, help="a new one, or an earlier backup to update")
+        parser.add_argument(
+            "folder", type=Path, help="a new folder, or an earlier backup to update"
+        )
         parser.add_argument(
             "--take-over",
             action="store_true",
@@ -26,12 +28,12 @@ class Command(command.Command):
             rows.objects.exclude(encrypted_address="").exists() for rows in (Camera, Destination)
         ):
             self.note(
-                "The backup leaves out the key to the passwords of cameras and destinations. "
-                f"Keep a copy of {key_source()} apart from it."
+                "The backup leaves out the key that decrypts the passwords of cameras and "
+                f"destinations. Keep a copy of {key_source()} somewhere other than the backup."
             )
         if certificates.has_own_pair():
             self.note(
-                "The OPC UA certificate's private key is in the backup, encrypted. To restore it, "
-                f"keep a copy of {key_source()} apart from the backup."
+                "The OPC UA certificate's private key is in the backup, encrypted. To be able to "
+                f"restore it, keep a copy of {key_source()} somewhere other than the backup."
             )
         return f"Backed up the database and {count:,} files to {folder}."

@@ -20,15 +20,20 @@ ROW = "{:<35}{:>9}{:>10}  {:<17}{:>6}{:>8}  {}"
 
 
 class Command(command.Command):
-    help = "Time FlameWeb beside plain baselines. It takes some minutes, on a quiet machine."
+    help = (
+        "Compare FlameWeb's speed with simple, untuned code that does the same work. It takes "
+        "some minutes. Run it while the machine is otherwise idle."
+    )
     installation = command.Installation.CREATED  # its inputs are made in the cache
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parts = [part.value for part in Part]
-        parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-        parser.add_argument("--images", type=Path, metavar="FOLDER", help="in place of drawn ones")
-        parser.add_argument("--model", help="a fire model, in place of an untrained one")
-        parser.add_argument("--quick", action="store_true", help="only see that each part runs")
+        parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="parts to run")
+        parser.add_argument(
+            "--images", type=Path, metavar="FOLDER", help="use these images, not simulated ones"
+        )
+        parser.add_argument("--model", help="use this fire model, not an untrained one")
+        parser.add_argument("--quick", action="store_true", help="only check that each part runs")
 
     def handle(
         self, *, only: list[str], images: Path | None, model: str | None, quick: bool, **_: Any

@@ -9,17 +9,20 @@ from apps.operations.backup.backups import restore
 
 
 class Command(command.Command):
-    help = "Put a backup into an empty installation, on either kind of database and storage."
+    help = (
+        "Restore a backup into an empty installation. It may use SQLite or PostgreSQL, and local "
+        "files or S3."
+    )
     installation = command.Installation.CREATED
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("folder", type=Path)
+        parser.add_argument("folder", type=Path, help="the folder that `flameweb backup` wrote")
 
     def handle(self, *, folder: Path, **_: Any) -> str:
         lines = [f"Restored the database and {restore(folder):,} files."]
         if rows := with_unreadable_address():
             lines.append(
-                "These addresses are encrypted under a key that is not here. Set "
+                "These addresses were encrypted with a key that this machine does not have. Set "
                 "FLAMEWEB_ENCRYPTION_KEY to that key, or enter them again in the pages:"
             )
             lines += [f"  The {row._meta.verbose_name} {row}: {row.shown_address}" for row in rows]

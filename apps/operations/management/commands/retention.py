@@ -19,7 +19,7 @@ class Command(command.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         for name in RetentionForm.Meta.fields:
-            parser.add_argument(f"--{name}", metavar="DAYS", help='a number, or "forever"')
+            parser.add_argument(f"--{name}", metavar="DAYS", help='days to keep them, or "forever"')
 
     def handle(self, **options: Any) -> str:
         kept = Retention.current()

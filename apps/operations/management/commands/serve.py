@@ -15,9 +15,13 @@ class Command(command.ServiceCommand):
     help = "Start the web server, the workers, the scheduler and a monitor. Ctrl-C stops them all."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
-        parser.add_argument("--port", type=int, default=8000)
-        parser.add_argument("--web-only", action="store_true", help="the rest runs elsewhere")
+        parser.add_argument(
+            "--host",
+            default="127.0.0.1",
+            help="the address to listen on (default: this machine only)",
+        )
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+        parser.add_argument("--web-only", action="store_true", help="start only the web server")
 
     def handle(self, *, host: str, port: int, web_only: bool, **_: Any) -> None:
         server = WebServer(host, port)

@@ -16,4 +16,4 @@ class Command(command.Command):
             )
         if found := list(faults()):
             raise InputError("\n".join(found))
-        return f"The database and all {StoredFile.objects.count():,} files are whole."
+        return f"The database and all {StoredFile.objects.count():,} files are intact."
