@@ -157,9 +157,10 @@ def test_a_download_too_large_to_spool_arrives_whole(server, api):
     large = os.urandom(20 * 2**20)
     server.installation.folder.with_name("large").write_bytes(large)
     server.installation.python(
-        "from pathlib import Path; from apps.datasets import models, storage\n"
+        "from pathlib import Path; from apps.datasets import models\n"
+        "from apps.datasets.storage.files import store_path\n"
         "models.Picture.objects.create(dataset_id=1, fingerprint=0, label='fire', path='a.jpg',"
-        " stored=storage.store_path(Path('large')))"
+        " stored=store_path(Path('large')))"
     )
 
     with zipfile.ZipFile(io.BytesIO(api.get("/api/v1/datasets/1/images/").content)) as archive:

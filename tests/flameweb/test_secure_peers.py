@@ -87,9 +87,11 @@ def test_an_alarms_state_and_out_of_service_are_read_over_opc_ua(opcua):
         "from tests.apps.scripted_cameras import ScriptedCamera\nScriptedCamera().shows('uu')"
     )
     act = (
-        "from apps.monitoring import handling, out_of_service; from apps.accounts.models import *\n"
-        "alarm, user = handling.Alarm.objects.get(), User.objects.get()\n"
-        "handling.acknowledge(alarm, user=user); handling.shelve(alarm, minutes=5, user=user)\n"
+        "from apps.accounts.models import User; from apps.monitoring.models import Alarm\n"
+        "from apps.monitoring.alarms import operator_actions, out_of_service\n"
+        "alarm, user = Alarm.objects.get(), User.objects.get()\n"
+        "operator_actions.acknowledge(alarm, user=user)\n"
+        "operator_actions.shelve(alarm, minutes=5, user=user)\n"
         "out_of_service.take_out(alarm.camera.burner, reason='Nozzle', minutes=5, user=user)"
     )
     names = [f"alarm_unstable_{each}" for each in ("active", "acknowledged", "shelved")]
