@@ -34,12 +34,12 @@ usage: flameweb COMMAND [--help]
 
 Data are kept under FLAMEWEB_DATA_DIR. `flameweb help --commands` also lists Django's commands."""
 
-# Jobs share the cores. Threads that spin long while they wait make two jobs many times slower,
-# but those that never spin fall asleep between one layer and the next.
+# Jobs share the cores. If idle threads busy-wait for long, two jobs at once are many times slower.
+# If they never busy-wait, they must be woken for each layer of a network. So they wait briefly.
 THREAD_WAITING = {
     "OMP_WAIT_POLICY": "PASSIVE",
     "GOMP_SPINCOUNT": "1000",
-    "OPENBLAS_THREAD_TIMEOUT": "4",  # NumPy's, which would hold up torch's
+    "OPENBLAS_THREAD_TIMEOUT": "4",  # NumPy's idle threads would otherwise delay torch's
 }
 
 

@@ -40,7 +40,7 @@ def number(name: str, default: int) -> int:
 
 
 def address(name: str, *schemes: str) -> SplitResult:
-    """Empty if it is not set. A refusal does not quote it, since it may hold a password."""
+    """A URL, empty if it is not set. The error does not quote it, since it may hold a password."""
     with suppress(ValueError):
         parts = urlsplit(value := os.environ.get(name, ""))
         if not value or (parts.scheme in schemes and parts.hostname and parts.port != 0):
@@ -59,7 +59,7 @@ def data_folder() -> Path:
 
 @cache
 def secret_key(folder: Path) -> str:
-    """What sessions are signed with. It is made on first use, and kept if there is a folder."""
+    """The key that signs sessions. It is made on first use, and saved if the data folder exists."""
     new = secrets.token_urlsafe(50)
     if not (path := folder / "database" / "secret-key").parent.is_dir():
         return new
@@ -71,7 +71,7 @@ def secret_key(folder: Path) -> str:
 
 
 def redis_url(name: str) -> str:
-    """Left to itself, Celery would accept any certificate."""
+    """A rediss:// address gets certificate checking, which Celery would otherwise skip."""
     parts = address(name, "redis", "rediss")
     if parts.scheme == "rediss":
         verified = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
@@ -80,7 +80,7 @@ def redis_url(name: str) -> str:
 
 
 def encryption_key(name: str) -> str:
-    """In the alphabet that Fernet takes; empty if it is not set. A refusal does not quote it."""
+    """The key in URL-safe Base64, as Fernet needs, or empty. The error does not quote it."""
     with suppress(ValueError):
         key = urlsafe_b64decode(value := os.environ.get(name, "").strip())
         if not value or len(key) == 32:

@@ -23,7 +23,7 @@ SMALL_BYTES = 2**20
 """A body up to this size is gathered in memory, before its request is given a thread."""
 SPOOLED_BYTES = 16 * 2**20
 SILENCE_S = 30
-"""A client that sends or takes nothing for this long has gone."""
+"""A client that sends or receives nothing for this long is treated as disconnected."""
 LINGER_S = 10
 
 Message = dict[str, Any]
@@ -50,7 +50,10 @@ class Gateway:
             await threads(scope, exchange.receive, exchange.send)
 
     def _answer(self, environ: dict[str, Any], start_response: Any) -> Iterator[bytes]:
-        """Leave the answer with the exchange, and free the thread. Only a download may hold it."""
+        """Buffer the response, so that a slow client does not hold the thread.
+
+        Only a response larger than SPOOLED_BYTES is streamed from the thread.
+        """
         exchange: Exchange = environ["asgi.scope"]["exchange"]
         with closing(self._django(environ, start_response)) as response:
             chunks = iter(response)
@@ -67,12 +70,12 @@ class Gateway:
 
 
 class Exchange:
-    """One request and its answer."""
+    """One HTTP request and its response."""
 
     def __init__(self, scope: Message, receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
         self._left_over = scope["state"]
-        """What `server.Connection` still had of the body when the client left."""
+        """The part of the body that `server.Connection` still held when the client disconnected."""
         self._receive, self._send = receive, send
         self._gathered: deque[Message] = deque()
         self._unread, self._cut_off = True, False
@@ -89,7 +92,7 @@ class Exchange:
     async def gather(self) -> None:
         while self._unread:
             self._gathered.append(await self._next_part())
-        # All that can follow the body is word that the client has left, or that it is answered.
+        # After the body, the only message is a disconnect: the client left, or has its response.
         self._listener = asyncio.ensure_future(self._receive())
         self._listener.add_done_callback(lambda _: setattr(self, "gone", True))
 
@@ -101,7 +104,7 @@ class Exchange:
         return part
 
     def spooled(self) -> Iterator[bytes]:
-        """What is waiting to be sent, which this takes out."""
+        """Yield the buffered response, and empty the buffer."""
         self.spool.seek(0)
         yield from iter(partial(self.spool.read, 2**18), b"")
         self.spool.truncate(0)
@@ -122,7 +125,7 @@ class Exchange:
             self.gone = True
 
     async def _linger(self) -> None:
-        """Discard a refused body for a while: many clients read no answer until it is all sent."""
+        """Read and discard a rejected body, since many clients send it all before they listen."""
         with suppress(TimeoutError):
             async with asyncio.timeout(LINGER_S):
                 while self._unread and not self._waits_to_send:
@@ -141,7 +144,10 @@ class Exchange:
 
 
 def _as_the_proxy_saw_it(scope: Message) -> Message:
-    """Only the last forwarded address is the proxy's word. The client can write the others."""
+    """Trust only the last X-Forwarded-For address, which the proxy wrote.
+
+    Clients can forge others.
+    """
     forwarded = b",".join(value for name, value in scope["headers"] if name == b"x-forwarded-for")
     address = forwarded.decode("latin-1").rpartition(",")[2].strip()
     return {"scheme": "https", "client": (address, 0) if address else scope["client"]}

@@ -16,7 +16,7 @@ from ml.machine import share_one_heap
 
 IDLE_S = 120
 MAX_OPEN_FILES = 10_240
-"""Each connection is one, and many systems start a process with a limit of 256 or 1,024."""
+"""Each connection uses a file descriptor, and many systems allow only 256 or 1,024 by default."""
 
 
 class WebServer:
@@ -27,7 +27,7 @@ class WebServer:
         _allow_open_files()
         name, family = (f"[{host}]", socket.AF_INET6) if ":" in host else (host, socket.AF_INET)
         if _is_every_address(host) and not settings.PUBLIC_URL:
-            # Nobody can list the names that a plant's network knows this machine by.
+            # The host names that a plant's network uses for this machine cannot be known here.
             settings.ALLOWED_HOSTS.append("*")
             name = "localhost"
         settings.ALLOWED_HOSTS.append(name)
@@ -61,7 +61,7 @@ class WebServer:
 class Connection(H11Protocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        # An answer goes out in several writes, which must not wait for each other's receipt.
+        # A response is sent in several writes. Do not let each wait for an acknowledgement.
         transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._time_silence()
 
@@ -70,21 +70,21 @@ class Connection(H11Protocol):
         self._time_silence()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        """Uvicorn would drop what it has read of a body, but not yet handed on."""
+        """Keep the part of the body that Uvicorn has read but not passed on, which it would drop."""
         if self.cycle:
             last = {"body": bytes(self.cycle.body), "whole": not self.cycle.more_body}
             self.cycle.scope["state"].update(last)
         super().connection_lost(exc)
 
     def _time_silence(self) -> None:
-        """Uvicorn times only what follows an answer, so half a request would stay for ever."""
+        """Close an idle connection. Uvicorn does so only after a response, not mid-request."""
         if self.timeout_keep_alive_task is None and (
             not self.cycle or self.cycle.response_complete
         ):
             self.timeout_keep_alive_task = self.loop.call_later(IDLE_S, self.transport.close)
 
     def shutdown(self) -> None:
-        """At once, since an upload may have hours to go. It can be resumed."""
+        """Close without waiting. An upload may have hours left, and it can be resumed."""
         self.transport.abort()
 
 

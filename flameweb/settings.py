@@ -199,7 +199,7 @@ SPECTACULAR_SETTINGS = {
 }
 
 JOB_TIMEOUT_S = environment.number("FLAMEWEB_JOB_TIMEOUT_S", 30)
-"""A running job that has been silent for this long has lost its worker."""
+"""A running job with no heartbeat for this long is taken to have lost its worker."""
 
 DECISION_DEADLINE_S = environment.number("FLAMEWEB_DECISION_DEADLINE_S", 10)
 WEB_THREADS = 12

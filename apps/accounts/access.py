@@ -13,13 +13,13 @@ from apps.core.body_limits import TooLargeError, View, defer_form_parsing, enfor
 
 
 class SignedIn(HttpRequest):
-    """The type of a request that has passed the middleware."""
+    """A request whose user AccessMiddleware has found to be signed in."""
 
     user: User
 
 
 def min_role_to_write(role: Role) -> Callable[[View], View]:
-    """Name the role that may make changes through a view."""
+    """Set the lowest role that may make changes through a view."""
 
     def mark(view: View) -> View:
         view.min_role_to_write = role  # type: ignore[attr-defined]
@@ -29,7 +29,7 @@ def min_role_to_write(role: Role) -> Callable[[View], View]:
 
 
 def min_role_to_read(role: Role) -> Callable[[View], View]:
-    """Name the role that may use a view at all."""
+    """Set the lowest role that may use a view, whether to read or to change."""
 
     def mark(view: View) -> View:
         view.min_role_to_read = role  # type: ignore[attr-defined]
@@ -45,7 +45,7 @@ def is_allowed(user: User, method: str | None, view: object) -> bool:
 
 
 class AccessMiddleware(LoginRequiredMiddleware):
-    """Guards pages and media. REST views, which have a `cls`, meet `api.HasRole` instead."""
+    """Checks sign-in and role for pages and media. REST views are checked by `api.HasRole`."""
 
     def process_request(self, request: HttpRequest) -> None:
         defer_form_parsing(request)
@@ -57,12 +57,12 @@ class AccessMiddleware(LoginRequiredMiddleware):
         view_args: tuple[Any, ...],
         view_kwargs: dict[str, Any],
     ) -> HttpResponseBase | None:
-        if hasattr(view_func, "cls"):
+        if hasattr(view_func, "cls"):  # only REST views have this attribute
             return None
         if getattr(view_func, "login_required", True):
             if not isinstance(request.user, User):
                 if "HX-Request" in request.headers:
-                    # Otherwise the sign-in page would be swapped into a corner of this one.
+                    # Otherwise htmx would insert the sign-in page into a part of the current page.
                     return HttpResponse(status=401, headers={"HX-Refresh": "true"})
                 return self.handle_no_permission(request, view_func)
             if not is_allowed(request.user, request.method, view_func):

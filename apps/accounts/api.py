@@ -27,20 +27,20 @@ class BearerAuthentication(TokenAuthentication):
 
 
 class BrowserAuthentication(SessionAuthentication):
-    """Leaves the CSRF check to `HasRole`, because it reads the body."""
+    """Session authentication that leaves the CSRF check, which reads the body, to `HasRole`."""
 
     def enforce_csrf(self, request: Request) -> None:
         pass
 
 
 class BrowserScheme(SessionScheme):  # type: ignore[no-untyped-call]
-    """How the OpenAPI schema describes it."""
+    """Describes BrowserAuthentication in the OpenAPI schema."""
 
     target_class = "apps.accounts.api.BrowserAuthentication"
 
 
 class HasRole(BasePermission):
-    """The role first, then the body's size, and only then anything that reads the body."""
+    """Checks the role, then the body's size, and last the CSRF token, which reads the body."""
 
     message = "Your role does not allow this."
 

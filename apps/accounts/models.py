@@ -4,11 +4,11 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 TOKEN_PREFIX = "token:"
-"""Begins the user name of a token's account. No person's name can hold a colon."""
+"""The start of a token account's user name. A person's user name cannot contain a colon."""
 
 
 class Role(models.TextChoices):
-    """Each role may do all that those before it may."""
+    """From lowest to highest. Each role may do everything that the lower ones may."""
 
     VIEWER = "viewer"
     REVIEWER = "reviewer"
@@ -40,17 +40,17 @@ class User(AbstractUser):
 
     @property
     def is_engineer(self) -> bool:
-        """Or an administrator. It is for templates, which cannot call `has_role`."""
+        """True for administrators too. It is for templates, which cannot call `has_role`."""
         return self.has_role(Role.ENGINEER)
 
 
 class Token(models.Model):
-    """A key to the API. It has an account of its own, so that what it does bears its name."""
+    """An API token. It has its own user account, so that its actions are recorded in its name."""
 
     account = models.OneToOneField(User, models.CASCADE, related_name="token")
     digest = models.CharField(max_length=64, unique=True)
     made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="tokens_made")
-    """None for one that was made on the command line."""
+    """None if the token was made on the command line."""
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True)
 
@@ -66,7 +66,7 @@ class Token(models.Model):
 
 
 class SignInAttempt(models.Model):
-    """One that has not succeeded."""
+    """A sign-in that failed, or is still being checked. Throttling counts these."""
 
     account = models.CharField(max_length=64)
     address = models.TextField()

@@ -1,4 +1,4 @@
-"""Users, and the first administrator among them."""
+"""Creating and changing users, including the first administrator."""
 
 from django.db import models, transaction
 from django.urls import reverse
@@ -21,7 +21,7 @@ def needs_administrator() -> bool:
 
 
 def setup_path() -> str:
-    """Where the first administrator is created. It leads nowhere once there is one."""
+    """The secret link that creates the first administrator. It stops working once one exists."""
     return reverse("dashboard:setup", args=[_setup_key()])
 
 
@@ -52,7 +52,7 @@ def add_user(user: User, *, by: User) -> None:
 def change_user(
     user: User, *, role: str, is_active: bool, password: str, their_tokens: str = "", by: User
 ) -> None:
-    """`their_tokens` is a TokenDecision, which locking out or demoting a token's maker needs."""
+    """`their_tokens` is a TokenDecision, needed to lock out or demote a user who made tokens."""
     administrators = User.objects.select_for_update().filter(
         role=Role.ADMINISTRATOR, is_active=True
     )

@@ -1,4 +1,4 @@
-"""Slowing the guessing of passwords, without letting one guesser lock everybody out."""
+"""Limits on failed sign-ins, set so that one person guessing cannot lock everybody out."""
 
 from datetime import timedelta
 
@@ -13,7 +13,7 @@ MAX_FOR_THE_PAIR, MAX_FOR_EITHER = 5, 50
 
 
 def allow_attempt(username: str, address: str) -> bool:
-    """Count an attempt before its password is checked, so that a burst cannot slip through."""
+    """Count the attempt before checking its password, so parallel attempts are limited too."""
     SignInAttempt.objects.filter(at__lt=timezone.now() - WINDOW).delete()
     attempt = SignInAttempt.objects.create(account=_digest(username), address=address)
     account, place = Q(account=attempt.account), Q(address=address)
@@ -30,5 +30,5 @@ def reset_attempts(username: str, address: str | None = None) -> None:
 
 
 def _digest(username: str) -> str:
-    """People sometimes type their password in the name's field."""
+    """Only a hash is stored, because people sometimes type their password as their name."""
     return salted_hmac("sign-in", username.casefold(), algorithm="sha256").hexdigest()

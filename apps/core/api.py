@@ -16,7 +16,7 @@ class Pagination(LimitOffsetPagination):
 def validated(
     serializer: type[BaseSerializer[Any]], request: Request, *, query: bool = False
 ) -> dict[str, Any]:
-    """From the request's body, or with `query` from the parameters in its address."""
+    """Validate the request's body, or with `query` its query parameters, and return the data."""
     given = serializer(data=request.query_params if query else request.data)
     given.is_valid(raise_exception=True)
     return dict(given.validated_data)
@@ -25,7 +25,7 @@ def validated(
 def paged(
     request: Request, rows: Any, serializer: type[BaseSerializer[Any]] | None = None
 ) -> Response:
-    """One page of a list that hangs off a resource."""
+    """One page of a list, for a view that does not paginate by itself."""
     pagination = Pagination()
     page: Any = pagination.paginate_queryset(rows, request)
     return pagination.get_paginated_response(

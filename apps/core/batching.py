@@ -1,4 +1,4 @@
-"""Large writes as many short ones. SQLite has one write lock, and live cameras need it too."""
+"""Splitting large writes into short ones, so that live cameras can take SQLite's write lock."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +15,7 @@ LARGEST_SIZE = 10_000
 
 
 def in_batches(items: Sequence[T], *, first_size: int = 20) -> Iterator[Sequence[T]]:
-    """Each is sized so that the loop's body, which writes it, takes about BATCH_S."""
+    """Yield batches, each sized so that the caller takes about BATCH_S seconds to write it."""
     start, size = 0, first_size
     while start < len(items):
         began = time.perf_counter()
@@ -24,11 +24,12 @@ def in_batches(items: Sequence[T], *, first_size: int = 20) -> Iterator[Sequence
         start += size
         size = max(min(int(size * BATCH_S / took_s), 2 * size, LARGEST_SIZE), 1)
         if connection.vendor == "sqlite" and start < len(items):
-            time.sleep(min(took_s, 0.2))  # its writers do not queue, but try again now and then
+            # Waiting SQLite writers poll for the lock, so leave it free for a moment.
+            time.sleep(min(took_s, 0.2))
 
 
 def delete_in_batches(rows: QuerySet[Any]) -> None:
-    """A row that has stopped matching by its turn is kept."""
+    """A row is kept if it no longer matches the query when its batch is reached."""
     for batch in in_batches(list(rows.order_by().values_list("pk", flat=True))):
         with transaction.atomic():
             rows.filter(pk__in=batch).delete()

@@ -14,7 +14,7 @@ View = TypeVar("View", bound=Callable[..., Any])
 Limit = Callable[[], int]
 
 FORM_BYTES = 2**16
-"""Room for the fields that come with a file."""
+"""The allowance for the other form fields that are sent with a file."""
 
 
 class TooLargeError(APIException, RequestDataTooBig):
@@ -49,7 +49,10 @@ def max_file_size(largest: Limit) -> Callable[[View], View]:
 
 
 def defer_form_parsing(request: HttpRequest) -> None:
-    """Until `enforce_body_limit`. Django's error pages would read it, to find a CSRF token."""
+    """Make the form look empty until `enforce_body_limit` has run.
+
+    Otherwise Django's error pages would read the whole body, to look for a CSRF token.
+    """
     request.POST = QueryDict()
 
 

@@ -17,7 +17,7 @@ from ml.readers.limits import limits
 
 
 class Installation(Enum):
-    """What a command does about the data folder and its database."""
+    """Whether a command needs an existing installation, creates one, or can do without."""
 
     REQUIRED = auto()
     CREATED = auto()
@@ -25,11 +25,11 @@ class Installation(Enum):
 
 
 class Command(BaseCommand):
-    """Brings the database up to date first, and ends a refusal with one plain message."""
+    """Upgrades the database first, and reports an expected error in one line, not a traceback."""
 
     installation = Installation.REQUIRED
     creating_actions: tuple[str, ...] = ()
-    """The sub-commands for which an installation is created all the same."""
+    """Sub-commands that create an installation, whatever `installation` says."""
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         "--force-color",
@@ -45,7 +45,7 @@ class Command(BaseCommand):
         try:
             creating = options.get("action") in self.creating_actions
             _open(Installation.CREATED if creating else self.installation)
-            limits()  # a malformed one is refused now, and not blamed on some file
+            limits()  # Report a malformed limit setting now, not later as an error in some file.
             return super().execute(*args, **options)
         except InputError as error:
             sys.exit(str(error))
@@ -58,7 +58,7 @@ class Command(BaseCommand):
             sys.exit(130)
 
     def note(self, text: str) -> None:
-        """Tell the person something, apart from the output that a script reads."""
+        """Write to standard error, to keep it out of the output that a script reads."""
         self.stderr.write(text, style_func=str)
 
 

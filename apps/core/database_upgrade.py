@@ -21,7 +21,7 @@ ADVISORY_LOCK = 0x464C414D45
 
 
 def upgrade() -> None:
-    """The embedded database is copied first, beside itself."""
+    """Apply pending migrations. An SQLite database is first copied within its own folder."""
     with _migration_lock():
         if not needs_migration():
             return
@@ -33,7 +33,7 @@ def upgrade() -> None:
 
 
 def needs_migration(alias: str = DEFAULT_DB_ALIAS) -> bool:
-    """Data that are ahead of this release are refused."""
+    """Whether migrations are pending. Raises InputError if a newer release wrote the data."""
     executor = MigrationExecutor(connections[alias])
     loader = executor.loader
     if unknown := set(loader.applied_migrations) - set(loader.disk_migrations or ()):
@@ -45,7 +45,7 @@ def needs_migration(alias: str = DEFAULT_DB_ALIAS) -> bool:
 
 
 def copy_embedded(target: Path) -> None:
-    """A snapshot, whatever is being written meanwhile."""
+    """Write a consistent copy of the SQLite database, even while others are writing to it."""
     connection.ensure_connection()
     with closing(sqlite3.connect(target)) as copy:
         connection.connection.backup(copy)

@@ -29,7 +29,7 @@ def delete(
 def record_deletion(
     row: models.Model, *, user: AbstractBaseUser | None, also_used_by: Iterable[object] = ()
 ) -> None:
-    """Refuse if the row is in use. Call this in the transaction that takes it away."""
+    """Audit a deletion, or raise if the row is in use. Call this in the deleting transaction."""
     if users := [*map(str, also_used_by), *users_of(row)]:
         more = "; and more" * (len(users) > MAX_NAMED)
         raise InputError(f"{row} is in use by: {'; '.join(users[:MAX_NAMED])}{more}.")
@@ -37,7 +37,10 @@ def record_deletion(
 
 
 def users_of(row: models.Model) -> list[str]:
-    """Names of some rows that protect this one. A row with `part_of` speaks for its whole."""
+    """Names of some rows that prevent this one's deletion.
+
+    If a model sets `part_of` to a foreign key's name, the parent row is named in its place.
+    """
     names: dict[str, str] = {}
     for model, path, on_delete in dependents(type(row)):
         if on_delete is models.PROTECT:
@@ -51,7 +54,7 @@ def users_of(row: models.Model) -> list[str]:
 
 
 def dependents(model: type[models.Model], path: str = "pk") -> Iterator[tuple[Any, str, object]]:
-    """What deleting a row reaches, the farthest first: a model, its lookup, and its `on_delete`."""
+    """Each model that a deletion affects, deepest first, with its lookup and its `on_delete`."""
     for relation in model._meta.get_fields(include_hidden=True):
         if isinstance(relation, models.ManyToOneRel):
             onward = f"{relation.field.name}__{path}"

@@ -1,4 +1,4 @@
-"""Files for people to keep, streamed as they are made."""
+"""File downloads, streamed as they are generated."""
 
 import io
 import zipfile
@@ -13,13 +13,13 @@ from rest_framework.renderers import JSONRenderer
 
 
 class AnyMediaType(JSONRenderer):
-    """Lets a client ask for a file's own type. The view streams that, so only errors come here."""
+    """Accepts any Accept header. The view streams the file itself, so this renders only errors."""
 
     media_type = "*/*"
 
 
 def downloadable(media_type: str) -> Callable[[Callable[..., Any]], Any]:
-    """Mark a view set's method as a file that hangs off one of its resources."""
+    """Make a view set's method a route that downloads a file for one resource."""
     route = action(detail=True, renderer_classes=[JSONRenderer, AnyMediaType])
     return lambda method: extend_schema(responses={(200, media_type): bytes})(route(method))
 
@@ -46,7 +46,7 @@ def zipped(members: Iterable[tuple[str, IO[bytes]]]) -> Iterator[bytes]:
 
 
 class _Pipe(io.RawIOBase):
-    """It cannot seek, so zipfile never goes back to a header that has been sent."""
+    """A write buffer that cannot seek, so zipfile never rewrites a header that has been sent."""
 
     def __init__(self) -> None:
         self._waiting = bytearray()

@@ -1,4 +1,4 @@
-"""Passwords that FlameWeb must be able to send, encrypted under a key that no backup holds."""
+"""Encrypting the passwords that FlameWeb must send on. The key is never put in a backup."""
 
 from pathlib import Path
 
@@ -54,7 +54,7 @@ def _key_file() -> Path:
 
 
 def _keys() -> list[Fernet]:
-    """The first encrypts. The file's key still decrypts after another is set in the environment."""
+    """The first key encrypts, and either decrypts, so setting a new key loses no old values."""
     kept = _key_file().read_text().strip() if _key_file().exists() else ""
     return [Fernet(key) for key in (settings.ENCRYPTION_KEY, kept) if key]
 

@@ -1,4 +1,4 @@
-"""Showing a refusal or an outage to the person who met it, so that views need not catch it."""
+"""Turning input errors and outages into messages, so that views need not catch them."""
 
 import errno
 import logging
@@ -24,10 +24,10 @@ NO_DATABASE = "The database is not answering. Try again."
 
 
 def outage_message(error: BaseException) -> str | None:
-    """The cause in plain words, if it is the installation that failed and not the work."""
+    """A plain message if the disk is full or the database is down, and otherwise None."""
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return DISK_FULL
-    # SQLite, PostgreSQL and safetensors tell of it only in their messages.
+    # SQLite, PostgreSQL and safetensors report a full disk only in their error text.
     if not isinstance(error, InputError) and any(
         words in str(error) for words in ("disk is full", "No space left on device")
     ):
@@ -36,7 +36,7 @@ def outage_message(error: BaseException) -> str | None:
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:
-    """The values of a small form that has no page of its own to show its errors on."""
+    """Return a form's values or raise InputError, for a form with no page to show its errors."""
     if not form.is_valid():
         faults = (
             " ".join([f"{form[name].label}:"] * (name in form.fields) + list(map(str, errors)))

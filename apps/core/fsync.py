@@ -1,4 +1,4 @@
-"""Getting files onto the disk itself, so that a power cut cannot take what the database lists."""
+"""Flushing files to disk, so that a power cut cannot lose a file that the database lists."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ from django.core.files.storage import FileSystemStorage
 
 
 def sync(*paths: Path) -> None:
-    """A file's content is synced with the file, and its name with its folder."""
+    """Flush each path. To make a new file durable, pass its folder too, which stores its name."""
     for path in paths:
         descriptor = os.open(path, os.O_RDONLY)
         try:

@@ -1,4 +1,4 @@
-"""What the OpenAPI schema says of every operation."""
+"""The error responses that the OpenAPI schema lists for every operation."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Pages of a list that only grows. Counting it would take longer every day."""
+"""Pagination without a row count, for tables that grow until counting them is slow."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Template filters that write numbers for people."""
+"""Template filters that format numbers, durations and times."""
 
 import math
 from datetime import datetime
@@ -13,7 +13,7 @@ NOTHING = "\N{EN DASH}"
 
 @register.filter
 def percent(share: float | dict[str, Any] | None) -> str:
-    """A share, or the value of a `ml.metrics.proportion`."""
+    """Format a number from 0 to 1, or a `ml.metrics.proportion`, as a percentage."""
     value = share.get("value") if isinstance(share, dict) else share
     return f"{value:.1%}" if isinstance(value, int | float) else NOTHING
 

@@ -44,7 +44,7 @@ def run_demo(attempt: Attempt, *, dataset: int, test_dataset: int) -> None:
 
 
 def _replay(version: ModelVersion, recording: Recording, user: User | None) -> None:
-    """Show the other day live, unless the demo's burner already has a camera."""
+    """Replay the test day as a live camera, unless the demo's burner already has a camera."""
     if Camera.objects.filter(IN_USE, Q(burner=version.burner) | Q(name=DEMO_CAMERA)).exists():
         return
     alias = put_in_production(version, alias=DEMO_BURNER, user=user)

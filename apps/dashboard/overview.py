@@ -1,4 +1,4 @@
-"""What the home page answers: what needs attention, what is running, how good production is."""
+"""The home page's data: what needs attention, and how the production versions score."""
 
 from datetime import timedelta
 from typing import Any
@@ -37,7 +37,7 @@ def attention() -> dict[str, Any]:
 
 
 def production() -> list[dict[str, Any]]:
-    """Each alias, with its version's latest score on what it was not trained on."""
+    """Each alias, with its version's latest score on data that it was not trained on."""
     aliases = list(Alias.objects.listed())
     versions = [alias.version_id for alias in aliases]
     fair = BurnerRun.objects.live().filter(version__in=versions, trained_on_s=0).exclude(scores={})

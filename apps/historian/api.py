@@ -104,7 +104,7 @@ class TagViewSet(viewsets.ViewSet):
         return self._paged(page, asked)
 
     def _paged(self, page: queries.Page, asked: dict[str, Any]) -> Response:
-        """A relative range is fixed in `next`, so that it does not move between pages."""
+        """`next` holds absolute times, so that a range such as *-1h does not move between pages."""
         start, end = queries.iso([asked["start"], asked["end"]])
         onward = page.resume and {
             "start": start,

@@ -1,4 +1,4 @@
-"""Flat rows as CSV, and as InfluxDB's line protocol. A refusal is plain text in both."""
+"""Rows as CSV, and as InfluxDB's line protocol. An error is plain text in both."""
 
 import json
 from collections.abc import Iterator, Mapping

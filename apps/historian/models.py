@@ -9,7 +9,7 @@ class OpcUaServer(models.Model):
     certificate = models.TextField(blank=True)
     encrypted_key = models.TextField(blank=True)
     site_certificate = models.TextField(blank=True)
-    """Used in place of FlameWeb's own, which is kept. Its key stays in the site's file."""
+    """If set, it is used instead of `certificate`. Its private key stays in the site's file."""
     hosts = models.JSONField(default=list)
     machine = models.TextField(blank=True)
 

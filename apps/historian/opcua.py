@@ -31,7 +31,7 @@ T = TypeVar("T")
 NAMESPACE = "urn:flameweb:tags"
 EVERY_S, PATIENCE_S = 0.25, 3
 ABOUT = ("model", "origin")
-"""Fields of a row that OPC UA has no place for, and that each object has as variables."""
+"""Fields that an OPC UA value cannot carry, so each object offers them as separate variables."""
 STATUS = {
     "good": ua.StatusCodes.Good,
     "uncertain": ua.StatusCodes.Uncertain,
@@ -106,7 +106,10 @@ class TokenHolders(UserManager):  # type: ignore[misc]
 
 
 async def _end_revoked_sessions(server: Server) -> None:
-    """With their subscriptions. While the database is away, every tag reads as bad anyway."""
+    """Close the sessions and subscriptions of tokens that were revoked or have expired.
+
+    This is skipped while the database is down, when every tag reads as bad anyway.
+    """
     sessions = [each for each in server.iserver._external_sessions.values() if each.is_activated()]
     if not sessions:
         return

@@ -11,7 +11,7 @@ from ml.burner.states.predictions import Predictions
 
 
 def publish_uploads() -> None:
-    """In the order in which they were classified. One that is interrupted is simply done again."""
+    """Publish pending runs in the order they were classified. An interrupted one is done again."""
     while pending := PendingPublication.objects.select_related("run__dataset__burner").first():
         _publish(pending)
         pending.delete()
@@ -45,7 +45,7 @@ def _publish(pending: PendingPublication) -> None:
         for recording, offset_s, length_s in batch:
             start_s = first_second(timed[recording].start) + offset_s
             ends.add(start_s + length_s)
-            # By its place, since scoring the run again replaces its blocks.
+            # Look the block up by position, not by id: scoring the run again replaces its blocks.
             own = run.blocks.filter(recording=recording, offset_s=offset_s)
             for packed in own.values_list("predictions", flat=True):
                 values = uploaded(unpack(packed), run.version_id)

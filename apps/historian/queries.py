@@ -1,4 +1,4 @@
-"""The ways to read tags. Each gives flat rows, and where to go on from if there are more."""
+"""Queries on tags. Each returns flat rows and, if there are more, where to resume."""
 
 import time
 from collections import Counter
@@ -19,7 +19,7 @@ from ml.errors import InputError
 
 DAY_S = 86_400
 SCANNED_S = 40 * DAY_S
-"""One page reads no more than this, over all its tags."""
+"""The most seconds of history that one page reads, added up over its tags."""
 COLUMNS = ("tag", "time", "value", "name", "quality", "model", "origin")
 SUMMARY_COLUMNS = ("tag", "time", "end", "value", "name", "seconds", "share")
 ORIGINS = [None, *(origin.name.lower() for origin in Origin if origin)]
@@ -42,7 +42,7 @@ def rows(parts: Iterable[tuple[Tag, Seconds, Values]]) -> list[Row]:
 
 
 def _model_names() -> dict[int, str]:
-    """With those that have been deleted."""
+    """Each version's name by its id, including versions that have been deleted."""
     versions = VersionName.objects.values_list("pk", "name", "number")
     return {pk: f"{name}:{number}" for pk, name, number in versions}
 
@@ -79,7 +79,7 @@ def iso(seconds: Seconds | Sequence[int]) -> list[str]:
 
 
 def latest(tags: Sequence[Tag]) -> Iterator[tuple[Tag, Seconds, Values]]:
-    """A tag that nothing is watching has no signal, as of now."""
+    """Each tag's current value. A tag with no fresh camera reading has no signal."""
     readings = {each.pk: each for each in Reading.objects.defer("picture") if each.is_fresh}
     flagged = {tag.series for tag in tags if tag.measure.is_flag}
     in_force = {(flag.series, flag.name): flag for flag in flags.in_force(flagged)}
@@ -94,7 +94,7 @@ def latest(tags: Sequence[Tag]) -> Iterator[tuple[Tag, Seconds, Values]]:
 
 
 def changed(tag: Tag, start_s: int, end_s: int, *, from_start: bool) -> tuple[Seconds, Values]:
-    """The seconds whose value, quality or model is not that of the second before."""
+    """The seconds whose value, quality, model or origin differs from the second before."""
     values = tag.values(start_s - 1, end_s)
     differs = np.zeros(len(values) - 1, bool)
     numbers = np.nan_to_num(tag.measure.read(values).astype(float).round(3), nan=-1)
@@ -114,7 +114,7 @@ def over_time(
     limit: int,
     resume: Place | None,
 ) -> Page:
-    """Tag by tag: on change, or with `every_s` the value in force at each step."""
+    """One tag after another: each change, or with `every_s` the value at each step."""
     page, scanned_s, step_s, models = Page(), 0, every_s or 1, _model_names()
     for tag, until_s in _known_until(tags, end_s, resume):
         at_s = max(resume[1], start_s) if resume and tag.name == resume[0] else start_s
@@ -169,7 +169,7 @@ def _time_in_each_state(tag: Tag, start_s: int, end_s: int) -> Iterator[Row]:
 
 
 def since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]:
-    """Every value written after the cursor, and the next cursor. A second's tags stay together."""
+    """Every value written after the cursor, and the next cursor. A page never splits a second."""
     if cursor > blocks.latest_serial():
         raise InputError(
             "This cursor is ahead of the data. Start again with cursor=0 or cursor=now."
@@ -194,6 +194,9 @@ def since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]
 
 
 def _known_until(tags: Sequence[Tag], end_s: int, resume: Place | None) -> list[tuple[Tag, int]]:
-    """The tags still to read. Seconds that a monitor is working on are not yet without signal."""
+    """The tags still to read, each with the time up to which its values are known.
+
+    Later seconds may still be with the monitor, so they must not be reported as having no signal.
+    """
     remaining = [tag for tag in tags if not resume or tag.name >= resume[0]]
     return [(tag, min(end_s, int(seconds[0]) + 1)) for tag, seconds, _ in latest(remaining)]

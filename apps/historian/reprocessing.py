@@ -51,7 +51,7 @@ def run_reprocessing(
             "the reprocessing again."
         )
     rule, changed = partial(_replaced, replace_live=replace_live, withdraw=withdraw), 0
-    # One entry, kept up with the tags, so that it is true however the job ends.
+    # Update one audit entry with each batch, so that its count is right however the job ends.
     entry = AuditEntry(user=attempt.job.created_by, topic=Topic.RECORD)
     for hours in in_batches(range(0, len(values), HOUR_S), first_size=1):
         writing(Progress("Writing the tags", hours[0] / len(values)))
@@ -88,7 +88,7 @@ def _decide(
     values: Values,
     progress: Report,
 ) -> None:
-    """Fill `values` from the video. Where recordings overlap, the first added counts."""
+    """Fill `values` from the video. Where recordings overlap, the one added first is used."""
     model = load_model(version)
     reports = split_progress(progress, [recording.duration_s for recording in recordings])
     for recording, report in zip(recordings, reports, strict=True):

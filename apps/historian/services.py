@@ -35,7 +35,7 @@ def start_reprocessing(
     withdraw: bool = False,
     user: User | None,
 ) -> Job:
-    """Have the burner's production version decide a range again, from the uploaded video."""
+    """Queue a job that classifies a range's uploaded video again with the production version."""
     if not 0 < end_s - start_s <= MAX_REPROCESSED_DAYS * 86_400:
         raise InputError(
             f"The range must end after it starts, and cover at most {MAX_REPROCESSED_DAYS} days."

@@ -49,11 +49,14 @@ class TagField:
 
     @property
     def is_flag(self) -> bool:
-        """A flag is stored when it changes, and the others for every second."""
+        """A flag is a yes/no tag.
+
+        It is stored on change, while other tags are stored each second.
+        """
         return self.states == NO_OR_YES
 
     def quality(self, values: Values) -> NDArray[np.int8]:
-        """Places in QUALITIES. Health is always known, or a historian would discard bad news."""
+        """Indices into QUALITIES. Health is always good, or a historian would drop its faults."""
         return np.asarray(QUALITY_OF_REASON[values["reason"]] * (self.states != HEALTH), np.int8)
 
 
@@ -128,7 +131,7 @@ OF_A_DESTINATION = _of_alarms([AlarmKind.NOT_DELIVERED])
 
 
 def all_tags(*, demo: bool = False) -> list[Tag]:
-    """In the order of their names.
+    """All tags, sorted by name.
 
     A burner's live camera has the same values as its burner, even after it has been replaced.
     """

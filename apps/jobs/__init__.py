@@ -1,1 +1,1 @@
-"""Long work, as rows that workers claim."""
+"""Background jobs, stored as database rows that workers claim."""

@@ -42,7 +42,10 @@ ACCEPTED = {status.HTTP_202_ACCEPTED: JobSerializer}
 
 
 def accepted(job: Job) -> Response:
-    """The answer of every call that starts work: the job to poll."""
+    """The 202 response of every call that starts a job.
+
+    It holds the job, for the client to poll.
+    """
     return Response(JobSerializer(job).data, status=status.HTTP_202_ACCEPTED)
 
 

@@ -61,7 +61,7 @@ class Attempt:
         logger.info("Ended: %s", self.job, extra=facts)
 
     def report(self, progress: Progress) -> None:
-        """Take a report from the work, and stop the work if it is no longer wanted."""
+        """Record progress. Raises SupersededError if the job was cancelled or reassigned."""
         if self._superseded:
             raise SupersededError
         with self._lock:
@@ -77,7 +77,7 @@ class Attempt:
         with transaction.atomic():
             self._update()
             yield
-            # A long transaction holds the heartbeat up, which must not look like a dead worker.
+            # A long transaction blocks the heartbeat, so renew it or the worker would seem dead.
             services.current(self.job).update(heard_at=timezone.now())
 
     def succeed(self, page: Page, **made: int) -> None:

@@ -1,4 +1,4 @@
-"""A command's own jobs, run in its own process with their progress on standard error."""
+"""Running a job inside a command's own process, with its progress on standard error."""
 
 import sys
 import time
@@ -14,7 +14,7 @@ from ml.errors import InputError
 
 
 def run_here(start: Callable[[], Job]) -> Job:
-    """Start a job, run it to its end, and raise its cause if it does not succeed."""
+    """Start a job and run it in this process. Raises InputError unless it succeeds."""
     with transaction.atomic():  # claimed before any worker can see it
         job = services.claim(start().pk)
     assert job is not None
@@ -33,7 +33,7 @@ def run_here(start: Callable[[], Job]) -> Job:
 
 
 class _ProgressLine:
-    """Rewritten in place on a terminal; elsewhere, a new line now and then."""
+    """Progress is redrawn in place on a terminal, and otherwise printed about every 20 seconds."""
 
     def __init__(self) -> None:
         self._terminal = sys.stderr.isatty()

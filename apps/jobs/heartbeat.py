@@ -19,7 +19,10 @@ FORGOTTEN_AFTER = timedelta(hours=1)
 
 
 def start_heartbeat(role: str, *, gpu: str = "", stop: threading.Event | None = None) -> None:
-    """Say so now, and again every few seconds. `role` is a queue's name, or a service's."""
+    """Record that this process is running, now and every few seconds.
+
+    `role` is the name of a worker's queue, or of a service such as "scheduler".
+    """
 
     def beat() -> None:
         disk = shutil.disk_usage(settings.DATA_DIR)

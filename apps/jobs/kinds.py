@@ -13,7 +13,7 @@ class JobKind:
     runner: str
     """The dotted path of a function that takes an Attempt, and the job's arguments by keyword."""
     audited_as: Topic | None = None
-    """Where asking for the job is audited, so is retrying it."""
+    """The audit topic under which a retry is recorded, or None if it is not audited."""
 
 
 KINDS: dict[str, JobKind] = {}

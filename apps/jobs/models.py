@@ -24,7 +24,7 @@ ACTIVE = (Status.QUEUED, Status.RUNNING)
 
 
 class Job(models.Model):
-    """The truth about a piece of long work. A broker's message only says "look at this row"."""
+    """A background job. This row holds its whole state: a broker message carries only its id."""
 
     kind = models.CharField(max_length=64)
     title = models.TextField()
@@ -42,14 +42,14 @@ class Job(models.Model):
     notices = models.JSONField(default=list)
     error = models.TextField(blank=True)
     result = models.JSONField(default=dict)
-    """The ids of what it made."""
+    """The ids of what the job made, such as {"version": 3, "run": 7}."""
     result_url = models.TextField(blank=True)
 
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)
     heard_at = models.DateTimeField(default=timezone.now)
-    """While queued, its last nudge; while running, its last heartbeat."""
+    """While queued, when workers were last notified of it. While running, its last heartbeat."""
     finished_at = models.DateTimeField(null=True)
 
     class Meta:

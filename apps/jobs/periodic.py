@@ -1,4 +1,4 @@
-"""Small tasks that run at intervals. Each must be harmless if two processes do it at once."""
+"""Small tasks that run at intervals. Each must be safe to run in two processes at once."""
 
 import logging
 import threading
@@ -22,7 +22,7 @@ class RunsIn(Enum):
     SCHEDULER = auto()
     WEB_SERVER = auto()
     EVERY_MACHINE = auto()
-    """In one of the web servers and workers that share a data folder."""
+    """Once for each data folder, in one of the web servers or workers that share it."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def repeat(path: str, *, every_s: float, runs_in: RunsIn = RunsIn.SCHEDULER) -> 
 
 
 def run_periodically(work: Callable[[], object], every_s: float, stop: threading.Event) -> None:
-    """Outlive a database that restarts, a full disk, and a fault of our own."""
+    """Call `work` every `every_s` seconds until `stop` is set. After an error, log it and retry."""
     failing = False
     while not stop.is_set():
         try:
@@ -58,7 +58,7 @@ def run_periodically(work: Callable[[], object], every_s: float, stop: threading
 
 
 def start(*places: RunsIn) -> None:
-    """Each task has a thread, so that a slow one holds no other up."""
+    """Start the tasks, each in its own thread so that a slow one cannot delay the others."""
     for task in (task for task in TASKS if task.runs_in in places):
         work = import_string(task.path)
         if task.runs_in is RunsIn.EVERY_MACHINE:
@@ -68,7 +68,7 @@ def start(*places: RunsIn) -> None:
 
 
 def in_one_process(work: Callable[[], object]) -> Callable[[], None]:
-    """The first process to take a lock in the data folder does the work, while it lives."""
+    """Wrap `work` so that only the process that holds a lock in the data folder runs it."""
     lock = FileLock(settings.DATA_DIR / "database" / f"{work.__name__}.lock")
 
     @wraps(work)

@@ -21,7 +21,7 @@ class ProgressTracker:
 
     def record(self, progress: Progress) -> None:
         now = self._clock()
-        # A leap is work found in a cache, and says nothing about the pace of what is left.
+        # A large jump means that work was found in a cache, so it must not count towards the pace.
         if progress.fraction - self.latest.fraction > 0.1:
             self._pace.clear()
         self.latest = progress
@@ -35,7 +35,7 @@ class ProgressTracker:
 
     @property
     def seconds_left(self) -> float | None:
-        """At the recent pace; None until there is one."""
+        """Estimated from the recent pace. None until there is enough progress to measure."""
         if not self._pace:
             return None
         (then, earlier), (now, done) = self._pace[0], self._pace[-1]

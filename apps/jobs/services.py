@@ -1,4 +1,7 @@
-"""A job's life. Each step is a conditional update, so that two processes cannot both take it."""
+"""Queueing, claiming, cancelling, retrying and recovering jobs.
+
+Each change of status is a conditional update, so two processes cannot both make it.
+"""
 
 import logging
 import time
@@ -48,7 +51,7 @@ def claim(job_id: int) -> Job | None:
 
 
 def current(job: Job) -> QuerySet[Job]:
-    """The job's row, for as long as this attempt at it is the one that counts."""
+    """A query for the job's row, which is empty once this attempt has ended or been replaced."""
     return Job.objects.filter(pk=job.pk, attempt=job.attempt, status=Status.RUNNING)
 
 
@@ -87,21 +90,21 @@ def interrupted(attempt: QuerySet[Job]) -> None:
 
 
 def recover() -> None:
-    """Pick up jobs whose worker has fallen silent, and those whose message may be lost."""
+    """Requeue jobs whose heartbeat has stopped, and resend broker messages that may be lost."""
     silent = Job.objects.filter(
         heard_at__lt=timezone.now() - timedelta(seconds=settings.JOB_TIMEOUT_S)
     )
-    with transaction.atomic():  # waits for a long write, which holds heartbeats up too
+    with transaction.atomic():  # waits for any long write, which also blocks heartbeats
         suspects = silent.filter(status=Status.RUNNING).exists()
     if suspects:
-        # After such a write, or a laptop's sleep, a live job only needs a moment to speak.
+        # After such a write, or a laptop's sleep, give a live job time to send a heartbeat.
         time.sleep(settings.JOB_TIMEOUT_S / 15)
         interrupted(silent.filter(status=Status.RUNNING))
     _notify_worker(silent)
 
 
 def send_message(task: str, argument: object, *, queue: str, **options: Any) -> bool:
-    """Whether the broker took it."""
+    """Send a task to a queue, and return whether the broker accepted it."""
     try:
         app.send_task(task, [argument], queue=queue, **options)
     except (OperationalError, OSError) as error:

@@ -17,9 +17,9 @@ MARK = "FLAMEWEB_LIFELINE"
 
 
 def start_child(*arguments: str) -> "subprocess.Popen[bytes]":
-    """Run a `flameweb` command, out of reach of the terminal's Ctrl-C."""
+    """Run a `flameweb` command in its own process group, which Ctrl-C does not reach."""
     return subprocess.Popen(
-        # -P: a folder named `apps` or `ml` where the user stands must not shadow ours.
+        # -P: a folder named `apps` or `ml` in the working directory must not shadow ours.
         [sys.executable, "-P", "-m", "flameweb", *arguments],
         stdin=subprocess.PIPE,
         env=os.environ | {MARK: "1"},
@@ -33,7 +33,7 @@ def stop_child(child: "subprocess.Popen[bytes]") -> None:
 
 
 def end_with_parent() -> None:
-    """In a process made by `start_child`, start watching the pipe."""
+    """In a process made by `start_child`, exit as soon as the parent ends."""
 
     def watch() -> None:
         os.read(sys.stdin.fileno(), 1)

@@ -1,4 +1,4 @@
-"""What Celery workers do."""
+"""The Celery task that runs a job."""
 
 import subprocess
 from contextlib import suppress
@@ -24,7 +24,7 @@ def run(job_id: int) -> None:
                 child.wait(timeout=0.5)
     finally:
         stop_child(child)
-    # A job that is still running now has lost its process.
+    # If the job is still marked as running, its process died without recording a result.
     services.interrupted(services.current(job))
 
 

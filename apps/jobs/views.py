@@ -17,7 +17,7 @@ def jobs(request: SignedIn) -> HttpResponse:
 
 
 def job(request: SignedIn, pk: int) -> HttpResponse:
-    """The page, or the part that refreshes. Whoever watches a job end is taken to its result."""
+    """The job's page, or its status panel for htmx. When the job ends, htmx opens the result."""
     job = get_object_or_404(Job, pk=pk)
     context = {"job": job, "waiting_because": why_waiting(job)}
     if "HX-Request" not in request.headers:

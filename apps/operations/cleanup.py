@@ -1,4 +1,4 @@
-"""Removing what nobody will miss: old caches, abandoned uploads, and files that nothing uses."""
+"""Deleting old caches, abandoned uploads, and stored files that nothing uses."""
 
 import shutil
 import time
@@ -36,7 +36,7 @@ def clean_up_local_files() -> None:
             ):
                 receiving.abandon(upload)
     if Job.objects.filter(status=Status.RUNNING).exists():
-        return  # it may be using any of these
+        return  # a running job may be using temporary or cached files
     scratch = (
         *settings.CACHE_DIR.glob("tmp*"),
         *settings.CACHE_DIR.glob("*/tmp*"),
@@ -50,7 +50,7 @@ def clean_up_local_files() -> None:
 
 
 def _trim_caches() -> None:
-    """Keep what fits, beginning with what was used last."""
+    """Keep the most recently used files that fit in CACHE_BYTES, and delete the rest."""
     cached = []
     for path in settings.CACHE_DIR.rglob("*"):
         with suppress(FileNotFoundError):

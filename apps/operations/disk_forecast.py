@@ -31,12 +31,12 @@ class Growth:
     name: str
     bytes_a_day: float
     age_days: float
-    """For how long it has been gathering."""
+    """For how many days this history has been recorded."""
     kept_days: int | None
 
     @property
     def growing_days(self) -> float:
-        """Until as much is deleted each day as is added."""
+        """The days left until retention deletes as much each day as is added."""
         return float("inf") if self.kept_days is None else max(self.kept_days - self.age_days, 0)
 
     def added_within(self, days: float) -> float:
@@ -51,7 +51,7 @@ class Growth:
 class Forecast:
     kinds: list[Growth]
     free_bytes: int
-    """In this machine's data folder."""
+    """The free space in this machine's data folder."""
 
     @property
     def full_in_days(self) -> int | None:
@@ -91,7 +91,7 @@ def forecast(kept: Retention) -> Forecast:
 
 
 def _tags() -> tuple[float, float]:
-    """Each camera that is watched adds the same each day."""
+    """Bytes a day for tags, which is the same for each live camera, and the cameras' mean age."""
     cameras, now = Camera.objects.filter(enabled=True, replay=None), timezone.now()
     added = list(cameras.values_list("dataset__created_at", flat=True))
     ages = [(now - each) / timedelta(1) for each in added]

@@ -5,12 +5,12 @@ from django.db import models
 
 
 class Backup(models.Model):
-    """A row written just before each backup. Its copy in the backup shows whose backup that is."""
+    """Written just before each backup, so that the backup's copy identifies its installation."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     started_at = models.DateTimeField(auto_now_add=True)
     restored = models.BooleanField(default=False)
-    """Whether the row came here by a restore, and so tells of another installation's backup."""
+    """Whether the row was restored, and so describes a backup made by another installation."""
 
     class Meta:
         db_table = "dashboard_backup"  # existing backups hold it under this name
@@ -25,7 +25,7 @@ def _days(name: str) -> "models.PositiveIntegerField[int | None, int | None]":
 
 
 class Retention(models.Model):
-    """For how many days each kind of history is kept. None is for ever. There is one row."""
+    """How many days each kind of history is kept, or None for no limit. There is one row."""
 
     tags = _days("tags")
     clips = _days("alarm clips")

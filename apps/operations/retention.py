@@ -46,7 +46,11 @@ def _delete_tags(limit: datetime) -> None:
 
 
 def _delete_clips(limit: datetime) -> None:
-    """With their stills. Not while an alarm stands, nor once a clip is labelled or in use."""
+    """Delete old clips and stills.
+
+    Keep those of alarms that are still active or unacknowledged, and clips that are labelled or in
+    use.
+    """
     free = _unprotected(Recording.objects.filter(span_labels=None, pictures=None), but=Alarm)
     old = Alarm.objects.filter(raised_at__lt=limit).exclude(STANDING).order_by()
     expired = old.filter(
@@ -62,13 +66,13 @@ def _delete_clips(limit: datetime) -> None:
 
 
 def _delete_deliveries(limit: datetime) -> None:
-    """Those of an active alarm say who must hear of its end."""
+    """Keep the deliveries of active alarms: they record who must be told when the alarm clears."""
     ended = Delivery.objects.filter(created_at__lt=limit).exclude(WAITING)
     delete_in_batches(ended.filter(Q(event=None) | Q(event__alarm__cleared_at__isnull=False)))
 
 
 def _delete_jobs(limit: datetime) -> None:
-    """A job that made a model, a run or a study stays for as long as that does."""
+    """Keep a job for as long as the model, run or study that it made exists."""
     ended = Job.objects.exclude(status__in=ACTIVE).defer("losses")
     old = Q(finished_at__lt=limit) | Q(finished_at=None, heard_at__lt=limit)
     delete_in_batches(_unprotected(ended.filter(old)))

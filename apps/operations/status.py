@@ -1,4 +1,4 @@
-"""How the installation is doing: for its page, its health check and its metrics."""
+"""The installation's state, for the Status page, the health check and the metrics."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -57,7 +57,7 @@ def queues() -> list[dict[str, Any]]:
 
 
 def space_used() -> dict[str, int]:
-    """In bytes. The last two are on the web server's machine."""
+    """In bytes. Caches and unfinished uploads are measured on the web server's machine only."""
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()"

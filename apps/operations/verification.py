@@ -39,7 +39,7 @@ def faults() -> Iterator[str]:
 
 
 def unlisted_files() -> list[str]:
-    """Files that the database does not know, as a killed import leaves. They are never deleted."""
+    """Stored files with no database row, which a killed import can leave. Nothing deletes them."""
     known = set(StoredFile.objects.values_list("file", flat=True))
     folders, _ = default_storage.listdir("")
     names = (

@@ -1,4 +1,4 @@
-"""The part of a tag's name that says whose it is."""
+"""Keys: the part of a tag's name that identifies its owner, such as F3 in burner.F3.state."""
 
 import re
 from itertools import count
@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 
 def new_key(name: str, others: QuerySet[Any]) -> str:
-    """A key is made once, from the first name, so that renaming breaks no historian."""
+    """Make a unique key from a name. A later renaming keeps the key, so tag names never change."""
     stem = re.sub(r"[^\w-]+", "_", name).strip("_")[:60] or "unnamed"
     candidates = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
     return next(key for key in candidates if not others.filter(key__iexact=key).exists())

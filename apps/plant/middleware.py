@@ -17,7 +17,10 @@ def site_time_zone(get_response: Handler) -> Handler:
 
 
 def _is_a_page(request: HttpRequest) -> bool:
-    """REST views and the health check do without Django's sign-in. "Not found" is a page."""
+    """Pages are the views that need Django's sign-in, unlike REST views and the health check.
+
+    An unknown address also counts, because it gets the "Not found" page.
+    """
     try:
         return getattr(resolve(request.path_info).func, "login_required", True)
     except Resolver404:

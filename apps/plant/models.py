@@ -80,12 +80,12 @@ class Burner(models.Model):
 
     @property
     def series(self) -> str:
-        """Where the history of its states is kept."""
+        """The name under which its history is stored, which is also the prefix of its tags."""
         return f"burner.{self.key}"
 
     @property
     def is_taken_out_of_service(self) -> bool:
-        """By a person. A burner is also out of service while no coal flows to it."""
+        """Whether a person took it out of service. A stopped coal flow does not count here."""
         return self.out_of_service_until is not None and self.out_of_service_until > timezone.now()
 
     @property
@@ -94,7 +94,11 @@ class Burner(models.Model):
 
     @property
     def plausible_range(self) -> tuple[float, float]:
-        """Unless it is set, it follows the bands, and allows for a stopped feeder's drift."""
+        """The coal rates that are believed.
+
+        By default the range comes from the lowest stable rate. It starts just below zero, because a
+        stopped feeder's reading drifts.
+        """
         return (
             -self.stable_from / 20 if self.plausible_from is None else self.plausible_from,
             5 * self.stable_from if self.plausible_to is None else self.plausible_to,

@@ -4,7 +4,10 @@ from django.db.backends.sqlite3 import base
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    """Pauses the garbage collector during a transaction. In a large job, a pass takes a second."""
+    """Pauses garbage collection during a transaction.
+
+    In a large job one collection takes a second, and the write lock would be held meanwhile.
+    """
 
     _paused_collector = False
 

@@ -47,7 +47,7 @@ def test_a_laptop_moves_to_postgres_and_s3_where_workers_share_no_folder_and_bac
         ]
 
     def classify(site):
-        """A new upload, in pieces, by an old model."""
+        """Upload a video over tus, and classify it with a model from the backup."""
         api, content = site.api, campaign_files[0].read_bytes()
         dataset = api.post("datasets/", json={"kind": "campaign", "burner": "F3"}).json()["id"]
         headers = {

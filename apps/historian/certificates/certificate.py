@@ -75,7 +75,7 @@ class Certificate:
         return list(map(str, self._names.get_values_for_type(x509.IPAddress)))
 
     def warnings(self, hosts: Iterable[str]) -> Iterator[str]:
-        """Why a client that connects by one of these hosts might refuse it, now or soon."""
+        """Reasons why a client that connects to one of these hosts might reject it, now or soon."""
         now, start = timezone.now(), self.parsed.not_valid_before_utc
         if now < start:
             yield f"The certificate is not valid until {start:%Y-%m-%d %H:%M} UTC."

@@ -13,7 +13,7 @@ from ml.errors import InputError
 
 PEM = b"-----BEGIN "
 KEY_BITS = range(2048, 4097)
-"""What both of the server's security policies allow."""
+"""The RSA key sizes that both of the server's security policies allow."""
 
 
 def site_pair() -> KeyPair | None:

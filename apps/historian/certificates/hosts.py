@@ -14,7 +14,7 @@ EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
 def configured_hosts() -> list[str]:
-    """Those in this machine's settings."""
+    """The host names and IP addresses in this machine's settings."""
     in_addresses = (urlsplit(url).hostname for url in (settings.OPCUA_URL, settings.PUBLIC_URL))
     hosts = (canonical(host) for host in (*in_addresses, *settings.OPCUA_HOSTS) if host)
     return [host for host in dict.fromkeys(hosts) if host not in EVERY_INTERFACE]

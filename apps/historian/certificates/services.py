@@ -40,7 +40,7 @@ def status() -> Status | None:
     if not server or not server.presented:
         return None
     certificate, supplied = Certificate.from_pem(server.presented), bool(server.site_certificate)
-    # A container's name changes, so the machine's counts only if the settings name no host.
+    # A container's host name changes, so check it only if the settings name no host.
     warnings = list(certificate.warnings(server.hosts or filter(None, [server.machine])))
     if not supplied and not is_readable(server.encrypted_key):
         warnings.insert(0, KEY_UNREADABLE)
@@ -54,14 +54,21 @@ def require_status() -> Status:
 
 
 def is_renewed(presented: Certificate) -> bool:
-    """A site's own certificate never is: its files are read only as the server starts."""
+    """Whether the certificate in use has been replaced since the server started.
+
+    Always false for a site's own certificate, whose files are read only at start-up.
+    """
     if settings.OPCUA_CERTIFICATE:
         return False
     return not OpcUaServer.objects.filter(certificate=presented.pem).exists()
 
 
 def pair_to_present() -> KeyPair:
-    """For the OPC UA server as it starts. It also records what other machines cannot see."""
+    """The certificate and key that the OPC UA server starts with.
+
+    It also saves this machine's host names, so that other machines can check and renew the
+    certificate.
+    """
     supplied = site_pair()
     with transaction.atomic():
         server, _ = OpcUaServer.objects.select_for_update().get_or_create(pk=1)
@@ -109,7 +116,7 @@ def has_own_pair() -> bool:
 
 
 def add_legacy_pair(backup: str) -> None:
-    """Put it in a backup's database, if the OPC UA server has not run since the upgrade."""
+    """Add release 0.1.0's certificate files to a backup's database, if it has no certificate."""
     server = OpcUaServer.objects.using(backup).first() or OpcUaServer(pk=1)
     if not server.certificate and (pair := legacy_pair()):
         _keep(server, pair)

@@ -34,7 +34,7 @@ YES_IS_NORMAL = {
 
 @dataclass(frozen=True)
 class Group:
-    """Owners with the same measures. A dashboard variable chooses one of them."""
+    """Burners, cameras or destinations with the same tag fields. A dashboard variable picks one."""
 
     variable: str
     owners: list[str]

@@ -26,7 +26,8 @@ def point_list(tags: Sequence[Tag], *, prefix: str) -> Iterator[str]:
             "pointsource": "FlameWeb",
             "pointtype": "Digital" if tag.measure.states else "Float64",
             "ptclassname": "classic",
-            # Otherwise a reprocessed second would stand for the seconds that were dropped after it.
+            # With compression, PI drops repeated values. A reprocessed second would then appear to
+            # last until the next value that PI kept.
             "compressing": 0,
             "step": 1,
         }
@@ -45,9 +46,9 @@ def digital_sets(tags: Sequence[Tag], *, server: str) -> str:
 
 
 def digital_set_names(tags: Sequence[Tag]) -> dict[States, str]:
-    """A set is named for its first two states, so that appending a state does not rename it.
+    """Name each set after its first two states, so that appending a state does not rename it.
 
-    Sets that begin alike take as many more as tell them apart.
+    If two sets begin with the same states, their names use as many states as tell them apart.
     """
     distinct = sorted({tag.measure.states for tag in tags} - {()})
 

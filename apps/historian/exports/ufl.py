@@ -8,7 +8,7 @@ from apps.historian.queries import COLUMNS
 from apps.historian.tags import Tag
 
 BAD_INPUT = 255
-"""That state's number in PI's system digital set."""
+"""The number of the state Bad Input in PI's system digital set."""
 
 
 def connector_ini(tags: Sequence[Tag]) -> str:

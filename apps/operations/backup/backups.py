@@ -1,4 +1,4 @@
-"""A backup is a data folder of the embedded kind, whatever the installation runs on."""
+"""Backup and restore. A backup always holds SQLite and plain files, whatever the site uses."""
 
 import io
 import logging
@@ -36,7 +36,7 @@ MARK, BAD = "flameweb-backup.txt", "left-out.txt"
 
 
 def back_up(folder: Path, *, take_over: bool = False) -> int:
-    """Return the number of files. An earlier backup stays whole until the new one is verified."""
+    """Return the number of files. An earlier backup stays usable until the new one is verified."""
     if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
         raise InputError(
             f"{folder} holds something else, not a FlameWeb backup. Choose a new folder, or an "
@@ -50,9 +50,8 @@ def back_up(folder: Path, *, take_over: bool = False) -> int:
         "A backup. Put it into an empty installation with `flameweb restore`.\n"
     )
     Backup.objects.create()
-    heartbeat.start_heartbeat(
-        BACKUP, stop=(done := threading.Event())
-    )  # no file is deleted meanwhile
+    # While this heartbeat lasts, no other process deletes a stored file.
+    heartbeat.start_heartbeat(BACKUP, stop=(done := threading.Event()))
     try:
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             database_copy.snapshot(unfinished := Path(scratch, DATABASE.name))
@@ -83,7 +82,7 @@ def back_up(folder: Path, *, take_over: bool = False) -> int:
 
 
 def restore(folder: Path) -> int:
-    """The rows go in last and together, so a restore that stops can simply be run again."""
+    """Return the number of files. Rows are written last, so a failed restore can be run again."""
     if not (folder / DATABASE).is_file():
         raise InputError(
             f"{folder} is not a finished FlameWeb backup. Give the folder that `flameweb backup` "
@@ -113,7 +112,7 @@ def _add_legacy_certificate(copy: str) -> None:
 
 
 def _copy_files_out(copy: str, folder: Path) -> list[str]:
-    """Return the names of those that are whole neither in storage nor in an earlier backup."""
+    """Copy the stored files, and return the names of those of which no intact copy exists."""
     bad = []
     for key, name in StoredFile.objects.using(copy).values_list("pk", "file").iterator():
         if not _is_whole(target := folder / "files" / name, key):
@@ -130,7 +129,7 @@ def _copy_uploads_out(copy: str, folder: Path) -> None:
         try:
             _write(upload.incoming.open("rb"), target)
         except FileNotFoundError:
-            # It has been stored since the snapshot, or given up, or it lies on another machine.
+            # Since the snapshot it was imported or abandoned, or it is on another machine.
             now = Upload.objects.filter(pk=upload.pk).first()
             if now and now.stored:
                 _write(now.stored.open(), target)

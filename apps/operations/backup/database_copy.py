@@ -1,4 +1,4 @@
-"""Copying every row from one database to another, of either kind."""
+"""Copying every row from one database to another. Each may be SQLite or PostgreSQL."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,13 +19,13 @@ BATCH = 500
 
 
 def own_models() -> list[type[Model]]:
-    """Django's own tables hold only sessions, and what its migrations put there."""
+    """FlameWeb's models. Django's own tables hold only sessions and rows that migrations create."""
     return [model for model in apps.get_models() if model.__module__.startswith("apps.")]
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[str]:
-    """An SQLite file as a second database, made or brought up to date. It gives the alias."""
+    """Open an SQLite file as a second database, migrate it, and yield its alias."""
     setting = {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
     complete = connections.configure_settings({"default": setting})["default"]
     connections[SECOND_DATABASE] = DatabaseWrapper(complete, SECOND_DATABASE)
@@ -39,7 +39,7 @@ def opened(path: Path) -> Iterator[str]:
 
 
 def snapshot(path: Path) -> None:
-    """Write the database as it is at one instant to an SQLite file. It holds no writer up."""
+    """Write a consistent copy of the database to an SQLite file, without blocking writers."""
     connection = connections[DEFAULT_DB_ALIAS]
     if connection.vendor == "sqlite":
         copy_embedded(path)
@@ -50,7 +50,7 @@ def snapshot(path: Path) -> None:
 
 
 def copy_rows(source: str, target: str) -> None:
-    """All or none. By SQL, since saving a model would give its dates today's."""
+    """Copy in one transaction. It uses SQL, because saving a model would reset its time stamps."""
     connection = connections[target]
     quoted = connection.ops.quote_name
     with transaction.atomic(target), connection.cursor() as cursor:

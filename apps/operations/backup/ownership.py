@@ -1,4 +1,4 @@
-"""Whose backup a folder holds, so that no other installation writes over it."""
+"""Finding which installation a backup belongs to, so that no other one overwrites it."""
 
 import sqlite3
 from contextlib import closing
@@ -14,12 +14,15 @@ from ml.errors import InputError
 
 
 def mark_as_restored() -> None:
-    Backup.objects.create()  # a backup of format 1 brings none
+    Backup.objects.create()  # a backup of format 1 has no Backup row
     Backup.objects.update(restored=True)
 
 
 def require_own(database: Path, *, take_over: bool) -> None:
-    """Refuse another installation's backup. A restored one may be a drill, so needs `take_over`."""
+    """Raise InputError unless this installation made the backup.
+
+    An installation that was restored from the backup may be only a test, so it needs `take_over`.
+    """
     folder = database.parents[1]
     try:
         with closing(
@@ -46,13 +49,13 @@ def require_own(database: Path, *, take_over: bool) -> None:
 
 
 def _recognise(old: sqlite3.Connection) -> tuple[bool, bool]:
-    """Whether this installation knows that backup, and whether only through a restore."""
+    """Whether the backup is this installation's, and whether that is only through a restore."""
     marked = old.execute("PRAGMA table_info(dashboard_backup)").fetchone()
     latest = "SELECT id FROM dashboard_backup ORDER BY started_at DESC"
     if marked and (mark := old.execute(latest).fetchone()):
         row = Backup.objects.filter(pk=mark[0]).first()
         return row is not None, row is not None and row.restored
-    # A backup of format 1 has no mark. It is known by its first user, or else its last job.
+    # A backup of format 1 has no Backup row. Match its first user, or else its last job.
     if joined := _time(old, "SELECT min(date_joined) FROM accounts_user"):
         known = User.objects.filter(date_joined=joined).exists()
     else:

@@ -1,1 +1,1 @@
-"""`flameweb benchmark`: the product, timed beside plain baselines on inputs that it makes."""
+"""`flameweb benchmark`: FlameWeb's speed against simple baselines, on generated inputs."""

@@ -1,4 +1,4 @@
-"""The baselines: each job as one would first write it. Every function returns a rate a second."""
+"""The baselines: simple, untuned code for each task. Each function returns items per second."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -36,7 +36,7 @@ Network = Callable[[torch.Tensor], torch.Tensor]
 
 
 def decoding(inputs: Inputs) -> float:
-    """On as many threads as the product uses."""
+    """Decode the video and do nothing else, on as many threads as FlameWeb uses."""
     with timing(inputs.workload.video_s) as stopwatch:
         _decode(inputs.video, threads=MANY_THREADS)
     return stopwatch.rate
@@ -60,7 +60,7 @@ def mean_frames(inputs: Inputs) -> float:
 
 @torch.inference_mode()
 def states(inputs: Inputs) -> float:
-    """As far as the latent vectors. Leaving out the state model favours the baseline."""
+    """Video to latent vectors. Leaving out the state model favours the baseline."""
     encoder = _encoder().to(DEVICE).eval()
     with timing(inputs.workload.video_s) as stopwatch:
         frames = torch.from_numpy(np.stack(list(_means(inputs.video)))).permute(0, 3, 1, 2)
@@ -74,7 +74,7 @@ def first_stage(inputs: Inputs) -> float:
 
 
 def cascade(inputs: Inputs) -> float:
-    """Both networks, on every image."""
+    """Run both networks on every image."""
     first, second = _trunk().eval(), _dual_arch().eval()
     return _deciding(inputs, lambda images: second(images, first(images)))
 
@@ -134,7 +134,7 @@ def _trunk() -> nn.Module:
 
 
 def _dual_arch() -> nn.Module:
-    """With PyTorch's own layers in place of the tuned ones."""
+    """DualArchClassNet, with PyTorch's own layers in place of the tuned ones."""
     network = DualArchClassNet().to(DEVICE)
     for layer in network.modules():
         if isinstance(layer, PReLU | DepthwiseLine):
@@ -165,7 +165,7 @@ def _loss(log_odds: torch.Tensor) -> torch.Tensor:
 def _training(
     learning: nn.Module, loss_of: Network, paths: Sequence[Path], transform: transforms.Compose
 ) -> float:
-    """Of the second epoch."""
+    """Images per second in the second epoch. The first is a warm-up."""
     optimiser = torch.optim.Adam(learning.parameters(), lr=2e-4)
     for _ in range(2):
         with timing(len(paths)) as stopwatch:

@@ -1,4 +1,4 @@
-"""What the trials work on. It imports nothing heavy, so that a baseline's process stays plain."""
+"""The trials' inputs. It imports no large library, so that a baseline's process stays untuned."""
 
 import time
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ BATCH = 16
 class Workload:
     drawn_s: int
     video_s: int
-    """The drawn seconds are repeated up to this length."""
+    """The video's length. Its `drawn_s` simulated seconds are repeated to fill it."""
     images: int
     epoch: int
     """Examples in an epoch of a fire network. The auto-encoder has the video's seconds."""
@@ -69,7 +69,7 @@ class Inputs:
 @dataclass
 class Stopwatch:
     rate: float = 0.0
-    """Things done in a second."""
+    """Items processed per second."""
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from apps.registry.models import ModelKind
 from apps.registry.services import add_version
 
 FURTHEST_BEHIND_S = 2.0
-"""From the end of a camera's latest recorded second, to now."""
+"""The longest allowed delay from the end of a camera's latest recorded second until now."""
 LONGEST_START_S, SETTLING_S = 30, 3
 
 

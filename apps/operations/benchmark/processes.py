@@ -1,4 +1,4 @@
-"""Each side runs in a process of its own, so that the product's tuning cannot help a baseline."""
+"""FlameWeb and the baselines run in separate processes, so that they share no tuning."""
 
 import multiprocessing
 import os
@@ -21,11 +21,11 @@ class BenchmarkProcess(ProcessPoolExecutor):
         super().__init__(1, context, _prepare, (plain, installation))
 
     def call(self, function: str, *arguments: object) -> Any:
-        """Call MODULE.FUNCTION of this package there."""
+        """Call MODULE.FUNCTION of this package in the child process."""
         return self.submit(_call, function, *arguments).result()
 
     def __exit__(self, *_: object) -> None:
-        """At once, since an interrupted trial may have minutes to go."""
+        """Kill the child without waiting, since an interrupted trial may have minutes left."""
         processes = list(self._processes.values())
         self.shutdown(wait=False, cancel_futures=True)
         for process in processes:

@@ -1,4 +1,4 @@
-"""The product's side: the calls that its jobs make, on empty caches. Each returns a rate."""
+"""FlameWeb's side of each trial: the calls that its jobs make, timed with empty caches."""
 
 import math
 import tempfile
@@ -68,7 +68,7 @@ def states(inputs: Inputs) -> float:
 
 
 def first_stage(inputs: Inputs) -> float:
-    """The cascade, made to be sure of every image."""
+    """The first stage alone, with thresholds set so that no image reaches the second stage."""
     model = _fire_model(inputs)
     sure = replace(model.calibration, thresholds=Thresholds.at(0), ood_threshold=None)
     return _deciding(inputs, replace(model.only_in(model.precision, sure), probe=None))
@@ -97,7 +97,7 @@ def dual_arch_epoch(inputs: Inputs) -> float:
 
 
 def seconds_of(inputs: Inputs, folder: Path) -> Seconds:
-    """As an import leaves them: it measures the video in the same pass."""
+    """The video's per-second features, computed in the same decoding pass as an import uses."""
     cache = SecondCache(Video(inputs.video), View(), folder, "video")
     return cache.read(duration_s=cache.video.describe(on_frames=cache.fill).duration_s)
 
@@ -129,7 +129,7 @@ class _EnoughError(Exception):
 
 
 def _training(examples: int, train: Callable[[Report], object]) -> float:
-    """Of the second epoch."""
+    """Images per second in the second epoch. The first is a warm-up."""
     steps, ended_at = math.ceil(examples / BATCH), []
 
     def report(_: Progress) -> None:

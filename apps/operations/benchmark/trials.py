@@ -1,4 +1,4 @@
-"""What is compared with what, and the targets."""
+"""The benchmark's trials, and the speed ratio that each aims for."""
 
 import math
 from collections.abc import Callable, Collection, Iterator
@@ -58,7 +58,10 @@ class Result:
 
 
 def run(inputs: Inputs, parts: Collection[Part], say: Callable[[str], None]) -> Iterator[Result]:
-    """The sides take turns, and each keeps its best round, since other work only ever slows one."""
+    """Run baseline and FlameWeb in turn.
+
+    Keep each one's best round, as other load only slows it.
+    """
     rounds = range(inputs.workload.rounds)
     with BenchmarkProcess(plain=True) as plain, BenchmarkProcess() as product:
         say(product.call("product.hardware", inputs))
@@ -85,7 +88,7 @@ def run(inputs: Inputs, parts: Collection[Part], say: Callable[[str], None]) -> 
 
 
 def _most_cameras(inputs: Inputs, decoded: int) -> int:
-    """By halving. One short try can only show that a camera is watched at all."""
+    """Find by bisection how many cameras a monitor keeps up with. With one try, test one camera."""
     kept_up, too_many = 0, decoded + 1 if inputs.workload.live_tries > 1 else 2
     for _ in range(inputs.workload.live_tries):
         if (count := (kept_up + too_many) // 2) == kept_up:

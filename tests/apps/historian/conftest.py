@@ -6,7 +6,7 @@ from tests.apps.historian.reading import STATE
 @pytest.fixture
 def read(api):
     def rows(route, *columns, **query):
-        """Every page."""
+        """The chosen columns of every row, from all pages."""
         answer, found = api.get(f"/api/v1/tags/{route}/", {"tag": STATE} | query).json(), []
         while True:
             found += [tuple(row[column] for column in columns) for row in answer["results"]]

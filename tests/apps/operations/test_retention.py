@@ -24,7 +24,7 @@ MODELS = (Block, Recording, Delivery, Job)
 
 @pytest.fixture
 def clips():
-    """Three alarms of 100 days ago: one over, one over and labelled, one not acknowledged."""
+    """Clips of three alarms 100 days old: acknowledged, also labelled, and unacknowledged."""
     Destination.objects.create(name="Mail", address="mailto:a@example.com")
     camera, then = ScriptedCamera(ago_s=100 * 86_400), timezone.now() - timedelta(100)
     camera.shows(("uu" + "." * 10) * 3)

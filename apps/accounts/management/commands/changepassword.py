@@ -4,4 +4,4 @@ from apps.core import command
 
 
 class Command(command.Command, changepassword.Command):
-    """Django's own, on an installation that is known to be there and up to date."""
+    """Django's changepassword, after checking that the installation exists and is up to date."""

@@ -4,7 +4,7 @@ from apps.core import data_folder
 
 
 class Command(migrate.Command):
-    """Django's own, which first makes the folder that the database belongs in."""
+    """Django's migrate, after creating the data folder."""
 
     def run_from_argv(self, argv: list[str]) -> None:
         data_folder.create()

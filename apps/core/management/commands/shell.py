@@ -4,6 +4,6 @@ from apps.core import command
 
 
 class Command(command.Command, shell.Command):
-    """Django's own, on a database that is up to date."""
+    """Django's shell, after bringing the database up to date."""
 
     installation = command.Installation.OPTIONAL

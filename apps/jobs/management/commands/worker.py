@@ -31,7 +31,7 @@ class Command(command.ServiceCommand):
                 threading.Event().wait()
         heartbeat.start_heartbeat(queue, gpu="".join(map(str, gpus)))
         periodic.start(periodic.RunsIn.EVERY_MACHINE)
-        # Celery's alarm about running as root is for pickled messages, and ours are JSON.
+        # Celery warns against running as root because of pickled messages. Ours are JSON.
         warnings.simplefilter("ignore", SecurityWarning)
         app.Worker(
             hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
