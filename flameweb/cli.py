@@ -36,7 +36,7 @@ Data are kept under FLAMEWEB_DATA_DIR. `flameweb help --commands` also lists Dja
 
 # Jobs share the cores. If idle threads busy-wait for long, two jobs at once are many times slower.
 # If they never busy-wait, they must be woken for each layer of a network. So they wait briefly.
-THREAD_WAITING = {
+THREAD_WAIT_SETTINGS = {
     "OMP_WAIT_POLICY": "PASSIVE",
     "GOMP_SPINCOUNT": "1000",
     "OPENBLAS_THREAD_TIMEOUT": "4",  # NumPy's idle threads would otherwise delay torch's
@@ -49,7 +49,7 @@ def main() -> None:
         print(OVERVIEW)
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "flameweb.settings"
-    for name, value in THREAD_WAITING.items():
+    for name, value in THREAD_WAIT_SETTINGS.items():
         os.environ.setdefault(name, value)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:

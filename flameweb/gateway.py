@@ -22,7 +22,7 @@ from apps.datasets.uploads.tus import PIECE
 SMALL_BYTES = 2**20
 """A body up to this size is gathered in memory, before its request is given a thread."""
 SPOOLED_BYTES = 16 * 2**20
-SILENCE_S = 30
+CLIENT_TIMEOUT_S = 30
 """A client that sends or receives nothing for this long is treated as disconnected."""
 LINGER_S = 10
 
@@ -36,12 +36,12 @@ class Gateway:
 
     def __init__(self) -> None:
         self._django = get_wsgi_application()
-        self._pages: Any = WSGIMiddleware(self._answer, settings.WEB_THREADS)  # type: ignore[arg-type]
-        self._uploads: Any = WSGIMiddleware(self._answer, settings.WEB_THREADS)  # type: ignore[arg-type]
+        self._pages: Any = WSGIMiddleware(self._respond, settings.WEB_THREADS)  # type: ignore[arg-type]
+        self._uploads: Any = WSGIMiddleware(self._respond, settings.WEB_THREADS)  # type: ignore[arg-type]
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if settings.BEHIND_TLS:
-            scope |= _as_the_proxy_saw_it(scope)
+            scope |= _forwarded_scope(scope)
         scope["exchange"] = exchange = Exchange(scope, receive, send)
         if exchange.small:
             await exchange.gather()
@@ -49,7 +49,7 @@ class Gateway:
         with exchange.spool:
             await threads(scope, exchange.receive, exchange.send)
 
-    def _answer(self, environ: dict[str, Any], start_response: Any) -> Iterator[bytes]:
+    def _respond(self, environ: dict[str, Any], start_response: Any) -> Iterator[bytes]:
         """Buffer the response, so that a slow client does not hold the thread.
 
         Only a response larger than SPOOLED_BYTES is streamed from the thread.
@@ -64,7 +64,7 @@ class Gateway:
             else:
                 return
             for chunk in chain(exchange.spooled(), chunks):
-                if exchange.gone:
+                if exchange.disconnected:
                     return
                 yield chunk
 
@@ -80,13 +80,13 @@ class Exchange:
         self._gathered: deque[Message] = deque()
         self._unread, self._cut_off = True, False
         self._resumable = headers.get(b"content-type") == PIECE.encode()
-        self._waits_to_send = b"expect" in headers
+        self._expects_continue = b"expect" in headers
         self._listener: asyncio.Future[Message] | None = None
         self.small = (
             b"transfer-encoding" not in headers
             and int(headers.get(b"content-length", 0)) <= SMALL_BYTES
         )
-        self.gone = False
+        self.disconnected = False
         self.spool = SpooledTemporaryFile(SMALL_BYTES)  # noqa: SIM115
 
     async def gather(self) -> None:
@@ -94,7 +94,7 @@ class Exchange:
             self._gathered.append(await self._next_part())
         # After the body, the only message is a disconnect: the client left, or has its response.
         self._listener = asyncio.ensure_future(self._receive())
-        self._listener.add_done_callback(lambda _: setattr(self, "gone", True))
+        self._listener.add_done_callback(lambda _: setattr(self, "disconnected", True))
 
     async def receive(self) -> Message:
         """A body that is cut off is an error, unless it is part of a resumable upload."""
@@ -117,33 +117,33 @@ class Exchange:
         await self._send_in_time(message)
 
     async def _send_in_time(self, message: Message) -> None:
-        if self.gone:
+        if self.disconnected:
             return
         try:
-            await asyncio.wait_for(self._send(message), SILENCE_S)
+            await asyncio.wait_for(self._send(message), CLIENT_TIMEOUT_S)
         except TimeoutError:
-            self.gone = True
+            self.disconnected = True
 
     async def _linger(self) -> None:
         """Read and discard a rejected body, since many clients send it all before they listen."""
         with suppress(TimeoutError):
             async with asyncio.timeout(LINGER_S):
-                while self._unread and not self._waits_to_send:
+                while self._unread and not self._expects_continue:
                     await self._next_part()
 
     async def _next_part(self) -> Message:
         try:
-            part = await asyncio.wait_for(self._receive(), SILENCE_S)
+            part = await asyncio.wait_for(self._receive(), CLIENT_TIMEOUT_S)
         except TimeoutError:
-            part, self.gone = {"type": "http.disconnect"}, True
-        self._unread, self._waits_to_send = part.get("more_body", False), False
+            part, self.disconnected = {"type": "http.disconnect"}, True
+        self._unread, self._expects_continue = part.get("more_body", False), False
         if part["type"] == "http.disconnect":
             self._cut_off = not self._left_over.get("whole")
             return {"body": self._left_over.pop("body", b"")}
         return part
 
 
-def _as_the_proxy_saw_it(scope: Message) -> Message:
+def _forwarded_scope(scope: Message) -> Message:
     """Trust only the last X-Forwarded-For address, which the proxy wrote.
 
     Clients can forge others.

@@ -61,23 +61,23 @@ class WebServer:
 class Connection(H11Protocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        # A response is sent in several writes. Do not let each wait for an acknowledgement.
+        # A response is sent in several writes, which must not each wait for a TCP ACK.
         transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._time_silence()
+        self._start_idle_timer()
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
-        self._time_silence()
+        self._start_idle_timer()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        """Keep the part of the body that Uvicorn has read but not passed on, which it would drop."""
+        """Save the part of the body that Uvicorn has not yet passed on, or it would be lost."""
         if self.cycle:
             last = {"body": bytes(self.cycle.body), "whole": not self.cycle.more_body}
             self.cycle.scope["state"].update(last)
         super().connection_lost(exc)
 
-    def _time_silence(self) -> None:
-        """Close an idle connection. Uvicorn does so only after a response, not mid-request."""
+    def _start_idle_timer(self) -> None:
+        """Close an idle connection. Uvicorn does so only after a response, not in a request."""
         if self.timeout_keep_alive_task is None and (
             not self.cycle or self.cycle.response_complete
         ):

@@ -94,7 +94,7 @@ TEMPLATES = [
     }
 ]
 
-_EMBEDDED = {
+_SQLITE = {
     "ENGINE": "flameweb.sqlite",
     "NAME": DATA_DIR / "database" / "flameweb.sqlite3",
     "OPTIONS": {
@@ -107,16 +107,16 @@ _POSTGRES = environment.address("FLAMEWEB_DATABASE_URL", "postgresql", "postgres
 DATABASES: dict[str, Any] = {
     "default": dj_database_url.parse(_POSTGRES, conn_max_age=600, conn_health_checks=True)
     if _POSTGRES
-    else _EMBEDDED
+    else _SQLITE
 }
 if _POSTGRES:
-    _PATIENCE = {
+    _TIMEOUTS = {
         "connect_timeout": 5,
         "keepalives_idle": 5,
         "keepalives_interval": 2,
         "tcp_user_timeout": 15_000,
     }
-    DATABASES["default"]["OPTIONS"] = _PATIENCE | DATABASES["default"].get("OPTIONS", {})
+    DATABASES["default"]["OPTIONS"] = _TIMEOUTS | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False

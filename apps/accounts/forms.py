@@ -7,9 +7,9 @@ from django.contrib.auth.password_validation import validate_password
 from apps.accounts import throttling
 from apps.accounts.models import Role, User
 from apps.accounts.services import TokenDecision
-from apps.accounts.tokens import LONGEST_TOKEN_DAYS, LONGEST_TOKEN_NAME, TOKEN_ROLES, working
+from apps.accounts.tokens import MAX_TOKEN_DAYS, MAX_TOKEN_NAME_LENGTH, TOKEN_ROLES, valid_tokens
 
-ROLES = (
+ROLES_HELP = (
     "A viewer can only look. A reviewer can also label and handle alarms. An engineer can also "
     "upload data, train models and change settings."
 )
@@ -31,14 +31,17 @@ class SignInForm(AuthenticationForm):
 
 class TokenForm(forms.Form):
     name = forms.CharField(
-        max_length=LONGEST_TOKEN_NAME, help_text="The program that will use the token, such as PI."
+        max_length=MAX_TOKEN_NAME_LENGTH,
+        help_text="The program that will use the token, such as PI.",
     )
-    role = forms.ChoiceField(choices=[(role, role.label) for role in TOKEN_ROLES], help_text=ROLES)
+    role = forms.ChoiceField(
+        choices=[(role, role.label) for role in TOKEN_ROLES], help_text=ROLES_HELP
+    )
     days = forms.IntegerField(
         label="Days until it expires",
         required=False,
         min_value=1,
-        max_value=LONGEST_TOKEN_DAYS,
+        max_value=MAX_TOKEN_DAYS,
         help_text="Leave this empty for a token that works until it is revoked.",
     )
 
@@ -47,11 +50,11 @@ class NewUserForm(UserCreationForm):  # type: ignore[type-arg]
     class Meta:
         model = User
         fields = ["username", "role"]
-        help_texts = {"role": ROLES, "username": ""}
+        help_texts = {"role": ROLES_HELP, "username": ""}
 
 
 class UserForm(forms.Form):
-    role = forms.ChoiceField(choices=Role.choices, help_text=ROLES)
+    role = forms.ChoiceField(choices=Role.choices, help_text=ROLES_HELP)
     is_active = forms.BooleanField(label="May sign in", required=False)
     password = forms.CharField(
         label="New password",
@@ -69,7 +72,7 @@ class UserForm(forms.Form):
 
     def __init__(self, user: User, data: Any) -> None:
         super().__init__(data, initial={"role": user.role, "is_active": user.is_active})
-        if made := working().filter(made_by=user):
+        if made := valid_tokens().filter(made_by=user):
             names = ", ".join(f"{token} ({token.account.role})" for token in made)
             field = self.fields["their_tokens"]
             field.help_text = (

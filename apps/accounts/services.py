@@ -25,7 +25,7 @@ def setup_path() -> str:
     return reverse("dashboard:setup", args=[_setup_key()])
 
 
-def opens_setup(key: str) -> bool:
+def is_valid_setup_key(key: str) -> bool:
     return constant_time_compare(key, _setup_key()) and needs_administrator()
 
 
@@ -73,7 +73,7 @@ def change_user(
 
 
 def _decide_on_tokens(maker: User, decision: str, *, by: User) -> None:
-    if not (made := tokens.working().filter(made_by=maker)):
+    if not (made := tokens.valid_tokens().filter(made_by=maker)):
         return
     names = ", ".join(map(str, made))
     if decision == TokenDecision.REVOKE:

@@ -9,16 +9,21 @@ from django.utils.crypto import salted_hmac
 from apps.accounts.models import SignInAttempt
 
 WINDOW = timedelta(minutes=15)
-MAX_FOR_THE_PAIR, MAX_FOR_EITHER = 5, 50
+MAX_PER_ACCOUNT_AND_ADDRESS = 5
+MAX_PER_ACCOUNT_OR_ADDRESS = 50
 
 
 def allow_attempt(username: str, address: str) -> bool:
     """Count the attempt before checking its password, so parallel attempts are limited too."""
     SignInAttempt.objects.filter(at__lt=timezone.now() - WINDOW).delete()
     attempt = SignInAttempt.objects.create(account=_digest(username), address=address)
-    account, place = Q(account=attempt.account), Q(address=address)
-    limits = {account & place: MAX_FOR_THE_PAIR, account: MAX_FOR_EITHER, place: MAX_FOR_EITHER}
-    if all(SignInAttempt.objects.filter(which).count() <= most for which, most in limits.items()):
+    same_account, same_address = Q(account=attempt.account), Q(address=address)
+    limits = {
+        same_account & same_address: MAX_PER_ACCOUNT_AND_ADDRESS,
+        same_account: MAX_PER_ACCOUNT_OR_ADDRESS,
+        same_address: MAX_PER_ACCOUNT_OR_ADDRESS,
+    }
+    if all(SignInAttempt.objects.filter(match).count() <= limit for match, limit in limits.items()):
         return True
     attempt.delete()
     return False

@@ -14,25 +14,25 @@ from apps.core.models import Topic
 from ml.errors import InputError
 
 TOKEN_ROLES = (Role.VIEWER, Role.REVIEWER, Role.ENGINEER)
-LONGEST_TOKEN_NAME = 100
-LONGEST_TOKEN_DAYS = 3650
+MAX_TOKEN_NAME_LENGTH = 100
+MAX_TOKEN_DAYS = 3650
 
 
-def unrevoked() -> QuerySet[Token]:
+def unrevoked_tokens() -> QuerySet[Token]:
     return Token.objects.filter(account__is_active=True).select_related("account", "made_by")
 
 
-def working() -> QuerySet[Token]:
-    return unrevoked().exclude(expires_at__lte=timezone.now())
+def valid_tokens() -> QuerySet[Token]:
+    return unrevoked_tokens().exclude(expires_at__lte=timezone.now())
 
 
-def named(name: str) -> Token | None:
+def find_token(name: str) -> Token | None:
     wanted = name.strip().casefold()
-    return next((token for token in unrevoked() if str(token).casefold() == wanted), None)
+    return next((token for token in unrevoked_tokens() if str(token).casefold() == wanted), None)
 
 
 def account_of(secret: str) -> User | None:
-    token = working().filter(digest=_digest(secret)).first()
+    token = valid_tokens().filter(digest=_digest(secret)).first()
     return token.account if token else None
 
 
@@ -40,13 +40,13 @@ def account_of(secret: str) -> User | None:
 def create_token(*, name: str, role: str, days: int | None = None, by: User | None = None) -> str:
     """Return the new token. Only its hash is kept, so it cannot be shown again."""
     name = name.strip()
-    if not 0 < len(name) <= LONGEST_TOKEN_NAME or not name.isprintable():
+    if not 0 < len(name) <= MAX_TOKEN_NAME_LENGTH or not name.isprintable():
         raise InputError(
-            f"A token's name must be one line of 1 to {LONGEST_TOKEN_NAME} characters."
+            f"A token's name must be one line of 1 to {MAX_TOKEN_NAME_LENGTH} characters."
         )
-    if days is not None and not 0 < days <= LONGEST_TOKEN_DAYS:
-        raise InputError(f"A token's lifetime must be 1 to {LONGEST_TOKEN_DAYS:,} days.")
-    if other := named(name):
+    if days is not None and not 0 < days <= MAX_TOKEN_DAYS:
+        raise InputError(f"A token's lifetime must be 1 to {MAX_TOKEN_DAYS:,} days.")
+    if other := find_token(name):
         raise InputError(f'There is already a token "{other}". Revoke it, or choose another name.')
     secret = f"fw_{secrets.token_urlsafe(32)}"
     account = User.objects.create_user(

@@ -12,7 +12,7 @@ from apps.accounts import services
 from apps.accounts.access import SignedIn, min_role_to_read, min_role_to_write
 from apps.accounts.forms import NewUserForm, SignInForm, TokenForm, UserForm
 from apps.accounts.models import Role, Token, User
-from apps.accounts.tokens import create_token, revoke_token, unrevoked
+from apps.accounts.tokens import create_token, revoke_token, unrevoked_tokens
 from apps.core.models import AuditEntry, Topic
 from apps.core.pagination import UncountedPage
 from ml.errors import InputError
@@ -69,7 +69,7 @@ def tokens(request: SignedIn) -> HttpResponse:
     form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
         form, secret = TokenForm(), create_token(**form.cleaned_data, by=request.user)
-    context = {"form": form, "secret": secret, "tokens": unrevoked()}
+    context = {"form": form, "secret": secret, "tokens": unrevoked_tokens()}
     return render(request, "accounts/tokens.html", context)
 
 

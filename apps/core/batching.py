@@ -11,7 +11,7 @@ from django.db.models.expressions import RawSQL
 T = TypeVar("T")
 
 BATCH_S = 0.04
-LARGEST_SIZE = 10_000
+MAX_BATCH_SIZE = 10_000
 
 
 def in_batches(items: Sequence[T], *, first_size: int = 20) -> Iterator[Sequence[T]]:
@@ -22,7 +22,7 @@ def in_batches(items: Sequence[T], *, first_size: int = 20) -> Iterator[Sequence
         yield items[start : start + size]
         took_s = time.perf_counter() - began
         start += size
-        size = max(min(int(size * BATCH_S / took_s), 2 * size, LARGEST_SIZE), 1)
+        size = max(min(int(size * BATCH_S / took_s), 2 * size, MAX_BATCH_SIZE), 1)
         if connection.vendor == "sqlite" and start < len(items):
             # Waiting SQLite writers poll for the lock, so leave it free for a moment.
             time.sleep(min(took_s, 0.2))

@@ -24,17 +24,15 @@ class TooLargeError(APIException, RequestDataTooBig):
 class ChunkedBody(LimitedStream):
     """A body of unstated length, which is refused at the first byte past its limit."""
 
-    def __init__(self, stream: Any, most: int) -> None:
-        super().__init__(stream, most + 1)
-        self._most, self._taken = most, 0
+    def __init__(self, stream: Any, max_bytes: int) -> None:
+        super().__init__(stream, max_bytes + 1)
+        self._max_bytes, self._bytes_read = max_bytes, 0
 
     def read(self, size: int | None = -1, /) -> bytes:
         data = super().read(size)
-        self._taken += len(data)
-        if self._taken > self._most:
-            raise TooLargeError(
-                f"This request is larger than the {self._most:,} bytes that this address accepts."
-            )
+        self._bytes_read += len(data)
+        if self._bytes_read > self._max_bytes:
+            raise TooLargeError(f"This request is over the limit of {self._max_bytes:,} bytes.")
         return data
 
 
@@ -58,13 +56,15 @@ def defer_form_parsing(request: HttpRequest) -> None:
 
 def enforce_body_limit(request: HttpRequest, view: object) -> None:
     largest_file: Limit | None = getattr(view, "largest_file", None)
-    most = largest_file() + FORM_BYTES if largest_file else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    max_bytes = (
+        largest_file() + FORM_BYTES if largest_file else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    )
     if "Transfer-Encoding" in request.headers:
         # Django takes a body of unstated length to be empty. Let it read as far as the limit.
-        request.META["CONTENT_LENGTH"] = str(most)
-        request._stream = ChunkedBody(request.META["wsgi.input"], most)  # type: ignore[assignment]
-    elif (length := int(request.META.get("CONTENT_LENGTH") or 0)) > most:
+        request.META["CONTENT_LENGTH"] = str(max_bytes)
+        request._stream = ChunkedBody(request.META["wsgi.input"], max_bytes)  # type: ignore[assignment]
+    elif (length := int(request.META.get("CONTENT_LENGTH") or 0)) > max_bytes:
         raise TooLargeError(
-            f"This request has {length:,} bytes, but this address accepts at most {most:,} bytes."
+            f"This request has {length:,} bytes, and the limit is {max_bytes:,} bytes."
         )
     vars(request).pop("_post", None)

@@ -9,7 +9,7 @@ from django.http import StreamingHttpResponse
 
 from apps.core.downloads import download
 
-FORMULA_OPENERS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA_PREFIXES = ("=", "+", "-", "@", "\t", "\r")
 
 
 def csv_lines(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
@@ -31,4 +31,4 @@ def csv_download(name: str, lines: Iterable[str]) -> StreamingHttpResponse:
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_OPENERS) else value
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_PREFIXES) else value

@@ -28,7 +28,7 @@ def upgrade() -> None:
         if connection.vendor == "sqlite" and connection.introspection.table_names():
             name = f"before-upgrade-{timezone.now():%Y%m%dT%H%M%SZ}.sqlite3"
             logger.warning("Upgrading the database, after copying it to database/%s.", name)
-            copy_embedded(settings.DATA_DIR / "database" / name)
+            copy_sqlite(settings.DATA_DIR / "database" / name)
         call_command("migrate", verbosity=0, skip_checks=True)
 
 
@@ -44,7 +44,7 @@ def needs_migration(alias: str = DEFAULT_DB_ALIAS) -> bool:
     return bool(executor.migration_plan(loader.graph.leaf_nodes()))
 
 
-def copy_embedded(target: Path) -> None:
+def copy_sqlite(target: Path) -> None:
     """Write a consistent copy of the SQLite database, even while others are writing to it."""
     connection.ensure_connection()
     with closing(sqlite3.connect(target)) as copy:

@@ -46,8 +46,8 @@ def users_of(row: models.Model) -> list[str]:
         if on_delete is models.PROTECT:
             users = model._default_manager.filter(**{path: row.pk})
             if part_of := getattr(model, "part_of", ""):
-                whole: Any = model._meta.get_field(part_of).related_model
-                users = whole._default_manager.filter(pk__in=users.values(part_of))
+                parent: Any = model._meta.get_field(part_of).related_model
+                users = parent._default_manager.filter(pk__in=users.values(part_of))
             for name in map(str, users.order_by()[: MAX_NAMED + 1]):
                 names.setdefault(name, getattr(model, "named_as", "{}").format(name))
     return sorted(names.values())
@@ -57,7 +57,7 @@ def dependents(model: type[models.Model], path: str = "pk") -> Iterator[tuple[An
     """Each model that a deletion affects, deepest first, with its lookup and its `on_delete`."""
     for relation in model._meta.get_fields(include_hidden=True):
         if isinstance(relation, models.ManyToOneRel):
-            onward = f"{relation.field.name}__{path}"
+            lookup = f"{relation.field.name}__{path}"
             if relation.on_delete is models.CASCADE:
-                yield from dependents(relation.related_model, onward)
-            yield relation.related_model, onward, relation.on_delete
+                yield from dependents(relation.related_model, lookup)
+            yield relation.related_model, lookup, relation.on_delete

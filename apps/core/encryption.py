@@ -62,9 +62,9 @@ def _keys() -> list[Fernet]:
 def _make_a_key() -> None:
     if settings.REMOTE_FILES:
         raise InputError(
-            "With S3 storage, the machines share no folder, so they need a shared key to encrypt "
-            "the passwords of cameras and destinations. Run `openssl rand -base64 32` once. Set "
-            "FLAMEWEB_ENCRYPTION_KEY to its output on every machine."
+            "With S3, machines share no folder, so they need a shared key to encrypt the "
+            "passwords of cameras and destinations. Run `openssl rand -base64 32` once. Set "
+            "FLAMEWEB_ENCRYPTION_KEY on each machine to its output."
         )
     path = _key_file()
     with FileLock(path.with_suffix(".lock")):

@@ -38,11 +38,11 @@ def outage_message(error: BaseException) -> str | None:
 def cleaned(form: BaseForm) -> dict[str, Any]:
     """Return a form's values or raise InputError, for a form with no page to show its errors."""
     if not form.is_valid():
-        faults = (
+        problems = (
             " ".join([f"{form[name].label}:"] * (name in form.fields) + list(map(str, errors)))
             for name, errors in form.errors.items()
         )
-        raise InputError(" ".join(faults))
+        raise InputError(" ".join(problems))
     return form.cleaned_data
 
 
@@ -65,5 +65,5 @@ class ErrorMiddleware(MiddlewareMixin):
 
 
 def api_exception_handler(exception: Exception, context: dict[str, Any]) -> Response | None:
-    refusal = ParseError(str(exception)) if isinstance(exception, InputError) else exception
-    return exception_handler(refusal, context)
+    api_error = ParseError(str(exception)) if isinstance(exception, InputError) else exception
+    return exception_handler(api_error, context)

@@ -53,8 +53,8 @@ def matrix_rows(
             "name": name,
             "recall": recall,
             "cells": [
-                (count, math.ceil(4 * count / max(sum(row), 1)), links and links[label][said])
-                for said, count in enumerate(row)
+                (count, math.ceil(4 * count / max(sum(row), 1)), links and links[label][predicted])
+                for predicted, count in enumerate(row)
             ],
         }
         for label, (name, row, recall) in enumerate(

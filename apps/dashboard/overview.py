@@ -40,8 +40,12 @@ def production() -> list[dict[str, Any]]:
     """Each alias, with its version's latest score on data that it was not trained on."""
     aliases = list(Alias.objects.listed())
     versions = [alias.version_id for alias in aliases]
-    fair = BurnerRun.objects.live().filter(version__in=versions, trained_on_s=0).exclude(scores={})
-    tested = {run.version_id: run for run in fair.select_related("dataset").order_by("pk")}
+    on_unseen_data = (
+        BurnerRun.objects.live().filter(version__in=versions, trained_on_s=0).exclude(scores={})
+    )
+    tested = {
+        run.version_id: run for run in on_unseen_data.select_related("dataset").order_by("pk")
+    }
     audited = queue.audited_errors(FireRun.objects.filter(version__in=versions, test_only=False))
     return [
         {

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedIn
-from apps.accounts.services import create_administrator, opens_setup
+from apps.accounts.services import create_administrator, is_valid_setup_key
 from apps.burner.models import Run as BurnerRun
 from apps.dashboard import overview
 from apps.dashboard.forms import SetupForm
@@ -35,7 +35,7 @@ def demo(request: SignedIn) -> HttpResponse:
 
 @login_not_required
 def setup(request: HttpRequest, key: str) -> HttpResponse:
-    if not opens_setup(key):
+    if not is_valid_setup_key(key):
         raise Http404
     form = SetupForm(request.POST or None, initial={"time_zone": Site.current().time_zone})
     if not form.is_valid():

@@ -19,7 +19,9 @@ from apps.jobs.api import ACCEPTED, accepted
 from apps.monitoring.history import blocks, coal_rates
 
 
-def reads(query: type[Serializer[Any]], answer: type[Serializer[Any]]) -> Callable[[Any], Any]:
+def tag_query_route(
+    query: type[Serializer[Any]], answer: type[Serializer[Any]]
+) -> Callable[[Any], Any]:
     route = action(detail=False, renderer_classes=[JSONRenderer, CsvRenderer, LineRenderer])
     responses = {
         (200, "application/json"): answer,
@@ -43,42 +45,46 @@ class TagViewSet(viewsets.ViewSet):
     )
     def list(self, request: Request) -> Response:
         """List the tags of every burner, camera and destination."""
-        return paged(request, self._asked(serializers.TagQuery)["tags"], serializers.TagSerializer)
+        return paged(
+            request, self._parameters(serializers.TagQuery)["tags"], serializers.TagSerializer
+        )
 
-    @reads(serializers.TagQuery, serializers.ValuesSerializer)
+    @tag_query_route(serializers.TagQuery, serializers.ValuesSerializer)
     def current(self, request: Request) -> Response:
         """Read each tag's current value."""
-        latest = queries.latest(self._asked(serializers.TagQuery)["tags"])
-        return self._answer(queries.rows(latest))
+        latest = queries.latest(self._parameters(serializers.TagQuery)["tags"])
+        return self._response(queries.rows(latest))
 
-    @reads(serializers.RangeQuery, serializers.ValuesSerializer)
+    @tag_query_route(serializers.RangeQuery, serializers.ValuesSerializer)
     def recorded(self, request: Request) -> Response:
         """Read each tag's value at `start`, and then each change until `end`."""
-        return self._over_time(self._asked(serializers.RangeQuery), None)
+        return self._over_time(self._parameters(serializers.RangeQuery), None)
 
-    @reads(serializers.IntervalQuery, serializers.ValuesSerializer)
+    @tag_query_route(serializers.IntervalQuery, serializers.ValuesSerializer)
     def interpolated(self, request: Request) -> Response:
         """Read each tag's value at every `interval` from `start`. Values are not averaged."""
-        asked = self._asked(serializers.IntervalQuery)
-        return self._over_time(asked, times.interval_s(asked["interval"]))
+        parameters = self._parameters(serializers.IntervalQuery)
+        return self._over_time(parameters, times.interval_s(parameters["interval"]))
 
-    @reads(serializers.RangeQuery, serializers.SummarySerializer)
+    @tag_query_route(serializers.RangeQuery, serializers.SummarySerializer)
     def summary(self, request: Request) -> Response:
         """Count the seconds that each tag spent in each of its states between `start` and `end`."""
-        asked, self.columns = self._asked(serializers.RangeQuery), queries.SUMMARY_COLUMNS
-        page = queries.summary(asked["tags"], asked["start"], asked["end"], resume=asked["resume"])
-        return self._paged(page, asked)
+        parameters, self.columns = self._parameters(serializers.RangeQuery), queries.SUMMARY_COLUMNS
+        page = queries.summary(
+            parameters["tags"], parameters["start"], parameters["end"], resume=parameters["resume"]
+        )
+        return self._paged(page, parameters)
 
-    @reads(serializers.CursorQuery, serializers.ChangesSerializer)
+    @tag_query_route(serializers.CursorQuery, serializers.ChangesSerializer)
     def changes(self, request: Request) -> Response:
         """Read every value written since `cursor`, including late and reprocessed values.
 
         Send the answer's `cursor` with the next request, and no value is missed or repeated.
         """
-        asked, latest = self._asked(serializers.CursorQuery), blocks.latest_serial()
-        cursor = latest if asked["cursor"] == "now" else int(asked["cursor"])
-        rows, reached = queries.since(asked["tags"], cursor, asked["limit"])
-        response = self._answer(rows, {"cursor": str(reached)} if reached < latest else None)
+        parameters, latest = self._parameters(serializers.CursorQuery), blocks.latest_serial()
+        cursor = latest if parameters["cursor"] == "now" else int(parameters["cursor"])
+        rows, reached = queries.since(parameters["tags"], cursor, parameters["limit"])
+        response = self._response(rows, {"cursor": str(reached)} if reached < latest else None)
         response.data["cursor"] = response["FlameWeb-Cursor"] = str(reached)
         return response
 
@@ -92,32 +98,32 @@ class TagViewSet(viewsets.ViewSet):
         given = validated(serializers.ReprocessingSerializer, request)
         return accepted(services.start_reprocessing(**given, user=caller(request)))
 
-    def _asked(self, query: type[Serializer[Any]]) -> dict[str, Any]:
+    def _parameters(self, query: type[Serializer[Any]]) -> dict[str, Any]:
         given = validated(query, self.request, query=True)
         return given | {"tags": tags.matching(given["tag"])}
 
-    def _over_time(self, asked: dict[str, Any], every_s: int | None) -> Response:
-        paging = {name: asked[name] for name in ("limit", "resume")}
+    def _over_time(self, parameters: dict[str, Any], every_s: int | None) -> Response:
+        paging = {name: parameters[name] for name in ("limit", "resume")}
         page = queries.over_time(
-            asked["tags"], asked["start"], asked["end"], every_s=every_s, **paging
+            parameters["tags"], parameters["start"], parameters["end"], every_s=every_s, **paging
         )
-        return self._paged(page, asked)
+        return self._paged(page, parameters)
 
-    def _paged(self, page: queries.Page, asked: dict[str, Any]) -> Response:
+    def _paged(self, page: queries.Page, parameters: dict[str, Any]) -> Response:
         """`next` holds absolute times, so that a range such as *-1h does not move between pages."""
-        start, end = queries.iso([asked["start"], asked["end"]])
-        onward = page.resume and {
+        start, end = queries.iso([parameters["start"], parameters["end"]])
+        next_query = page.resume and {
             "start": start,
             "end": end,
             "resume": "{}@{}".format(*page.resume),
         }
-        return self._answer(page.rows, onward)
+        return self._response(page.rows, next_query)
 
-    def _answer(self, rows: Any, onward: dict[str, str] | None = None) -> Response:
-        if not onward:
+    def _response(self, rows: Any, next_query: dict[str, str] | None = None) -> Response:
+        if not next_query:
             return Response({"next": None, "results": rows})
         query = self.request.query_params.copy()
-        for name, value in onward.items():
+        for name, value in next_query.items():
             query[name] = value
         address = self.request.build_absolute_uri(f"?{query.urlencode()}")
         return Response(

@@ -16,7 +16,7 @@ from asyncua.server.history import HistoryDict
 from asyncua.server.user_managers import UserManager
 from django.db import DatabaseError, connection
 
-from apps.accounts.tokens import account_of, working
+from apps.accounts.tokens import account_of, valid_tokens
 from apps.historian import queries
 from apps.historian.certificates import services as certificates
 from apps.historian.certificates.certificate import Certificate, KeyPair
@@ -29,8 +29,8 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 NAMESPACE = "urn:flameweb:tags"
-EVERY_S, PATIENCE_S = 0.25, 3
-ABOUT = ("model", "origin")
+REFRESH_S, DATABASE_TIMEOUT_S = 0.25, 3
+METADATA_FIELDS = ("model", "origin")
 """Fields that an OPC UA value cannot carry, so each object offers them as separate variables."""
 STATUS = {
     "good": ua.StatusCodes.Good,
@@ -49,7 +49,7 @@ async def serve(endpoint: str) -> None:
 
 
 async def _serve_until_renewed(endpoint: str, pair: KeyPair) -> None:
-    server = await _secured(endpoint, pair)
+    server = await _secure_server(endpoint, pair)
     space = AddressSpace(server, await server.register_namespace(NAMESPACE))
     server.iserver.history_manager.set_storage(History(space))
     await space.refresh()
@@ -59,7 +59,7 @@ async def _serve_until_renewed(endpoint: str, pair: KeyPair) -> None:
         )
         try:
             while not await _is_renewed(pair.certificate):
-                await asyncio.sleep(EVERY_S)
+                await asyncio.sleep(REFRESH_S)
                 await space.refresh()
                 await _end_revoked_sessions(server)
         finally:
@@ -72,8 +72,8 @@ async def _is_renewed(certificate: Certificate) -> bool:
     return False
 
 
-async def _secured(endpoint: str, pair: KeyPair) -> Server:
-    server = Server(user_manager=TokenHolders())
+async def _secure_server(endpoint: str, pair: KeyPair) -> Server:
+    server = Server(user_manager=TokenUserManager())
     await server.init()
     server.set_endpoint(endpoint)
     server.set_server_name("FlameWeb")
@@ -90,7 +90,7 @@ async def _secured(endpoint: str, pair: KeyPair) -> Server:
     return server
 
 
-class TokenHolders(UserManager):  # type: ignore[misc]
+class TokenUserManager(UserManager):  # type: ignore[misc]
     """The password is an API token, under any user name."""
 
     async def get_user(
@@ -114,7 +114,7 @@ async def _end_revoked_sessions(server: Server) -> None:
     if not sessions:
         return
     with suppress(DatabaseError, TimeoutError):
-        names = working().values_list("account__username", flat=True)
+        names = valid_tokens().values_list("account__username", flat=True)
         allowed = await _from_database(lambda: set(names))
         for session in sessions:
             if session.user.name not in allowed:
@@ -156,7 +156,7 @@ class AddressSpace:
                     await self._describe(tag.owner, row)
 
     async def _describe(self, owner: str, row: queries.Row) -> None:
-        for field in ABOUT:
+        for field in METADATA_FIELDS:
             text = ua.Variant(row.get(field) or "", ua.VariantType.String)
             value = ua.DataValue(text, SourceTimestamp=datetime.now(UTC))
             await self._server.write_attribute_value(self._id(f"{owner}.{field}"), value)
@@ -166,7 +166,7 @@ class AddressSpace:
             browse_name = ua.QualifiedName(tag.owner, self._namespace)
             objects = self._server.nodes.objects
             self._owners[tag.owner] = await objects.add_object(self._id(tag.owner), browse_name)
-            for field in ABOUT:
+            for field in METADATA_FIELDS:
                 name = ua.QualifiedName(field, self._namespace)
                 await self._owners[tag.owner].add_variable(
                     self._id(f"{tag.owner}.{field}"), name, ""
@@ -202,7 +202,7 @@ class History(HistoryDict):  # type: ignore[misc]
     ) -> tuple[list[ua.DataValue], datetime | None]:
         if (tag := self._space.tags.get(str(node_id.Identifier))) is None:
             return [], None
-        most = min(
+        limit = min(
             nb_values or self.max_history_data_response_size, self.max_history_data_response_size
         )
         # A time that is left out arrives as 1601.
@@ -213,18 +213,18 @@ class History(HistoryDict):  # type: ignore[misc]
             newest_s = start_s or end_s or int(time.time())
             oldest_s = max(end_s if start_s and end_s else 0, newest_s - queries.DAY_S)
             rows = (await self._recorded(tag, oldest_s, newest_s, queries.DAY_S + 1)).rows[::-1]
-            onward = rows[most]["time"] if len(rows) > most and start_s else None
-            return [data_value(tag, row) for row in rows[:most]], onward and datetime.fromisoformat(
-                onward
-            )
-        page = await self._recorded(tag, start_s, end_s or int(time.time()), most)
+            continuation = rows[limit]["time"] if len(rows) > limit and start_s else None
+            return [
+                data_value(tag, row) for row in rows[:limit]
+            ], continuation and datetime.fromisoformat(continuation)
+        page = await self._recorded(tag, start_s, end_s or int(time.time()), limit)
         following = datetime.fromtimestamp(page.resume[1], UTC) if page.resume else None
         return [data_value(tag, row) for row in page.rows], following
 
-    async def _recorded(self, tag: Tag, start_s: int, end_s: int, most: int) -> queries.Page:
+    async def _recorded(self, tag: Tag, start_s: int, end_s: int, limit: int) -> queries.Page:
         return await _from_database(
             lambda: queries.over_time(
-                [tag], start_s, end_s + 1, every_s=None, limit=most, resume=None
+                [tag], start_s, end_s + 1, every_s=None, limit=limit, resume=None
             )
         )
 
@@ -255,4 +255,4 @@ async def _from_database(read: Callable[[], T]) -> T:
             connection.close()
             raise
 
-    return await asyncio.wait_for(asyncio.shield(sync_to_async(reconnecting)()), PATIENCE_S)
+    return await asyncio.wait_for(asyncio.shield(sync_to_async(reconnecting)()), DATABASE_TIMEOUT_S)

@@ -17,7 +17,7 @@ def publish_uploads() -> None:
         pending.delete()
 
 
-def uploaded(predictions: Predictions, version: int) -> Values:
+def upload_values(predictions: Predictions, version: int) -> Values:
     values = from_predictions(predictions)
     values["version"], values["origin"] = version, Origin.UPLOAD
     return values
@@ -48,7 +48,7 @@ def _publish(pending: PendingPublication) -> None:
             # Look the block up by position, not by id: scoring the run again replaces its blocks.
             own = run.blocks.filter(recording=recording, offset_s=offset_s)
             for packed in own.values_list("predictions", flat=True):
-                values = uploaded(unpack(packed), run.version_id)
+                values = upload_values(unpack(packed), run.version_id)
                 blocks.write(series, start_s, values)
     for seconds in in_batches(sorted(ends)):
         for second in seconds:

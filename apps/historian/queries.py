@@ -18,7 +18,7 @@ from ml.burner.states.reasons import Reason
 from ml.errors import InputError
 
 DAY_S = 86_400
-SCANNED_S = 40 * DAY_S
+MAX_SCANNED_S = 40 * DAY_S
 """The most seconds of history that one page reads, added up over its tags."""
 COLUMNS = ("tag", "time", "value", "name", "quality", "model", "origin")
 SUMMARY_COLUMNS = ("tag", "time", "end", "value", "name", "seconds", "share")
@@ -26,14 +26,14 @@ ORIGINS = [None, *(origin.name.lower() for origin in Origin if origin)]
 
 Row = dict[str, Any]
 Seconds = NDArray[np.int64]
-Place = tuple[str, int]
+ResumePoint = tuple[str, int]
 """A tag's name and a second."""
 
 
 @dataclass
 class Page:
     rows: list[Row] = field(default_factory=list)
-    resume: Place | None = None
+    resume: ResumePoint | None = None
 
 
 def rows(parts: Iterable[tuple[Tag, Seconds, Values]]) -> list[Row]:
@@ -112,14 +112,14 @@ def over_time(
     *,
     every_s: int | None,
     limit: int,
-    resume: Place | None,
+    resume: ResumePoint | None,
 ) -> Page:
     """One tag after another: each change, or with `every_s` the value at each step."""
     page, scanned_s, step_s, models = Page(), 0, every_s or 1, _model_names()
     for tag, until_s in _known_until(tags, end_s, resume):
         at_s = max(resume[1], start_s) if resume and tag.name == resume[0] else start_s
         while at_s < until_s:
-            if len(page.rows) >= limit or scanned_s >= SCANNED_S:
+            if len(page.rows) >= limit or scanned_s >= MAX_SCANNED_S:
                 return Page(page.rows, (tag.name, at_s))
             next_s = min(at_s + step_s * max(DAY_S // step_s, 1), until_s)
             if every_s:
@@ -134,11 +134,11 @@ def over_time(
     return page
 
 
-def summary(tags: Sequence[Tag], start_s: int, end_s: int, *, resume: Place | None) -> Page:
+def summary(tags: Sequence[Tag], start_s: int, end_s: int, *, resume: ResumePoint | None) -> Page:
     """The time in each state, for the tags that have states."""
-    if end_s - start_s > SCANNED_S:
+    if end_s - start_s > MAX_SCANNED_S:
         raise InputError(
-            f"A summary covers at most {SCANNED_S // DAY_S} days. Ask for it in parts."
+            f"A summary covers at most {MAX_SCANNED_S // DAY_S} days. Ask for it in parts."
         )
     if not (tags := [tag for tag in tags if tag.measure.states]):
         raise InputError(
@@ -148,7 +148,7 @@ def summary(tags: Sequence[Tag], start_s: int, end_s: int, *, resume: Place | No
     page, scanned_s = Page(), 0
     for tag, known_s in _known_until(tags, end_s, resume):
         scanned_s += end_s - start_s
-        if scanned_s > SCANNED_S:
+        if scanned_s > MAX_SCANNED_S:
             return Page(page.rows, (tag.name, start_s))
         page.rows += _time_in_each_state(tag, start_s, max(known_s, start_s))
     return page
@@ -193,7 +193,9 @@ def since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]
     return rows(parts), reached
 
 
-def _known_until(tags: Sequence[Tag], end_s: int, resume: Place | None) -> list[tuple[Tag, int]]:
+def _known_until(
+    tags: Sequence[Tag], end_s: int, resume: ResumePoint | None
+) -> list[tuple[Tag, int]]:
     """The tags still to read, each with the time up to which its values are known.
 
     Later seconds may still be with the monitor, so they must not be reported as having no signal.

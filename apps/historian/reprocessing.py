@@ -12,7 +12,7 @@ from apps.burner.runs import load_model
 from apps.core.batching import in_batches
 from apps.core.models import AuditEntry, Topic
 from apps.datasets.models import Recording
-from apps.historian.publishing import first_second, uploaded
+from apps.historian.publishing import first_second, upload_values
 from apps.jobs.attempt import Attempt
 from apps.monitoring.history import blocks
 from apps.monitoring.history.values import NO_SIGNAL, Origin, Values, no_signal
@@ -50,7 +50,7 @@ def run_reprocessing(
             f"Another version is in production for {row} now, so the tags were not changed. Start "
             "the reprocessing again."
         )
-    rule, changed = partial(_replaced, replace_live=replace_live, withdraw=withdraw), 0
+    rule, changed = partial(_seconds_to_replace, replace_live=replace_live, withdraw=withdraw), 0
     # Update one audit entry with each batch, so that its count is right however the job ends.
     entry = AuditEntry(user=attempt.job.created_by, topic=Topic.RECORD)
     for hours in in_batches(range(0, len(values), HOUR_S), first_size=1):
@@ -96,15 +96,17 @@ def _decide(
         (seconds,) = Campaign(recording.dataset, [recording]).seconds(
             model.recipe.view, model.preprocessing, decoding
         )
-        own = uploaded(classify(model, seconds, progress=classifying), version.pk)
+        own = upload_values(classify(model, seconds, progress=classifying), version.pk)
         at = first_second(recording.start) - start_s
         own = own[max(-at, 0) : len(values) - at]
-        room = values[max(at, 0) :][: len(own)]
-        free = room["state"] == NO_SIGNAL
-        room[free] = own[free]
+        target = values[max(at, 0) :][: len(own)]
+        free = target["state"] == NO_SIGNAL
+        target[free] = own[free]
 
 
-def _replaced(old: Values, new: Values, *, replace_live: bool, withdraw: bool) -> NDArray[np.bool_]:
+def _seconds_to_replace(
+    old: Values, new: Values, *, replace_live: bool, withdraw: bool
+) -> NDArray[np.bool_]:
     live, filmed = old["origin"] == Origin.LIVE, new["origin"] == Origin.UPLOAD
     improved = (new["state"] != NO_SIGNAL) & (replace_live | (old["state"] == NO_SIGNAL))
     withdrawn = withdraw & (old["origin"] != Origin.NONE)

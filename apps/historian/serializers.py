@@ -5,15 +5,15 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from apps.historian import times
-from apps.historian.queries import Place
+from apps.historian.queries import ResumePoint
 from apps.historian.tags import QUALITIES
 from apps.plant.models import Site
 from apps.plant.services import find_burner
 from ml.errors import InputError
 
-TIME = "An ISO 8601 time with a zone, or a relative time as PI writes it, such as *-1h."
+TIME_HELP = "An ISO 8601 time with a zone, or a relative time as PI writes it, such as *-1h."
 END_HELP = "The end of the range, which is not included. It is written like `start`."
-CLOCK_SLACK_S = 300
+MAX_CLOCK_SKEW_S = 300
 
 
 class TagQuery(serializers.Serializer[Any]):
@@ -32,7 +32,7 @@ class LimitedQuery(TagQuery):
 
 
 class RangeQuery(LimitedQuery):
-    start = serializers.CharField(default="*-1h", max_length=100, help_text=TIME)
+    start = serializers.CharField(default="*-1h", max_length=100, help_text=TIME_HELP)
     end = serializers.CharField(default="*", max_length=100, help_text=END_HELP)
     resume = serializers.RegexField(
         r"^[^@]+@[0-9]{1,10}$",
@@ -46,7 +46,7 @@ class RangeQuery(LimitedQuery):
         if start_s > end_s:
             raise InputError("The start is later than the end. Check `start` and `end`.")
         name, _, second = given.get("resume", "").partition("@")
-        resume: Place | None = (name, int(second)) if name else None
+        resume: ResumePoint | None = (name, int(second)) if name else None
         return given | {"start": start_s, "end": end_s, "resume": resume}
 
 
@@ -113,7 +113,7 @@ class SummarySerializer(ValuesSerializer):
 
 class ReprocessingSerializer(serializers.Serializer[Any]):
     burner = serializers.CharField(help_text="The burner's name.")
-    start = serializers.CharField(max_length=100, help_text=TIME)
+    start = serializers.CharField(max_length=100, help_text=TIME_HELP)
     end = serializers.CharField(max_length=100, help_text=END_HELP)
     replace_live = serializers.BooleanField(
         default=False, help_text="Also replace states that the live camera recorded."
@@ -139,7 +139,7 @@ class CoalSampleSerializer(serializers.Serializer[Any]):
     good = serializers.BooleanField(default=True)
 
     def validate_time(self, text: str) -> float:
-        if (time_s := times.instant(text).timestamp()) > time.time() + CLOCK_SLACK_S:
+        if (time_s := times.instant(text).timestamp()) > time.time() + MAX_CLOCK_SKEW_S:
             raise InputError(f'"{text}" lies in the future. Check its zone, and the clocks.')
         return time_s
 

@@ -62,7 +62,7 @@ class CertificateSerializer(serializers.Serializer[Any]):
     warnings = serializers.ListField(child=serializers.CharField())
 
 
-def file_at(
+def download_route(
     path: str, media_type: str, *queries: type[serializers.Serializer[Any]]
 ) -> Callable[[Any], Any]:
     route = action(detail=False, url_path=path, renderer_classes=[JSONRenderer, AnyMediaType])
@@ -78,30 +78,30 @@ class SetupViewSet(viewsets.ViewSet):
         """The OPC UA certificate's fingerprints, names and expiry."""
         return Response(CertificateSerializer(_certificate_status()).data)
 
-    @file_at("certificate/der", DER)
+    @download_route("certificate/der", DER)
     def certificate_der(self, request: Request) -> StreamingHttpResponse:
         """The public OPC UA certificate, to add to a client's trusted certificates."""
         return download("flameweb-opcua.der", [_certificate_status().certificate.der], DER)
 
-    @file_at("pi-points", "text/csv", PointListQuery)
+    @download_route("pi-points", "text/csv", PointListQuery)
     def pi_points(self, request: Request) -> StreamingHttpResponse:
         """A PI point for each tag, as a worksheet for PI Builder."""
         points = pi.point_list(_tags(), **validated(PointListQuery, request, query=True))
         return csv_download("flameweb-pi-points.csv", points)
 
-    @file_at("pi-digital-sets", "text/csv", DigitalSetsQuery)
+    @download_route("pi-digital-sets", "text/csv", DigitalSetsQuery)
     def pi_digital_sets(self, request: Request) -> StreamingHttpResponse:
         """The points' digital state sets, for PI System Management Tools."""
         sets = pi.digital_sets(_tags(), **validated(DigitalSetsQuery, request, query=True))
         return csv_download("flameweb-pi-digital-sets.csv", [sets])
 
-    @file_at("ufl-ini", "text/plain")
+    @download_route("ufl-ini", "text/plain")
     def ufl_ini(self, request: Request) -> StreamingHttpResponse:
         """The INI file with which PI Connector for UFL reads the CSV of `tags/changes/`."""
         ini = ufl.connector_ini(_tags())
         return download("flameweb-ufl.ini", [ini], "text/plain; charset=utf-8")
 
-    @file_at("grafana-dashboard", "application/json")
+    @download_route("grafana-dashboard", "application/json")
     def grafana_dashboard(self, request: Request) -> StreamingHttpResponse:
         """A Grafana dashboard for the Infinity data source."""
         text = json.dumps(grafana.dashboard(_tags()), ensure_ascii=False, indent=2)
@@ -111,7 +111,7 @@ class SetupViewSet(viewsets.ViewSet):
 def _certificate_status() -> certificates.Status:
     if status := certificates.status():
         return status
-    raise NotFound(certificates.NONE_YET)
+    raise NotFound(certificates.NO_CERTIFICATE)
 
 
 def _tags() -> list[Tag]:

@@ -92,7 +92,7 @@ def _field(name: str, column: int | None = None) -> Callable[[Values], NDArray[A
     return lambda values: values[name] if column is None else values[name][:, column]
 
 
-def _of_alarms(kinds: Sequence[AlarmKind]) -> list[TagField]:
+def _alarm_fields(kinds: Sequence[AlarmKind]) -> list[TagField]:
     return [
         TagField(flags.of_alarm(kind, aspect), f"{kind.label}: {text}", _field("state"), NO_OR_YES)
         for kind in kinds
@@ -104,7 +104,7 @@ _HEALTH = TagField("health", "Whether there is a signal, or why not", _health, H
 OUT_OF_SERVICE = TagField(
     flags.OUT_OF_SERVICE, "Whether the burner is out of service", _field("state"), NO_OR_YES
 )
-OF_A_BURNER = (
+BURNER_FIELDS = (
     TagField("state", "The flame's state", _field("state"), tuple(state.slug for state in State)),
     *(
         TagField(
@@ -117,17 +117,17 @@ OF_A_BURNER = (
     TagField("flicker", "The variation within the second", _field("flicker"), unit="levels"),
     TagField("frequency", "The flicker's dominant frequency", _field("frequency_hz"), unit="Hz"),
     _HEALTH,
-    *_of_alarms(KINDS[ModelKind.BURNER]),
+    *_alarm_fields(KINDS[ModelKind.BURNER]),
 )
-OF_A_SCENE = (
+FIRE_CAMERA_FIELDS = (
     TagField(
         "state", "Whether there is fire", _field("state"), tuple(each.slug for each in FireState)
     ),
     TagField("p_fire", "The probability of fire", _field("probabilities", 0)),
     _HEALTH,
-    *_of_alarms(KINDS[ModelKind.FIRE]),
+    *_alarm_fields(KINDS[ModelKind.FIRE]),
 )
-OF_A_DESTINATION = _of_alarms([AlarmKind.NOT_DELIVERED])
+DESTINATION_FIELDS = _alarm_fields([AlarmKind.NOT_DELIVERED])
 
 
 def all_tags(*, demo: bool = False) -> list[Tag]:
@@ -141,16 +141,19 @@ def all_tags(*, demo: bool = False) -> list[Tag]:
         Tag(burner.series, measure, burner.series, watchers.get(burner.series))
         for burner in Burner.objects.all()
         if demo or burner.series in watchers or not _is_only_a_demo(burner)
-        for measure in (*OF_A_BURNER, OUT_OF_SERVICE)
+        for measure in (*BURNER_FIELDS, OUT_OF_SERVICE)
     ]
     for camera in cameras:
-        owner, measures = f"camera.{camera.key}", OF_A_BURNER if camera.burner else OF_A_SCENE
+        owner, measures = (
+            f"camera.{camera.key}",
+            BURNER_FIELDS if camera.burner else FIRE_CAMERA_FIELDS,
+        )
         tags += [Tag(owner, each, camera.series, watchers.get(camera.series)) for each in measures]
         if camera.burner:
             tags.append(Tag(owner, OUT_OF_SERVICE, camera.burner.series, None))
     for destination in Destination.objects.all():
         tags += [
-            Tag(destination.series, each, destination.series, None) for each in OF_A_DESTINATION
+            Tag(destination.series, each, destination.series, None) for each in DESTINATION_FIELDS
         ]
     return sorted(tags, key=lambda tag: tag.name)
 

@@ -47,8 +47,8 @@ class Attempt:
         If the database goes away, the error is raised, so that a worker can queue the job again.
         With `raise_outage` false, the job fails instead.
         """
-        facts = {"job": self.job.pk, "kind": self.job.kind, "attempt": self.job.attempt}
-        logger.info("Began: %s", self.job, extra=facts)
+        log_fields = {"job": self.job.pk, "kind": self.job.kind, "attempt": self.job.attempt}
+        logger.info("Began: %s", self.job, extra=log_fields)
         try:
             with self._heartbeat():
                 import_string(KINDS[self.job.kind].runner)(self, **self.job.arguments)
@@ -57,8 +57,8 @@ class Attempt:
         except Exception as error:
             if raise_outage and outage_message(error) == NO_DATABASE:
                 raise
-            services.fail(services.current(self.job), _failure_message(error))
-        logger.info("Ended: %s", self.job, extra=facts)
+            services.fail(services.current_attempt(self.job), _failure_message(error))
+        logger.info("Ended: %s", self.job, extra=log_fields)
 
     def report(self, progress: Progress) -> None:
         """Record progress. Raises SupersededError if the job was cancelled or reassigned."""
@@ -78,7 +78,7 @@ class Attempt:
             self._update()
             yield
             # A long transaction blocks the heartbeat, so renew it or the worker would seem dead.
-            services.current(self.job).update(heard_at=timezone.now())
+            services.current_attempt(self.job).update(heard_at=timezone.now())
 
     def succeed(self, page: Page, **made: int) -> None:
         """Call this last inside `writing`, so that the results and the status commit together."""
@@ -96,7 +96,7 @@ class Attempt:
         with self._lock:
             fields = self._tracker.fields() | fields
         with transaction.atomic():  # the time is read after any wait for the database
-            if not services.current(self.job).update(heard_at=timezone.now(), **fields):
+            if not services.current_attempt(self.job).update(heard_at=timezone.now(), **fields):
                 raise SupersededError
 
     @contextmanager
@@ -114,13 +114,13 @@ class Attempt:
                     connection.close()
             connection.close()
 
-        heart = threading.Thread(target=beat, daemon=True)
-        heart.start()
+        thread = threading.Thread(target=beat, daemon=True)
+        thread.start()
         try:
             yield
         finally:
             done.set()
-            heart.join()
+            thread.join()
 
 
 def _failure_message(error: Exception) -> str:

@@ -22,7 +22,7 @@ def run_here(start: Callable[[], Job]) -> Job:
     try:
         Attempt(job, on_progress=line.show).run(raise_outage=False)
     except KeyboardInterrupt:
-        services.current(job).update(status=Status.CANCELLED)
+        services.current_attempt(job).update(status=Status.CANCELLED)
         raise
     finally:
         line.clear()

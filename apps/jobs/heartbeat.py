@@ -15,7 +15,7 @@ from apps.jobs.periodic import run_periodically
 
 EVERY_S = 5
 TIMEOUT = timedelta(seconds=4 * EVERY_S)
-FORGOTTEN_AFTER = timedelta(hours=1)
+DELETED_AFTER = timedelta(hours=1)
 
 
 def start_heartbeat(role: str, *, gpu: str = "", stop: threading.Event | None = None) -> None:
@@ -31,7 +31,7 @@ def start_heartbeat(role: str, *, gpu: str = "", stop: threading.Event | None = 
             role=role, host=socket.gethostname(), gpu=gpu, pid=os.getpid(), defaults=now
         )
 
-    Service.objects.filter(heard_at__lt=Now() - FORGOTTEN_AFTER).delete()
+    Service.objects.filter(heard_at__lt=Now() - DELETED_AFTER).delete()
     beat()
     threading.Thread(
         target=run_periodically, args=(beat, EVERY_S, stop or threading.Event()), daemon=True

@@ -49,11 +49,11 @@ class ProgressTracker:
             "progress": self.latest.fraction,
             "seconds_left": self.seconds_left,
             "notices": list(self.notices),
-            "losses": {stage: _thinned(losses) for stage, losses in self._losses.items()},
+            "losses": {stage: _downsampled(losses) for stage, losses in self._losses.items()},
         }
 
 
-def _thinned(losses: list[float]) -> list[tuple[int, float]]:
+def _downsampled(losses: list[float]) -> list[tuple[int, float]]:
     stride = len(losses) // MAX_POINTS + 1
     groups = ((start, losses[start : start + stride]) for start in range(0, len(losses), stride))
     return [(start + len(group), round(sum(group) / len(group), 5)) for start, group in groups]

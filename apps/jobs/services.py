@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 repeat("apps.jobs.services.recover", every_s=settings.JOB_TIMEOUT_S / 6)
 
 MAX_INTERRUPTIONS = 3
-FRESH = {"stage": "", "progress": 0, "seconds_left": None, "error": "", "finished_at": None}
+RESET_FIELDS = {"stage": "", "progress": 0, "seconds_left": None, "error": "", "finished_at": None}
 
 
 def enqueue(kind: JobKind, *, title: str, user: User | None, **arguments: Any) -> Job:
@@ -44,13 +44,13 @@ def claim(job_id: int) -> Job | None:
     """Begin a new attempt, unless the job is no longer waiting."""
     now = timezone.now()
     waiting = Job.objects.filter(pk=job_id, status=Status.QUEUED)
-    won = waiting.update(
+    claimed = waiting.update(
         status=Status.RUNNING, attempt=F("attempt") + 1, started_at=now, heard_at=now, losses={}
     )
-    return Job.objects.get(pk=job_id) if won else None
+    return Job.objects.get(pk=job_id) if claimed else None
 
 
-def current(job: Job) -> QuerySet[Job]:
+def current_attempt(job: Job) -> QuerySet[Job]:
     """A query for the job's row, which is empty once this attempt has ended or been replaced."""
     return Job.objects.filter(pk=job.pk, attempt=job.attempt, status=Status.RUNNING)
 
@@ -65,7 +65,7 @@ def retry(job: Job, *, user: User | None = None) -> None:
     row = Job.objects.filter(pk=job.pk)
     ended = row.filter(status__in=(Status.FAILED, Status.CANCELLED))
     with transaction.atomic():
-        if not ended.update(status=Status.QUEUED, interruptions=0, started_at=None, **FRESH):
+        if not ended.update(status=Status.QUEUED, interruptions=0, started_at=None, **RESET_FIELDS):
             raise InputError("Only a job that failed or was cancelled can be retried.")
         if (kind := KINDS.get(job.kind)) and kind.audited_as:
             row.update(created_by=user)
@@ -85,22 +85,22 @@ def interrupted(attempt: QuerySet[Job]) -> None:
         f"The job's process was stopped {MAX_INTERRUPTIONS + 1} times. Unless FlameWeb was "
         "restarted, the usual cause is too little memory. Close other programs, and retry.",
     )
-    if attempt.update(status=Status.QUEUED, interruptions=F("interruptions") + 1, **FRESH):
+    if attempt.update(status=Status.QUEUED, interruptions=F("interruptions") + 1, **RESET_FIELDS):
         _notify_worker(row)
 
 
 def recover() -> None:
     """Requeue jobs whose heartbeat has stopped, and resend broker messages that may be lost."""
-    silent = Job.objects.filter(
+    overdue = Job.objects.filter(
         heard_at__lt=timezone.now() - timedelta(seconds=settings.JOB_TIMEOUT_S)
     )
     with transaction.atomic():  # waits for any long write, which also blocks heartbeats
-        suspects = silent.filter(status=Status.RUNNING).exists()
-    if suspects:
+        any_overdue = overdue.filter(status=Status.RUNNING).exists()
+    if any_overdue:
         # After such a write, or a laptop's sleep, give a live job time to send a heartbeat.
         time.sleep(settings.JOB_TIMEOUT_S / 15)
-        interrupted(silent.filter(status=Status.RUNNING))
-    _notify_worker(silent)
+        interrupted(overdue.filter(status=Status.RUNNING))
+    _notify_worker(overdue)
 
 
 def send_message(task: str, argument: object, *, queue: str, **options: Any) -> bool:

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 
 logger = logging.getLogger(__name__)
 
-MARK = "FLAMEWEB_LIFELINE"
+CHILD_VARIABLE = "FLAMEWEB_LIFELINE"
 
 
 def start_child(*arguments: str) -> "subprocess.Popen[bytes]":
@@ -22,7 +22,7 @@ def start_child(*arguments: str) -> "subprocess.Popen[bytes]":
         # -P: a folder named `apps` or `ml` in the working directory must not shadow ours.
         [sys.executable, "-P", "-m", "flameweb", *arguments],
         stdin=subprocess.PIPE,
-        env=os.environ | {MARK: "1"},
+        env=os.environ | {CHILD_VARIABLE: "1"},
         process_group=0,  # not a session: Linux would then ignore its niceness
     )
 
@@ -39,7 +39,7 @@ def end_with_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
         os._exit(1)
 
-    if os.environ.pop(MARK, None):
+    if os.environ.pop(CHILD_VARIABLE, None):
         threading.Thread(target=watch, daemon=True).start()
 
 

@@ -25,12 +25,12 @@ def run(job_id: int) -> None:
     finally:
         stop_child(child)
     # If the job is still marked as running, its process died without recording a result.
-    services.interrupted(services.current(job))
+    services.interrupted(services.current_attempt(job))
 
 
 def _still_wanted(job: Job) -> bool:
     try:
-        return services.current(job).exists()
+        return services.current_attempt(job).exists()
     except Error:  # a database that is restarting is no reason to stop the work
         connection.close()
         return True

@@ -56,12 +56,12 @@ def _trim_caches() -> None:
         with suppress(FileNotFoundError):
             if path.is_file() and not path.parent.name.startswith("tmp"):
                 cached.append((_idle_s(path), path.stat().st_size, path))
-    room = settings.CACHE_BYTES
+    free_bytes = settings.CACHE_BYTES
     for idle_s, size, path in sorted(cached):
-        if idle_s > CACHED_FOR_S or size > room:
+        if idle_s > CACHED_FOR_S or size > free_bytes:
             path.unlink(missing_ok=True)
         else:
-            room -= size
+            free_bytes -= size
 
 
 def _idle_s(path: Path) -> float:

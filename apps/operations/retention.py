@@ -51,10 +51,12 @@ def _delete_clips(limit: datetime) -> None:
     Keep those of alarms that are still active or unacknowledged, and clips that are labelled or in
     use.
     """
-    free = _unprotected(Recording.objects.filter(span_labels=None, pictures=None), but=Alarm)
+    deletable = _unprotected(
+        Recording.objects.filter(span_labels=None, pictures=None), ignoring=Alarm
+    )
     old = Alarm.objects.filter(raised_at__lt=limit).exclude(STANDING).order_by()
     expired = old.filter(
-        Q(clip=None, still__isnull=False) | Exists(free.filter(pk=OuterRef("clip")))
+        Q(clip=None, still__isnull=False) | Exists(deletable.filter(pk=OuterRef("clip")))
     )
     for batch in in_batches(list(expired.values_list("pk", flat=True))):
         with transaction.atomic():
@@ -78,8 +80,10 @@ def _delete_jobs(limit: datetime) -> None:
     delete_in_batches(_unprotected(ended.filter(old)))
 
 
-def _unprotected(rows: QuerySet[Any], *, but: type[models.Model] | None = None) -> QuerySet[Any]:
+def _unprotected(
+    rows: QuerySet[Any], *, ignoring: type[models.Model] | None = None
+) -> QuerySet[Any]:
     for model, path, on_delete in dependents(rows.model):
-        if on_delete is models.PROTECT and model is not but:
+        if on_delete is models.PROTECT and model is not ignoring:
             rows = rows.exclude(Exists(model._base_manager.filter(**{path: OuterRef("pk")})))
     return rows

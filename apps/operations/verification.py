@@ -33,8 +33,8 @@ def faults() -> Iterator[str]:
         if fault:
             yield f"{name} {fault}. It belongs to: {'; '.join(_owners(key)) or 'nothing'}."
     for upload in Upload.objects.filter(complete=True, stored=None):
-        whole = upload.incoming.exists() and upload.incoming.stat().st_size == upload.size
-        if not whole and Upload.objects.filter(pk=upload.pk, stored=None).exists():
+        intact = upload.incoming.exists() and upload.incoming.stat().st_size == upload.size
+        if not intact and Upload.objects.filter(pk=upload.pk, stored=None).exists():
             yield f"The upload {upload} of {upload.dataset} is missing or incomplete."
 
 

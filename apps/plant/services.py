@@ -10,14 +10,14 @@ from ml.burner.view import View
 from ml.errors import InputError
 from ml.readers.log.options import zone_named
 
-LONGEST_NAME = 100
+MAX_NAME_LENGTH = 100
 
 
 def burner_named(name: str) -> Burner:
     """The burner of this name, made with the default bands if it is new."""
     name = name.strip()
-    if not 0 < len(name) <= LONGEST_NAME:
-        raise InputError(f"A burner's name must have 1 to {LONGEST_NAME} characters.")
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise InputError(f"A burner's name must have 1 to {MAX_NAME_LENGTH} characters.")
     return Burner.objects.get_or_create(name=name)[0]
 
 

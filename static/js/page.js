@@ -20,17 +20,17 @@ addEventListener("input", ({ target }) => {
   target.closest("[data-save-when-changed]")?.querySelector("button").removeAttribute("hidden");
 });
 
-// The server refuses what a role may not do. This only spares people the attempt.
+// The server enforces roles. Disabling buttons only saves the user from trying.
 const ROLES = ["viewer", "reviewer", "engineer", "administrator"];
-const own = ROLES.indexOf(document.querySelector("main").dataset.user);
+const userRank = ROLES.indexOf(document.querySelector("main").dataset.user);
 
-function disableWhatIsBeyondTheRole() {
+function disableForbiddenButtons() {
   for (const button of document.querySelectorAll("main :is(form[method=post], form[data-upload], [data-role]) button")) {
     const needed = button.closest("[data-role]")?.dataset.role ?? "engineer";
-    if (own < ROLES.indexOf(needed)) Object.assign(button, { disabled: true, title: `This needs the ${needed} role.` });
+    if (userRank < ROLES.indexOf(needed)) Object.assign(button, { disabled: true, title: `This needs the ${needed} role.` });
   }
 }
-if (own >= 0) {
-  disableWhatIsBeyondTheRole();
-  for (const change of ["htmx:afterSettle", "refreshed"]) addEventListener(change, disableWhatIsBeyondTheRole);
+if (userRank >= 0) {
+  disableForbiddenButtons();
+  for (const change of ["htmx:afterSettle", "refreshed"]) addEventListener(change, disableForbiddenButtons);
 }

@@ -9,7 +9,7 @@ export const STATES = [
 
 export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
-/** Plotly reads tags such as <a> in its text. A user's words must stay words. */
+/** Escape a user's text, because Plotly interprets HTML tags such as <a>. */
 export const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
 export function axis(title = "", settings = {}) {

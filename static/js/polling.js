@@ -1,4 +1,4 @@
-// Asking the server again and again, and saying so when it has stopped answering.
+// Polling the server, and marking the page as stale when it stops answering.
 
 import { byId } from "./elements.js";
 
@@ -12,7 +12,7 @@ export const everySecond = (work) => ticker.addEventListener("message", work);
 
 /** `show` is given each answer. Returns a function that asks at once. */
 export function poll(url, seconds, show, whenStale = () => {}) {
-  let [heardAt, ticks, asked, waiting] = [Date.now(), 0, 0, 0];
+  let [lastAnswerAt, ticks, asked, waiting] = [Date.now(), 0, 0, 0];
 
   async function ask() {
     const number = ++asked;
@@ -23,13 +23,13 @@ export function poll(url, seconds, show, whenStale = () => {}) {
       if (!response.ok) throw new Error(response.statusText);
       const text = await response.text();
       if (number === asked) show(text);
-      heardAt = Date.now();
+      lastAnswerAt = Date.now();
       failing.delete(url);
     } catch {
-      if (Date.now() - heardAt >= STALE_MS) {
+      if (Date.now() - lastAnswerAt >= STALE_MS) {
         failing.add(url);
-        const wayOut = response?.status === 401 ? "You have been signed out. Reload to sign in." : "If this continues, reload the page.";
-        const text = `This page is stale: nothing has come from the server since ${new Date(heardAt).toLocaleTimeString("en-GB")}. ${wayOut}`;
+        const advice = response?.status === 401 ? "You have been signed out. Reload to sign in." : "If this continues, reload the page.";
+        const text = `This page is stale: nothing has come from the server since ${new Date(lastAnswerAt).toLocaleTimeString("en-GB")}. ${advice}`;
         if (byId("stale").hidden) byId("stale").textContent = text;
         whenStale();
       }

@@ -2,7 +2,7 @@
 
 export const csrfHeader = { "X-CSRFToken": document.querySelector("meta[name=csrf-token]").content };
 
-/** The server answered, and said no. Trying again will not help. */
+/** The server rejected the request, so trying again will not help. */
 export class Refusal extends Error {}
 
 export async function refusalOf(response) {
@@ -19,7 +19,7 @@ export async function send(method, url, data) {
 
 export const post = (url, data = {}) => send("POST", url, data);
 
-/** Show what went wrong, or with no text take the message away. */
+/** Show an error message. With no text, hide it. */
 export function trouble(text = "") {
   Object.assign(document.getElementById("trouble"), { textContent: text, hidden: !text });
 }

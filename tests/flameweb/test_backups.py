@@ -45,17 +45,17 @@ def test_commands_that_only_read_create_no_data_folder(installation, campaign_fi
     assert list(installation.folder.parent.iterdir()) == []
 
 
-def test_a_backup_refuses_every_installation_but_its_own_and_a_successor_that_asks(
+def test_only_its_own_installation_or_one_that_takes_over_can_update_a_backup(
     backup, installation, tmp_path
 ):
     other, restored = Installation(tmp_path / "other"), Installation(tmp_path / "restored")
     before = content(backup)
 
     other.run("token", "create", "first")
-    refusal = other.attempt("backup", backup)
+    failed = other.attempt("backup", backup)
 
-    assert (refusal.returncode, content(backup)) == (1, before)
-    assert "the backup of another installation" in refusal.stderr
+    assert (failed.returncode, content(backup)) == (1, before)
+    assert "the backup of another installation" in failed.stderr
     restored.run("restore", backup)
     assert "--take-over" in restored.attempt("backup", backup).stderr
     for options in (["--take-over"], []):
@@ -72,10 +72,10 @@ def test_a_damaged_database_does_not_replace_a_good_backup(backup, installation)
         file.seek((page - 1) * 4096)
         file.write(b"\xff" * 4096)
 
-    refusal = installation.attempt("backup", backup)
+    failed = installation.attempt("backup", backup)
 
-    assert (refusal.returncode, content(backup)) == (1, before)
-    assert "The database is damaged" in refusal.stderr
+    assert (failed.returncode, content(backup)) == (1, before)
+    assert "The database is damaged" in failed.stderr
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_a_large_post_with_no_token_is_refused_before_its_body_is_sent(server, r
         assert connection.recv(99).startswith(b"HTTP/1.1 401")
 
 
-def test_a_client_that_sends_all_before_it_listens_still_hears_the_refusal(server):
+def test_a_client_that_sends_all_before_it_reads_still_gets_the_error(server):
     headers = {"Content_Length": 10 * len(CONTENT), "Connection": "close"}
     with connect(server, "POST /api/v1/coal-rates/", **headers) as connection:
         connection.sendall(10 * CONTENT)

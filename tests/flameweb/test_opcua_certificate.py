@@ -110,7 +110,7 @@ def test_a_backup_from_before_the_first_start_restores_the_certificate_only_with
         settings = {"FLAMEWEB_DATABASE_URL": server.new_database(), "FLAMEWEB_OPCUA_URL": endpoint}
         plant = Installation(tmp_path / "plant", **settings)
         assert "Set FLAMEWEB_ENCRYPTION_KEY to that key" in plant.run("restore", backup)
-        refusal = plant.attempt("opcua")
+        failed = plant.attempt("opcua")
         plant.environment["FLAMEWEB_ENCRYPTION_KEY"] = key
         with running(plant):
             assert presented(endpoint) == old
@@ -118,7 +118,7 @@ def test_a_backup_from_before_the_first_start_restores_the_certificate_only_with
     back = Installation(tmp_path / "back", FLAMEWEB_OPCUA_URL=endpoint)
     back.run("restore", second)
 
-    assert (refusal.returncode, len(refusal.stderr.splitlines())) == (1, 1)
+    assert (failed.returncode, len(failed.stderr.splitlines())) == (1, 1)
     assert exported(back) == old
     stored = b"".join(path.read_bytes() for path in (*backup.rglob("*.*"), *second.rglob("*.*")))
     line = private_key.splitlines()[10]

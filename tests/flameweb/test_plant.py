@@ -90,14 +90,14 @@ def test_a_laptop_moves_to_postgres_and_s3_where_workers_share_no_folder_and_bac
                 in site.api.get(site.api.base_url.join("/metrics")).text
             )
             assert not list((tmp_path / "plant").glob("*/files/*"))
-        refusal = Installation(
+        failed = Installation(
             tmp_path / "wrong", **storage | {"FLAMEWEB_S3_URL": "s3://absent"}
         ).attempt("monitor")
 
     records = [json.loads(line) for line in log.read_text().splitlines() if line.startswith("{")]
     began, ended = [record for record in records if record.get("job") == job["id"]]
     assert (began["attempt"], ended["message"]) == (1, "Ended: Train Long")
-    assert "The bucket in FLAMEWEB_S3_URL cannot be used" in refusal.stderr
+    assert "The bucket in FLAMEWEB_S3_URL cannot be used" in failed.stderr
     with deployed(tmp_path / "back", log, plant=False, backup=tmp_path / "backup") as site:
         site.api.post(f"jobs/{job['id']}/cancel/")
         assert (results(site), classify(site)) == (at_the_plant, predicted)

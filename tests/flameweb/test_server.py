@@ -22,9 +22,9 @@ def test_the_server_is_safe_by_default_and_ctrl_c_stops_every_process(installati
     with installation.serving() as server:
         assert server.address.startswith("http://127.0.0.1:")
         foreign = urllib.request.Request(server.address, headers={"Host": "elsewhere.example"})
-        with pytest.raises(urllib.error.HTTPError, match="400") as refusal:
+        with pytest.raises(urllib.error.HTTPError, match="400") as raised:
             urllib.request.urlopen(foreign)
-        assert b"Traceback" not in refusal.value.read()
+        assert b"Traceback" not in raised.value.read()
         children = server.descendants()
 
     assert len(children) == 5

@@ -18,8 +18,8 @@ Extension = TypeVar("Extension", bound=x509.ExtensionType)
 
 APPLICATION_URI = "urn:flameweb:server"
 LIFETIME = timedelta(days=7305)  # 20 years
-CLOCK_SLACK = timedelta(days=1)
-NOTICE = timedelta(days=90)
+MAX_CLOCK_SKEW = timedelta(days=1)
+EXPIRY_WARNING = timedelta(days=90)
 KEY_USAGES = {
     "digital_signature": "digitalSignature",
     "content_commitment": "nonRepudiation",
@@ -79,7 +79,7 @@ class Certificate:
         now, start = timezone.now(), self.parsed.not_valid_before_utc
         if now < start:
             yield f"The certificate is not valid until {start:%Y-%m-%d %H:%M} UTC."
-        if self.expires_at - now < NOTICE:
+        if self.expires_at - now < EXPIRY_WARNING:
             tense = "expired" if self.expires_at < now else "expires"
             yield f"The certificate {tense} on {self.expires_at:%Y-%m-%d}."
         if missing := [host for host in hosts if not self._names_host(host)]:
@@ -138,7 +138,7 @@ def self_signed(hosts: Iterable[str]) -> KeyPair:
         .issuer_name(subject)
         .public_key(public)
         .serial_number(serial)
-        .not_valid_before(now - CLOCK_SLACK)
+        .not_valid_before(now - MAX_CLOCK_SKEW)
         .not_valid_after(now + LIFETIME)
         .add_extension(x509.SubjectAlternativeName(names), critical=False)
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)

@@ -19,9 +19,11 @@ from apps.historian.certificates.hosts import canonical, configured_hosts
 from apps.historian.models import OpcUaServer
 from ml.errors import InputError
 
-NONE_YET = "There is no OPC UA certificate yet. The OPC UA server makes one when it first starts."
+NO_CERTIFICATE = (
+    "There is no OPC UA certificate yet. The OPC UA server makes one when it first starts."
+)
 KEY_UNREADABLE = (
-    "The OPC UA certificate's private key was encrypted with a key that this machine does not "
+    "The OPC UA certificate's private key is encrypted under a key that this machine does not "
     "have, so the OPC UA server cannot start. Set FLAMEWEB_ENCRYPTION_KEY to that key. Or run "
     "`flameweb certificate renew`, and tell every client to trust the new certificate."
 )
@@ -50,7 +52,7 @@ def status() -> Status | None:
 def require_status() -> Status:
     if found := status():
         return found
-    raise InputError(NONE_YET)
+    raise InputError(NO_CERTIFICATE)
 
 
 def is_renewed(presented: Certificate) -> bool:
@@ -76,7 +78,7 @@ def pair_to_present() -> KeyPair:
         server.hosts, server.machine = configured_hosts(), _machine()
         server.site_certificate = supplied.certificate.pem if supplied else ""
         if not supplied and not server.certificate:
-            _keep(server, legacy_pair() or self_signed(_hosts_to_name(server)))
+            _set_own_pair(server, legacy_pair() or self_signed(_hosts_to_name(server)))
         server.save()
         if server.presented != before:
             thumbprint = Certificate.from_pem(server.presented).thumbprint
@@ -104,7 +106,7 @@ def renew(*, replaces: str, user: User | None) -> Certificate:
         )
     if old.certificate.thumbprint != replaces:
         raise InputError("The certificate had already been replaced, so it was not renewed again.")
-    _keep(server, new := self_signed(old.hosts_if_renewed))
+    _set_own_pair(server, new := self_signed(old.hosts_if_renewed))
     server.save()
     text = f"Renewed the OPC UA certificate: {new.certificate.thumbprint} replaces {replaces}"
     audit.record(user, Topic.SETTING, text)
@@ -119,11 +121,11 @@ def add_legacy_pair(backup: str) -> None:
     """Add release 0.1.0's certificate files to a backup's database, if it has no certificate."""
     server = OpcUaServer.objects.using(backup).first() or OpcUaServer(pk=1)
     if not server.certificate and (pair := legacy_pair()):
-        _keep(server, pair)
+        _set_own_pair(server, pair)
         server.save(using=backup)
 
 
-def _keep(server: OpcUaServer, pair: KeyPair) -> None:
+def _set_own_pair(server: OpcUaServer, pair: KeyPair) -> None:
     server.certificate, server.encrypted_key = pair.certificate.pem, encrypt(pair.key_pem)
 
 

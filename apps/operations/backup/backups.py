@@ -32,21 +32,21 @@ from ml.errors import InputError
 logger = logging.getLogger(__name__)
 
 DATABASE = Path("database", "flameweb.sqlite3")
-MARK, BAD = "flameweb-backup.txt", "left-out.txt"
+MARKER_FILE, LEFT_OUT_FILE = "flameweb-backup.txt", "left-out.txt"
 
 
 def back_up(folder: Path, *, take_over: bool = False) -> int:
     """Return the number of files. An earlier backup stays usable until the new one is verified."""
-    if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
+    if folder.exists() and any(folder.iterdir()) and not (folder / MARKER_FILE).exists():
         raise InputError(
             f"{folder} holds something else, not a FlameWeb backup. Choose a new folder, or an "
             "earlier backup."
         )
     if (folder / DATABASE).exists():
-        ownership.require_own(folder / DATABASE, take_over=take_over)
+        ownership.require_own_backup(folder / DATABASE, take_over=take_over)
     (folder / DATABASE).parent.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
-    (folder / MARK).write_text(
+    (folder / MARKER_FILE).write_text(
         "A backup. Put it into an empty installation with `flameweb restore`.\n"
     )
     Backup.objects.create()
@@ -65,9 +65,11 @@ def back_up(folder: Path, *, take_over: bool = False) -> int:
                 _add_legacy_certificate(copy)
                 count, bad = StoredFile.objects.using(copy).count(), _copy_files_out(copy, folder)
                 _copy_uploads_out(copy, folder)
-            _write(io.BytesIO("".join(f"{name}\n" for name in bad).encode()), folder / BAD)
+            _write(
+                io.BytesIO("".join(f"{name}\n" for name in bad).encode()), folder / LEFT_OUT_FILE
+            )
             sync(unfinished, *(folder / "files").glob("*/"), *folder.glob("*/"))
-            sync(folder / MARK, folder, folder.parent)
+            sync(folder / MARKER_FILE, folder, folder.parent)
             unfinished.replace(folder / DATABASE)
             sync((folder / DATABASE).parent)
     finally:
@@ -115,10 +117,10 @@ def _copy_files_out(copy: str, folder: Path) -> list[str]:
     """Copy the stored files, and return the names of those of which no intact copy exists."""
     bad = []
     for key, name in StoredFile.objects.using(copy).values_list("pk", "file").iterator():
-        if not _is_whole(target := folder / "files" / name, key):
+        if not _is_intact(target := folder / "files" / name, key):
             with suppress(FileNotFoundError):
                 _write(default_storage.open(name), target)
-            if not _is_whole(target, key):
+            if not _is_intact(target, key):
                 bad.append(name)
     return bad
 
@@ -143,12 +145,12 @@ def _copy_uploads_out(copy: str, folder: Path) -> None:
 
 
 def _copy_in(copy: str, folder: Path) -> int:
-    files, known_bad = StoredFile.objects.using(copy), (folder / BAD).read_text().split()
+    files, known_bad = StoredFile.objects.using(copy), (folder / LEFT_OUT_FILE).read_text().split()
     for key, name in files.exclude(file__in=known_bad).values_list("pk", "file").iterator():
-        if not _is_whole(path := folder / "files" / name, key):
+        if not _is_intact(path := folder / "files" / name, key):
             raise InputError(
                 f"{path} is damaged or missing. To restore without it, add the line {name} to "
-                f"{folder / BAD}."
+                f"{folder / LEFT_OUT_FILE}."
             )
         with path.open("rb") as source:
             default_storage.delete(name)
@@ -159,7 +161,7 @@ def _copy_in(copy: str, folder: Path) -> int:
     return files.exclude(file__in=known_bad).count()
 
 
-def _is_whole(path: Path, key: str) -> bool:
+def _is_intact(path: Path, key: str) -> bool:
     with suppress(FileNotFoundError), path.open("rb") as file:
         return digest(file) == key
     return False

@@ -12,7 +12,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.models import Model
 
-from apps.core.database_upgrade import copy_embedded, needs_migration
+from apps.core.database_upgrade import copy_sqlite, needs_migration
 
 SECOND_DATABASE = "aside"
 BATCH = 500
@@ -42,7 +42,7 @@ def snapshot(path: Path) -> None:
     """Write a consistent copy of the database to an SQLite file, without blocking writers."""
     connection = connections[DEFAULT_DB_ALIAS]
     if connection.vendor == "sqlite":
-        copy_embedded(path)
+        copy_sqlite(path)
         return
     with opened(path) as target, transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")

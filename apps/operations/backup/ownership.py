@@ -18,7 +18,7 @@ def mark_as_restored() -> None:
     Backup.objects.update(restored=True)
 
 
-def require_own(database: Path, *, take_over: bool) -> None:
+def require_own_backup(database: Path, *, take_over: bool) -> None:
     """Raise InputError unless this installation made the backup.
 
     An installation that was restored from the backup may be only a test, so it needs `take_over`.

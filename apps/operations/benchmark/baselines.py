@@ -29,8 +29,8 @@ NORMALISE = transforms.Compose(
     [transforms.ToTensor(), transforms.Normalize(Preprocessing.mean, Preprocessing.deviation)]
 )
 JITTER = [transforms.RandomHorizontalFlip(), transforms.ColorJitter(0.25, 0.25, 0.25, 0.02)]
-FOR_DECIDING = transforms.Compose([RESIZE, NORMALISE])
-FOR_TRAINING = transforms.Compose([RESIZE, *JITTER, NORMALISE])
+INFERENCE_TRANSFORM = transforms.Compose([RESIZE, NORMALISE])
+TRAINING_TRANSFORM = transforms.Compose([RESIZE, *JITTER, NORMALISE])
 
 Network = Callable[[torch.Tensor], torch.Tensor]
 
@@ -70,13 +70,13 @@ def states(inputs: Inputs) -> float:
 
 
 def first_stage(inputs: Inputs) -> float:
-    return _deciding(inputs, resnet34(num_classes=2).to(DEVICE).eval())
+    return _inference_rate(inputs, resnet34(num_classes=2).to(DEVICE).eval())
 
 
 def cascade(inputs: Inputs) -> float:
     """Run both networks on every image."""
     first, second = _trunk().eval(), _dual_arch().eval()
-    return _deciding(inputs, lambda images: second(images, first(images)))
+    return _inference_rate(inputs, lambda images: second(images, first(images)))
 
 
 def autoencoder_epoch(inputs: Inputs) -> float:
@@ -84,7 +84,7 @@ def autoencoder_epoch(inputs: Inputs) -> float:
     for into, out in ((16, 16), (16, 32), (32, 64)):
         decoder += [nn.Conv2d(into, out, 3, padding=1), nn.ReLU(), nn.Upsample(scale_factor=2)]
     network = nn.Sequential(_encoder(), *decoder, nn.Conv2d(64, 3, 3, padding=1)).to(DEVICE)
-    return _training(
+    return _training_rate(
         network,
         lambda frames: functional.binary_cross_entropy_with_logits(network(frames), frames),
         inputs.frames,
@@ -95,13 +95,17 @@ def autoencoder_epoch(inputs: Inputs) -> float:
 def resnet_epoch(inputs: Inputs) -> float:
     """With the same layers frozen as in the standard preset."""
     network = resnet34(num_classes=2).to(DEVICE).eval().requires_grad_(False)
-    learning = nn.ModuleList([network.layer4, network.fc]).train().requires_grad_()
-    return _training(learning, lambda x: _loss(network(x)[:, 1]), inputs.epoch, FOR_TRAINING)
+    trainable = nn.ModuleList([network.layer4, network.fc]).train().requires_grad_()
+    return _training_rate(
+        trainable, lambda x: _loss(network(x)[:, 1]), inputs.epoch, TRAINING_TRANSFORM
+    )
 
 
 def dual_arch_epoch(inputs: Inputs) -> float:
     first, second = _trunk().eval().requires_grad_(False), _dual_arch()
-    return _training(second, lambda x: _loss(second(x, first(x))), inputs.epoch, FOR_TRAINING)
+    return _training_rate(
+        second, lambda x: _loss(second(x, first(x))), inputs.epoch, TRAINING_TRANSFORM
+    )
 
 
 def _decode(video: Path, threads: int) -> None:
@@ -149,10 +153,10 @@ def _batches(paths: Sequence[Path], transform: transforms.Compose) -> Iterator[t
 
 
 @torch.inference_mode()
-def _deciding(inputs: Inputs, network: Network) -> float:
-    network(next(_batches(inputs.images, FOR_DECIDING))).cpu()
+def _inference_rate(inputs: Inputs, network: Network) -> float:
+    network(next(_batches(inputs.images, INFERENCE_TRANSFORM))).cpu()
     with timing(len(inputs.images)) as stopwatch:
-        for batch in _batches(inputs.images, FOR_DECIDING):
+        for batch in _batches(inputs.images, INFERENCE_TRANSFORM):
             network(batch).sigmoid().cpu()
     return stopwatch.rate
 
@@ -162,11 +166,11 @@ def _loss(log_odds: torch.Tensor) -> torch.Tensor:
     return functional.binary_cross_entropy_with_logits(log_odds, labels.float())
 
 
-def _training(
-    learning: nn.Module, loss_of: Network, paths: Sequence[Path], transform: transforms.Compose
+def _training_rate(
+    trainable: nn.Module, loss_of: Network, paths: Sequence[Path], transform: transforms.Compose
 ) -> float:
     """Images per second in the second epoch. The first is a warm-up."""
-    optimiser = torch.optim.Adam(learning.parameters(), lr=2e-4)
+    optimiser = torch.optim.Adam(trainable.parameters(), lr=2e-4)
     for _ in range(2):
         with timing(len(paths)) as stopwatch:
             for batch in _batches(paths, transform):

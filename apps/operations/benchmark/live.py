@@ -20,9 +20,9 @@ from apps.operations.benchmark.inputs import FRAME_RATE, VIDEO_SIZE, Inputs
 from apps.registry.models import ModelKind
 from apps.registry.services import add_version
 
-FURTHEST_BEHIND_S = 2.0
+MAX_DELAY_S = 2.0
 """The longest allowed delay from the end of a camera's latest recorded second until now."""
-LONGEST_START_S, SETTLING_S = 30, 3
+START_TIMEOUT_S, SETTLING_S = 30, 3
 
 
 def keeps_up(inputs: Inputs, cameras: int) -> bool:
@@ -34,19 +34,16 @@ def keeps_up(inputs: Inputs, cameras: int) -> bool:
     stop = threading.Event()
     threading.Thread(target=Monitor().run, args=(stop,), daemon=True).start()
     try:
-        deadline_s = time.time() + LONGEST_START_S
+        deadline_s = time.time() + START_TIMEOUT_S
         while Reading.objects.filter(pictured_s=0).exists() and time.time() < deadline_s:
             time.sleep(0.5)
         time.sleep(SETTLING_S)
         start_s = int(time.time())
         while (now_s := time.time()) < start_s + inputs.workload.live_s:
-            if (
-                now_s - (min(Reading.objects.values_list("second", flat=True)) + 1)
-                > FURTHEST_BEHIND_S
-            ):
+            if now_s - (min(Reading.objects.values_list("second", flat=True)) + 1) > MAX_DELAY_S:
                 return False
             time.sleep(0.1)
-        recorded = blocks.read(series, start_s, int(now_s - FURTHEST_BEHIND_S) - 1)
+        recorded = blocks.read(series, start_s, int(now_s - MAX_DELAY_S) - 1)
         return not any((values["state"] == NO_SIGNAL).any() for values in recorded.values())
     finally:
         stop.set()

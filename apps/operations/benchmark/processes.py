@@ -11,7 +11,7 @@ from typing import Any
 import django
 from django.utils.module_loading import import_string
 
-from flameweb.cli import THREAD_WAITING
+from flameweb.cli import THREAD_WAIT_SETTINGS
 
 
 class BenchmarkProcess(ProcessPoolExecutor):
@@ -37,7 +37,7 @@ def _prepare(plain: bool, installation: Path | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if plain:
-        for name in THREAD_WAITING:
+        for name in THREAD_WAIT_SETTINGS:
             os.environ.pop(name, None)
     if installation:
         for name in [name for name in os.environ if name.startswith("FLAMEWEB_")]:

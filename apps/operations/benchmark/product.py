@@ -71,29 +71,31 @@ def first_stage(inputs: Inputs) -> float:
     """The first stage alone, with thresholds set so that no image reaches the second stage."""
     model = _fire_model(inputs)
     sure = replace(model.calibration, thresholds=Thresholds.at(0), ood_threshold=None)
-    return _deciding(inputs, replace(model.only_in(model.precision, sure), probe=None))
+    return _inference_rate(inputs, replace(model.only_in(model.precision, sure), probe=None))
 
 
 def cascade(inputs: Inputs) -> float:
-    return _deciding(inputs, _fire_model(inputs))
+    return _inference_rate(inputs, _fire_model(inputs))
 
 
 def autoencoder_epoch(inputs: Inputs) -> float:
     data = TrainingSet([Footage(seconds_of(inputs, inputs.folder))])
-    return _training(len(data), lambda report: fit_encoder(data, BurnerRecipe(), None, report))
+    return _training_rate(len(data), lambda report: fit_encoder(data, BurnerRecipe(), None, report))
 
 
 def resnet_epoch(inputs: Inputs) -> float:
     with _empty_cache(inputs) as cache:
         trainer = Trainer(examples_of(inputs.epoch), FireRecipe(), cache)
-        return _training(len(inputs.epoch), lambda report: trainer.fine_tuned(FirstStage(), report))
+        return _training_rate(
+            len(inputs.epoch), lambda report: trainer.fine_tuned(FirstStage(), report)
+        )
 
 
 def dual_arch_epoch(inputs: Inputs) -> float:
     first = Compute.detect().place(FirstStage()).eval()
     with _empty_cache(inputs) as cache:
         trainer = Trainer(examples_of(inputs.epoch), FireRecipe(), cache)
-        return _training(len(inputs.epoch), lambda report: trainer.second_stage(first, report))
+        return _training_rate(len(inputs.epoch), lambda report: trainer.second_stage(first, report))
 
 
 def seconds_of(inputs: Inputs, folder: Path) -> Seconds:
@@ -116,7 +118,7 @@ def _empty_cache(inputs: Inputs) -> Iterator[Checkpoint]:
         yield Checkpoint(Path(folder))
 
 
-def _deciding(inputs: Inputs, model: FireModel) -> float:
+def _inference_rate(inputs: Inputs, model: FireModel) -> float:
     examples = examples_of(inputs.images)
     classify(model, examples[:BATCH])
     with _empty_cache(inputs) as cache, timing(len(examples)) as stopwatch:
@@ -124,19 +126,19 @@ def _deciding(inputs: Inputs, model: FireModel) -> float:
     return stopwatch.rate
 
 
-class _EnoughError(Exception):
+class _StopTrainingError(Exception):
     pass
 
 
-def _training(examples: int, train: Callable[[Report], object]) -> float:
+def _training_rate(examples: int, train: Callable[[Report], object]) -> float:
     """Images per second in the second epoch. The first is a warm-up."""
     steps, ended_at = math.ceil(examples / BATCH), []
 
     def report(_: Progress) -> None:
         ended_at.append(time.perf_counter())
         if len(ended_at) == 2 * steps:
-            raise _EnoughError
+            raise _StopTrainingError
 
-    with suppress(_EnoughError):
+    with suppress(_StopTrainingError):
         train(report)
     return examples / (ended_at[-1] - ended_at[steps - 1])

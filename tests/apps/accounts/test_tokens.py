@@ -15,7 +15,7 @@ def sam():
 @pytest.mark.parametrize(
     "change",
     [{"role": "administrator"}, {"role": "viewer", "is_active": "on"}],
-    ids=["out", "down"],
+    ids=["locked_out", "demoted"],
 )
 @pytest.mark.parametrize("decision", ["revoke", "keep"])
 def test_locking_out_or_demoting_a_maker_needs_a_decision_on_their_tokens(

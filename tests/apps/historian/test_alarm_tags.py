@@ -18,7 +18,7 @@ from tests.peers import free_port
 UNSTABLE = "burner.F3.alarm_unstable_"
 
 
-def test_the_tags_follow_an_alarm_through_its_life(read, api):
+def test_the_tags_follow_an_alarm_from_raised_to_cleared(read, api):
     def now():
         rows = read("current", "tag", "name", "quality", tag=f"{UNSTABLE}*")
         assert {quality for *_, quality in rows} == {"good"}
@@ -41,7 +41,7 @@ def test_the_tags_follow_an_alarm_through_its_life(read, api):
     assert now() == set()
 
 
-def test_their_history_can_be_read_in_every_way(read):
+def test_an_alarm_tags_history_can_be_read_in_every_way(read):
     north = ScriptedCamera()
     first, tag = north.second, f"{UNSTABLE}active"
     Flag.objects.update(start_s=first)

@@ -149,11 +149,11 @@ def test_a_sites_certificate_is_shown_on_other_machines_and_leaves_flamewebs_own
     thumbprint = pair_to_present().certificate.thumbprint
     supply("", "")
 
-    refusal = signed_in(Role.ADMINISTRATOR).post(
+    response = signed_in(Role.ADMINISTRATOR).post(
         RENEW, {"replaces": thumbprint}, headers={"Referer": PAGE}, follow=True
     )
 
-    assert "uses the site&#x27;s own certificate" in refusal.text
+    assert "uses the site&#x27;s own certificate" in response.text
     assert downloaded(api) == der.read_bytes()
     assert "lacks key usages" in warnings(api)
     assert pair_to_present().certificate == own

@@ -49,9 +49,9 @@ def video(campaign_files, work):
 def classify(video, tmp_path):
     def run(model, *options, path=video):
         output = ("--output", tmp_path / "out.csv")
-        said = flameweb("burner", "classify", path, f"--model={model}", *output, *options)
+        printed = flameweb("burner", "classify", path, f"--model={model}", *output, *options)
         publish_uploads()
-        return said
+        return printed
 
     return run
 
@@ -236,9 +236,9 @@ def test_a_deleted_version_keeps_its_name_in_old_rows_and_its_number(
     Alarm.objects.create(camera=camera, version_id=second.pk, **alarm)
 
     delete_version(second, user=None)
-    said = flameweb("burner", "train", campaign_files[0], "--name=F3", "--method=handcrafted")
+    printed = flameweb("burner", "train", campaign_files[0], "--name=F3", "--method=handcrafted")
 
-    assert "Saved F3:3." in said
+    assert "Saved F3:3." in printed
     assert (set(models()), str(Alarm.objects.get().version)) == ({"F3:2"}, "F3 v2")
 
 
@@ -259,7 +259,7 @@ def test_a_replay_has_tags_of_its_own_even_after_it_becomes_a_live_camera(read):
     assert read("current", "name") == read("recorded", "name", **span) == [("no_signal",)]
 
 
-def test_a_camera_outranks_an_upload_of_its_own_time_and_never_rewrites_its_past(read):
+def test_a_camera_replaces_an_upload_of_its_own_time_and_never_rewrites_its_past(read):
     camera = ScriptedCamera()
     (uploaded := live_values([0] * 4))["origin"] = Origin.UPLOAD
     blocks.write("burner.F3", first := camera.second, uploaded)

@@ -39,7 +39,7 @@ def test_tags_keep_their_names_when_a_burner_is_renamed(api):
     assert "camera.North_upper.flicker" in tags
 
 
-def test_a_camera_that_has_fallen_silent_reads_no_signal_and_not_its_last_state(read):
+def test_a_camera_with_no_recent_reading_reads_no_signal_and_not_its_last_state(read):
     for name, ago_s in (("Fresh", 3), ("Silent", 11)):
         ScriptedCamera(name, name, ago_s=ago_s).shows("u")
 

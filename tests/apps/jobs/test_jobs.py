@@ -41,7 +41,7 @@ def make_a_burner(attempt):
         attempt.succeed(Burner.objects.create(name="F3"))
 
 
-def falls_silent():
+def expire_heartbeats():
     Job.objects.update(heard_at=timezone.now() - timedelta(seconds=settings.JOB_TIMEOUT_S + 1))
 
 
@@ -62,15 +62,15 @@ def test_a_lost_message_is_sent_again(start):
 
     services.recover()
     assert not take_messages()
-    falls_silent()
+    expire_heartbeats()
     services.recover()
 
     assert take_messages() == 1
 
 
-def test_a_silent_job_is_queued_again_and_its_old_attempt_can_write_nothing(start, work):
+def test_a_job_with_no_heartbeat_is_queued_again_and_its_old_attempt_can_write_nothing(start, work):
     stale = services.claim(start().pk)
-    falls_silent()
+    expire_heartbeats()
     services.recover()
 
     Attempt(stale).run()
@@ -84,7 +84,7 @@ def test_a_job_that_keeps_killing_its_worker_fails_in_the_end(start):
     job = start()
 
     while services.claim(job.pk):
-        falls_silent()
+        expire_heartbeats()
         services.recover()
 
     job.refresh_from_db()
@@ -92,7 +92,7 @@ def test_a_job_that_keeps_killing_its_worker_fails_in_the_end(start):
     assert "too little memory" in job.error
 
 
-def test_a_job_beats_even_while_its_work_reports_nothing(start, work, settings):
+def test_a_job_sends_heartbeats_even_while_its_work_reports_nothing(start, work, settings):
     settings.JOB_TIMEOUT_S = 1
 
     def quiet(attempt):
@@ -157,7 +157,7 @@ def test_the_time_left_follows_the_pace_and_ignores_work_found_in_a_cache():
     assert tracker.seconds_left == pytest.approx(80)
 
 
-def test_a_long_loss_curve_is_thinned():
+def test_a_long_loss_curve_is_downsampled():
     tracker = ProgressTracker()
     for step in range(1000):
         tracker.record(Progress("Training", step / 1000, loss=1 / (step + 1)))

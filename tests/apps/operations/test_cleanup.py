@@ -28,8 +28,8 @@ def begin():
     return lambda size: receiving.begin(dataset, name="a.jpg", size=size, user=user)
 
 
-def test_tidying_takes_what_is_abandoned_unused_or_over_the_cache_size(begin, settings):
-    settings.CACHE_DIR, settings.CACHE_BYTES = configured.CACHE_DIR / "tidied", 25
+def test_cleanup_deletes_what_is_abandoned_unused_or_over_the_cache_size(begin, settings):
+    settings.CACHE_DIR, settings.CACHE_BYTES = configured.CACHE_DIR / "cleaned", 25
     abandoned, paused, complete = begin(5), begin(5), begin(0)
     for upload, days in ((abandoned, 8), (paused, 6), (complete, 90)):
         aged(upload.incoming, days)

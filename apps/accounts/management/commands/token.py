@@ -28,8 +28,8 @@ class Command(command.Command):
         if action == "create":
             return tokens.create_token(name=name, role=options["role"], days=options["days"])
         if action == "list":
-            return command.table([HEADINGS, *map(_row, tokens.unrevoked())])
-        if (token := tokens.named(name)) is None:
+            return command.table([HEADINGS, *map(_row, tokens.unrevoked_tokens())])
+        if (token := tokens.find_token(name)) is None:
             raise InputError(f'There is no token "{name}". `flameweb token list` shows them.')
         tokens.revoke_token(token, by=None)
         return f"Revoked the token {token}."

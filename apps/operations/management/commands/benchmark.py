@@ -44,13 +44,15 @@ class Command(command.Command):
             inputs = Inputs(Path(folder), QUICK if quick else FULL, own_images, bool(version))
             if version:
                 load_bundle(version).save(inputs.fire_model)
-            for number, result in enumerate(run(inputs, set(map(Part, only)), self._say)):
+            for number, result in enumerate(run(inputs, set(map(Part, only)), self._print)):
                 if not number:
-                    self._say("")
-                    self._say(ROW.format("Work", "Baseline", "FlameWeb", "", "Ratio", "Target", ""))
-                self._say(_row(result, judged=not quick))
+                    self._print("")
+                    self._print(
+                        ROW.format("Work", "Baseline", "FlameWeb", "", "Ratio", "Target", "")
+                    )
+                self._print(_row(result, judged=not quick))
 
-    def _say(self, line: str) -> None:
+    def _print(self, line: str) -> None:
         self.stdout.write(line.rstrip())
         self.stdout.flush()
 

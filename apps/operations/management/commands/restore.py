@@ -22,7 +22,7 @@ class Command(command.Command):
         lines = [f"Restored the database and {restore(folder):,} files."]
         if rows := with_unreadable_address():
             lines.append(
-                "These addresses were encrypted with a key that this machine does not have. Set "
+                "These addresses are encrypted under a key that this machine does not have. Set "
                 "FLAMEWEB_ENCRYPTION_KEY to that key, or enter them again in the pages:"
             )
             lines += [f"  The {row._meta.verbose_name} {row}: {row.shown_address}" for row in rows]
