@@ -1,8 +1,8 @@
-// Choosing ranges of thumbnails, and labelling them at once.
+// Selecting ranges of thumbnails, and labelling them at once.
 
-import { save, takeBack } from "./answers.js";
+import { save, undoBatch } from "./label_requests.js";
 import { byId } from "./elements.js";
-import "./keys.js";
+import "./keyboard_shortcuts.js";
 import { trouble } from "./server.js";
 
 const grid = byId("grid");
@@ -14,21 +14,21 @@ function chooseBetween(from, to, chosen) {
   for (const box of boxes.slice(Math.min(from, to), Math.max(from, to) + 1)) box.checked = chosen;
 }
 
-const tell = (text) => (byId("last").textContent = text);
-const tellChosen = () => tell(`${boxes.filter((box) => box.checked).length} chosen.`);
+const showStatus = (text) => (byId("last").textContent = text);
+const showSelectedCount = () => showStatus(`${boxes.filter((box) => box.checked).length} selected.`);
 
 /** Show the labels as the server has them. Cards that no longer pass the filters stay in place. */
 async function showLabels() {
   const query = new URLSearchParams(boxes.map((box) => ["picture", box.value]));
   const response = await fetch(`labels/?${query}`);
-  if (!response.ok) throw new Error("Reload the page to see the labels.");
+  if (!response.ok) throw new Error("The labels could not be fetched. Reload the page to see them.");
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const given of fresh.querySelectorAll(".given")) byId(given.id).replaceWith(given);
 }
 
 async function change(request, failure) {
   try {
-    tell(await request());
+    showStatus(await request());
     trouble();
   } catch (error) {
     return trouble(`${failure} ${error.message}`);
@@ -39,7 +39,7 @@ async function change(request, failure) {
 for (const button of document.querySelectorAll("[data-label]")) {
   button.addEventListener("click", () => {
     const chosen = boxes.filter((box) => box.checked);
-    if (!chosen.length) return tell("Choose some images first.");
+    if (!chosen.length) return showStatus("Select some images first.");
     change(async () => {
       const answer = { pictures: chosen.map((box) => box.value), label: button.dataset.label, with_twins: byId("with-near-duplicates").checked };
       const { batch, count, pictures } = await save(answer);
@@ -52,21 +52,21 @@ for (const button of document.querySelectorAll("[data-label]")) {
 }
 
 byId("undo")?.addEventListener("click", () => {
-  if (!batches.length) return tell("There is nothing to undo.");
+  if (!batches.length) return showStatus("There is nothing to undo.");
   const batch = batches.pop();
-  change(() => takeBack(batch).then(({ kept }) => `Undone${kept ? `, but for ${kept} that somebody has labelled since` : ""}.`), "That was not undone.");
+  change(() => undoBatch(batch).then(({ kept }) => `Undone${kept ? `, except for ${kept} image${kept > 1 ? "s" : ""} that somebody has labelled since` : ""}.`), "That was not undone.");
 });
 
 byId("all")?.addEventListener("click", () => {
   chooseBetween(0, boxes.length, boxes.some((box) => !box.checked));
-  tellChosen();
+  showSelectedCount();
 });
 
 grid.addEventListener("click", ({ target, shiftKey }) => {
   if (!boxes.includes(target)) return;
   if (shiftKey) chooseBetween(anchor, boxes.indexOf(target), target.checked);
   anchor = boxes.indexOf(target);
-  tellChosen();
+  showSelectedCount();
 });
 
 grid.addEventListener("keydown", (event) => {
@@ -78,6 +78,6 @@ grid.addEventListener("keydown", (event) => {
   boxes[to].focus();
   if (event.shiftKey) {
     chooseBetween(from, to, true);
-    tellChosen();
+    showSelectedCount();
   }
 });

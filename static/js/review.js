@@ -1,13 +1,13 @@
-// The review queue. A key shows the next card at once, and the label is saved behind it.
+// The review queue. A key shows the next card at once, while the label is saved in the background.
 
-import { LABELS, save, takeBack } from "./answers.js";
-import { prepare, show } from "./desk.js";
+import { LABELS, save, undoBatch } from "./label_requests.js";
+import { prepare, show } from "./review_card.js";
 import { byId } from "./elements.js";
 import { post, trouble } from "./server.js";
 
-const AHEAD = 10;
+const PREFETCHED_CARDS = 10;
 const RENEW_MS = 60_000;
-const { claim, everything } = byId("desk").dataset;
+const { claim, everything } = byId("review").dataset;
 
 const cards = [];
 const saving = new Set();
@@ -22,8 +22,8 @@ function render() {
   byId("tally").textContent = parts.filter(Boolean).join(" · ");
 }
 
-/** Drop what has gone to somebody else, unless an undo since the request has brought it back. */
-function giveUp(lost, undoneBefore) {
+/** Drop the cards that another reviewer now has, unless an undo has happened since the request. */
+function dropLostCards(lost, undoneBefore) {
   if (undone !== undoneBefore) return;
   cards.splice(0, cards.length, ...cards.filter(({ picture }) => !lost.has(picture)));
   for (const card of cards) card.near_duplicates = card.near_duplicates.filter((picture) => !lost.has(picture));
@@ -34,12 +34,12 @@ async function refill() {
   if (claiming) return;
   claiming = true;
   try {
-    const count = Math.max(AHEAD - cards.length, 0);
+    const count = Math.max(PREFETCHED_CARDS - cards.length, 0);
     const claimed = [...cards, ...saving].flatMap(({ picture, near_duplicates }) => [picture, ...near_duplicates]);
     const undoneBefore = undone;
     const claims = await post(claim, { count, claimed, skipped: [...skipped], everything: everything !== undefined });
     waiting = claims.waiting;
-    giveUp(new Set(claims.lost), undoneBefore);
+    dropLostCards(new Set(claims.lost), undoneBefore);
     for (const [card, ready] of claims.cards.map((card) => [card, prepare(card)])) {
       await ready;
       if (![...cards, ...saving].some(({ picture }) => picture === card.picture)) cards.push(card);
@@ -56,7 +56,7 @@ async function refill() {
 
 function advance() {
   render();
-  if (cards.length < AHEAD / 2 && !exhausted) refill();
+  if (cards.length < PREFETCHED_CARDS / 2 && !exhausted) refill();
 }
 
 function answer(label) {
@@ -73,7 +73,7 @@ function answer(label) {
       if (card.failed) trouble();
     })
     .catch((error) => {
-      // Behind the card on screen, since a key may already be on its way to that one.
+      // It goes back in second place, because the reviewer may be about to answer the card on screen.
       cards.splice(1, 0, Object.assign(card, { failed: true }));
       if (steps.includes(step)) steps.splice(steps.indexOf(step), 1);
       byId("last").textContent = "";
@@ -101,7 +101,7 @@ async function undo() {
     const answered = await step.saved.catch(() => null);
     if (!answered) return;
     try {
-      const { kept } = await takeBack(answered.batch);
+      const { kept } = await undoBatch(answered.batch);
       if (kept) return trouble("Somebody has labelled that image since, and their label stays.");
     } catch (error) {
       steps.push(step);

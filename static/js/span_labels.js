@@ -1,10 +1,10 @@
 // Choosing a span of the timeline, by dragging or by keys, and labelling it.
 
 import { byId } from "./elements.js";
-import { isCommand } from "./keys.js";
+import { isShortcut } from "./keyboard_shortcuts.js";
 import { post, send, trouble } from "./server.js";
 
-const INVITATION = "Drag across the timeline, or step to a span. Then choose a state.";
+const INSTRUCTIONS = "Drag across the timeline to select a span, or jump to one with the buttons above. Then choose a state.";
 
 export class SpanLabeller {
   active = false;
@@ -28,20 +28,20 @@ export class SpanLabeller {
     for (const button of document.querySelectorAll("[data-step]")) {
       button.addEventListener("click", () => this.#step(button));
     }
-    addEventListener("keydown", (event) => this.active && isCommand(event) && this.#nudge(event));
+    addEventListener("keydown", (event) => this.active && isShortcut(event) && this.#nudge(event));
   }
 
   select(span) {
     this.span = span?.map(Math.round);
     this.#at = span?.[0] ?? this.#at;
     const clock = (end) => this.view.time().clock(end);
-    byId("span").textContent = span ? this.span.map(clock).join(" to ") : this.active ? INVITATION : "";
+    byId("span").textContent = span ? this.span.map(clock).join(" to ") : this.active ? INSTRUCTIONS : "";
   }
 
   async #step({ dataset: { step, back, source } }) {
     try {
       const { span } = await send("GET", `${source}?to=${step}&at=${this.#at}&back=${back !== undefined}`);
-      if (!span) return (byId("span").textContent = "There is no other in that direction.");
+      if (!span) return (byId("span").textContent = "There is no further span of this kind in that direction.");
       this.select(span);
       this.view.reveal(span);
     } catch (error) {

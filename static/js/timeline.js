@@ -2,7 +2,7 @@
 
 import { byId } from "./elements.js";
 import { TimeAxis, laneAxis, stateBars } from "./lanes.js";
-import { Monitor } from "./monitor.js";
+import { FramePreview } from "./frame_preview.js";
 import { asText, axis, colour, draw, line } from "./plot.js";
 import { refusalOf, trouble } from "./server.js";
 import { SpanLabeller } from "./span_labels.js";
@@ -69,7 +69,7 @@ function render() {
     xaxis: { ...time.layout(range), anchor: "y4" },
     yaxis: laneAxis(shown.map((name) => LANES[name]), { domain: [0.76, 1] }),
     yaxis2: axis(`Coal rate (${asText(data.bands.unit)})`, fixed([0.34, 0.73], { range: [-0.03 * top, top], showgrid: false })),
-    yaxis3: axis("Flicker<br>(levels)", fixed([frequencyTop + 0.035, flickerTop])),
+    yaxis3: axis("Flicker<br>(grey levels)", fixed([frequencyTop + 0.035, flickerTop])),
     yaxis4: axis("Peak<br>(Hz)", fixed([0, frequencyTop])),
   });
 }
@@ -93,23 +93,23 @@ const shown = () => range ?? [0, time.length_s];
 function reveal([from, to], { near = true } = {}) {
   const [left, right] = shown();
   const margin = Math.max(to - from, 30);
-  monitor.show(from);
+  preview.show(from);
   if (left <= from && to <= right && !(near && right - left > 20 * margin)) return render();
   zoom([Math.max(from - margin, 0), Math.min(to + margin, time.length_s)]);
 }
 
 const labeller = new SpanLabeller({ time: () => time, range: shown, reveal, refresh: () => zoom(range) });
 await load();
-const monitor = new Monitor(() => ({ data, time }));
+const preview = new FramePreview(() => ({ data, time }));
 const asked = new URLSearchParams(location.search);
 if (asked.has("start")) labeller.select(["start", "end"].map((end) => Number(asked.get(end))));
 if (labeller.span) reveal(labeller.span);
-else monitor.show(0);
+else preview.show(0);
 
-byId("play").addEventListener("click", () => monitor.play(labeller.span?.[0] ?? shown()[0]));
+byId("play").addEventListener("click", () => preview.play(labeller.span?.[0] ?? shown()[0]));
 byId("whole").addEventListener("click", () => zoom(undefined));
-element.addEventListener("pointermove", (event) => monitor.show(secondAt(event)));
-element.addEventListener("click", (event) => event.detail < 2 && !labeller.active && monitor.play(secondAt(event)));
+element.addEventListener("pointermove", (event) => preview.show(secondAt(event)));
+element.addEventListener("click", (event) => event.detail < 2 && !labeller.active && preview.play(secondAt(event)));
 element.on("plotly_doubleclick", () => zoom(undefined));
 element.on("plotly_selected", (selected) => {
   if (!selected?.range) return;

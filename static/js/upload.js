@@ -1,9 +1,9 @@
 // The drop zone: choose files or folders, send them, and start their import.
 
 import { post, trouble } from "./server.js";
-import { forget, upload } from "./tus.js";
+import { forgetUploads, upload } from "./tus.js";
 
-const AT_ONCE = 3;
+const PARALLEL_UPLOADS = 3;
 const form = document.querySelector("[data-upload]");
 const zone = form.querySelector(".dropzone");
 const [status, bar] = [zone.querySelector("[data-status]"), zone.querySelector("progress")];
@@ -37,7 +37,7 @@ async function datasetId() {
     const fields = ["kind", "name", "burner"].map((name) => [name, given.get(name) || undefined]);
     const dataset = await post("/api/v1/datasets/", Object.fromEntries(fields));
     form.dataset.dataset = dataset.id;
-    // After a reload, the dataset's own page takes the upload up again.
+    // After a reload, the dataset's own page resumes the upload.
     history.replaceState(null, "", dataset.page);
   }
   return form.dataset.dataset;
@@ -57,7 +57,7 @@ async function sendAll(endpoint) {
       chosen.delete(key);
     }
   }
-  const outcomes = await Promise.allSettled(Array.from({ length: AT_ONCE }, sender));
+  const outcomes = await Promise.allSettled(Array.from({ length: PARALLEL_UPLOADS }, sender));
   const failure = outcomes.find(({ reason }) => reason);
   if (failure) throw failure.reason;
 }
@@ -93,7 +93,7 @@ form.addEventListener("submit", async (event) => {
     const dataset = `/api/v1/datasets/${await datasetId()}`;
     await sendAll(`${dataset}/uploads/`);
     const job = await post(`${dataset}/import/`);
-    forget(`${dataset}/uploads/`);
+    forgetUploads(`${dataset}/uploads/`);
     location.assign(`/jobs/${job.id}/`);
   } catch (error) {
     trouble(error.message);

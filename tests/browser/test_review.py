@@ -14,7 +14,7 @@ QUEUE = "/fire/runs/2/review/"
 
 
 def shown(page):
-    return int(re.search(r"\d+", page.locator("#lens img[src]").get_attribute("src"))[0])
+    return int(re.search(r"\d+", page.locator("#zoomed img[src]").get_attribute("src"))[0])
 
 
 def labels(server):
@@ -31,26 +31,28 @@ def answer(page, key):
 
 
 def test_review_by_keys_with_undo_and_a_save_that_fails(page, trained_installation, look):
-    look("home-trained_installation")
+    look("home-trained")
     page.get_by_role("listitem").get_by_role("link", name="Review").press("Enter")
     expect(page.locator("#tally")).to_have_text("12 waiting · 0 saved")
     expect(page.locator("#similar img")).to_have_count(6)
-    expect(page.locator("#chances dt")).to_have_text(["Together", "ResNet34", "DualArchClassNet"])
+    expect(page.locator("#chances dt")).to_have_text(
+        ["Whole model", "ResNet34", "DualArchClassNet"]
+    )
     page.keyboard.press("h")
     page.keyboard.press("+")
     expect(page.locator("#heat")).to_be_visible()
-    expect(page.locator("#lens")).to_have_attribute("style", re.compile(r"scale\(1.4\)"))
+    expect(page.locator("#zoomed")).to_have_attribute("style", re.compile(r"scale\(1.4\)"))
     page.keyboard.press("0")
     look("review")
     page.keyboard.press("b")
     for giveaway in ("#answer", "#heat", "#similar", "#name"):
         expect(page.locator(giveaway)).to_be_hidden()
 
-    fire, calm, skipped, unclear = (answer(page, key) for key in "fnsc")
+    fire, non_fire, skipped, unclear = (answer(page, key) for key in "fnsc")
     expect(page.locator("#tally")).to_have_text("9 waiting · 3 saved")
-    assert labels(trained_installation) == {fire: "fire", calm: "non_fire", unclear: "unclear"}
+    assert labels(trained_installation) == {fire: "fire", non_fire: "non_fire", unclear: "unclear"}
 
-    for picture in (unclear, skipped, calm):
+    for picture in (unclear, skipped, non_fire):
         answer(page, "u")
         assert shown(page) == picture
     assert labels(trained_installation) == {fire: "fire"}
@@ -60,9 +62,9 @@ def test_review_by_keys_with_undo_and_a_save_that_fails(page, trained_installati
     expect(page.get_by_role("alert")).to_contain_text("was not saved")
     expect(page.locator("#tally")).to_have_text("11 waiting · 1 saved")
     answer(page, "f")
-    assert answer(page, "n") == calm
+    assert answer(page, "n") == non_fire
     expect(page.locator("#tally")).to_have_text("9 waiting · 3 saved")
-    assert labels(trained_installation)[calm] == "non_fire"
+    assert labels(trained_installation)[non_fire] == "non_fire"
     page.faults.remove("Failed to load resource: net::ERR_FAILED")
 
 
@@ -80,7 +82,7 @@ def test_two_reviewers_share_the_queue_and_under_double_review_meet_an_engineer(
         reviewer.goto(trained_installation.address + QUEUE)
         expect(reviewer.locator("#tally")).to_contain_text("12 waiting")
     his = review(bo, "ff")
-    expect(bo.get_by_text("Nothing more for you here")).to_be_visible()
+    expect(bo.get_by_text("Nothing is left for you to review")).to_be_visible()
     hers = review(ada, "ssssssssnn")
     assert len({*his, *hers}) == 12
 
@@ -125,14 +127,14 @@ def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
 
     page.goto(f"{trained_installation.address}/fire/sets/3/images/?run=2")
     page.get_by_label("The model said").select_option("fire")
-    page.get_by_label("Going by").select_option("p_first")
+    page.get_by_label("According to").select_option("p_first")
     press(page, "Filter", then="said=fire")
     boxes = page.locator("#grid input")
     boxes.nth(1).click()
     boxes.nth(3).click(modifiers=["Shift"])
     page.keyboard.press("Shift+ArrowRight")
     look("grid")
-    for key, told in (("n", "Saved the label for 4"), ("u", "Undone"), ("a", "6 chosen")):
+    for key, told in (("n", "Saved the label for 4"), ("u", "Undone"), ("a", "6 selected")):
         page.keyboard.press(key)
         expect(page.locator("#last")).to_contain_text(told)
     assert labels(trained_installation) == {}

@@ -1,13 +1,13 @@
 // Showing one card of the review queue.
 
-import { LABELS, thumbnail } from "./answers.js";
+import { LABELS, thumbnail } from "./label_requests.js";
 import { byId, make } from "./elements.js";
-import { Lens } from "./lens.js";
+import { PanZoom } from "./pan_zoom.js";
 
-const lens = new Lens(byId("stage"), byId("lens"));
+const panZoom = new PanZoom(byId("stage"), byId("zoomed"));
 const pressed = (id) => byId(id).getAttribute("aria-pressed") === "true";
 
-/** Fetch and decode a card's pictures ahead of time. It settles when the large one can be shown. */
+/** Fetch and decode a card's pictures ahead of time. The promise resolves when the large one can be shown. */
 export function prepare(card) {
   card.image = make("img", { src: `/data/pictures/${card.picture}/large.jpg`, alt: card.name, draggable: false });
   const tile = (picture, caption) => make("figure", {}, make("img", { src: thumbnail(picture), alt: "" }), make("figcaption", {}, caption));
@@ -23,16 +23,16 @@ export function show(card) {
   byId("stage").hidden = byId("about").hidden = !card;
   if (!card) return;
   const { naturalWidth, naturalHeight } = card.image;
-  byId("lens").style.setProperty("--shape", naturalWidth / naturalHeight || 1);
-  if (byId("lens").firstElementChild !== card.image) {
-    byId("lens").firstElementChild.replaceWith(card.image);
+  byId("zoomed").style.setProperty("--shape", naturalWidth / naturalHeight || 1);
+  if (byId("zoomed").firstElementChild !== card.image) {
+    byId("zoomed").firstElementChild.replaceWith(card.image);
     byId("with-near-duplicates").checked = true;
-    lens.reset();
+    panZoom.reset();
   }
-  // A spot check measures the model's error, which a sight of its answer would bias.
+  // A spot check measures the model's error rate. Seeing the model's answer would bias the reviewer.
   const blind = pressed("blind") || card.audit;
   byId("name").textContent = blind ? "" : card.name;
-  byId("hidden-answer").textContent = blind ? `${card.audit ? "A spot check. " : ""}The model's answer is hidden.` : "";
+  byId("hidden-answer").textContent = blind ? `${card.audit ? "This image is a spot check, picked at random. " : ""}The model's answer is hidden.` : "";
   byId("answer").hidden = blind;
   if (!blind) showAnswer(card);
   byId("heat").hidden = blind || !pressed("show-heat");
@@ -45,7 +45,7 @@ export function show(card) {
 
 function showAnswer({ label, page, reason, chances }) {
   Object.assign(byId("said"), { className: `state ${label}`, textContent: `The model says ${LABELS[label].toLowerCase()}`, href: page });
-  byId("reason").textContent = reason ? `Deferred: ${reason}.` : "It was decided without a second look.";
+  byId("reason").textContent = reason ? `Passed to the second stage: ${reason}.` : "The first stage decided it alone.";
   const asked = Object.entries(chances).filter(([, chance]) => chance !== null);
   byId("chances").replaceChildren(...asked.flatMap(([name, chance]) => [make("dt", {}, name), make("dd", {}, `${(100 * chance).toFixed(1)}% fire`)]));
 }

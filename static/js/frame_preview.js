@@ -2,7 +2,7 @@
 
 import { STATES } from "./plot.js";
 
-export class Monitor {
+export class FramePreview {
   #frame = document.getElementById("frame");
   #clip = document.getElementById("clip");
   #caption = document.getElementById("moment");

@@ -5,17 +5,17 @@ import { post, send } from "./server.js";
 export const LABELS = { fire: "Fire", non_fire: "Not fire", unclear: "Can't tell" };
 export const thumbnail = (picture) => `/data/pictures/${picture}/small.jpg`;
 
-let line = Promise.resolve();
+let latestRequest = Promise.resolve();
 let unsaved = 0;
 
-function inTurn(request) {
+function enqueue(request) {
   unsaved++;
-  const done = line.then(request).finally(() => unsaved--);
-  line = done.catch(() => {});
+  const done = latestRequest.then(request).finally(() => unsaved--);
+  latestRequest = done.catch(() => {});
   return done;
 }
 
-export const save = (answer) => inTurn(() => post("/api/v1/answers/", answer));
-export const takeBack = (batch) => inTurn(() => send("DELETE", `/api/v1/answers/${batch}/`));
+export const save = (answer) => enqueue(() => post("/api/v1/answers/", answer));
+export const undoBatch = (batch) => enqueue(() => send("DELETE", `/api/v1/answers/${batch}/`));
 
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());

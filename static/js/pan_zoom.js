@@ -1,12 +1,12 @@
 // Zoom and pan, by wheel, pointer and keys.
 
-import { isCommand } from "./keys.js";
+import { isShortcut } from "./keyboard_shortcuts.js";
 
 const STEP = 1.4;
-const MOST = 16;
+const MAX_SCALE = 16;
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
-export class Lens {
+export class PanZoom {
   #scale = 1;
   #x = 0;
   #y = 0;
@@ -24,7 +24,7 @@ export class Lens {
     stage.addEventListener("dblclick", (event) => zoomAt(this.#scale > 1 ? 0 : 3, event));
     stage.addEventListener("pointermove", (event) => event.buttons && this.#pan(event.movementX, event.movementY));
     addEventListener("keydown", (event) => {
-      if (!isCommand(event)) return;
+      if (!isShortcut(event)) return;
       const factor = { "+": STEP, "=": STEP, "-": 1 / STEP, 0: 0 }[event.key];
       if (factor !== undefined) this.#zoom(factor, 0, 0);
       if (ARROWS[event.key] && this.#scale > 1) {
@@ -40,7 +40,7 @@ export class Lens {
 
   /** The point (x, y) from the stage's centre stays where it is. */
   #zoom(factor, x, y) {
-    const scale = Math.min(Math.max(this.#scale * factor, 1), MOST);
+    const scale = Math.min(Math.max(this.#scale * factor, 1), MAX_SCALE);
     const growth = scale / this.#scale - 1;
     this.#scale = scale;
     this.#pan((this.#x - x) * growth, (this.#y - y) * growth);
