@@ -18,7 +18,7 @@ from ml.burner.recipe import BurnerRecipe
 class TrainingViewSet(viewsets.ViewSet):
     @extend_schema(request=serializers.BurnerTrainingSerializer, responses=ACCEPTED)
     def create(self, request: Request) -> Response:
-        """Train a burner model on a campaign. The job makes a version, and a run of it."""
+        """Train a burner model. The job saves a version, and its timeline of the campaign."""
         given = validated(serializers.BurnerTrainingSerializer, request)
         dataset, name = given.pop("dataset"), given.pop("name")
         recipe = BurnerRecipe.from_json(given)
@@ -49,7 +49,7 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
     @extend_schema(responses=serializers.EpisodeSerializer(many=True), filters=False)
     @action(detail=True)
     def episodes(self, request: Request, pk: str) -> Response:
-        """A row for each unbroken run of one state."""
+        """A row for each episode: an unbroken stretch of one state."""
         return paged(
             request,
             self.get_object().episodes.select_related("recording"),

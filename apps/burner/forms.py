@@ -9,15 +9,36 @@ from apps.registry.models import ModelKind
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
 from ml.labels import FLAME_STATES, State
 
+LAG_HELP = (
+    "How long the flame takes to follow the coal-rate log, including any difference between the "
+    "two clocks."
+)
+
 
 class BurnerTrainingForm(TrainingForm):
-    method = forms.ChoiceField(choices=[(method.value, method.label) for method in BurnerMethod])
-    lag_s = forms.IntegerField(
-        label="Lag behind the log (s)", required=False, help_text="Left empty, it is estimated."
+    method = forms.ChoiceField(
+        choices=[(method.value, method.label) for method in BurnerMethod],
+        help_text="Keep the first method, unless you are repeating the paper's experiments.",
     )
-    window_s = forms.IntegerField(label="Averaging window (s)", initial=BurnerRecipe.window_s)
-    mixtures = forms.IntegerField(label="Gaussians for each state", initial=BurnerRecipe.mixtures)
-    latent_size = forms.IntegerField(initial=BurnerRecipe.latent_size)
+    lag_s = forms.IntegerField(
+        label="Lag behind the log (s)",
+        required=False,
+        help_text=f"{LAG_HELP} Leave it empty to have it estimated.",
+    )
+    window_s = forms.IntegerField(
+        label="Averaging window (s)",
+        initial=BurnerRecipe.window_s,
+        help_text="A longer window gives steadier states, but reacts later.",
+    )
+    mixtures = forms.IntegerField(
+        label="Gaussians for each state",
+        initial=BurnerRecipe.mixtures,
+        help_text="Raise it if one state can look several different ways.",
+    )
+    latent_size = forms.IntegerField(
+        initial=BurnerRecipe.latent_size,
+        help_text="How many numbers the auto-encoder reduces each picture to.",
+    )
 
 
 class ClassificationForm(VersionForm):
@@ -34,13 +55,13 @@ class StudyForm(forms.Form):
         label="Test campaign",
         required=False,
         empty_label="None",
-        help_text="For the comparison: another day of the same burner.",
+        help_text="Only the comparison of methods uses it. Choose another day of the same burner.",
     )
     preset = TrainingForm.base_fields["preset"]
 
 
 class LagForm(forms.Form):
-    lag_s = forms.IntegerField(label="Lag behind the log (s)")
+    lag_s = forms.IntegerField(label="Lag behind the log (s)", help_text=LAG_HELP)
 
 
 class NamesForm(forms.Form):

@@ -12,7 +12,10 @@ from ml.labels import State
 
 class BurnerTrainingSerializer(TrainingSerializer):
     method = serializers.ChoiceField(list(map(str, BurnerMethod)), required=False)
-    lag_s = serializers.IntegerField(required=False, help_text="Left out, it is estimated.")
+    lag_s = serializers.IntegerField(
+        required=False,
+        help_text="Seconds by which the flame follows the log. By default, it is estimated.",
+    )
     window_s = serializers.IntegerField(required=False)
     mixtures = serializers.IntegerField(required=False)
     latent_size = serializers.IntegerField(required=False)
@@ -20,8 +23,14 @@ class BurnerTrainingSerializer(TrainingSerializer):
 
 class BurnerClassificationSerializer(ClassificationSerializer):
     hindsight = serializers.BooleanField(default=False)
-    lag_s = serializers.IntegerField(required=False, help_text="Left out, it is the model's.")
-    window_s = serializers.IntegerField(required=False, help_text="Left out, it is the model's.")
+    lag_s = serializers.IntegerField(
+        required=False,
+        help_text="Seconds by which the flame follows the log. By default, the model's own lag.",
+    )
+    window_s = serializers.IntegerField(
+        required=False,
+        help_text="Seconds to average into one observation. By default, the model's own window.",
+    )
 
 
 class BurnerRunSerializer(serializers.ModelSerializer[Run]):
@@ -45,7 +54,7 @@ class BurnerRunSerializer(serializers.ModelSerializer[Run]):
 
 
 class SecondSerializer(serializers.Serializer[Any]):
-    """Describes a row of `results.SecondRows`."""
+    """One second of a timeline."""
 
     time = serializers.DateTimeField(allow_null=True)
     source = serializers.CharField()  # type: ignore[assignment]

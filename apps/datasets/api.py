@@ -39,7 +39,7 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
         return Response(self.get_serializer(dataset).data, status=status.HTTP_201_CREATED)
 
     def destroy(self, request: Request, pk: str) -> Response:
-        """Discard a dataset that nothing has been made from."""
+        """Discard a dataset. This is refused while a model, a run or a job uses it."""
         services.delete_dataset(self.get_object(), user=caller(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
@@ -49,7 +49,7 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
     @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
     @max_file_size(receiving.largest_file)
     def files(self, request: Request, pk: str) -> Response:
-        """Add one file whole. To resume large ones, use tus at `uploads/` beside this."""
+        """Add one file in one request. For a resumable upload, use tus at `uploads/` instead."""
         given = validated(serializers.FileSerializer, request)
         upload = receiving.add_file(
             self.get_object(),
@@ -68,7 +68,7 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"], url_path="confirm-burner")
     def confirm_burner(self, request: Request, pk: str) -> Response:
-        """Say that a campaign which a command made does show its burner."""
+        """Confirm the burner of a campaign that was made from the command line without one."""
         services.confirm_burner(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
@@ -80,7 +80,7 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
 
     @downloadable("text/csv")
     def labels(self, request: Request, pk: str) -> StreamingHttpResponse:
-        """The labels that count now: a row for each picture, or for each span."""
+        """The current labels as CSV: a row for each image, or for each span of a campaign."""
         dataset = self.get_object()
         return csv_download(f"labels-{dataset.pk}.csv", exports.labels_csv(dataset))
 
@@ -100,7 +100,10 @@ class LogViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet[CoalLog]):
     @extend_schema(request=serializers.LogReadingSerializer, responses=ACCEPTED)
     @action(detail=True, methods=["post"])
     def read(self, request: Request, pk: str) -> Response:
-        """Choose the tag, or answer the log's `problem`. What is left out stays as it was."""
+        """Read the log again, with another tag or other settings.
+
+        Use this to resolve the log's `problem`. Settings that you leave out keep their values.
+        """
         log, given = self.get_object(), validated(serializers.LogReadingSerializer, request)
         tag = given.pop("tag", log.tag)
         options = LogOptions(**log.settings | given)
@@ -120,7 +123,7 @@ class PictureViewSet(viewsets.ReadOnlyModelViewSet[Picture]):
     @extend_schema(request=serializers.LabelSerializer)
     @action(detail=True, methods=["post"])
     def label(self, request: Request, pk: str) -> Response:
-        """Label a picture. An empty label takes the present one away."""
+        """Label an image. An empty label removes the current one."""
         label = validated(serializers.LabelSerializer, request)["label"]
         voting.answer([self.get_object().pk], label, user=caller(request))
         return self.retrieve(request)
@@ -136,7 +139,7 @@ class AnswerViewSet(viewsets.ViewSet):
         request=serializers.AnswerSerializer, responses={200: serializers.AnsweredSerializer}
     )
     def create(self, request: Request) -> Response:
-        """Either all are saved, or none. Repeating a batch changes nothing."""
+        """Label the images. Either all are saved, or none. Repeating a batch changes nothing."""
         given = validated(serializers.AnswerSerializer, request)
         ids = set(given["pictures"])
         pictures = Picture.objects.filter(pk__in=ids)
@@ -152,12 +155,12 @@ class AnswerViewSet(viewsets.ViewSet):
         responses={200: serializers.UndoneSerializer},
     )
     def destroy(self, request: Request, pk: str) -> Response:
-        """Undo one of your own batches."""
+        """Undo a batch of labels that you gave."""
         return Response({"kept": voting.undo(UUID(pk), user=caller(request))})
 
 
 class SpanLabelViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[SpanLabel]):
-    """States given to stretches of a recording. Where two overlap, the later counts."""
+    """Labels for spans of a recording. Where two overlap, the later one counts."""
 
     queryset = SpanLabel.objects.select_related("author")
     serializer_class = serializers.SpanLabelSerializer

@@ -23,19 +23,33 @@ def add_log_arguments(parser: ArgumentParser) -> None:
     dates = parser.add_mutually_exclusive_group()
     for order, example in zip(DateOrder, ("3 April", "4 March"), strict=True):
         flag = f"--{order.replace('_', '-')}"
-        text = f"03/04/2025 is {example}"
+        text = f"read 03/04/2025 in the log as {example}"
         dates.add_argument(flag, dest="date_order", action="store_const", const=order, help=text)
     marks = parser.add_mutually_exclusive_group()
     for mark in DecimalMark:
-        flag, text = f"--decimal-{mark.name.lower()}", f"1{mark}234 is a little over 1"
+        flag, text = f"--decimal-{mark.name.lower()}", f"read 1{mark}234 as a little over 1"
         marks.add_argument(flag, dest="decimal_mark", action="store_const", const=mark, help=text)
-    parser.add_argument("--timezone", dest="time_zone", help="the log's zone (default: the site's)")
     parser.add_argument(
-        "--valid-range", nargs=2, type=float, metavar=("LOW", "HIGH"), help="other values are bad"
+        "--timezone", dest="time_zone", help="the log's time zone (default: the site's)"
     )
-    parser.add_argument("--bad-quality", dest="bad_codes", metavar="CODES", help="such as 0,64")
     parser.add_argument(
-        "--hold", dest="hold_s", type=float, help="seconds that a value lasts at most"
+        "--valid-range",
+        nargs=2,
+        type=float,
+        metavar=("LOW", "HIGH"),
+        help="the plausible coal rates; values outside this range count as bad",
+    )
+    parser.add_argument(
+        "--bad-quality",
+        dest="bad_codes",
+        metavar="CODES",
+        help="the quality codes that mark a bad value, such as 0,64",
+    )
+    parser.add_argument(
+        "--hold",
+        dest="hold_s",
+        type=float,
+        help="the longest that a logged value lasts, in seconds (default: 600, or more if sparse)",
     )
     # Python before 3.13 takes -1e6 for an option's name.
     parser._negative_number_matcher = re.compile(r"-\.?\d")
@@ -71,7 +85,7 @@ def import_paths(
     require_content(dataset)
     notes = [f"Left out: {skipped}" for skipped in dataset.skipped.all()]
     notes += [
-        f"{r}: damaged or cut off; its good part is used."
+        f"{r}: damaged or cut off; the part that can be read is used."
         for r in dataset.recordings.filter(damaged=True)
     ]
     notes += [
@@ -92,7 +106,9 @@ def import_paths(
 
 def require_writable(output: Path) -> None:
     if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
-        raise InputError(f"{output}: this file cannot be written. Check its folder.")
+        raise InputError(
+            f"{output}: this file cannot be written. Check that its folder exists and is writable."
+        )
 
 
 def write_lines(output: Path, lines: Iterable[str]) -> None:

@@ -6,29 +6,52 @@ from apps.datasets.models import CLASSES, CoalLog, PictureLabel
 from apps.plant.forms import time_zone_choices
 from ml.readers.log.options import DateOrder, DecimalMark
 
-AS_FOUND = ("", "Work it out from the file")
+DETECT = ("", "Work it out from the file")
 
 
 class LogForm(forms.Form):
-    tag = forms.ChoiceField(label="Coal-rate tag")
-    time_zone = forms.ChoiceField(label="Its time zone", choices=time_zone_choices)
+    tag = forms.ChoiceField(
+        label="Coal-rate tag", help_text="The tag or column that holds this burner's coal rate."
+    )
+    time_zone = forms.ChoiceField(
+        label="Time zone of the log",
+        choices=time_zone_choices,
+        help_text="It applies to time stamps that do not state their own zone.",
+    )
     date_order = forms.ChoiceField(
         label="Dates",
+        help_text="03/04/2025 is 3 April if the day comes first, or 4 March if the month does.",
         required=False,
         choices=[
-            AS_FOUND,
+            DETECT,
             (DateOrder.DAY_FIRST, "Day first"),
             (DateOrder.MONTH_FIRST, "Month first"),
         ],
     )
     decimal_mark = forms.ChoiceField(
         required=False,
-        choices=[AS_FOUND, (DecimalMark.POINT, "Point: 58.2"), (DecimalMark.COMMA, "Comma: 58,2")],
+        choices=[DETECT, (DecimalMark.POINT, "Point: 58.2"), (DecimalMark.COMMA, "Comma: 58,2")],
     )
-    valid_low = forms.FloatField(label="Lowest plausible value")
-    valid_high = forms.FloatField(label="Highest plausible value")
-    hold_s = forms.FloatField(label="Hold a value for at most (s)", required=False, min_value=1)
-    bad_codes = forms.CharField(label="Quality codes that mean bad", required=False)
+    valid_low = forms.FloatField(
+        label="Lowest plausible value", help_text="Lower values count as bad."
+    )
+    valid_high = forms.FloatField(
+        label="Highest plausible value", help_text="Higher values count as bad."
+    )
+    hold_s = forms.FloatField(
+        label="Longest that a value lasts (s)",
+        required=False,
+        min_value=1,
+        help_text=(
+            "After this long with no new value, the coal rate is unknown. The default is 10 "
+            "minutes, or longer for a sparse log."
+        ),
+    )
+    bad_codes = forms.CharField(
+        label="Quality codes that mean bad",
+        required=False,
+        help_text="Separate them with commas, such as 0,64.",
+    )
 
     def __init__(self, log: CoalLog, data: Any = None) -> None:
         super().__init__(data, initial={"tag": log.tag, **log.settings}, auto_id=f"log{log.pk}_%s")
@@ -53,5 +76,5 @@ class LabelForm(forms.Form):
 class RulesForm(forms.Form):
     double_review = forms.BooleanField(label="A label needs two reviewers to agree", required=False)
     test_only = forms.BooleanField(
-        label="Keep it for testing: no model learns from it", required=False
+        label="Keep this set for testing, so that no model learns from it", required=False
     )

@@ -69,7 +69,7 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
 class NewDatasetSerializer(serializers.Serializer[Any]):
     kind = serializers.ChoiceField(DatasetKind.choices)
     name = serializers.CharField(max_length=200, required=False, allow_blank=True)
-    burner = serializers.CharField(required=False, help_text="A campaign's burner, by name.")
+    burner = serializers.CharField(required=False, help_text="For a campaign, the burner's name.")
     simulated = serializers.BooleanField(default=False)
 
 
@@ -124,17 +124,26 @@ class AnswerSerializer(LabelSerializer):
     with_twins = serializers.BooleanField(
         default=False, help_text="Also label their unlabelled near-duplicates."
     )
-    batch = serializers.UUIDField(required=False, help_text="Choose one, to make a retry safe.")
+    batch = serializers.UUIDField(
+        required=False,
+        help_text=(
+            "A UUID of your choice. A request that is repeated with the same one counts once."
+        ),
+    )
 
 
 class AnsweredSerializer(serializers.Serializer[Any]):
     batch = serializers.UUIDField()
-    count = serializers.IntegerField(help_text="With the near-duplicates.")
+    count = serializers.IntegerField(help_text="How many images, including near-duplicates.")
     pictures = PictureSerializer(many=True)
 
 
 class UndoneSerializer(serializers.Serializer[Any]):
-    kept = serializers.IntegerField(help_text="Labels that stay, because they were given later.")
+    kept = serializers.IntegerField(
+        help_text=(
+            "How many labels were not undone, because the image has been labelled again since."
+        )
+    )
 
 
 class SpanLabelSerializer(serializers.ModelSerializer[SpanLabel]):

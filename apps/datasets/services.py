@@ -123,7 +123,9 @@ def correct_recording(
         change = recording.stretch / before
         if change != 1 and deletion.users_of(recording):
             raise InputError(
-                "This campaign has timelines at the old rate. Upload the file as a new campaign."
+                f"The frame rate of {recording.file_name} cannot change, because this campaign "
+                "has timelines at the old rate. Delete them, or upload the file as a new "
+                "campaign."
             )
         recording.duration_s *= change
         recording.span_labels.update(start_s=F("start_s") * change, end_s=F("end_s") * change)

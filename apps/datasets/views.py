@@ -63,7 +63,8 @@ def correct_recording(request: SignedIn, pk: int) -> HttpResponse:
     services.correct_recording(recording, **cleaned(RecordingForm(request.POST)), user=request.user)
     messages.success(
         request,
-        f"{recording.file_name} is corrected. Any states that it gave the tags at its old time "
+        f"{recording.file_name} is corrected. States that were already written to the tags at its "
+        "old time "
         "stay there until you reprocess that range.",
     )
     return redirect(recording.dataset)

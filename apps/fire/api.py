@@ -29,7 +29,7 @@ class TrainingViewSet(viewsets.ViewSet):
 
 
 class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
-    """Three-way decisions on image sets."""
+    """Runs of fire models: a version's decision on each image of a set."""
 
     queryset = Run.objects.all()
     serializer_class = serializers.FireRunSerializer
@@ -58,7 +58,7 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
     @extend_schema(responses=serializers.EventSerializer(many=True), filters=False)
     @action(detail=True)
     def events(self, request: Request, pk: str) -> Response:
-        """The fires in the set's videos."""
+        """The fire events in the set's videos."""
         videos = selectors.videos(self.get_object())
         events = [{"path": video["path"], **event} for video in videos for event in video["events"]]
         return paged(request, events)

@@ -3,8 +3,8 @@
 from apps.registry.models import ModelVersion
 
 ERRORS = {
-    "fire": ("fires", "negative"),
-    "non_fire": ("images without fire", "positive"),
+    "fire": ("fires", "not fire"),
+    "non_fire": ("images without fire", "fire"),
 }
 
 
@@ -12,24 +12,28 @@ def bounds(version: ModelVersion) -> list[str]:
     """For each class, what its threshold guarantees, or why it guarantees nothing."""
     sentences = []
     for label, bound in version.details["certificates"].items():
-        images, domain = ERRORS[label]
-        claim = f"at most {bound['rate'] * 100:g}% of {images} land in the {domain} domain"
+        images, wrong_answer = ERRORS[label]
+        claim = (
+            f"the first stage wrongly decides at most {bound['rate'] * 100:g}% of {images} "
+            f"as {wrong_answer}"
+        )
         confidence = f"{bound['confidence'] * 100:g}% confidence"
         if bound["certified"]:
             sentences.append(f"On scenes like the validation images, {claim}, with {confidence}.")
         else:
             sentences.append(
-                f"Validation had {bound['examples']:,} {images}: too few to certify, with "
-                f"{confidence}, that {claim}. "
+                f"The validation split had {bound['examples']:,} {images}. That is too few to "
+                f"guarantee, with {confidence}, that {claim}. "
                 f"It needs {bound['needed'] - bound['examples']:,} more. "
-                f"The threshold is alpha, {bound['threshold']:.2f}."
+                f"Until then, the threshold is alpha, {bound['threshold']:.2f}."
             )
     return sentences
 
 
 def leaks(version: ModelVersion) -> list[str]:
     return [
-        f"Near-duplicates of training images flatter the {split} split: it holds {count:,}."
+        f"The {split} split holds near-duplicates of training images ({count:,} in all), so its "
+        "scores are higher than they would be on new images."
         for split, count in version.data["near_duplicates_of_training_images"].items()
     ]
 
@@ -38,14 +42,19 @@ def speed(version: ModelVersion) -> list[str]:
     """For each faster precision that was tried, how it agreed with float32."""
     sentences = []
     for precision, found in version.details.get("agreements", {}).items():
-        lost = f"Fires lost: {found['fires_lost']}."
-        outcome = "It runs so where that is faster." if found["passed"] else "It is not used so."
+        lost = f"Fires that it missed as a result: {found['fires_lost']}."
+        outcome = (
+            f"It runs in {precision} wherever that is faster."
+            if found["passed"]
+            else f"It therefore never runs in {precision}."
+        )
         sentences.append(
-            f"In {precision}, the model gave float32's label to {found['same']:,} of "
+            f"In the faster {precision} number format, the model gave the same answer as in "
+            f"float32 for {found['same']:,} of "
             f"{found['images']:,} validation images. {lost} {outcome}"
         )
     if sentences:
         sentences.append(
-            f"The thresholds and scores here are those of {version.details['precision']}."
+            f"The thresholds and scores here were measured in {version.details['precision']}."
         )
     return sentences

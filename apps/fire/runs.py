@@ -72,7 +72,7 @@ def stage_run(stage: Stage, run: Run, decisions: Sequence[Decision]) -> Run:
 
 def run_explanation(attempt: Attempt, *, decision: int) -> None:
     row = Decision.objects.get(pk=decision)
-    attempt.report(Progress("Looking inside the networks", 0))
+    attempt.report(Progress("Making the heat maps", 0))
     model = FireModel.from_bundle(load_bundle(row.run.version))
     maps = heat_maps(model, row.picture.example.read(at_least=512))
     made = [

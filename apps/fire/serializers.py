@@ -26,8 +26,10 @@ class FireRunSerializer(serializers.ModelSerializer[Run]):
 
 class ScoredFireRunSerializer(FireRunSerializer):
     counts = serializers.SerializerMethodField()
-    scores = serializers.SerializerMethodField(help_text="Against the labels as they are now.")
-    audited_error = serializers.SerializerMethodField(help_text="Of the confident decisions.")
+    scores = serializers.SerializerMethodField(help_text="Scores against the current labels.")
+    audited_error = serializers.SerializerMethodField(
+        help_text="The share of the spot-checked confident decisions that were wrong."
+    )
 
     class Meta(FireRunSerializer.Meta):
         fields = [*FireRunSerializer.Meta.fields, "counts", "scores", "audited_error"]

@@ -35,7 +35,10 @@ def start_training(
 ) -> Job:
     require_dataset(dataset, ModelKind.FIRE)
     if dataset.test_only:
-        raise InputError(f"{dataset} is kept for testing, so no model may learn from it.")
+        raise InputError(
+            f"{dataset} is kept for testing, so no model may learn from it. Train on another set, "
+            "or change this set's rules."
+        )
     learnt = dataset.pictures.exclude(split__in=(Split.TEST, Split.VALIDATION))
     try:
         require_enough(
@@ -47,7 +50,9 @@ def start_training(
             f'"{folder}"' for folder, _ in unlabelled_folders(dataset)[:5] if folder
         )
         raise InputError(
-            f"{error} These folders say neither: {unknown}." if unknown else error
+            f"{error} The names of these folders do not say whether they show fire: {unknown}."
+            if unknown
+            else error
         ) from None
     return enqueue_training(
         TRAIN, dataset=dataset, name=name, recipe=recipe, parent=parent, user=user

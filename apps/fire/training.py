@@ -85,6 +85,7 @@ def run_training(
                     precision: asdict(each) | {"passed": each.passed}
                     for precision, each in fitted.agreements.items()
                 },
+                "pretrained": list(map(asdict, fitted.model.pretrained)),
                 "compute": str(Compute.detect()),
             },
             samples=samples,

@@ -51,20 +51,30 @@ class ModelFileSerializer(serializers.Serializer[Any]):
 
 
 class PromotionSerializer(serializers.Serializer[Any]):
-    burner = serializers.CharField(required=False, help_text="By name. The default is its own.")
+    burner = serializers.CharField(
+        required=False,
+        help_text="The burner's name. By default, the one that the version was trained on.",
+    )
     alias = serializers.CharField(
-        default="", help_text="A burner that is also given is put on this alias."
+        default="",
+        help_text=(
+            "The alias to point at the version. If you also give a burner, it will use this alias."
+        ),
     )
 
 
 class RollBackSerializer(serializers.Serializer[Any]):
     replaces = serializers.IntegerField(
-        required=False, help_text="The version to take back. Give it to make a retry safe."
+        required=False,
+        help_text=(
+            "The id of the version now in production. With it, a repeated request cannot roll "
+            "back twice."
+        ),
     )
 
 
 class AliasSerializer(serializers.ModelSerializer[Alias]):
-    burners = serializers.SerializerMethodField(help_text="The ids of those that it serves.")
+    burners = serializers.SerializerMethodField(help_text="The ids of the burners that use it.")
 
     class Meta:
         model = Alias
@@ -83,7 +93,7 @@ class AliasViewSet(viewsets.ReadOnlyModelViewSet[Alias]):
     @extend_schema(request=RollBackSerializer)
     @action(detail=True, methods=["post"], url_path="roll-back")
     def roll_back(self, request: Request, pk: str) -> Response:
-        """Take the latest promotion back."""
+        """Undo the latest promotion."""
         alias, given = self.get_object(), validated(RollBackSerializer, request)
         replaces = given.get("replaces", alias.version_id)
         promotion.roll_back(alias, replaces=replaces, user=caller(request))
@@ -91,7 +101,7 @@ class AliasViewSet(viewsets.ReadOnlyModelViewSet[Alias]):
 
 
 class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet[ModelVersion]):
-    """Each training's model, with the data, settings and seed that made it, and its scores."""
+    """Model versions, each with its training data, settings, seed and scores."""
 
     queryset = ModelVersion.objects.defer("details")
     serializer_class = ModelVersionSerializer
@@ -100,7 +110,7 @@ class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet[ModelVersion]):
     @extend_schema(request=PromotionSerializer, responses=AliasSerializer)
     @action(detail=True, methods=["post"])
     def promote(self, request: Request, pk: str) -> Response:
-        """Put it in production. What the tags have recorded stays as it is."""
+        """Put the version in production. Values already in the tags do not change."""
         version, given = self.get_object(), validated(PromotionSerializer, request)
         burner = find_burner(given["burner"]) if "burner" in given else None
         alias = promotion.put_in_production(
@@ -116,7 +126,7 @@ class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet[ModelVersion]):
 
     @downloadable("text/csv")
     def lessons(self, request: Request, pk: str) -> StreamingHttpResponse:
-        """Each image that a fire model met, with the split and the label that it had then."""
+        """A fire version's training, validation and test images, with their labels at the time."""
         rows = self.get_object().training_samples.values(
             "sha256", "split", "label", file=F("picture__path")
         )

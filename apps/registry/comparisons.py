@@ -25,14 +25,14 @@ LatestRun = Callable[["Comparison", ModelVersion], RunT | None]
 
 
 class ComparisonForm(forms.Form):
-    alias = forms.CharField(label="For the burner, camera or group", required=False, max_length=100)
+    alias = forms.CharField(label="Alias (burner, camera or group)", required=False, max_length=100)
     old = forms.ModelChoiceField(
         ModelVersion.objects.none(),
-        label="Beside",
+        label="Compare with",
         required=False,
         empty_label="The version in production",
     )
-    dataset = forms.ModelChoiceField(Dataset.objects.none(), label="Tested on", required=False)
+    dataset = forms.ModelChoiceField(Dataset.objects.none(), label="Test on", required=False)
 
     def __init__(self, version: ModelVersion, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -11,16 +11,28 @@ from ml.schedule import Preset
 PRESETS = [
     (Preset.QUICK.value, "Quick: a first look"),
     (Preset.STANDARD.value, "Standard: for real use"),
-    (Preset.PAPER.value, "Paper: many epochs, for a GPU"),
+    (Preset.PAPER.value, "Paper: very long, for a GPU"),
 ]
 
 
 class TrainingForm(forms.Form):
     """All fields but the first two are shown under "More settings"."""
 
-    name = forms.CharField(label="Model name", max_length=LONGEST_NAME)
-    preset = forms.ChoiceField(label="Training", choices=PRESETS, initial=Preset.STANDARD.value)
-    seed = forms.IntegerField(initial=0)
+    name = forms.CharField(
+        label="Model name",
+        max_length=LONGEST_NAME,
+        help_text="If a model has this name, it gets a new version.",
+    )
+    preset = forms.ChoiceField(
+        label="Training",
+        choices=PRESETS,
+        initial=Preset.STANDARD.value,
+        help_text="This sets how long the training runs.",
+    )
+    seed = forms.IntegerField(
+        initial=0,
+        help_text="It fixes the random choices. Another seed gives a slightly different model.",
+    )
     field_order = ["name", "preset", "method"]
 
 

@@ -1,4 +1,4 @@
-"""Which version is in production for a view, and how that came to be."""
+"""Aliases: promoting versions, rolling them back, and assigning burners to them."""
 
 from collections.abc import Iterable
 
@@ -15,7 +15,7 @@ from ml.errors import InputError
 
 
 def alias_of(burner: Burner) -> Alias | None:
-    """The one place that says which version is in production for a burner."""
+    """The alias that decides which version is in production for a burner."""
     return Alias.objects.listed().filter(assignments__burner=burner).first()
 
 
@@ -24,7 +24,7 @@ def alias_name_for(burner: Burner) -> str:
 
 
 def find_alias(kind: str, name: str) -> Alias:
-    """By its own name, or by that of the one burner that it serves."""
+    """Find an alias by its name, or by the name of the only burner that uses it."""
     name, aliases = name.strip().removesuffix("@production"), Alias.objects.filter(kind=kind)
     if assignment := BurnerAssignment.objects.filter(alias__in=aliases, burner__name=name).first():
         if assignment.alias.name != name:
@@ -52,7 +52,10 @@ def promote(version: ModelVersion, *, name: str, replaces: int | None, user: Use
     )
     if replaces != (None if new else alias.version_id):
         now = "nothing" if new else alias.version
-        raise InputError(f"Production for {alias} holds {now} now. Compare with that first.")
+        raise InputError(
+            f"{alias} has changed since your comparison: {now} is in production now. Reload the "
+            "comparison before you promote."
+        )
     if replaces == version.pk:
         raise InputError(f"{version} is already in production for {alias}.")
     if version.kind == ModelKind.BURNER:
@@ -66,7 +69,7 @@ def promote(version: ModelVersion, *, name: str, replaces: int | None, user: Use
 def put_in_production(
     version: ModelVersion, *, burner: Burner | None = None, alias: str = "", user: User | None
 ) -> Alias:
-    """Promote over whatever is there. Given both a burner and an alias, that alias serves it."""
+    """Promote without comparing. Given both a burner and an alias, assign one to the other."""
     if burner and version.kind != ModelKind.BURNER:
         raise InputError(f"{version} is not a burner model.")
     burner = burner or (None if alias else version.burner)
@@ -84,7 +87,7 @@ def put_in_production(
 
 
 def _require_serves_only(alias: Alias, burner: Burner) -> None:
-    """What is asked for one burner must not change others."""
+    """Refuse a change for one burner that would also affect others."""
     if others := Burner.objects.filter(assignment__alias=alias).exclude(pk=burner.pk):
         raise InputError(
             f"{alias} also serves {', '.join(map(str, others))}. To change them all, name only "
@@ -94,12 +97,18 @@ def _require_serves_only(alias: Alias, burner: Burner) -> None:
 
 @transaction.atomic
 def roll_back(alias: Alias, *, replaces: int, user: User | None) -> Alias:
-    """Take the latest promotion back. Doing so again takes back the one before it."""
+    """Undo the latest promotion. Calling this again undoes the one before it."""
     alias = Alias.objects.select_for_update().get(pk=alias.pk)
     if alias.version_id != replaces:
-        raise InputError(f"Production for {alias} holds {alias.version} now. Look again first.")
+        raise InputError(
+            f"{alias} has changed: {alias.version} is in production now. Check that you still "
+            "want to roll back."
+        )
     if (earlier := previous_version(alias)) is None:
-        raise InputError(f"No version was in production for {alias} before this one.")
+        raise InputError(
+            f"No version was in production for {alias} before this one, so there is nothing to "
+            "roll back to."
+        )
     return _move(alias, earlier, user, rollback=True)
 
 

@@ -11,7 +11,7 @@ from ml.schedule import Preset
 
 class TrainingSerializer(serializers.Serializer[Any]):
     dataset = serializers.PrimaryKeyRelatedField(queryset=Dataset.objects.all())
-    name = serializers.CharField(help_text="A name that exists gets its next version.")
+    name = serializers.CharField(help_text="If a model has this name, it gets a new version.")
     preset = serializers.ChoiceField(list(map(str, Preset)), required=False)
     seed = serializers.IntegerField(required=False)
 

@@ -32,7 +32,7 @@ from ml.errors import InputError
 
 LONGEST_NAME = 100
 NAME_MARKS = str.maketrans(":@", "  ")
-"""Blanks out the two characters that, in a reference, end a model's name."""
+"""Replaces : and @ with spaces. They are reserved for references such as F3:2."""
 DATASET_KINDS = {ModelKind.BURNER: DatasetKind.CAMPAIGN, ModelKind.FIRE: DatasetKind.IMAGES}
 
 IMPORT = register(
@@ -69,7 +69,7 @@ def stage_version(
     samples: Sequence[TrainingSample] = (),
     **fields: Any,
 ) -> ModelVersion:
-    """It gets its number as the stage is revealed, so that a job which fails uses none up."""
+    """The version is numbered when the stage is revealed, so a failed job leaves no gap."""
     with stage.writing():
         version = ModelVersion.objects.create(number=0, staging=stage.id, **fields)
         FrozenWeights.objects.bulk_create(
@@ -101,7 +101,7 @@ def start_import(file: "File[bytes]", *, user: User | None) -> Job:
 
 
 def delete_version(version: ModelVersion, *, user: User | None) -> None:
-    """Its runs go with it. People's labels stay."""
+    """Delete a version with its runs. Labels are kept."""
     named = Q(arguments__version=version.pk) | Q(arguments__old=version.pk)
     jobs = Job.objects.filter(named | Q(arguments__parent=version.pk), status__in=ACTIVE)
     discard(version, user=user, also_used_by=jobs)
@@ -137,11 +137,14 @@ def require_kind(version: ModelVersion, kind: ModelKind) -> None:
 
 def training_set_of(version: ModelVersion) -> Dataset:
     if version.dataset is None:
-        raise InputError(f"{version} was imported, and what it learnt from is not here.")
+        raise InputError(
+            f"{version} was imported, so its training data is not here. Do this on the "
+            "installation that trained it, or train a new model."
+        )
     return version.dataset
 
 
 def require_dataset(dataset: Dataset, kind: ModelKind) -> None:
-    """Refuse one that models of this kind cannot use, or cannot use yet."""
+    """Refuse a dataset that is of the wrong kind, is empty, or has files still to import."""
     require_imported(dataset, DATASET_KINDS[kind])
     require_content(dataset)

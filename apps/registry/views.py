@@ -28,7 +28,7 @@ class BurnersForm(forms.Form):
 
 
 class ImportForm(forms.Form):
-    file = forms.FileField(label="An exported model")
+    file = forms.FileField(label="An exported model (.zip)")
 
 
 def versions(request: SignedIn) -> HttpResponse:

@@ -22,7 +22,7 @@ from ml.labels import FLAME_STATES, State
 STEPS = (
     (SpanKind.TRANSITION, "Change of state", "q", "w"),
     (SpanKind.UNCERTAIN, "Uncertain span", "a", "s"),
-    (SpanKind.DISAGREEMENT, "At odds with the log", "z", "x"),
+    (SpanKind.DISAGREEMENT, "Disagreement with the log", "z", "x"),
 )
 """What can be stepped between, with the keys for the one before and the one after."""
 

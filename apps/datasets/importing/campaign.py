@@ -97,7 +97,7 @@ class CampaignImport:
         if not any(by_row):
             raise InputError("None of its rows names a video or a time of this campaign.")
         if unused := by_row.count([]):
-            reason = f"Rows passed over, for naming a video or a time that is not here: {unused}."
+            reason = f"Rows skipped, because their video or time is not in this campaign: {unused}."
             self.scan.skipped.append(Skipped(table, reason))
         return [span for spans in by_row for span in spans]
 

@@ -63,7 +63,7 @@ class ImageImport:
         for picture in self._old:
             found.pop(_identity(picture), None)
         self._new = list(found.values())
-        reason = "It has no columns for a file's name and its label."
+        reason = "A table of labels needs a column of file names and a column of labels."
         scan.skipped += [Skipped(table.name, reason) for table in scan.logs]
         self._regrouped = _number_groups(self._old, [picture for picture, _ in self._new])
 
@@ -113,7 +113,9 @@ class ImageImport:
             elif moved:
                 stage.on_reveal(partial(_update, ids_in(ids), **moved))
         if overruled:
-            reason = f"Rows passed over, because a person has labelled the image: {overruled:,}."
+            reason = (
+                f"Rows skipped, because a person has already labelled the image: {overruled:,}."
+            )
             self.scan.skipped.append(Skipped(self.scan.label_tables[0][0], reason))
 
     def _images(self) -> list[tuple[Picture, str]]:

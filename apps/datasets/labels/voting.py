@@ -24,7 +24,9 @@ def answer(ids: Sequence[int], label: str, *, user: User, batch: UUID | None = N
     """Return the batch, for `undo`. A batch that is sent twice counts once."""
     batch, pictures = batch or uuid4(), _locked(ids)
     if not pictures or len(pictures) != len(set(ids)):
-        raise InputError("Some of these images no longer exist. Nothing was saved.")
+        raise InputError(
+            "Some of these images no longer exist. Nothing was saved. Reload the page."
+        )
     if any(rows.objects.filter(batch=batch).exists() for rows in (LabelChange, Vote)):
         return batch
     direct = {picture.pk for picture in pictures if not _is_a_vote(picture, label, user)}

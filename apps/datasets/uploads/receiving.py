@@ -22,7 +22,7 @@ from ml.readers.sources import Source, walk
 
 LONGEST_NAME = 1000
 LOCK_WAIT_S = 5
-TOO_LONG = "This piece runs past the length that was declared."
+TOO_LONG = "This piece would make the file longer than its declared Upload-Length."
 
 
 class WrongOffsetError(Exception):
@@ -76,7 +76,10 @@ def _is_importable(path: Path) -> bool:
 def begin(dataset: Dataset, *, name: str, size: int, metadata: str = "", user: User) -> Upload:
     _check(dataset, name, size)
     if 2 * size > shutil.disk_usage(settings.DATA_DIR).free:
-        raise InputError(f"The server's disk has too little room for {name}.")
+        raise InputError(
+            f"The server's disk has too little room for {name}. It needs twice the file's size. "
+            "Free some space, and upload it again."
+        )
     upload = Upload(
         dataset=dataset, name=name, size=size, metadata=metadata, owner=user, complete=size == 0
     )
@@ -106,7 +109,9 @@ def append(upload: Upload, *, offset: int, piece: IO[bytes], length: int | None)
             raise InputError(TOO_LONG)
         note_if_complete(upload)
     if length is not None and upload.received < offset + length:
-        raise InputError("This piece was cut off. What arrived of it is kept.")
+        raise InputError(
+            "This piece was cut off. The part that arrived is kept, so resume from there."
+        )
 
 
 def note_if_complete(upload: Upload) -> None:
@@ -119,7 +124,7 @@ def note_if_complete(upload: Upload) -> None:
 def abandon(upload: Upload) -> None:
     job = upload.dataset.import_job
     if upload.imported or (upload.complete and job and job.is_active):
-        raise InputError("This file has been imported, or is being imported.")
+        raise InputError(f"{upload} cannot be removed: it has been imported, or is being imported.")
     upload.remove_incoming()
     upload.delete()
     delete_if_unused([upload.stored_id] if upload.stored_id else [])

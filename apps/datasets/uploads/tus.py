@@ -28,9 +28,9 @@ PIECE = "application/offset+octet-stream"
 
 
 def _error_response(code: int, text: str) -> APIException:
-    refusal = APIException(text)
-    refusal.status_code = code
-    return refusal
+    error = APIException(text)
+    error.status_code = code
+    return error
 
 
 class UnparsedBody(BaseParser):
@@ -134,17 +134,18 @@ def _append(upload: Upload, request: Request, *, offset: int) -> None:
         receiving.append(upload, offset=offset, piece=request.stream or io.BytesIO(), length=length)
     except receiving.WrongOffsetError as error:
         raise _error_response(
-            status.HTTP_409_CONFLICT, "The upload stands at another offset."
+            status.HTTP_409_CONFLICT, "Upload-Offset is wrong. Send HEAD to get the right one."
         ) from error
     except Timeout as error:
         raise _error_response(
-            status.HTTP_423_LOCKED, "An earlier piece is still arriving."
+            status.HTTP_423_LOCKED, "An earlier piece is still arriving. Try again shortly."
         ) from error
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
         raise _error_response(
-            status.HTTP_507_INSUFFICIENT_STORAGE, "The server's disk is full."
+            status.HTTP_507_INSUFFICIENT_STORAGE,
+            "The server's disk is full. Free some space, and resume.",
         ) from error
 
 

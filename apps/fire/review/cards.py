@@ -15,7 +15,7 @@ MAX_INDEXED = 3000
 
 def cards(run: Run, claims: Sequence[tuple[Decision, list[int]]]) -> list[dict[str, Any]]:
     labelled = _labelled(run) if claims else []
-    album = HammingIndex([embedding_hash for _, _, embedding_hash in labelled])
+    index = HammingIndex([embedding_hash for _, _, embedding_hash in labelled])
     return [
         {
             "picture": decision.picture_id,
@@ -25,7 +25,7 @@ def cards(run: Run, claims: Sequence[tuple[Decision, list[int]]]) -> list[dict[s
             "reason": decision.reason,
             "audit": decision.audit,
             "chances": {
-                "Together": decision.p_fire,
+                "Whole model": decision.p_fire,
                 "ResNet34": decision.p_first,
                 "DualArchClassNet": decision.p_second,
                 "DINOv2": decision.p_opinion,
@@ -34,7 +34,7 @@ def cards(run: Run, claims: Sequence[tuple[Decision, list[int]]]) -> list[dict[s
             "near_duplicates": near_duplicates,
             "similar": [
                 {"picture": labelled[place][0], "label": labelled[place][1]}
-                for place in album.nearest(bytes(decision.embedding_hash), SIMILAR)
+                for place in index.nearest(bytes(decision.embedding_hash), SIMILAR)
             ],
             "neighbours": _neighbours(decision.picture),
         }

@@ -39,10 +39,13 @@ def _networks_differ(score: str) -> Q:
 
 
 DISAGREEMENTS = {
-    "label": ("The model with the label", _wrong("p_fire")),
-    "networks": ("The networks", _networks_differ("p_second") | _networks_differ("p_opinion")),
-    "fixed": ("Fixed by the second stage", _right("p_fire") & _wrong("p_first")),
-    "broken": ("Broken by the second stage", _wrong("p_fire") & _right("p_first")),
+    "label": ("Between the model and the label", _wrong("p_fire")),
+    "networks": (
+        "Between the networks",
+        _networks_differ("p_second") | _networks_differ("p_opinion"),
+    ),
+    "fixed": ("Corrected by the second stage", _right("p_fire") & _wrong("p_first")),
+    "broken": ("Made wrong by the second stage", _wrong("p_fire") & _right("p_first")),
 }
 
 
@@ -53,12 +56,16 @@ class GridFilter(forms.Form):
     domain = forms.ChoiceField(
         required=False,
         choices=[ANY, *((d, d.title()) for d in Domain), ("person", "Needs a person")],
+        help_text="Positive is surely fire, negative is surely not, and boundary is doubtful.",
     )
     said = forms.ChoiceField(
         label="The model said", required=False, choices=[ANY, *((c, c.label) for c in CLASSES)]
     )
     network = forms.ChoiceField(
-        label="Going by", required=False, choices=[("", "The cascade"), *list(NETWORKS.items())[1:]]
+        label="According to",
+        help_text='The network that "The model said" refers to.',
+        required=False,
+        choices=[("", "The cascade"), *list(NETWORKS.items())[1:]],
     )
     label = forms.ChoiceField(
         required=False, choices=[ANY, *PictureLabel.choices, ("none", "Unlabelled")]
@@ -68,12 +75,12 @@ class GridFilter(forms.Form):
         choices=[
             ANY,
             *((name, title) for name, (title, _) in DISAGREEMENTS.items()),
-            ("reviewers", "The reviewers"),
-            ("duplicates", "Near-duplicates' labels"),
+            ("reviewers", "Between reviewers"),
+            ("duplicates", "Between labels of near-duplicates"),
         ],
     )
     reviewer = forms.ModelChoiceField(
-        User.objects.order_by("username"), required=False, empty_label="Anyone"
+        User.objects.order_by("username"), label="Labelled by", required=False, empty_label="Anyone"
     )
     source = forms.CharField(label="Folder or video", required=False, strip=False)
     duplicates = forms.BooleanField(label="Only near-duplicates", required=False)

@@ -41,7 +41,7 @@ class SingleDecisionSerializer(serializers.Serializer[Any]):
 
 class DecisionView(APIView):
     parser_classes = [MultiPartParser]
-    min_role_to_write = Role.VIEWER  # it keeps nothing
+    min_role_to_write = Role.VIEWER  # a viewer may post here, since nothing is stored
 
     @extend_schema(
         request=SingleImageSerializer,
@@ -52,11 +52,13 @@ class DecisionView(APIView):
     )
     @max_file_size(lambda: LARGEST_IMAGE)
     def post(self, request: Request) -> Response:
-        """The three-way decision on one image."""
+        """Decide whether one image shows fire, and whether a person should look at it."""
         given = validated(SingleImageSerializer, request)
         version = find_version(ModelKind.FIRE, given["model"])
         if given["image"].size > LARGEST_IMAGE:
-            raise InputError(f"An image may have up to {LARGEST_IMAGE // 2**20} MB here.")
+            raise InputError(
+                f"The image is larger than {LARGEST_IMAGE // 2**20} MB. Send a smaller copy."
+            )
         if result := decide_now(given["image"].read(), version):
             return Response({"model": f"{version.name}:{version.number}", **result})
         return Response(

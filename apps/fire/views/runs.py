@@ -55,8 +55,8 @@ def report(request: SignedIn, pk: int) -> HttpResponseBase:
 
 
 def _scored(run: Run, *, links: bool) -> dict[str, Any]:
-    tally = selectors.DecisionCounts(run, PAPER_ALPHAS)
-    counts, evaluation = tally.counts(), tally.evaluation()
+    decision_counts = selectors.DecisionCounts(run, PAPER_ALPHAS)
+    counts, evaluation = decision_counts.counts(), decision_counts.evaluation()
     scores = evaluation.summary() if evaluation else {}
     return {
         "run": run,

@@ -58,7 +58,10 @@ def test_a_training_is_scored_on_its_test_folder_and_keeps_that_score(train, api
     assert version.metrics["cascade"]["matrix"] == [[4, 0], [0, 4]]
     assert version.data["images"]["train"] == {"fire": 10, "non_fire": 10}
     assert version.training_samples.count() == 32
-    assert "It needs 297 more" in engineer.get(version.get_absolute_url()).text
+    page = engineer.get(version.get_absolute_url()).text
+    assert "It needs 297 more" in page
+    assert "timm/resnet34.tv_in1k" in page
+    assert "under the BSD-3-Clause licence" in page
 
     api.post(f"/api/v1/pictures/{decision.picture_id}/label/", {"label": "non_fire"})
     assert api.get(f"/api/v1/fire/runs/{run.pk}/").json()["scores"]["cascade"]["false_alarms"] == 1
@@ -146,7 +149,10 @@ def test_the_ablation_trains_three_smaller_networks_on_the_same_resnet(train, en
 
 @pytest.mark.parametrize(
     ("folders", "message"),
-    [(["fire"], "6 of fire and 0 without"), (["Brand", "Wald"], 'say neither: "Brand", "Wald"')],
+    [
+        (["fire"], "6 of fire and 0 without"),
+        (["Brand", "Wald"], 'whether they show fire: "Brand", "Wald"'),
+    ],
 )
 def test_a_set_that_cannot_be_trained_on_is_refused_before_any_job(
     api, image_set, tmp_path, folders, message
@@ -211,7 +217,7 @@ def test_a_model_that_agrees_in_int8_runs_so_and_its_page_says_that(train, engin
     run = train()
 
     page = engineer.get(run.version.get_absolute_url()).text
-    assert "In int8, the model gave float32&#x27;s label to 4 of 4 validation images" in page
+    assert "int8 number format, the model gave the same answer as in float32 for 4 of 4" in page
     assert FireModel.from_bundle(load_bundle(run.version)).precision.int8
     p_exact, p_fast = (
         [d.p_first for d in each] for each in (exact, run.decisions.order_by("picture__path"))

@@ -50,7 +50,7 @@ def test_each_roll_back_takes_back_one_more_promotion(versions):
 def test_a_promotion_is_refused_if_production_changed_since_the_comparison(versions):
     promotion.promote(versions[0], name="F3", replaces=None, user=None)
 
-    with pytest.raises(InputError, match="holds F3 v1 now"):
+    with pytest.raises(InputError, match="F3 v1 is in production now"):
         promotion.promote(versions[1], name="F3", replaces=None, user=None)
 
 

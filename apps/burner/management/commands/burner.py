@@ -29,16 +29,49 @@ class Command(command.Command):
             action.add_argument("--burner", help="the burner that the video shows")
             action.add_argument("--log", type=Path, metavar="FILE", help="a coal-rate log")
             action.add_argument(
-                "--labels", type=Path, metavar="FILE", help="states by file or span"
+                "--labels",
+                type=Path,
+                metavar="FILE",
+                help="a table of labels, for whole files or for spans of time",
             )
-            action.add_argument("--lag", dest="lag_s", type=int, help="seconds behind the log")
-            action.add_argument("--window", dest="window_s", type=int, help="seconds to average")
+            action.add_argument(
+                "--lag",
+                dest="lag_s",
+                type=int,
+                help="seconds by which the flame follows the log (default: estimated in training)",
+            )
+            action.add_argument(
+                "--window",
+                dest="window_s",
+                type=int,
+                help="seconds to average into one observation (default: 1, or the saved model's)",
+            )
             files.add_log_arguments(action)
-        train.add_argument("--mixtures", type=int, help="Gaussians for each state")
-        train.add_argument("--latent-size", type=int)
-        train.add_argument("--region", **BOX, help="look only here; in shares of the picture")
-        train.add_argument("--mask", **BOX, action="append", default=[], help="never look here")
-        classify.add_argument("--hindsight", action="store_true", help="use later seconds too")
+        train.add_argument(
+            "--mixtures", type=int, help="the number of Gaussians for each state (default: 1)"
+        )
+        train.add_argument(
+            "--latent-size",
+            type=int,
+            help="how many numbers each picture is reduced to (default: 1024)",
+        )
+        train.add_argument(
+            "--region",
+            **BOX,
+            help="the part of the picture to look at, in fractions of its size from 0 to 1",
+        )
+        train.add_argument(
+            "--mask",
+            **BOX,
+            action="append",
+            default=[],
+            help="a part of the picture to ignore, given like --region; may be repeated",
+        )
+        classify.add_argument(
+            "--hindsight",
+            action="store_true",
+            help="decide each second with the help of later seconds too",
+        )
 
     def handle(self, *, action: str, **options: Any) -> str:
         return self._train(options) if action == "train" else self._classify(options)
@@ -57,14 +90,16 @@ class Command(command.Command):
             self.note(notice)
         if run.version.details["named_by"] == "looks":
             self.note(
-                "With no labels, the states were named by their looks. Check them in the pages."
+                "There were no labels, so the states were named by how the flame looks. Check "
+                "the names on the model's page."
             )
         return f"Saved {name}:{run.version.number}.{_scores(run)}"
 
     def _classify(self, options: dict[str, Any]) -> str:
         version = find_version(ModelKind.BURNER, options["model"])
         files.require_writable(options["output"])
-        # A model is often tried on another burner's video, so its own burner only lends its bands.
+        # The video may show another burner, so without --burner the campaign is unconfirmed:
+        # it uses the bands of the model's burner, but stays out of that burner's tags.
         burner = options["burner"] or str(version.burner or version.name)
         view = BurnerRecipe.from_json(version.settings).view
         dataset = self._import(options, view, burner, confirmed=bool(options["burner"]))
@@ -75,7 +110,9 @@ class Command(command.Command):
             )
         )
         run = Run.objects.get(pk=job.result["run"])
-        self.note(run.publication_note + " To say so, add --burner." * (not options["burner"]))
+        self.note(
+            run.publication_note + " To name the burner, add --burner." * (not options["burner"])
+        )
         files.write_lines(options["output"], second_rows.as_csv(run))
         return f"Wrote {sum(run.seconds.values()):,} seconds to {options['output']}.{_scores(run)}"
 

@@ -12,7 +12,7 @@ from ml.readers.log.options import LogOptions
 
 
 class Command(command.Command):
-    help = "Print, as JSON, what is understood of a video, a log, labels or a set of images."
+    help = "Show how FlameWeb reads a video, a log, a table of labels or a set of images, as JSON."
     installation = command.Installation.OPTIONAL
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -15,21 +15,47 @@ from ml.fire.recipe import FireMethod, FireRecipe
 
 
 class Command(command.Command):
-    help = "Learn fire from folders of images, or decide on images and video with a saved model."
+    help = "Train a fire model on labelled images, or classify images and video with a saved one."
     creating_actions = ("train",)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         train, _ = add_actions(parser, FireMethod)
-        train.add_argument("--alpha", type=float, help="the paper's threshold (default: 0.9)")
-        train.add_argument("--missed-fire-rate", type=float, help="accepted (default: 0.01)")
-        train.add_argument("--false-alarm-rate", type=float, help="accepted (default: 0.01)")
-        train.add_argument("--confidence", type=float, help="in those two (default: 0.95)")
-        train.add_argument("--milestones", action="store_true", help="in place of cosine decay")
+        train.add_argument(
+            "--alpha",
+            type=float,
+            help=(
+                "how sure the first stage must be to decide alone, by the paper's rule (default: "
+                "0.9)"
+            ),
+        )
+        train.add_argument(
+            "--missed-fire-rate",
+            type=float,
+            help="the share of fires that the first stage may miss (default: 0.01)",
+        )
+        train.add_argument(
+            "--false-alarm-rate",
+            type=float,
+            help=(
+                "the share of images without fire that the first stage may call fire (default: "
+                "0.01)"
+            ),
+        )
+        train.add_argument(
+            "--confidence",
+            type=float,
+            help="how sure to be that those two rates hold (default: 0.95)",
+        )
+        train.add_argument(
+            "--milestones",
+            action="store_true",
+            help="lower the learning rate in the paper's steps, instead of along a cosine curve",
+        )
         train.add_argument(
             "--random-weights",
             dest="pretrained",
             action="store_false",
-            help="use nothing pretrained",
+            help="start from random weights, instead of pretrained ones",
         )
 
     def handle(self, *, action: str, **options: Any) -> str:
@@ -42,7 +68,10 @@ class Command(command.Command):
         )
         dataset = files.import_paths(options["paths"], DatasetKind.IMAGES, note=self.note)
         if unlabelled := dataset.pictures.filter(label="").count():
-            self.note(f"Left out for having no label: {unlabelled:,}. See `flameweb inspect`.")
+            self.note(
+                f"Images left out because they have no label: {unlabelled:,}. Run `flameweb "
+                "inspect` on the same path to see how it was read."
+            )
         job = run_here(
             lambda: services.start_training(dataset=dataset, name=name, recipe=recipe, user=None)
         )

@@ -14,21 +14,27 @@ from apps.registry.models import Alias, ModelKind, ModelVersion
 
 
 class Command(command.Command):
-    help = "Put a model version in production or take it back, or carry it to another installation."
+    help = "Promote a model version to production, roll it back, export it or import it."
     creating_actions = ("import",)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(required=True, dest="action")
         promote = actions.add_parser("promote", help="put a version in production")
-        rollback = actions.add_parser("rollback", help="take the latest promotion back")
+        rollback = actions.add_parser("rollback", help="undo the latest promotion")
         export = actions.add_parser("export", help="write a version to a zip")
         for action in (promote, rollback, export):
             action.add_argument("kind", choices=ModelKind.values)
         for action in (promote, export):
             action.add_argument("model", help="NAME, NAME:3 or NAME@production")
-        promote.add_argument("--burner", help="default: the one that it was trained on")
-        promote.add_argument("--alias", default="", help="default: that of its burner, or its name")
-        rollback.add_argument("alias", help="an alias, or a burner")
+        promote.add_argument(
+            "--burner", help="the burner that will use it (default: the one that it was trained on)"
+        )
+        promote.add_argument(
+            "--alias",
+            default="",
+            help="the alias to point at it (default: its burner's alias, or the model's name)",
+        )
+        rollback.add_argument("alias", help="the name of an alias or of a burner")
         for action in (export, actions.add_parser("import", help="add an exported version")):
             action.add_argument("file", type=Path, metavar="FILE.zip")
 
@@ -54,7 +60,7 @@ def _import(file: Path) -> str:
 
 
 def _promote(version: ModelVersion, name: str | None, alias: str) -> str:
-    """An imported model may be the first that this installation hears of its burner."""
+    """A burner with the model's name is created if need be: the model may have been imported."""
     own = version.kind == ModelKind.BURNER and name == version.name
     burner = None if name is None else burner_named(name) if own else find_burner(name)
     return _state_of(promotion.put_in_production(version, burner=burner, alias=alias, user=None))

@@ -127,7 +127,7 @@ def test_labels_by_time_land_in_their_recording(imported, folder):
         2,
         2,
     )
-    assert "Rows passed over" in dataset.skipped.get().reason
+    assert "Rows skipped" in dataset.skipped.get().reason
 
 
 def test_nothing_readable_is_an_error_that_names_the_file_and_keeps_the_upload(imported, tmp_path):
@@ -225,7 +225,7 @@ def test_sending_a_set_again_adds_nothing_and_keeps_peoples_labels(
     upload(dataset, path)
 
     assert dataset.pictures.get().label == "non_fire"
-    assert "a person has labelled" in dataset.skipped.get().reason
+    assert "a person has already labelled" in dataset.skipped.get().reason
 
 
 def test_sending_a_campaign_again_adds_nothing_even_after_a_correction(
