@@ -1,4 +1,4 @@
-"""A stored campaign in the terms of `ml.burner`."""
+"""Loading a stored campaign as the inputs of `ml.burner`."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -18,7 +18,7 @@ from ml.progress import Report, split_progress
 
 @dataclass(frozen=True)
 class Campaign:
-    """What is read here is read once, so that a job sees one state of the campaign throughout."""
+    """Recordings and labels are read once, so that edits during a job do not affect it."""
 
     dataset: Dataset
     recordings: Sequence[Recording]

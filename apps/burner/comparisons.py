@@ -1,4 +1,4 @@
-"""Two burner models on one campaign."""
+"""Comparing two burner models on one campaign."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,7 +19,7 @@ MAX_CHANGES = 12
 
 
 def latest_run(comparison: Comparison, version: ModelVersion) -> Run | None:
-    """One of the whole campaign, decided as it would be live."""
+    """The version's latest run that covers every recording and does not use hindsight."""
     runs = Run.objects.filter(version=version, dataset=comparison.dataset).live()
     whole = comparison.dataset.recordings.count() if comparison.dataset else 0
     return next((run for run in runs if run.recordings.count() == whole), None)
@@ -30,20 +30,20 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
     if not (runs := comparison.runs(latest_run)):
         return None
     compared = ComparedSeconds(runs)
-    fair = compared.fair
-    if not fair.any():
+    comparable = compared.comparable
+    if not comparable.any():
         return {"total": 0}
     found = {
         "overlap_s": compared.overlap_s,
-        "total": int(fair.sum()),
+        "total": int(comparable.sum()),
         "sides": [
-            {"run": run, "scores": _scores(compared, states), "cells": run.cells(runs)}
+            {"run": run, "scores": _scores(compared, states), "cells": run.matrix_links(runs)}
             for run, states in zip(runs, compared.states, strict=True)
         ],
     }
     if not comparison.old:
         return found
-    old, new = (fair & (states == compared.labels) for states in compared.states)
+    old, new = (comparable & (states == compared.labels) for states in compared.states)
     axis = compared.axis
     return found | {
         "difference": sign_test(_in_minutes(old), _in_minutes(new)),
@@ -55,36 +55,38 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
 
 
 class ComparedSeconds:
-    """The seconds on which runs of one campaign can be compared, all by the freshest labels."""
+    """The seconds on which runs can be compared, with the labels of the run scored last."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
-        freshest = max(runs, key=lambda run: run.scored_at)
+        last_scored = max(runs, key=lambda run: run.scored_at)
         self.states: list[NDArray[np.int8]] = []
         """What each run decided."""
-        seen: NDArray[np.bool_] | bool = True
-        for run in runs:  # one at a time, to hold less
+        has_signal: NDArray[np.bool_] | bool = True
+        for run in runs:  # one at a time, to use less memory
             tracks = Tracks(run)
             self.states.append(tracks.model)
-            seen = seen & tracks.seen
-            if run is freshest:
+            has_signal = has_signal & tracks.has_signal
+            if run is last_scored:
                 self.labels, self.axis = tracks.labels, tracks.axis
         learnt = {each["sha256"] for run in runs for each in run.version.data["recordings"]}
         recordings = self.axis.recordings
         self.overlap_s = sum(r.seconds for r in recordings if r.stored_id in learnt)
         unseen = self.axis.joined(np.full(r.seconds, r.stored_id not in learnt) for r in recordings)
-        self.fair = seen & (unseen == 1) & (self.labels != UNLABELLED)
+        self.comparable = has_signal & (unseen == 1) & (self.labels != UNLABELLED)
 
 
 def _in_minutes(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """(minutes, 60), with the last filled up with false."""
+    """Reshape to (minutes, 60), padding the last minute with False."""
     return np.pad(flags, (0, -len(flags) % MINUTE)).reshape(-1, MINUTE)
 
 
 def _scores(compared: ComparedSeconds, states: NDArray[np.int8]) -> dict[str, Any]:
-    """Seconds in a row are alike, so the intervals count by minutes."""
+    """Neighbouring seconds are correlated, so confidence intervals use blocks of one minute."""
     size = len(FLAME_STATES)
     cells = [
-        _in_minutes(compared.fair & (compared.labels == label) & (states == state)).sum(axis=1)
+        _in_minutes(compared.comparable & (compared.labels == label) & (states == state)).sum(
+            axis=1
+        )
         for label, state in np.ndindex(size, size)
     ]
     matrices = np.column_stack(cells).reshape(-1, size, size)

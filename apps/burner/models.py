@@ -22,7 +22,7 @@ MINUTE = 60
 
 class BurnerRuns(Runs["Run"]):
     def live(self) -> Self:
-        """Those in which no second was decided from later ones."""
+        """The runs that were decided without hindsight."""
         return self.exclude(decoding=Decoding.HINDSIGHT)
 
 
@@ -36,12 +36,12 @@ class Run(BaseRun):
     decoding = models.CharField(max_length=10, choices=[(d.value, d.label) for d in Decoding])
     window_s = models.PositiveSmallIntegerField()
     seconds = models.JSONField()
-    """How many were spent in each state."""
+    """The number of seconds in each state."""
     trained_on_s = models.PositiveIntegerField()
     """How many of its seconds the model was trained on."""
     lag_s = models.IntegerField()
     bands = models.JSONField()
-    """As they stood when the run was last scored, with their unit."""
+    """The burner's coal-rate bands and their unit, as they were when the run was last scored."""
     scores = models.JSONField()
     publication_note = models.TextField(blank=True)
     """For a classification, whether its states went to the tags, and why not."""
@@ -49,17 +49,17 @@ class Run(BaseRun):
 
     objects = RunManager()  # type: ignore[misc]
 
-    def cells(self, compared: Sequence["Run"] = ()) -> list[list[str]]:
-        """Where each cell of its confusion matrix leads."""
-        return cells(reverse("burner:cell", args=[self.pk]), [run.pk for run in compared])
+    def matrix_links(self, compared: Sequence["Run"] = ()) -> list[list[str]]:
+        """The link for each cell of its confusion matrix."""
+        return matrix_links(reverse("burner:cell", args=[self.pk]), [run.pk for run in compared])
 
     @property
     def recordings(self) -> models.QuerySet[Recording]:
-        """Those that it covers: more may have joined the campaign since."""
+        """The recordings that it covers. The campaign may have gained others since."""
         return Recording.objects.filter(pk__in=self.blocks.values("recording"))
 
 
-def cells(page: str, compared: Sequence[int] = ()) -> list[list[str]]:
+def matrix_links(page: str, compared: Sequence[int] = ()) -> list[list[str]]:
     more = "".join(f"&compared={run}" for run in compared)
     return [
         [f"{page}?label={label.value}&said={said.value}{more}" for said in FLAME_STATES]
@@ -79,14 +79,14 @@ class StateBlock(models.Model):
     minutes = models.BinaryField()
     """Each minute's mean of the TRACES, as bare float32."""
     lanes = models.BinaryField()
-    """Bare LANES. These two sum up what follows, so that a month can be drawn from them."""
+    """Raw LANES. With `minutes`, it lets a month be drawn without reading the large arrays."""
     predictions = models.BinaryField()
     reference = models.BinaryField()
     """The coal rate and the log's label, both delayed by the run's lag."""
 
     class Meta:
         ordering = ["id"]
-        # In the table these come after the arrays, all of which SQLite would read to reach them.
+        # These columns are stored after the arrays, which SQLite would otherwise read through.
         indexes = [models.Index(fields=["run", "recording", "offset_s", "length_s"])]
 
     def __str__(self) -> str:
@@ -106,13 +106,13 @@ def unpack(data: bytes | memoryview) -> NDArray[np.void]:
 
 def traces_of(predictions: NDArray[np.void], reference: NDArray[np.void]) -> NDArray[np.float32]:
     """(seconds, TRACES), with NaN where there is no value."""
-    seen = predictions["state"] != State.NO_SIGNAL
-    pictured = [np.where(seen, predictions[name], np.nan) for name in TRACES[1:]]
+    has_signal = predictions["state"] != State.NO_SIGNAL
+    pictured = [np.where(has_signal, predictions[name], np.nan) for name in TRACES[1:]]
     return np.column_stack([reference["coal_rate"], *pictured]).astype(np.float32)
 
 
 class Episode(models.Model):
-    """An unbroken run of one state."""
+    """An unbroken stretch of one state."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="episodes")
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
@@ -128,7 +128,7 @@ class Episode(models.Model):
 
 
 class PendingPublication(models.Model):
-    """A run whose states are on their way to its burner's tags: all, or one recording's."""
+    """A run, or one recording of it, whose states are waiting to be written to the tags."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")
     recording = models.ForeignKey(Recording, models.CASCADE, null=True, related_name="+")
@@ -141,7 +141,7 @@ class PendingPublication(models.Model):
 
 
 class NameCheck(models.Model):
-    """A person has looked at a model's typical frames, and agrees with its names."""
+    """A person's confirmation that a version's states have the right names."""
 
     version = models.OneToOneField(ModelVersion, models.CASCADE, related_name="name_check")
     checked_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)

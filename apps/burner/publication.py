@@ -30,9 +30,9 @@ def is_timed(recording: Recording) -> bool:
 
 
 def queue_if_allowed(run: Run) -> None:
-    """Queue a new run for the tags, or note why not. What is in production now decides."""
-    if obstacle := _why_not_published(run):
-        run.publication_note = f"These states were not sent to the tags, because {obstacle}."
+    """Queue a new run for the tags, or record why it may not be published."""
+    if problem := _why_not_published(run):
+        run.publication_note = f"These states were not sent to the tags, because {problem}."
     else:
         PendingPublication.objects.create(run=run)
         run.publication_note = (

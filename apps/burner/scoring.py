@@ -41,20 +41,21 @@ def run_scoring(attempt: Attempt, *, run: int, lag_s: int) -> None:
     row.lag_s = lag_s
     blocks = scored_blocks(row, campaign, predictions)
     with staged(attempt) as stage:
-        # A hidden copy of the run holds the new blocks, and then takes the old ones away with it.
-        holder = copy(row)
-        holder.pk = None
-        stage.insert([holder])
+        # Write the new blocks under a hidden copy of the run, swap them with the old blocks,
+        # and then discard the copy.
+        hidden_copy = copy(row)
+        hidden_copy.pk = None
+        stage.insert([hidden_copy])
         for block in blocks:
-            block.run = holder
+            block.run = hidden_copy
         stage.insert(blocks)
         with stage.reveal():
             Run.objects.select_for_update(of=["self"]).get(pk=row.pk)  # it may have been deleted
             row.save()
             old = ids_in(row.blocks.values_list("pk", flat=True))
-            holder.blocks.update(run=row)
-            StateBlock.objects.filter(old).update(run=holder)
-            hide(holder)
+            hidden_copy.blocks.update(run=row)
+            StateBlock.objects.filter(old).update(run=hidden_copy)
+            hide(hidden_copy)
             attempt.succeed(row, run=row.pk)
 
 

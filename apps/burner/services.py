@@ -44,7 +44,7 @@ def start_training(
     user: User | None,
 ) -> Job:
     _require_ready(dataset)
-    recipe = _with_the_burners_view(recipe, dataset)
+    recipe = _with_default_view(recipe, dataset)
     return enqueue_training(
         TRAIN, dataset=dataset, name=name, recipe=recipe, parent=parent, user=user
     )
@@ -100,7 +100,7 @@ def start_study(
         user=user,
         dataset=dataset.pk,
         test_dataset=test_dataset and test_dataset.pk,
-        recipe=asdict(_with_the_burners_view(recipe, dataset)),
+        recipe=asdict(_with_default_view(recipe, dataset)),
     )
 
 
@@ -122,6 +122,6 @@ def _require_ready(dataset: Dataset) -> None:
     require_usable(dataset)
 
 
-def _with_the_burners_view(recipe: BurnerRecipe, dataset: Dataset) -> BurnerRecipe:
+def _with_default_view(recipe: BurnerRecipe, dataset: Dataset) -> BurnerRecipe:
     assert dataset.burner is not None
     return replace(recipe, view=dataset.burner.view) if recipe.view == View() else recipe

@@ -25,7 +25,7 @@ from ml.progress import Report, split_progress
 
 LATENT_SIZES = (2, 256, 512, 1024, 2048, 4096)
 SPANS_KEPT = 24
-"""For each cell of each method's confusion matrix."""
+"""How many spans are stored for each cell of each method's confusion matrix."""
 
 
 def run_methods(
@@ -41,20 +41,20 @@ def run_methods(
     results = {
         "lag_s": lag_s,
         "variance_kept": sum(models[0].diagnostics["explained_variance"]),
-        "training": _trial(models, training, lag_s, on_training),
+        "training": _evaluate_methods(models, training, lag_s, on_training),
     }
     if test_dataset:
         test = Campaign.whole(test_dataset)
         learnt = {recording.stored_id for recording in training.recordings}
-        results["test"] = _trial(models, test, lag_s, on_test)
+        results["test"] = _evaluate_methods(models, test, lag_s, on_test)
         results["overlaps"] = any(recording.stored_id in learnt for recording in test.recordings)
     _finish(attempt, kind=StudyKind.METHODS, test_dataset_id=test_dataset, results=results)
 
 
-def _trial(
+def _evaluate_methods(
     models: Sequence[BurnerModel], campaign: Campaign, lag_s: int, progress: Report
 ) -> dict[str, Any]:
-    """Every model's scores and lane on one campaign."""
+    """Every model's scores and timeline on one campaign."""
     decoding, classifying = split_progress(progress, [1, 1])
     recordings = campaign.seconds(models[0].recipe.view, models[0].preprocessing, decoding)
     reports = split_progress(classifying, [len(seconds) for seconds in recordings])

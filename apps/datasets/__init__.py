@@ -1,1 +1,1 @@
-"""What people bring: uploads, recordings, logs, pictures and labels."""
+"""Datasets and their contents: uploads, recordings, logs, pictures and labels."""

@@ -1,4 +1,4 @@
-"""What the commands that read files share."""
+"""Options and file handling shared by the commands that read files."""
 
 import os
 import re
@@ -74,7 +74,7 @@ def import_paths(
     note: Callable[[str], None],
     **given: Any,
 ) -> Dataset:
-    """Make a dataset of files on this machine, and say what was left out of it."""
+    """Import local files as a new dataset, and report skipped or damaged ones through `note`."""
     walk(paths)
     name = ", ".join(path.resolve().name for path in paths)
     dataset = create_dataset(

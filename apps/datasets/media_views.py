@@ -1,4 +1,4 @@
-"""Pictures and clips for the pages. Each is encoded afresh: no upload is served as it came."""
+"""Pictures and clips for the pages. Each is re-encoded, so no uploaded file is served as is."""
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
@@ -13,7 +13,7 @@ from ml.readers.images import as_jpeg, read_image
 CLIP_S = 12
 THUMBNAIL, LARGE = 320, 2048
 
-for_an_hour = cache_control(private=True, max_age=3600)
+cache_for_an_hour = cache_control(private=True, max_age=3600)
 
 
 def jpeg(image: Image.Image, side: int = LARGE) -> HttpResponse:
@@ -21,20 +21,20 @@ def jpeg(image: Image.Image, side: int = LARGE) -> HttpResponse:
     return HttpResponse(as_jpeg(image), content_type="image/jpeg")
 
 
-@for_an_hour
+@cache_for_an_hour
 def picture(request: SignedIn, pk: int, side: int) -> HttpResponse:
     found = get_object_or_404(Picture.objects.select_related("stored"), pk=pk)
     return jpeg(read_image(found.stored.path, at_least=side), side)
 
 
-@for_an_hour
+@cache_for_an_hour
 def frame(request: SignedIn, pk: int, second: int) -> HttpResponse:
     recording = get_object_or_404(Recording, pk=pk)
     offset_s = min(second, max(recording.duration_s - 0.1, 0))
     return jpeg(next(recording.video.frames_from(offset_s)).image(), 960)
 
 
-@for_an_hour
+@cache_for_an_hour
 def clip(request: SignedIn, pk: int, second: int) -> HttpResponse:
     recording = get_object_or_404(Recording, pk=pk)
     start_s = min(second, max(recording.duration_s - 1, 0))

@@ -1,4 +1,4 @@
-"""Questions about datasets."""
+"""Read-only queries on datasets."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from ml.labels import Split
 
 
 def total(rows: QuerySet[Any], aggregate: Aggregate) -> Subquery:
-    """Over each dataset's own rows, to annotate it with. A join would count hidden rows too."""
+    """A subquery that aggregates each dataset's rows. A join would count hidden rows too."""
     own = rows.filter(dataset=OuterRef("pk")).order_by().values("dataset")
     return Subquery(own.annotate(total=aggregate).values("total"))
 
@@ -33,7 +33,7 @@ def unlabelled_folders(dataset: Dataset) -> list[tuple[str, int]]:
 
 
 def duplicates(dataset: Dataset, *, conflicting: bool = False) -> QuerySet[Picture]:
-    """Images with a near-duplicate, group by group. Frames of video are alike by nature."""
+    """Images with a near-duplicate, by group. Video frames, always alike, are left out."""
     images = dataset.pictures.filter(offset_s=None)
     labels = Count("label", distinct=True, filter=~Q(label=""))
     found = images.filter(group__in=_groups_of_several(images, Count("pk")))

@@ -69,7 +69,7 @@ def create_dataset(
 
 @transaction.atomic
 def start_import(dataset: Dataset, *, user: User | None, **given: Any) -> Job:
-    """Read the files added since the last import. `given` goes to `importing.run_import`."""
+    """Read the files added since the last import. `given` goes to `job.run_import`."""
     dataset.refresh_from_db()
     if dataset.import_job and dataset.import_job.is_active:
         raise InputError("This dataset is being imported. Wait for that to finish.")

@@ -114,7 +114,7 @@ def label_folder(request: SignedIn, pk: int) -> HttpResponse:
 @min_role_to_write(Role.REVIEWER)
 @require_POST
 def label_picture(request: SignedIn, pk: int) -> HttpResponse:
-    """Answers with the buttons as the database now has them, so an unsaved label never shows."""
+    """Return the label buttons as the database has them, so an unsaved label never shows."""
     label = cleaned(LabelForm(request.POST))["label"]
     voting.answer([pk], label, user=request.user)
     picture = Picture.objects.get(pk=pk)

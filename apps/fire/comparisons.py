@@ -1,4 +1,4 @@
-"""Two fire models on one frozen test set."""
+"""Comparing two fire models on the same test images."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ MAX_CHANGES = 48
 
 
 def latest_run(comparison: Comparison, version: ModelVersion) -> Run | None:
-    """One that has decided on every test image that there is now."""
+    """The version's latest run on the set, if it covers every current test image."""
     run = Run.objects.filter(version=version, dataset=comparison.dataset).first()
     if run is None:
         return None
@@ -33,18 +33,22 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
     images = test_images(comparison.dataset).order_by("pk")
     truth = np.array(images.values_list("pk", "label"), dtype=object).reshape(-1, 2)
     ids, is_fire = truth[:, 0].astype(int), truth[:, 1] == PictureLabel.FIRE
-    columns = [_decided(run, images) for run in runs]
-    fair = ~np.any([trained_on for _, trained_on in columns], axis=0)
-    ids, is_fire, chances = ids[fair], is_fire[fair], [p_fire[fair] for p_fire, _ in columns]
+    columns = [_decision_columns(run, images) for run in runs]
+    comparable = ~np.any([trained_on for _, trained_on in columns], axis=0)
+    ids, is_fire, chances = (
+        ids[comparable],
+        is_fire[comparable],
+        [p_fire[comparable] for p_fire, _ in columns],
+    )
     only = "".join(f"&unseen_by={run.pk}" for run in runs)
     found = {
-        "overlap": int((~fair).sum()),
+        "overlap": int((~comparable).sum()),
         "total": len(ids),
         "sides": [
             {
                 "run": run,
                 "scores": confusion(~is_fire, p_fire <= 0.5, classes=2),
-                "cells": [[cell + only for cell in row] for row in run.cells()],
+                "cells": [[cell + only for cell in row] for row in run.matrix_links()],
             }
             for run, p_fire in zip(runs, chances, strict=True)
         ],
@@ -64,7 +68,9 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
     }
 
 
-def _decided(run: Run, images: QuerySet[Picture]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def _decision_columns(
+    run: Run, images: QuerySet[Picture]
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """In the order of their ids: each one's probability of fire, and whether it was trained on."""
     rows = run.decisions.filter(picture__in=images).order_by("picture_id")
     table = np.array(rows.values_list("p_fire", "trained_on"), float).reshape(-1, 2)

@@ -56,14 +56,17 @@ class Run(BaseRun):
     def grid_url(self) -> str:
         return f"{reverse('fire:grid', args=[self.dataset_id])}?run={self.pk}"
 
-    def cells(self, network: str = "") -> list[list[str]]:
-        """Where each cell of a confusion matrix leads."""
+    def matrix_links(self, network: str = "") -> list[list[str]]:
+        """The link for each cell of a confusion matrix."""
         start = f"{self.grid_url}&network={network}"
         return [[f"{start}&label={label}&said={said}" for said in CLASSES] for label in CLASSES]
 
 
 class ModelDataset(models.Model):
-    """A model, by name, has decided on a set. It outlasts the run, as the labels given there do."""
+    """Records that a model has classified a set, so retraining can use labels given there.
+
+    It names the model, not a version, and is kept when the run is deleted.
+    """
 
     model = models.CharField(max_length=100)
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
@@ -76,7 +79,7 @@ class ModelDataset(models.Model):
 
 
 class Decision(models.Model):
-    """What a model said of a picture. A person's label is on the picture, and is never touched."""
+    """A model's decision on a picture. It never changes the picture's label."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="decisions")
     picture = models.ForeignKey(Picture, models.CASCADE, related_name="decisions")
@@ -95,7 +98,7 @@ class Decision(models.Model):
     """Whether the model learnt from this picture, or from a near-duplicate of it."""
     review_priority = models.FloatField()
     audit = models.BooleanField(default=False)
-    """Whether it is in the random sample of confident decisions that people check."""
+    """Whether it is a spot check: one of a random sample of confident decisions."""
     embedding_hash = models.BinaryField()
     heat = models.BinaryField()
 
@@ -117,7 +120,7 @@ class Decision(models.Model):
 
     @classmethod
     def of(cls, picture: Picture, decision: decisions.Decision, trained_on: bool) -> Self:
-        """An unsaved row."""
+        """Build an unsaved row from the model's decision."""
         return cls(
             picture=picture,
             label=decision.label,
@@ -129,7 +132,7 @@ class Decision(models.Model):
 
 
 class ReviewLease(models.Model):
-    """A picture that is on a reviewer's screen, or about to be."""
+    """Reserves a picture for one reviewer for a while, so that two do not label it at once."""
 
     picture = models.ForeignKey(Picture, models.CASCADE, related_name="+")
     reviewer = models.ForeignKey(User, models.CASCADE, related_name="+")
@@ -143,7 +146,7 @@ class ReviewLease(models.Model):
 
 
 class Explanation(models.Model):
-    """One picture of what a network saw."""
+    """A heat map or a feature map for one decision."""
 
     decision = models.ForeignKey(Decision, models.CASCADE, related_name="explanations")
     kind = models.CharField(max_length=12)

@@ -1,4 +1,4 @@
-"""What a person should know of a fire model, in words that pages and commands share."""
+"""Sentences about a fire model's reliability, for its page and for the command."""
 
 from apps.registry.models import ModelVersion
 
@@ -8,7 +8,7 @@ ERRORS = {
 }
 
 
-def bounds(version: ModelVersion) -> list[str]:
+def error_bounds(version: ModelVersion) -> list[str]:
     """For each class, what its threshold guarantees, or why it guarantees nothing."""
     sentences = []
     for label, bound in version.details["certificates"].items():
@@ -30,7 +30,7 @@ def bounds(version: ModelVersion) -> list[str]:
     return sentences
 
 
-def leaks(version: ModelVersion) -> list[str]:
+def leakage_warnings(version: ModelVersion) -> list[str]:
     return [
         f"The {split} split holds near-duplicates of training images ({count:,} in all), so its "
         "scores are higher than they would be on new images."
@@ -38,7 +38,7 @@ def leaks(version: ModelVersion) -> list[str]:
     ]
 
 
-def speed(version: ModelVersion) -> list[str]:
+def precision_checks(version: ModelVersion) -> list[str]:
     """For each faster precision that was tried, how it agreed with float32."""
     sentences = []
     for precision, found in version.details.get("agreements", {}).items():

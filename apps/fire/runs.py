@@ -8,7 +8,7 @@ from apps.datasets.storage.files import store_image
 from apps.datasets.storage.staging import Stage
 from apps.fire.comparisons import latest_run
 from apps.fire.models import Decision, Explanation, Run
-from apps.fire.review.queue import choose_audits
+from apps.fire.review.queue import choose_spot_checks
 from apps.jobs.attempt import Attempt
 from apps.registry.checkpoints import checkpoint
 from apps.registry.models import ModelVersion
@@ -45,14 +45,14 @@ def _classify(version: ModelVersion, dataset: int, progress: Report) -> SaveRun[
 def decide(
     model: FireModel, pictures: Sequence[Picture], learnt: Sequence[int], progress: Report
 ) -> list[Decision]:
-    """Unsaved rows. `learnt` holds the fingerprints of the model's training images."""
+    """Return unsaved decisions. `learnt` holds the fingerprints of the training images."""
     labelled = [picture.label in CLASSES for picture in pictures]
     examples, feature_cache = [picture.example for picture in pictures], checkpoint().feature_cache
     decisions = classify(
         model,
         examples,
         thorough=any(labelled),  # an evaluation compares both networks on every image
-        keep_squares=all(labelled),  # later models will be tested on the same
+        keep_squares=all(labelled),  # later models will be tested on these too
         feature_cache=feature_cache,
         progress=progress,
     )
@@ -62,7 +62,7 @@ def decide(
 
 def stage_run(stage: Stage, run: Run, decisions: Sequence[Decision]) -> Run:
     stage.insert([run])
-    choose_audits(decisions)
+    choose_spot_checks(decisions)
     for decision in decisions:
         decision.run = run
     stage.insert(decisions)

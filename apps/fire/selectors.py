@@ -1,4 +1,4 @@
-"""Questions about a run's decisions, answered against the labels as they are now."""
+"""Read-only queries on a run's decisions, scored against the current labels."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -19,9 +19,10 @@ SCORES = ("p_fire", "p_first", "p_second")
 
 
 class DecisionCounts:
-    """A run's decisions, counted in groups that no threshold at 0.5 or at these alphas divides.
+    """Counts of a run's decisions, from one grouped query however many images there are.
 
-    One pass in the database then answers every question, however many images there are.
+    All decisions in a group are on the same side of 0.5 and of each alpha, so one can stand for the
+    group when scores are calculated.
     """
 
     def __init__(self, run: Run, alphas: Sequence[float] = ()) -> None:

@@ -13,7 +13,12 @@ from apps.datasets.models import Dataset, Picture, PictureLabel
 from apps.datasets.storage.staging import staged
 from apps.fire.models import Ablation, Run
 from apps.fire.runs import decide, stage_run
-from apps.fire.training_samples import HELD_OUT, KEPT_FOR_TESTING, SETTLED, reviewed_elsewhere
+from apps.fire.training_samples import (
+    HELD_OUT,
+    KEPT_FOR_TESTING,
+    UNDISPUTED,
+    reviewed_in_other_sets,
+)
 from apps.jobs.attempt import Attempt
 from apps.registry.checkpoints import checkpoint
 from apps.registry.comparisons import Comparison
@@ -36,10 +41,10 @@ def run_training(
     attempt: Attempt, *, dataset: int, name: str, recipe: dict[str, Any], parent: int | None
 ) -> None:
     settings, source = FireRecipe.from_json(recipe), Dataset.objects.get(pk=dataset)
-    pictures = _own(source)
+    pictures = _own_pictures(source)
     examples = [picture.example for picture in pictures]
     earlier = ModelVersion.objects.get(pk=parent) if parent else None
-    for picture in _reviewed(earlier) if earlier else []:
+    for picture in _reviewed_pictures(earlier) if earlier else []:
         pictures.append(picture)
         examples.append(replace(picture.example, split=Split.TRAIN))
     division = split_examples(examples, seed=settings.seed)
@@ -102,19 +107,19 @@ def run_training(
             attempt.succeed(page, version=version.pk, run=run.pk)
 
 
-def _own(dataset: Dataset) -> list[Picture]:
-    pictures = list(SETTLED.filter(dataset=dataset).select_related("stored", "recording"))
+def _own_pictures(dataset: Dataset) -> list[Picture]:
+    pictures = list(UNDISPUTED.filter(dataset=dataset).select_related("stored", "recording"))
     free = set(_without_near_duplicates_of(KEPT_FOR_TESTING, pictures))
     return [picture for picture in pictures if picture in free or picture.split == Split.TEST]
 
 
-def _reviewed(version: ModelVersion) -> list[Picture]:
-    pictures = reviewed_elsewhere(version).select_related("stored", "recording")
+def _reviewed_pictures(version: ModelVersion) -> list[Picture]:
+    pictures = reviewed_in_other_sets(version).select_related("stored", "recording")
     return _without_near_duplicates_of(HELD_OUT, list(pictures))
 
 
 def _without_near_duplicates_of(held_out: Q, pictures: Sequence[Picture]) -> list[Picture]:
-    """Less the near-duplicates of held-out pictures in any set, and frames of their videos."""
+    """Remove near-duplicates of any set's held-out pictures, and frames from the same videos."""
     tested = Picture.objects.filter(held_out)
     videos = set(tested.exclude(recording=None).values_list("recording__stored", flat=True))
     near = near_any(

@@ -1,4 +1,4 @@
-"""The arguments that both pipelines' commands begin with."""
+"""Arguments shared by the `burner` and `fire` commands."""
 
 from argparse import ArgumentParser
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""What both pipelines' comparisons share: the pair of versions, their test set, and the page."""
+"""Comparing two versions, burner or fire: which versions, on which dataset, for which alias."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from apps.jobs.kinds import JobKind
 from apps.jobs.models import Job
 from apps.jobs.services import enqueue
 from apps.registry.models import Alias, ModelKind, ModelVersion, RunT
-from apps.registry.promotion import usual_alias
+from apps.registry.promotion import default_alias_name
 from apps.registry.services import DATASET_KINDS, require_dataset
 from ml.errors import InputError
 
@@ -54,11 +54,11 @@ class Comparison:
     @classmethod
     def from_query(cls, new: ModelVersion, query: QueryDict | dict[str, Any]) -> Self:
         given = cleaned(ComparisonForm(new, query))
-        name = given["alias"] or usual_alias(new)
+        name = given["alias"] or default_alias_name(new)
         alias = Alias.objects.filter(kind=new.kind, name=name).first()
         production = alias.version if alias else None
         old = given["old"] or (new.parent if production in (None, new) else production)
-        return cls(new, old, given["dataset"] or _fairest_test(new, old), name, production)
+        return cls(new, old, given["dataset"] or _default_test_dataset(new, old), name, production)
 
     @property
     def versions(self) -> list[ModelVersion]:
@@ -96,8 +96,8 @@ class Comparison:
         }
 
 
-def _fairest_test(new: ModelVersion, old: ModelVersion | None) -> Dataset | None:
-    """An image set's own test split; for a burner, its latest campaign that neither learnt."""
+def _default_test_dataset(new: ModelVersion, old: ModelVersion | None) -> Dataset | None:
+    """A fire model's own image set, or the burner's latest campaign that neither trained on."""
     own = new.dataset or (old.dataset if old else None)
     if own and own.burner:
         learnt = [version.dataset_id for version in (new, old) if version and version.dataset_id]

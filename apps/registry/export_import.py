@@ -1,4 +1,4 @@
-"""A version as one zip, to carry to another installation."""
+"""Exporting a version as one zip, and importing it on another installation."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""The fields that both pipelines' forms begin with."""
+"""Base forms for burner and fire training and classification."""
 
 from typing import Any
 

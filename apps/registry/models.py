@@ -34,12 +34,12 @@ VersionManager = VisibleManager.from_queryset(Versions)
 
 
 class VersionName(models.Model):
-    """A version's id, name and number. It outlives the version, so that none is used again."""
+    """A version's id, name and number. It outlives the version, so a number is never reused."""
 
     kind = models.CharField(max_length=8, choices=ModelKind)
     name = models.CharField(max_length=100)
     number = models.PositiveIntegerField(null=True)
-    """None until the version is whole."""
+    """None until the version has been saved completely."""
 
     class Meta:
         constraints = [
@@ -51,7 +51,7 @@ class VersionName(models.Model):
 
 
 class ModelVersion(Staged):
-    """One training's outcome. Nothing in it changes afterwards."""
+    """The numbered result of one training. It never changes."""
 
     kind = models.CharField(max_length=8, choices=ModelKind)
     name = models.CharField(max_length=100)
@@ -61,12 +61,12 @@ class ModelVersion(Staged):
     origin = models.TextField(blank=True)
     """For an imported version, which has no dataset here: its name where it was exported."""
     data = models.JSONField()
-    """Exactly what it learnt from: files by their hashes, and labels."""
+    """A record of its training data: files by their hashes, and labels."""
     settings = models.JSONField()
     """Its recipe, with the seed."""
     metrics = models.JSONField()
     details = models.JSONField()
-    """What its page shows of its insides."""
+    """Diagnostics for its page, such as thresholds or the typical frames of each state."""
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
     job = models.ForeignKey(Job, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -131,7 +131,7 @@ class FrozenWeights(models.Model):
 
 
 class TrainingSample(models.Model):
-    """A picture as a version met it: in which split, and with which label."""
+    """A picture that a version was trained or tested on, with its split and label at the time."""
 
     part_of = "version"
 
@@ -144,7 +144,7 @@ class TrainingSample(models.Model):
     label = models.CharField(max_length=8, choices=PictureLabel)
     embedding_hash = models.BinaryField(null=True)
     p_wrong_label = models.FloatField(default=0)
-    """The chance that the label is wrong, going by the other pictures."""
+    """The chance that the label is wrong, estimated from the other pictures."""
 
     class Meta:
         ordering = ["id"]
@@ -180,7 +180,7 @@ class Alias(models.Model):
 
 
 class BurnerAssignment(models.Model):
-    """The alias that serves a burner: its camera, and the uploads that reach its tags."""
+    """The alias that a burner uses, both for its camera and for uploads that reach its tags."""
 
     burner = models.OneToOneField(Burner, models.CASCADE, related_name="assignment")
     alias = models.ForeignKey(Alias, models.CASCADE, related_name="assignments")

@@ -21,7 +21,10 @@ Context = dict[str, Any]
 
 @dataclass(frozen=True, kw_only=True)
 class PipelinePages:
-    """A pipeline fills this in, and adds `urls` to its own. Its templates are under its kind."""
+    """`burner` and `fire` each create one, and include its `urls`.
+
+    The templates are in the folder named after `kind`.
+    """
 
     kind: ModelKind
     recipe_class: type[Recipe]

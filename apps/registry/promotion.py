@@ -10,7 +10,7 @@ from apps.core import audit, deletion
 from apps.core.models import Topic
 from apps.plant.models import Burner
 from apps.registry.models import Alias, BurnerAssignment, ModelKind, ModelVersion, Promotion
-from apps.registry.services import NAME_MARKS, checked_name
+from apps.registry.services import RESERVED_TO_SPACES, checked_name
 from ml.errors import InputError
 
 
@@ -20,7 +20,11 @@ def alias_of(burner: Burner) -> Alias | None:
 
 
 def alias_name_for(burner: Burner) -> str:
-    return alias.name if (alias := alias_of(burner)) else burner.name.translate(NAME_MARKS).strip()
+    return (
+        alias.name
+        if (alias := alias_of(burner))
+        else burner.name.translate(RESERVED_TO_SPACES).strip()
+    )
 
 
 def find_alias(kind: str, name: str) -> Alias:
@@ -36,7 +40,7 @@ def find_alias(kind: str, name: str) -> Alias:
     raise InputError(f'There is no {kind} alias "{name}". There are: {known}.')
 
 
-def usual_alias(version: ModelVersion) -> str:
+def default_alias_name(version: ModelVersion) -> str:
     """The name of the alias that a version is most likely meant for."""
     if burner := version.burner:
         return alias_name_for(burner)
@@ -62,7 +66,7 @@ def promote(version: ModelVersion, *, name: str, replaces: int | None, user: Use
         namesake = Burner.objects.filter(name=alias.name).first()
         if burner := namesake or (version.burner if new else None):
             BurnerAssignment.objects.get_or_create(burner=burner, defaults={"alias": alias})
-    return _move(alias, version, user, rollback=False)
+    return _set_version(alias, version, user, rollback=False)
 
 
 @transaction.atomic
@@ -73,12 +77,14 @@ def put_in_production(
     if burner and version.kind != ModelKind.BURNER:
         raise InputError(f"{version} is not a burner model.")
     burner = burner or (None if alias else version.burner)
-    name = checked_name(alias or (alias_name_for(burner) if burner else usual_alias(version)))
+    name = checked_name(
+        alias or (alias_name_for(burner) if burner else default_alias_name(version))
+    )
     found = Alias.objects.filter(kind=version.kind, name=name).first()
     if found and burner:
         _require_serves_only(found, burner)
     if found is None and burner:
-        found = _move(Alias(kind=version.kind, name=name), version, user, rollback=False)
+        found = _set_version(Alias(kind=version.kind, name=name), version, user, rollback=False)
     elif found is None or found.version_id != version.pk:
         found = promote(version, name=name, replaces=found.version_id if found else None, user=user)
     if burner and alias_of(burner) != found:
@@ -109,7 +115,7 @@ def roll_back(alias: Alias, *, replaces: int, user: User | None) -> Alias:
             f"No version was in production for {alias} before this one, so there is nothing to "
             "roll back to."
         )
-    return _move(alias, earlier, user, rollback=True)
+    return _set_version(alias, earlier, user, rollback=True)
 
 
 def previous_version(alias: Alias) -> ModelVersion | None:
@@ -147,7 +153,9 @@ def _require_no_camera_follows(assignments: QuerySet[BurnerAssignment]) -> None:
         )
 
 
-def _move(alias: Alias, version: ModelVersion, user: User | None, *, rollback: bool) -> Alias:
+def _set_version(
+    alias: Alias, version: ModelVersion, user: User | None, *, rollback: bool
+) -> Alias:
     alias.version = version
     alias.save()
     step = Promotion.objects.create(alias=alias, version=version, rollback=rollback, by=user)

@@ -1,4 +1,4 @@
-"""The fields that both pipelines' requests begin with."""
+"""Base serializers for burner and fire training and classification."""
 
 from typing import Any
 

@@ -31,7 +31,7 @@ from ml.bundle import Bundle
 from ml.errors import InputError
 
 LONGEST_NAME = 100
-NAME_MARKS = str.maketrans(":@", "  ")
+RESERVED_TO_SPACES = str.maketrans(":@", "  ")
 """Replaces : and @ with spaces. They are reserved for references such as F3:2."""
 DATASET_KINDS = {ModelKind.BURNER: DatasetKind.CAMPAIGN, ModelKind.FIRE: DatasetKind.IMAGES}
 
@@ -42,7 +42,7 @@ IMPORT = register(
 
 def checked_name(name: str) -> str:
     name = name.strip()
-    if not 0 < len(name) <= LONGEST_NAME or name != name.translate(NAME_MARKS):
+    if not 0 < len(name) <= LONGEST_NAME or name != name.translate(RESERVED_TO_SPACES):
         raise InputError(f"A model's name must have 1 to {LONGEST_NAME} characters, and no : or @.")
     return name
 
@@ -78,7 +78,7 @@ def stage_version(
     for sample in samples:
         sample.version = version
     stage.insert(samples)
-    stage.on_reveal(partial(_give_a_number, version))
+    stage.on_reveal(partial(_assign_number, version))
     return version
 
 
@@ -89,7 +89,7 @@ def add_version(**fields: Any) -> ModelVersion:
             return version
 
 
-def _give_a_number(version: ModelVersion) -> None:
+def _assign_number(version: ModelVersion) -> None:
     used = VersionName.objects.filter(kind=version.kind, name=version.name)
     version.number = (used.aggregate(last=Max("number"))["last"] or 0) + 1
     used.filter(pk=version.pk).update(number=version.number)

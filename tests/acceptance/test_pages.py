@@ -58,7 +58,7 @@ def pages_of(images, seconds):
         "review": f"/fire/runs/{fire.pk}/review/",
         "grid": fire.grid_url,
         "grid, filtered": f"{fire.grid_url}&domain=boundary&label=none&source=folder+3&page=9",
-        "grid, a cell": fire.cells()[0][1],
+        "grid, a cell": fire.matrix_links()[0][1],
         "fire comparison": f"/fire/models/{fire.version_id}/compare/?old={before.version_id}",
         "models": "/models/",
         "campaign": campaign.get_absolute_url(),
@@ -66,7 +66,7 @@ def pages_of(images, seconds):
         "timeline, whole": f"{burner}/timeline.json",
         "timeline, a minute": f"{burner}/timeline.json?start=40000&end=40060",
         "timeline, a step": f"{burner}/step.json?to=disagreement&at=40000",
-        "spans of a cell": new.cells()[0][2],
+        "spans of a cell": new.matrix_links()[0][2],
         "burner comparison": f"/burner/models/{new.version_id}/compare/"
         f"?old={old.version_id}&dataset={campaign.pk}",
     }

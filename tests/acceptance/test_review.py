@@ -1,4 +1,4 @@
-"""What 50 labels buy, in the queue's order and in a random one.
+"""How much 50 labels improve a model, in the queue's order and in a random one.
 
 It measures the table in docs/measurements/review-queue.md.
 
@@ -40,7 +40,7 @@ def test_fifty_labels_in_queue_order_and_in_random_order(folder, checkpoint, rec
     worth, outcomes = np.array(list(map(review_priority, first))), {}
     for seed in (0, 1):
         rng = np.random.default_rng(seed)
-        half = rng.permutation(groups.max() + 1)[groups] % 2 == 0  # twins stay on one side
+        half = rng.permutation(groups.max() + 1)[groups] % 2 == 0  # a group is never split
         for pool in (half, ~half):
             members = np.flatnonzero(pool)
             orders = {

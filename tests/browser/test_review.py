@@ -68,7 +68,7 @@ def test_review_by_keys_with_undo_and_a_save_that_fails(page, trained_installati
     page.faults.remove("Failed to load resource: net::ERR_FAILED")
 
 
-def test_two_reviewers_share_the_queue_and_under_double_review_meet_an_engineer(
+def test_two_reviewers_share_the_queue_and_an_engineer_settles_their_conflict(
     page, new_page, trained_installation, look
 ):
     ada, bo = (sign_in(new_page(), trained_installation, name) for name in ("ada", "bo"))

@@ -15,7 +15,7 @@ from ml.labels import UNLABELLED, State
 
 MAX_POINTS = 2000
 SEVERITY = (State.STABLE, State.NO_SIGNAL, State.SEMI_STABLE, State.UNSTABLE)
-"""Where several seconds share a pixel, the last of these shows: no flame-out is ever hidden."""
+"""Where seconds share a pixel, the state latest in this order shows, so no flame-out is hidden."""
 STRETCH = np.dtype(
     [("state", "i1"), ("start", "f8"), ("end", "f8"), ("recording", "i8"), ("offset_s", "i8")]
 )
@@ -25,7 +25,7 @@ Bar = tuple[int, float, float]
 
 
 class Axis:
-    """Seconds from the first recording's start. Without every start time, they lie end to end."""
+    """Seconds from the first recording's start. If any start is unknown, they lie end to end."""
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
         self.recordings = recordings
@@ -43,7 +43,7 @@ class Axis:
         self._slices = {r.pk: slice(first, first + r.seconds) for r, first in firsts}
 
     def joined(self, parts: Iterable[NDArray[Any]] = ()) -> NDArray[np.int8]:
-        """One array, from a value for each second of each recording. The rest is unlabelled."""
+        """Join each recording's per-second values into one array. Other places are UNLABELLED."""
         whole = np.full(self._firsts[-1], UNLABELLED, np.int8)
         for recording, part in zip(self.recordings, parts, strict=False):
             self.put(whole, part, recording=recording.pk)
@@ -72,7 +72,7 @@ class Axis:
         return self.stretches(chosen.astype(np.int8) - np.int8(1))
 
     def gaps(self) -> Stretches:
-        """Of no signal, between recordings."""
+        """The gaps between recordings, as stretches of no signal."""
         found, reached = [], 0.0
         for recording in self.recordings:
             position = self.positions[recording.pk]
@@ -82,7 +82,7 @@ class Axis:
         return np.array(found, STRETCH)
 
     def describe(self) -> dict[str, Any]:
-        # One offset throughout: a clock change inside a campaign must not fold the axis.
+        # One UTC offset throughout, so that a change of clocks cannot make the axis run backwards.
         local = self.origin and self.origin.astimezone(Site.current().zone)
         return {
             "origin": local and local.replace(tzinfo=None).isoformat(),

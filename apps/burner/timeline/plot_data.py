@@ -10,7 +10,7 @@ from apps.burner.models import MINUTE, TRACES, Run, StateBlock, traces_of, unpac
 from apps.burner.timeline.axis import Axis, bucket_for, lane
 from apps.burner.timeline.tracks import Tracks
 
-LONGEST_BY_SECONDS = 12 * 3600
+MAX_FULL_DETAIL_S = 12 * 3600
 
 
 def timeline(run: Run, start_s: float = 0, end_s: float = math.inf) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def timeline(run: Run, start_s: float = 0, end_s: float = math.inf) -> dict[str,
 
 def _traces(run: Run, axis: Axis, start_s: float, end_s: float) -> dict[str, list[float | None]]:
     """Each trace's mean in equal buckets. None breaks the line."""
-    step_s = 1 if end_s - start_s <= LONGEST_BY_SECONDS else MINUTE
+    step_s = 1 if end_s - start_s <= MAX_FULL_DETAIL_S else MINUTE
     bucket_s = step_s * math.ceil(bucket_for(end_s - start_s) / step_s)
     count = math.ceil((end_s - start_s) / bucket_s)
     places = {

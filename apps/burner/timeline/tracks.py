@@ -12,7 +12,7 @@ from apps.datasets.labels.spans import spans_by_recording
 from ml.burner.evaluation.ground_truth import GroundTruth
 from ml.labels import UNLABELLED, State
 
-BLOCKS_AT_ONCE = 64
+BLOCKS_PER_FETCH = 64
 
 
 class SpanKind(StrEnum):
@@ -22,15 +22,15 @@ class SpanKind(StrEnum):
 
 
 class Tracks:
-    """Each array is `Axis.joined`, and takes 2.6 MB for a month."""
+    """A run's per-second arrays, laid out by `Axis.joined`. Each takes 2.6 MB for a month."""
 
     def __init__(self, run: Run) -> None:
         self._run, self.axis = run, Axis(list(run.recordings))
         lanes = {name: self.axis.joined() for name in ("model", "log", "uncertain")}
-        # Asked apart, since in a row these columns lie beyond its large ones.
+        # A separate query can use the index. In the table, these columns follow the large arrays.
         places = run.blocks.order_by().values_list("pk", "recording", "offset_s")
         starts = {pk: {"recording": owner, "offset_s": at} for pk, owner, at in places}
-        for pk, packed in run.blocks.values_list("pk", "lanes").iterator(BLOCKS_AT_ONCE):
+        for pk, packed in run.blocks.values_list("pk", "lanes").iterator(BLOCKS_PER_FETCH):
             block = np.frombuffer(packed, LANES)
             for name, joined in lanes.items():
                 self.axis.put(joined, block[name], **starts[pk])
@@ -46,15 +46,15 @@ class Tracks:
 
     @property
     def labels(self) -> NDArray[np.int8]:
-        """People's, and the log's where they gave none."""
+        """People's labels, or the log's for the seconds that nobody labelled."""
         return np.where(self.people == UNLABELLED, self.log, self.people)
 
     @property
-    def seen(self) -> NDArray[np.bool_]:
+    def has_signal(self) -> NDArray[np.bool_]:
         return np.asarray((self.model != UNLABELLED) & (self.model != State.NO_SIGNAL))
 
-    def spans_of_kind(self, interest: SpanKind) -> Stretches:
-        if interest is SpanKind.TRANSITION:
+    def spans_of_kind(self, kind: SpanKind) -> Stretches:
+        if kind is SpanKind.TRANSITION:
             found = self.axis.stretches(self.model)
             same = found["state"][1:] == found["state"][:-1]  # where one file runs into the next
             firsts = np.flatnonzero(
@@ -63,6 +63,8 @@ class Tracks:
             merged = found[firsts]
             merged["end"] = np.maximum.reduceat(found["end"], firsts)
             return merged
-        if interest is SpanKind.UNCERTAIN:
+        if kind is SpanKind.UNCERTAIN:
             return self.axis.where(self.uncertain == 1)
-        return self.axis.where(self.seen & (self.log != UNLABELLED) & (self.log != self.model))
+        return self.axis.where(
+            self.has_signal & (self.log != UNLABELLED) & (self.log != self.model)
+        )

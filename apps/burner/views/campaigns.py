@@ -22,7 +22,7 @@ from apps.datasets.views import files_context
 from apps.plant.models import Burner, Site
 from apps.plant.services import set_view
 from apps.registry.models import ModelVersion
-from apps.registry.services import NAME_MARKS
+from apps.registry.services import RESERVED_TO_SPACES
 from ml.burner.recipe import BurnerRecipe
 from ml.burner.view import View
 from ml.errors import InputError
@@ -46,7 +46,7 @@ def campaign(request: SignedIn, pk: int) -> HttpResponse:
         {
             "log": log,
             "form": LogForm(log),
-            "obstacle": why_unusable(log),
+            "problem": why_unusable(log),
             "plot_id": f"log-{log.pk}",
         }
         for log in dataset.logs.all()
@@ -66,7 +66,9 @@ def campaign(request: SignedIn, pk: int) -> HttpResponse:
         "view": asdict(dataset.burner.view),
         "runs": Run.objects.listed().filter(dataset=dataset),
         "studies": dataset.studies.defer("results"),
-        "training": BurnerTrainingForm(initial={"name": dataset.burner.name.translate(NAME_MARKS)}),
+        "training": BurnerTrainingForm(
+            initial={"name": dataset.burner.name.translate(RESERVED_TO_SPACES)}
+        ),
         "classification": ClassificationForm(initial={"version": own_model}),
         "study": StudyForm(auto_id="study_%s"),
     }

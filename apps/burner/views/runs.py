@@ -24,7 +24,7 @@ STEPS = (
     (SpanKind.UNCERTAIN, "Uncertain span", "a", "s"),
     (SpanKind.DISAGREEMENT, "Disagreement with the log", "z", "x"),
 )
-"""What can be stepped between, with the keys for the one before and the one after."""
+"""Each kind of span that a user can jump to, with its keys for previous and next."""
 
 
 class RangeForm(forms.Form):
@@ -40,10 +40,10 @@ def run(request: SignedIn, pk: int) -> HttpResponse:
         "relabelled": SpanLabel.objects.filter(
             recording__dataset=found.dataset, created_at__gt=found.scored_at
         ).exists(),
-        "cells": found.cells(),
+        "cells": found.matrix_links(),
         "lag": LagForm(initial={"lag_s": found.lag_s}),
     }
-    return render(request, "burner/run.html", _scored(found) | context)
+    return render(request, "burner/run.html", _score_context(found) | context)
 
 
 def report(request: SignedIn, pk: int) -> HttpResponseBase:
@@ -57,11 +57,11 @@ def report(request: SignedIn, pk: int) -> HttpResponseBase:
         for name, title in (("model", "Model"), ("log", "From the log"), ("people", "Labels"))
         if (bars := drawn["lanes"][name])
     ]
-    context = _scored(found) | {"axis": drawn["axis"], "lanes": lanes}
+    context = _score_context(found) | {"axis": drawn["axis"], "lanes": lanes}
     return reports.report(f"burner-run-{pk}", "burner/report.html", context)
 
 
-def _scored(run: Run) -> dict[str, Any]:
+def _score_context(run: Run) -> dict[str, Any]:
     return {
         "run": run,
         "totals": [(state, run.seconds[state.slug]) for state in State],

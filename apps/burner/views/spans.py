@@ -41,9 +41,9 @@ def cell(request: SignedIn, pk: int) -> HttpResponse:
     chosen = tracks.model == given["said"]
     if given["compared"]:
         compared = ComparedSeconds([siblings.get(pk=each) for each in given["compared"]])
-        if len(compared.fair) != len(chosen):
+        if len(compared.comparable) != len(chosen):
             raise Http404
-        chosen &= compared.fair & (compared.labels == given["label"])
+        chosen &= compared.comparable & (compared.labels == given["label"])
     else:
         chosen &= tracks.labels == given["label"]
     found = longest(tracks.axis.where(chosen))
@@ -76,7 +76,7 @@ def study_cell(request: SignedIn, pk: int, method: str) -> HttpResponse:
 
 
 def step(request: SignedIn, pk: int) -> HttpResponse:
-    """The nearest span of interest that starts after a position on the axis, or before it."""
+    """The nearest span of a kind that starts after a position on the axis, or before it."""
     given = cleaned(StepForm(request.GET))
     found = Tracks(get_object_or_404(Run, pk=pk)).spans_of_kind(given["to"])
     ahead = (given["at"] - found["start"]) if given["back"] else (found["start"] - given["at"])

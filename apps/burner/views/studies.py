@@ -9,11 +9,11 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import SignedIn
 from apps.burner import services
 from apps.burner.forms import BurnerTrainingForm
-from apps.burner.models import Study, StudyKind, cells
+from apps.burner.models import Study, StudyKind, matrix_links
 from apps.core import deletion
 from apps.core.errors import cleaned
-from apps.datasets.media_views import for_an_hour, jpeg
-from apps.registry.services import NAME_MARKS
+from apps.datasets.media_views import cache_for_an_hour, jpeg
+from apps.registry.services import RESERVED_TO_SPACES
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
 from ml.labels import FLAME_STATES
 from ml.readers.images import read_image
@@ -46,14 +46,14 @@ def _labelled(study: Study, trial: dict[str, Any]) -> dict[str, Any]:
         row
         | {
             "label": BurnerMethod(row["method"]).label,
-            "cells": cells(reverse("burner:study-cell", args=[study.pk, row["method"]])),
+            "cells": matrix_links(reverse("burner:study-cell", args=[study.pk, row["method"]])),
         }
         for row in trial["methods"]
     ]
     return trial | {"methods": methods}
 
 
-@for_an_hour
+@cache_for_an_hour
 def sheet(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Study, pk=pk, sheet__isnull=False)
     assert found.sheet is not None
@@ -66,7 +66,7 @@ def keep_method(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Study, pk=pk)
     chosen = cleaned(ChoiceForm(request.POST)) | {"lag_s": found.results.get("lag_s")}
     recipe = BurnerRecipe.from_json(found.recipe | chosen)
-    name = f"{str(found.dataset.burner)[:80]} {recipe.method}".translate(NAME_MARKS)
+    name = f"{str(found.dataset.burner)[:80]} {recipe.method}".translate(RESERVED_TO_SPACES)
     return redirect(
         services.start_training(dataset=found.dataset, name=name, recipe=recipe, user=request.user)
     )

@@ -1,4 +1,4 @@
-"""What a scan of files adds to a burner's campaign."""
+"""Importing scanned files into a campaign, as recordings, logs and span labels."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
@@ -7,7 +7,7 @@ from pathlib import Path
 from apps.accounts.models import User
 from apps.datasets.importing.coal_logs import summarise_log
 from apps.datasets.importing.named_tables import NamedTables
-from apps.datasets.importing.recordings import already_measured, recording_of
+from apps.datasets.importing.recordings import earlier_video_info, recording_of
 from apps.datasets.models import CoalLog, Dataset, LabelSource, Recording, SpanLabel, StoredFile
 from apps.datasets.storage.second_cache import CacheWarmer, second_cache
 from apps.datasets.storage.staging import Stage
@@ -29,21 +29,21 @@ class CampaignImport:
     user: User | None
     named: NamedTables | None
     view: View | None
-    """The one that the video is about to be classified under, if that is not its burner's."""
+    """The view to cache the video's seconds for. None means the burner's own view."""
     _cache_warmer: CacheWarmer = field(default_factory=CacheWarmer)
 
     def describe(self, video: Video, tick: ProgressHook) -> VideoInfo:
-        """One decoding both measures the video and reduces it to seconds."""
+        """Measure the video and cache its seconds, in one pass of decoding."""
         assert self.dataset.burner is not None
         file, view = self.stored[video.path], self.view or self.dataset.burner.view
-        return already_measured(file) or self._cache_warmer.describe(
+        return earlier_video_info(file) or self._cache_warmer.describe(
             second_cache(video, file.pk, view), tick
         )
 
     def prepare(self, progress: Report) -> None:
         self._options = LogOptions(time_zone=str(self.scan.zone))
         if self.named:
-            self.named.replace_those_of(self.scan)
+            self.named.apply_to(self.scan)
             self._options = replace(self._options, **self.named.options)
         self.scan.join_stills(progress, self.describe)
         self._recordings = self._new_recordings()
@@ -72,7 +72,7 @@ class CampaignImport:
                 self.scan.skipped.append(Skipped(name, log.problem))
 
     def _new_recordings(self) -> list[Recording]:
-        """A copy of a recording would count its seconds twice."""
+        """The scanned videos, without copies: a copy would count the same seconds twice."""
         present = list(self.dataset.recordings.all())
         known = len(present)
         for video in self.scan.videos:

@@ -29,7 +29,7 @@ def run_reading(
 
 
 def summarise_log(log: CoalLog, *, guess_tag: bool = False) -> None:
-    """Fill in what the file holds, or what stands in the way of reading it."""
+    """Set the log's summary and outline, or its `problem` if it cannot be read."""
     log.summary, log.outline, log.problem = {}, [], ""
     try:
         reader = Log(log.stored.path)
@@ -45,7 +45,7 @@ def summarise_log(log: CoalLog, *, guess_tag: bool = False) -> None:
 
 
 def why_unusable(log: CoalLog) -> str:
-    """Why a log cannot label its campaign as things stand. Empty if it can."""
+    """Why a log cannot label its campaign, or an empty string if it can."""
     if log.problem:
         return log.problem
     first, last = (datetime.fromisoformat(log.summary[end]) for end in ("first", "last"))
@@ -54,11 +54,11 @@ def why_unusable(log: CoalLog) -> str:
 
 
 def require_usable(dataset: Dataset) -> None:
-    """A log that was brought is never passed over in silence. One usable log is enough."""
+    """Raise if any log is unreadable, or if there are logs and none overlaps the recordings."""
     logs = list(dataset.logs.all())
-    obstacles = [(log, why_unusable(log)) for log in logs]
-    for log, text in obstacles:
-        if log.problem or all(text for _, text in obstacles):
+    problems = [(log, why_unusable(log)) for log in logs]
+    for log, text in problems:
+        if log.problem or all(text for _, text in problems):
             raise InputError(f"{log}: {text}")
 
 

@@ -1,4 +1,4 @@
-"""What a scan of files adds to an image set."""
+"""Importing scanned files into an image set, as pictures and their labels."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from django.db.models import Q
 
 from apps.accounts.models import User
 from apps.core.batching import ids_in
-from apps.datasets.importing.recordings import already_measured, recording_of
+from apps.datasets.importing.recordings import earlier_video_info, recording_of
 from apps.datasets.labels.editing import stage_labels
 from apps.datasets.models import Dataset, LabelChange, LabelSource, Picture, StoredFile
 from apps.datasets.storage.files import store_image
@@ -41,7 +41,7 @@ class ImageImport:
     _samples: dict[Path, list[Sample]] = field(default_factory=dict)
 
     def describe(self, video: Video, tick: ProgressHook) -> VideoInfo:
-        """Each sample is stored, so that its label stays with exactly that picture."""
+        """Measure the video and store one frame a second, so that a label keeps its exact frame."""
 
         def sample(frames: Iterator[Frame]) -> None:
             images = ((frame.offset_s, frame.image()) for frame in one_a_second(frames))
@@ -51,7 +51,7 @@ class ImageImport:
             ]
 
         file = self.stored[video.path]
-        if (info := already_measured(file)) and (samples := _earlier_samples(file)):
+        if (info := earlier_video_info(file)) and (samples := _earlier_samples(file)):
             self._samples[video.path] = samples
             return info
         return video.describe(tick, sample)
@@ -59,16 +59,16 @@ class ImageImport:
     def prepare(self, progress: Report) -> None:
         scan = self.scan
         self._old = list(self.dataset.pictures.all())
-        found = {_identity(p): (p, label) for p, label in (*self._images(), *self._frames())}
+        found = {_picture_key(p): (p, label) for p, label in (*self._images(), *self._frames())}
         for picture in self._old:
-            found.pop(_identity(picture), None)
+            found.pop(_picture_key(picture), None)
         self._new = list(found.values())
         reason = "A table of labels needs a column of file names and a column of labels."
         scan.skipped += [Skipped(table.name, reason) for table in scan.logs]
         self._regrouped = _number_groups(self._old, [picture for picture, _ in self._new])
 
     def save(self, stage: Stage) -> None:
-        """A table outranks the folders, but not a label that a person gave."""
+        """A table's label overrides a folder's, but never one that a person gave."""
         new = [picture for picture, _ in self._new]
         stills = [picture for picture in (*self._old, *new) if picture.offset_s is None]
         listed = self.scan.image_labels([picture.path for picture in stills])
@@ -83,21 +83,23 @@ class ImageImport:
         stage.insert(list({id(p.recording): p.recording for p in new if p.recording}.values()))
         history = []
         for picture, label in self._new:
-            history += self._given(picture, label, LabelSource.FOLDER)
+            history += self._label_unsaved(picture, label, LabelSource.FOLDER)
         for picture, label, split in tabled:
-            history += self._given(picture, label, LabelSource.TABLE)
+            history += self._label_unsaved(picture, label, LabelSource.TABLE)
             picture.split = split or picture.split
         stage.insert(new)
         stage.insert(history)
 
-    def _given(self, picture: Picture, label: str, source: LabelSource) -> list[LabelChange]:
+    def _label_unsaved(
+        self, picture: Picture, label: str, source: LabelSource
+    ) -> list[LabelChange]:
         """Label a picture that is not saved yet."""
         replaced, picture.label = picture.label, label
         change = {"label": label, "replaced": replaced, "source": source, "author": self.user}
         return [LabelChange(picture=picture, **change)] if label != replaced else []
 
     def _stage_changes(self, stage: Stage, tabled: list[Tabled]) -> None:
-        """To the pictures that were there before."""
+        """Apply a table's labels and splits to the pictures that the set already had."""
         changes, overruled = defaultdict(list), 0
         for picture, label, split in tabled:
             new_label = label if label != picture.label else ""
@@ -152,7 +154,11 @@ class ImageImport:
 
 
 def _number_groups(old: list[Picture], new: list[Picture]) -> dict[int, list[int]]:
-    """Groups keep their numbers. Return the old pictures whose group joins another, by that one."""
+    """Number the groups of near-duplicates, keeping the numbers that existing groups have.
+
+    A new picture can merge two groups. Return the ids of the old pictures that must then change
+    group, keyed by their new group.
+    """
     everything = [*old, *new]
     found = duplicate_groups([p.fingerprint for p in everything], [""] * len(everything)).tolist()
     numbers: dict[int, int] = {}
@@ -171,7 +177,7 @@ def _update(which: Q, **fields: object) -> None:
 
 
 def _earlier_samples(video: StoredFile) -> list[Sample]:
-    """Those of another import of it, unless any has been lost from storage."""
+    """The frames that an earlier import sampled from this video, if all are still in storage."""
     frames = Picture.objects.filter(recording__stored=video, dataset__kept_live=False)
     by_offset = {each.offset_s or 0: each for each in frames.select_related("stored")}
     if not all(default_storage.exists(str(each.stored.file)) for each in by_offset.values()):
@@ -179,6 +185,6 @@ def _earlier_samples(video: StoredFile) -> list[Sample]:
     return [(at_s, each.stored, each.fingerprint) for at_s, each in sorted(by_offset.items())]
 
 
-def _identity(picture: Picture) -> tuple[str, str, float | None]:
-    """The same file, sent again, adds nothing."""
+def _picture_key(picture: Picture) -> tuple[str, str, float | None]:
+    """The key by which a file that is uploaded again is recognised and skipped."""
     return picture.path, picture.stored_id, picture.offset_s

@@ -1,4 +1,4 @@
-"""In the pages, every table that is uploaded is used. A command names the ones to use."""
+"""The log and the table of labels that a command names with --log and --labels."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ from ml.readers.sources import Skipped, Source, printable
 
 @dataclass(frozen=True, kw_only=True)
 class NamedTables:
-    """Paths on this machine, and how to read them."""
+    """An upload uses every table that it finds. A command uses only the ones at these paths."""
 
     log: str = ""
     labels: str = ""
@@ -20,7 +20,7 @@ class NamedTables:
     options: dict[str, Any]
     """Those fields of LogOptions that were given."""
 
-    def replace_those_of(self, scan: FileScan) -> None:
+    def apply_to(self, scan: FileScan) -> None:
         log, labels = (printable(Path(path).name) for path in (self.log, self.labels))
         found = [source.name for source in scan.logs] + [name for name, _ in scan.label_tables]
         scan.skipped += [

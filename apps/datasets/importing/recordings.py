@@ -9,12 +9,12 @@ from apps.datasets.models import Dataset, Recording, StoredFile
 from ml.readers.file_scan import FoundVideo
 from ml.readers.video import VideoInfo
 
-SEAMLESS_S = 2
-"""Recorders round the start times in their file names."""
+MAX_IGNORED_GAP_S = 2
+"""Gaps up to this long are ignored, because recorders round the times in their file names."""
 
 
 def recording_of(video: FoundVideo, dataset: Dataset, stored: StoredFile) -> Recording:
-    # A start that lay in the future when the file first came is no truer when it comes again.
+    # Keep the first `added_at`, so that importing a file again cannot clear `start_in_future`.
     earlier = Recording.objects.filter(stored=stored, start=video.start)
     return Recording(
         added_at=earlier.aggregate(first=Min("added_at"))["first"] or timezone.now(),
@@ -31,8 +31,8 @@ def recording_of(video: FoundVideo, dataset: Dataset, stored: StoredFile) -> Rec
     )
 
 
-def already_measured(stored: StoredFile) -> VideoInfo | None:
-    """What an earlier import found. Not where a rate was assumed: a person may have changed it."""
+def earlier_video_info(stored: StoredFile) -> VideoInfo | None:
+    """An earlier import's measurements, unless it assumed a frame rate, which people can edit."""
     earlier = Recording.objects.filter(stored=stored, assumed_rate=None).first()
     if earlier is None:
         return None
@@ -51,5 +51,5 @@ def with_gaps(recordings: Iterable[Recording]) -> Iterator[tuple[Recording, floa
     reached = None
     for recording in recordings:
         gap_s = (recording.start - reached).total_seconds() if recording.start and reached else 0
-        yield recording, gap_s if abs(gap_s) > SEAMLESS_S else 0
+        yield recording, gap_s if abs(gap_s) > MAX_IGNORED_GAP_S else 0
         reached = max(filter(None, (reached, recording.end)), default=None)

@@ -33,14 +33,14 @@ CHUNK = 5000
 def label_pictures(
     ids: Iterable[int], label: str, *, author: User, batch: UUID | None = None
 ) -> None:
-    """Give pictures a person's label, or take theirs away with an empty one."""
+    """Set a person's label on pictures. An empty label removes the current one."""
     person = author.pk if label else None
     _change(ids, label, person, author=author, source=LabelSource.PERSON, batch=batch)
 
 
 @transaction.atomic
 def undo_labels(batch: UUID, *, author: User) -> int:
-    """Put back what a batch replaced, except where somebody has labelled since. Count those."""
+    """Restore the labels that a batch replaced. Return how many were kept for being newer."""
     later = LabelChange.objects.filter(picture=OuterRef("picture"), pk__gt=OuterRef("pk"))
     standing = later.filter(undone=False).exclude(source=LabelSource.UNDO)
     changes = LabelChange.objects.filter(batch=batch, author=author, undone=False)
@@ -66,7 +66,7 @@ def _change(ids: Iterable[int], label: str, person: int | None, **history: objec
 
 
 def in_chunks(ids: Iterable[int]) -> Iterator[QuerySet[Picture]]:
-    """A query can name only so many rows."""
+    """Query sets for these ids, in chunks, because a query takes only so many parameters."""
     ordered = sorted(ids)
     for start in range(0, len(ordered), CHUNK):
         yield Picture.objects.filter(pk__in=ordered[start : start + CHUNK])
@@ -75,7 +75,7 @@ def in_chunks(ids: Iterable[int]) -> Iterator[QuerySet[Picture]]:
 def _stage_history(
     stage: Stage, ids: Sequence[int], label: str, *, author: User | None, source: LabelSource
 ) -> None:
-    """The history of a label for many pictures. The database writes it, which is far quicker."""
+    """Write a LabelChange for each picture with INSERT ... SELECT, which is far quicker."""
     columns: dict[str, Combinable] = {
         "picture_id": F("pk"),
         "replaced": F("label"),
@@ -116,7 +116,7 @@ def stage_labels(
 
 
 def label_folder(dataset: Dataset, folder: str, label: str, *, author: User) -> None:
-    """Answer what a folder of an unknown name holds."""
+    """Label every unlabelled picture of one folder or video."""
     if dataset.double_review and not author.has_role(Role.ENGINEER):
         raise InputError("Under double review, only an engineer can label a whole folder.")
     unlabelled = dataset.pictures.filter(label="", disputed=False)

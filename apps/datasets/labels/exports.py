@@ -1,4 +1,4 @@
-"""A dataset's labels, to take elsewhere. FlameWeb reads each of these forms back."""
+"""Exporting a dataset's labels. FlameWeb can import each of these formats again."""
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -39,7 +39,7 @@ def _picture_labels(dataset: Dataset) -> Iterator[str]:
 
 
 def _span_labels(dataset: Dataset) -> Iterator[str]:
-    """The labels that count now, with no overlaps."""
+    """The current labels, with overlaps resolved."""
     spans = spans_by_recording(dataset.pk)
     rows = (
         {"file": recording.name, "start_s": start, "end_s": end, "label": State(state).slug}

@@ -1,4 +1,4 @@
-"""The near-duplicates that take a picture's label with it."""
+"""Finding the near-duplicates that are labelled together with a picture."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,10 +10,10 @@ MAX_NEAR_DUPLICATES = 24
 
 
 def near_duplicates_of(pictures: Sequence[Picture]) -> dict[int, list[int]]:
-    """For each picture of one set, the unlabelled ones that are directly like it.
+    """For each picture of one set, the ids of its unlabelled near-duplicates.
 
-    A group alone will not do, since a chain of small changes can lead from a scene to its fire.
-    For the same reason, frames of video and of cameras are never twins.
+    Sharing a group is not enough, since a chain of small changes can link a scene without fire to
+    the same scene on fire. For the same reason, frames from videos and cameras are left out.
     """
     stills = [picture for picture in pictures if picture.offset_s is None]
     candidates = Picture.objects.filter(

@@ -1,4 +1,4 @@
-"""Span labels in the terms of `ml.burner`."""
+"""Converting stored span labels to the `Span` type of `ml.burner`."""
 
 from collections import defaultdict
 
@@ -9,7 +9,7 @@ from ml.burner.evaluation.ground_truth import Span
 
 
 def spans_by_recording(dataset: int) -> defaultdict[int, list[Span]]:
-    """A table's labels first, so that those drawn by people count over them."""
+    """Imported labels come first, so that those drawn by people override them."""
     labels = SpanLabel.objects.filter(recording__dataset=dataset)
     ordered = labels.alias(drawn=Q(source=LabelSource.PERSON)).order_by("drawn", "pk")
     spans = defaultdict(list)

@@ -1,4 +1,4 @@
-"""What a person's answer does. It is the label, or under double review a vote for one."""
+"""Saving a reviewer's answer: as the label, or under double review as a vote for it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -72,17 +72,22 @@ def set_rules(dataset: Dataset, *, double_review: bool, test_only: bool, user: U
 
 
 def reviewers_agreement(dataset: Dataset) -> dict[str, Any]:
-    """Between the first two reviewers of each image."""
-    ballots = _votes_by_picture(
+    """The agreement between the first two reviewers of each image."""
+    voted_labels = _votes_by_picture(
         Vote.objects.filter(picture__dataset=dataset, withdrawn_by=None)
     ).values()
-    return agreement(Counter((each[0], each[1]) for each in ballots if len(each) > 1))
+    return agreement(Counter((each[0], each[1]) for each in voted_labels if len(each) > 1))
 
 
 def _is_a_vote(picture: Picture, label: str, user: User) -> bool:
-    """An engineer votes on a new image as anyone does, and has the last word on the others."""
-    rules = user.has_role(Role.ENGINEER) and bool(picture.disputed or picture.label or not label)
-    return picture.dataset.double_review and not rules
+    """Under double review, every answer is a vote, except when an engineer overrules.
+
+    An engineer overrules by answering for a labelled or disputed image, or by removing a label.
+    """
+    overrules = user.has_role(Role.ENGINEER) and bool(
+        picture.disputed or picture.label or not label
+    )
+    return picture.dataset.double_review and not overrules
 
 
 def _locked(ids: Collection[int]) -> list[Picture]:
@@ -91,15 +96,17 @@ def _locked(ids: Collection[int]) -> list[Picture]:
 
 
 def _count_votes(ids: Collection[int], user: User) -> None:
-    """Two that agree make a label. Any that differ, or go against a given label, make a dispute."""
+    """Label each picture that has two agreeing votes. Mark any disagreement as a dispute."""
     for chunk in in_chunks(ids):
-        ballots = _votes_by_picture(OPEN_VOTES.filter(picture__in=chunk))
+        voted_labels = _votes_by_picture(OPEN_VOTES.filter(picture__in=chunk))
         disputed, changed = [], defaultdict(list)
         for pk, label, agreed in chunk.values_list("pk", "label", "agreed"):
             given = "" if agreed else label
-            if differ := len({given, *ballots[pk]} - {""}) > 1:
+            if differ := len({given, *voted_labels[pk]} - {""}) > 1:
                 disputed.append(pk)
-            wanted = given or (ballots[pk][0] if len(ballots[pk]) > 1 and not differ else "")
+            wanted = given or (
+                voted_labels[pk][0] if len(voted_labels[pk]) > 1 and not differ else ""
+            )
             if wanted != label:
                 changed[wanted].append(pk)
         chunk.update(disputed=False)
@@ -110,7 +117,7 @@ def _count_votes(ids: Collection[int], user: User) -> None:
 
 
 def _votes_by_picture(votes: QuerySet[Vote]) -> dict[int, list[str]]:
-    ballots = defaultdict(list)
+    voted_labels = defaultdict(list)
     for picture, label in votes.values_list("picture", "label"):
-        ballots[picture].append(label)
-    return ballots
+        voted_labels[picture].append(label)
+    return voted_labels

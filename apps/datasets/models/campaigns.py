@@ -27,9 +27,9 @@ class Recording(Staged):
     height = models.PositiveIntegerField()
     damaged = models.BooleanField(default=False)
     assumed_rate = models.FloatField(null=True)
-    """The frames a second that timed a file with no time stamps."""
+    """The frames a second that were assumed for a file with no time stamps."""
     frame_rate = models.FloatField(null=True)
-    """The right figure for that, where a person has given one."""
+    """The true frames a second of such a file, if a person has entered it."""
     added_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -77,7 +77,7 @@ class CoalLog(Staged):
     summary = models.JSONField(default=dict)
     outline = models.JSONField(default=list)
     problem = models.TextField(blank=True)
-    """What must be answered or put right before the log can be used."""
+    """Why the log cannot be used yet, such as ambiguous dates. Empty if it can."""
 
     class Meta:
         ordering = ["id"]
@@ -98,7 +98,7 @@ class LabelSource(models.TextChoices):
 
 
 class SpanLabel(Staged):
-    """A state given to a stretch of a recording. Rows are only added: the latest one counts."""
+    """A label for a span of a recording. Rows are only added, and the latest one counts."""
 
     hidden_with = "recording"
 

@@ -29,7 +29,7 @@ class StoredFile(models.Model):
 
     @property
     def path(self) -> Path:
-        """On this machine. A file in S3 is fetched into the cache the first time."""
+        """A local path to the content. A file in S3 is first downloaded to the cache."""
         if not settings.REMOTE_FILES:
             return Path(self.file.path)
         if not self.cached.exists():
@@ -60,10 +60,10 @@ class Dataset(Staged):
     name = models.CharField(max_length=200)
     burner = models.ForeignKey(Burner, models.PROTECT, null=True, related_name="campaigns")
     burner_confirmed = models.BooleanField(default=True)
-    """False where a command took the burner from its model, and nobody has said so."""
+    """False if a command assumed its model's burner, until a person confirms that."""
     simulated = models.BooleanField(default=False)
     kept_live = models.BooleanField(default=False)
-    """Whether it holds what a camera kept, and not what a person uploaded."""
+    """Whether it holds frames or clips saved from a live camera, rather than uploads."""
     test_only = models.BooleanField(default=False)
     """Whether no model may learn from it."""
     double_review = models.BooleanField(default=False)
@@ -84,7 +84,7 @@ class Dataset(Staged):
 
 
 class Upload(models.Model):
-    """A file as its owner gave it. Until an import stores it, it lies in the incoming folder."""
+    """An uploaded file. It stays in the incoming folder until an import stores it."""
 
     hidden_with = "dataset"
 
@@ -99,7 +99,7 @@ class Upload(models.Model):
     stored = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="uploads")
     imported = models.BooleanField(default=False)
     import_staging = models.UUIDField(null=True)
-    """The staging of the latest import to read it, by which that import marks all its uploads."""
+    """The staging id of the latest import that read it, so one query can mark them imported."""
 
     objects = VisibleManager()
 
@@ -116,7 +116,7 @@ class Upload(models.Model):
 
     @property
     def received(self) -> int:
-        """The file on disk is the record, so that a crash cannot set the two apart."""
+        """Bytes received. Read from the file's size, so that it is right even after a crash."""
         if self.complete:
             return self.size
         return self.incoming.stat().st_size if self.incoming.exists() else 0

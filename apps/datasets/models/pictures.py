@@ -1,4 +1,4 @@
-"""Pictures, their labels, and how they came by them."""
+"""Pictures, their labels, and the history of those labels."""
 
 from django.conf import settings
 from django.db import models
@@ -31,7 +31,7 @@ class Picture(Staged):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="pictures")
     path = models.TextField()
     source = models.TextField(blank=True)
-    """What a person would label all at once: an image's folder, or a frame's video or camera."""
+    """An image's folder, or a frame's video or camera. People can label a source at once."""
     stored = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
     recording = models.ForeignKey(Recording, models.CASCADE, null=True, related_name="pictures")
     offset_s = models.FloatField(null=True)
@@ -48,13 +48,13 @@ class Picture(Staged):
     )
     """None where the label came from a folder or a table."""
     agreed = models.BooleanField(default=False)
-    """Its label stands on votes alone, and falls with them."""
+    """Whether its label came from votes. If so, withdrawing a vote can remove the label."""
     disputed = models.BooleanField(default=False)
-    """Its reviewers differ, and no engineer has settled it."""
+    """Whether its reviewers disagree, and no engineer has settled the label."""
 
     class Meta:
         ordering = ["id"]
-        # Only one holds the label, since a whole folder is labelled in one quick statement.
+        # Only one index includes the label, so that labelling a whole folder stays quick.
         indexes = [
             models.Index(fields=["dataset", "group", "offset_s"]),
             models.Index(fields=["dataset", "label", "split"]),
@@ -107,7 +107,7 @@ class Vote(models.Model):
     batch = models.UUIDField(db_index=True)
     withdrawn_by = models.UUIDField(null=True, db_index=True)
     settled_by = models.UUIDField(null=True, db_index=True)
-    """The batches that replaced this vote, and that ruled on it. Undoing one reopens it."""
+    """The batch that withdrew this vote, or that overruled it. Undoing it reopens the vote."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -10,7 +10,7 @@ Row = TypeVar("Row", bound=models.Model)
 
 
 class Staging(models.Model):
-    """For as long as it exists, the rows that bear its id are hidden."""
+    """While this row exists, every row that has its id in `staging` is hidden."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     job_id = models.BigIntegerField(null=True)
@@ -33,7 +33,10 @@ class VisibleManager(models.Manager[Row]):
 
 
 class Staged(models.Model):
-    """`objects` leaves out a row that is hidden, or whose `hidden_with` is."""
+    """A row that can be hidden from `objects`.
+
+    `hidden_with` names a foreign key. The row is also hidden whenever the row it points to is.
+    """
 
     hidden_with = ""
     staging = models.UUIDField(null=True, db_index=True, editable=False)

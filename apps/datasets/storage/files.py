@@ -19,7 +19,7 @@ from apps.jobs.models import Job, Status
 from ml.readers.images import as_stored_jpeg
 
 BACKUP = "backup"
-"""The role that a running backup announces."""
+"""The role in a running backup's heartbeat."""
 
 
 def digest(content: "File[bytes] | IO[bytes]") -> str:
@@ -30,7 +30,7 @@ def digest(content: "File[bytes] | IO[bytes]") -> str:
 
 
 def store(content: "File[bytes] | IO[bytes]") -> StoredFile:
-    """The row for this content. It exists only once the whole file does."""
+    """Store the content once. Its row is created only after the whole file is saved."""
     file = content if isinstance(content, File) else File(content)
     key, size = digest(file), file.size  # saving may move the file away
     known = StoredFile.objects.filter(pk=key).first()
@@ -56,7 +56,7 @@ def store_image(image: Image.Image) -> StoredFile:
 
 
 def delete_if_unused(keys: Iterable[str]) -> None:
-    """Delete those of these files that nothing refers to. If not now, tidying will."""
+    """Delete any of these files that nothing uses, unless an import or a backup is running."""
     for batch in in_batches(list(keys)):
         with transaction.atomic():
             # A running import may hold a file that it has not yet written a row for.

@@ -21,9 +21,9 @@ def second_cache(
 
 
 class CacheWarmer:
-    """Caching seconds while an import measures its videos, which spares a second decoding.
+    """Caches each video's seconds during its import, so that training need not decode it again.
 
-    It only saves time, so it stops where the cache or the disk would be outgrown.
+    This only saves time, so it stops before the cache exceeds its limit or fills the disk.
     """
 
     def __init__(self) -> None:

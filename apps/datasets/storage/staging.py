@@ -1,4 +1,7 @@
-"""Writing and deleting many rows, so that all of it shows at once and no transaction is long."""
+"""Writing or deleting many rows in short transactions, yet showing the change all at once.
+
+New rows carry the id of a `Staging` row, which hides them. Deleting that one row reveals them all.
+"""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,12 +23,12 @@ from apps.jobs.attempt import Attempt, SupersededError
 from apps.jobs.models import Job, Status
 
 LONGEST_REQUEST = timedelta(hours=1)
-PURGED_AT_ONCE_S = 1
+INLINE_PURGE_S = 1
 """A deletion spends this long on its rows, and leaves the rest to the scheduler."""
 
 
 class Stage:
-    """Insert rows through it, and then `reveal` them."""
+    """One large write. Rows added with `insert` stay hidden until `reveal`."""
 
     def __init__(self, attempt: Attempt | None) -> None:
         self._attempt = attempt
@@ -45,19 +48,19 @@ class Stage:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """A transaction that fails once the stage is given up, since its rows would then show."""
+        """A transaction that fails if the stage has ended, since its rows would not be hidden."""
         with transaction.atomic():
             if not self._open.select_for_update():
                 raise SupersededError
             yield
 
     def on_reveal(self, step: Callable[[], object]) -> None:
-        """Leave a change that cannot be hidden until the last transaction. It must be quick."""
+        """Defer a change that cannot be hidden to the last transaction. It must be quick."""
         self._last_steps.append(step)
 
     @contextmanager
     def reveal(self) -> Iterator[None]:
-        """The last transaction. A job's `succeed` belongs in it."""
+        """The last transaction, which makes the rows visible. Call a job's `succeed` inside it."""
         with self._attempt.writing() if self._attempt else transaction.atomic():
             if not self._open.delete()[0]:
                 raise SupersededError
@@ -86,11 +89,11 @@ def discard(row: Staged, *, user: User | None, also_used_by: Iterable[object] = 
     with transaction.atomic():
         deletion.record_deletion(row, user=user, also_used_by=also_used_by)
         hide(row)
-    purge(within_s=PURGED_AT_ONCE_S)
+    purge(within_s=INLINE_PURGE_S)
 
 
 def hide(row: Staged) -> None:
-    """For good: `purge` deletes it, with its parts."""
+    """Hide a row permanently. `purge` later deletes it, with the rows that depend on it."""
     staging = Staging.objects.create(discarded=True)
     type(row)._base_manager.filter(pk=row.pk).update(staging=staging.pk)
 
@@ -116,7 +119,7 @@ def purge(within_s: float = float("inf")) -> None:
 
 
 def _rows_of(staging: Staging) -> Iterator[models.QuerySet[Any]]:
-    """Parts before their wholes, and the apps that depend on others before those."""
+    """The staging's rows, in an order that deletes dependent rows first."""
     for model in reversed([each for each in apps.get_models() if issubclass(each, Staged)]):
         if (own := model._base_manager.filter(staging=staging.pk)).exists():
             for part, path, on_delete in deletion.dependents(model, "staging"):
@@ -126,7 +129,7 @@ def _rows_of(staging: Staging) -> Iterator[models.QuerySet[Any]]:
 
 
 def _delete(rows: models.QuerySet[Any], files: set[str], deadline_s: float) -> bool:
-    """Whether there was time for all of them. The files that they held are added to `files`."""
+    """Delete rows, and return whether all went in time. Their files are added to `files`."""
     fields = [field for model, field in references() if model is rows.model]
     for batch in in_batches(list(rows.order_by().values_list("pk", *fields))):
         if time.monotonic() > deadline_s:

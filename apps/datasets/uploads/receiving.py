@@ -26,7 +26,7 @@ TOO_LONG = "This piece would make the file longer than its declared Upload-Lengt
 
 
 class WrongOffsetError(Exception):
-    """The piece does not begin where the upload stands."""
+    """The piece's offset is not the number of bytes received so far."""
 
 
 def largest_file() -> int:
@@ -41,7 +41,7 @@ def add_file(dataset: Dataset, *, name: str, content: "File[bytes]", user: User 
 def add_sources(
     dataset: Dataset, sources: Sequence[Source], *, user: User | None, progress: Report
 ) -> None:
-    """Copy files in from this machine. Those that an earlier try copied are passed over."""
+    """Copy in local files, skipping those that an earlier attempt copied."""
     present = set(dataset.uploads.values_list("name", "stored"))
     for done, source in enumerate(sources):
         progress(Progress("Copying the files", done / len(sources)))
@@ -115,7 +115,7 @@ def append(upload: Upload, *, offset: int, piece: IO[bytes], length: int | None)
 
 
 def note_if_complete(upload: Upload) -> None:
-    """Apart from `append`, since a server can die between the last piece and this record."""
+    """Separate from `append`, because a server can die after the last piece and before this."""
     if not upload.complete and upload.received == upload.size:
         upload.complete = True
         upload.save(update_fields=["complete"])
@@ -144,7 +144,7 @@ def stored_file_of(upload: Upload, progress: Report) -> StoredFile:
 
 
 def store_complete_uploads() -> None:
-    """The web server's task with S3, where workers may not see its incoming folder."""
+    """With S3, the web server stores uploads, because workers may not see its incoming folder."""
     for upload in Upload.objects.filter(complete=True, stored=None):
         if upload.incoming.exists():
             cached = _store(upload).cached  # pages will want its frames

@@ -1,4 +1,4 @@
-"""All that the review page shows of an image, so that a key press needs no request."""
+"""A card holds all that the review page shows of an image, so the next one shows at once."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from ml.fire.inference.embedding_hash import HammingIndex
 SIMILAR = 6
 NEIGHBOURS = 2
 MAX_INDEXED = 3000
-"""Of the model's own training images, and again of the images labelled in this run."""
+"""Similar images are sought among this many training samples, and as many reviewed images."""
 
 
 def cards(run: Run, claims: Sequence[tuple[Decision, list[int]]]) -> list[dict[str, Any]]:

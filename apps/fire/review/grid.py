@@ -19,22 +19,24 @@ NETWORKS = {
 }
 
 
-def _says(label: str, score: str) -> Q:
+def _predicts(label: str, score: str) -> Q:
     return Q(**{f"decision__{score}__{'gt' if label == PictureLabel.FIRE else 'lte'}": 0.5})
 
 
 def _right(score: str) -> Q:
-    fire, other = (Q(label=label) & _says(label, score) for label in CLASSES)
+    fire, other = (Q(label=label) & _predicts(label, score) for label in CLASSES)
     return fire | other
 
 
 def _wrong(score: str) -> Q:
-    fire, other = (Q(label=a) & _says(b, score) for a, b in (CLASSES, CLASSES[::-1]))
+    fire, other = (Q(label=a) & _predicts(b, score) for a, b in (CLASSES, CLASSES[::-1]))
     return fire | other
 
 
 def _networks_differ(score: str) -> Q:
-    one, other = (_says(a, "p_first") & _says(b, score) for a, b in (CLASSES, CLASSES[::-1]))
+    one, other = (
+        _predicts(a, "p_first") & _predicts(b, score) for a, b in (CLASSES, CLASSES[::-1])
+    )
     return one | other
 
 
@@ -109,7 +111,7 @@ class GridFilter(forms.Form):
         return given
 
     def pictures(self) -> QuerySet[Picture]:
-        """With a run, the most useful first, each with `said`, `p_fire` and `decision_pk`."""
+        """With a run, they are in review order, and have `said`, `p_fire` and `decision_pk`."""
         if not self.is_valid():
             return Picture.objects.none()
         given, conditions = self.cleaned_data, []
@@ -136,7 +138,7 @@ class GridFilter(forms.Form):
             pictures.alias(
                 decision=FilteredRelation("decisions", condition=Q(decisions__run=given["run"]))
             )
-            .filter(*conditions, *self._on_the_decision(), decision__isnull=False)
+            .filter(*conditions, *self._decision_conditions(), decision__isnull=False)
             .annotate(
                 decision_pk=F("decision__pk"),
                 said=F("decision__label"),
@@ -149,7 +151,7 @@ class GridFilter(forms.Form):
             else decided.order_by("-decision__review_priority", "-decision__pk")
         )
 
-    def _on_the_decision(self) -> list[Q]:
+    def _decision_conditions(self) -> list[Q]:
         given, conditions = self.cleaned_data, []
         if given["domain"] == "person":
             conditions.append(Q(decision__needs_review=True))
@@ -159,7 +161,7 @@ class GridFilter(forms.Form):
             same = other.decisions.filter(picture=OuterRef("pk"), label=OuterRef("decision__label"))
             conditions.append(~Q(Exists(same)))
         if given["said"]:
-            conditions.append(_says(given["said"], given["network"] or "p_fire"))
+            conditions.append(_predicts(given["said"], given["network"] or "p_fire"))
         if given["disagreement"] in DISAGREEMENTS:
             conditions.append(DISAGREEMENTS[given["disagreement"]][1])
         return conditions

@@ -20,19 +20,19 @@ from ml.fire.inference.three_way import Domain
 from ml.metrics import proportion
 
 LEASE_TIME = timedelta(minutes=10)
-AUDIT_SHARE, MIN_AUDITS, MAX_AUDITS = 0.02, 20, 300
-AUDIT_CHANCE = 0.1
-"""Of each card, while the boundary domain lasts."""
+SPOT_CHECK_SHARE, MIN_SPOT_CHECKS, MAX_SPOT_CHECKS = 0.02, 20, 300
+SPOT_CHECK_CHANCE = 0.1
+"""The chance that a spot check follows each doubtful image in the queue."""
 
 OPEN = Q(picture__label="", picture__disputed=False)
 BOUNDARY = Q(domain=Domain.BOUNDARY)
-AUDITED = Q(audit__in=[True])  # SQLite uses no index for a bare boolean
+SPOT_CHECKED = Q(audit__in=[True])  # SQLite uses no index for a bare boolean
 
 
-def choose_audits(decisions: Sequence[Decision]) -> None:
+def choose_spot_checks(decisions: Sequence[Decision]) -> None:
     """Mark a random sample of the confident decisions, to be asked in a random order."""
     confident = [decision for decision in decisions if decision.domain != Domain.BOUNDARY]
-    wanted = min(max(round(AUDIT_SHARE * len(confident)), MIN_AUDITS), MAX_AUDITS)
+    wanted = min(max(round(SPOT_CHECK_SHARE * len(confident)), MIN_SPOT_CHECKS), MAX_SPOT_CHECKS)
     for decision in random.sample(confident, min(wanted, len(confident))):
         decision.audit, decision.review_priority = True, random.random()
 
@@ -40,7 +40,7 @@ def choose_audits(decisions: Sequence[Decision]) -> None:
 def audited_errors(runs: QuerySet[Run]) -> dict[int, dict[str, Any]]:
     """For each version, how often a decision that it took without a person is wrong."""
     checked = Decision.objects.filter(
-        AUDITED, run__in=runs, trained_on=False, picture__label__in=CLASSES
+        SPOT_CHECKED, run__in=runs, trained_on=False, picture__label__in=CLASSES
     )
     wrong = Count("picture", distinct=True, filter=~Q(label=F("picture__label")))
     rows = (
@@ -67,9 +67,9 @@ def queues() -> list[tuple[Run, int]]:
 
 
 def _count_waiting(runs: Iterable[int]) -> Counter[int]:
-    """By run. Each part is counted by a query of its own, which can then use an index."""
+    """Counts by run. Doubtful images and spot checks are counted apart, so each uses an index."""
     unlabelled, counts = Decision.objects.filter(OPEN, run__in=runs).order_by(), Counter[int]()
-    for part in (BOUNDARY, AUDITED):
+    for part in (BOUNDARY, SPOT_CHECKED):
         counts.update(dict(unlabelled.filter(part).values_list("run").annotate(Count("pk"))))
     return counts
 
@@ -95,11 +95,11 @@ def claim(
     own.exclude(picture__in=claimed).delete()
     own.update(until=now + LEASE_TIME)
 
-    free = _free(run, reviewer, dataset)
+    free = _claimable(run, reviewer, dataset)
     # A claimed picture is free if its lease had ended.
     taken = set(free.filter(picture__in=claimed).values_list("picture", flat=True))
     free = free.exclude(picture__in=[*claimed, *skipped])
-    candidates = list(islice(_in_order(free, 3 * count, everything=everything), 3 * count))
+    candidates = list(islice(_in_review_order(free, 3 * count, everything=everything), 3 * count))
     near_duplicates = near_duplicates_of([decision.picture for decision in candidates])
     others = {pk for members in near_duplicates.values() for pk in members}
     free_duplicates = set(free.filter(picture__in=others).values_list("picture", flat=True))
@@ -126,8 +126,8 @@ def lost(reviewer: User, claimed: Collection[int]) -> list[int]:
     return sorted(set(claimed) - set(held))
 
 
-def _free(run: Run, reviewer: User, dataset: Dataset) -> QuerySet[Decision]:
-    """The open decisions that still have a seat for this reviewer."""
+def _claimable(run: Run, reviewer: User, dataset: Dataset) -> QuerySet[Decision]:
+    """The unlabelled decisions that this reviewer may claim. Double review allows two reviewers."""
     leases = ReviewLease.objects.filter(picture=OuterRef("picture"))
     decisions = run.decisions.filter(OPEN)
     if not dataset.double_review:
@@ -135,20 +135,22 @@ def _free(run: Run, reviewer: User, dataset: Dataset) -> QuerySet[Decision]:
     votes = OPEN_VOTES.filter(picture=OuterRef("picture"))
     voted = OPEN_VOTES.filter(picture=OuterRef("picture"), reviewer=OuterRef("reviewer"))
     leases = leases.exclude(Exists(voted))
-    two_leases = leases.values("picture").annotate(seats=Count("pk")).filter(seats__gt=1)
+    two_leases = leases.values("picture").annotate(reviewers=Count("pk")).filter(reviewers__gt=1)
     full = Exists(two_leases) | (Exists(leases) & Exists(votes))
     return decisions.exclude(full | Exists(votes.filter(reviewer=reviewer)))
 
 
-def _in_order(free: QuerySet[Decision], most: int, *, everything: bool) -> Iterator[Decision]:
+def _in_review_order(
+    free: QuerySet[Decision], most: int, *, everything: bool
+) -> Iterator[Decision]:
     ordered = free.select_related("picture").order_by("-review_priority", "-pk")
-    audits = iter(ordered.filter(AUDITED)[:most])
+    spot_checks = iter(ordered.filter(SPOT_CHECKED)[:most])
     doubtful = chain(
         ordered.filter(BOUNDARY)[:most],
         ordered.filter(~BOUNDARY, audit=False)[:most] if everything else (),
     )
     for decision in doubtful:
         yield decision
-        if random.random() < AUDIT_CHANCE:
-            yield from islice(audits, 1)
-    yield from audits
+        if random.random() < SPOT_CHECK_CHANCE:
+            yield from islice(spot_checks, 1)
+    yield from spot_checks

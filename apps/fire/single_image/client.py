@@ -1,4 +1,4 @@
-"""The web server's side: it hands the image to an `infer` worker, and waits for the result."""
+"""The web server's side: it sends the image to an `infer` worker, and waits for the result."""
 
 import threading
 import time

@@ -7,12 +7,12 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import SignedIn, min_role_to_write
 from apps.accounts.models import Role
 from apps.core.errors import cleaned
-from apps.datasets.media_views import for_an_hour, jpeg
+from apps.datasets.media_views import cache_for_an_hour, jpeg
 from apps.datasets.models import CLASS_NAMES
 from apps.fire import selectors, services
 from apps.fire.forms import AlphaForm
 from apps.fire.models import Decision, Explanation, Run
-from apps.fire.notices import bounds
+from apps.fire.notices import error_bounds
 from apps.fire.review import queue
 from apps.fire.review.grid import NETWORKS
 from apps.registry import reports
@@ -39,22 +39,22 @@ def run(request: SignedIn, pk: int) -> HttpResponse:
         .select_related("picture")
         .order_by("-review_priority")[:SHOWN],
     }
-    return render(request, "fire/run.html", _scored(found, links=True) | context)
+    return render(request, "fire/run.html", _score_context(found, links=True) | context)
 
 
 def report(request: SignedIn, pk: int) -> HttpResponseBase:
     found = get_object_or_404(Run, pk=pk)
     wrong = selectors.mistakes(found).select_related("picture__stored")[: 2 * SHOWN]
     context = {
-        "bounds": bounds(found.version),
+        "bounds": error_bounds(found.version),
         "mistakes": [(each, reports.embedded(each.picture.example.read(280))) for each in wrong],
     }
     return reports.report(
-        f"fire-run-{pk}", "fire/report.html", _scored(found, links=False) | context
+        f"fire-run-{pk}", "fire/report.html", _score_context(found, links=False) | context
     )
 
 
-def _scored(run: Run, *, links: bool) -> dict[str, Any]:
+def _score_context(run: Run, *, links: bool) -> dict[str, Any]:
     decision_counts = selectors.DecisionCounts(run, PAPER_ALPHAS)
     counts, evaluation = decision_counts.counts(), decision_counts.evaluation()
     scores = evaluation.summary() if evaluation else {}
@@ -66,7 +66,7 @@ def _scored(run: Run, *, links: bool) -> dict[str, Any]:
         "audit": queue.audited_error(run),
         "domains": [(d.value, counts[d], scores.get("domains", {}).get(d)) for d in Domain],
         "networks": [
-            (NETWORKS[score], scores[name], links and run.cells(score * (name != "cascade")))
+            (NETWORKS[score], scores[name], links and run.matrix_links(score * (name != "cascade")))
             for name, score in zip(STAGES, NETWORKS, strict=True)
             if scores.get(name)
         ],
@@ -105,6 +105,6 @@ def explain(request: SignedIn, pk: int) -> HttpResponse:
     )
 
 
-@for_an_hour
+@cache_for_an_hour
 def heat_map(request: SignedIn, pk: int) -> HttpResponse:
     return jpeg(read_image(get_object_or_404(Explanation, pk=pk).image.path))

@@ -9,7 +9,7 @@ from apps.accounts.access import SignedIn
 from apps.datasets.models import CLASS_NAMES
 from apps.fire import comparisons, services, training_samples
 from apps.fire.models import Run
-from apps.fire.notices import bounds, leaks, speed
+from apps.fire.notices import error_bounds, leakage_warnings, precision_checks
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.pipeline_pages import PipelinePages
 from ml.fire.recipe import FireRecipe
@@ -20,10 +20,10 @@ PER_PAGE = 10
 def version_context(request: SignedIn, version: ModelVersion) -> dict[str, Any]:
     test_run = Run.objects.filter(version=version, test_only=True).first()
     return {
-        "bounds": bounds(version),
-        "cells": test_run and test_run.cells(),
-        "speed": speed(version),
-        "leaks": leaks(version),
+        "bounds": error_bounds(version),
+        "cells": test_run and test_run.matrix_links(),
+        "precision_checks": precision_checks(version),
+        "leaks": leakage_warnings(version),
         "new_labels": training_samples.new_labels(version) if version.dataset else [],
         "page": Paginator(training_samples.likely_wrong(version), PER_PAGE).get_page(
             request.GET.get("page")

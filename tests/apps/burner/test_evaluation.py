@@ -20,7 +20,7 @@ def test_a_cell_opens_its_spans_and_peoples_labels_count_over_the_log(engineer):
     recording = run.dataset.recordings.first()
     label_span(recording, start_s=10, end_s=12, state=2, author=User.objects.get())
 
-    spans = engineer.get(run.cells()[0][2]).context["spans"]
+    spans = engineer.get(run.matrix_links()[0][2]).context["spans"]
 
     assert [(s["start"], s["end"], s["offset_s"]) for s in spans] == [
         (3600, 3620, 0),
@@ -44,7 +44,7 @@ def test_stepping_finds_the_nearest_span_each_way(engineer):
     assert step("to=uncertain&at=-1") is None
 
 
-def test_two_days_at_once_keep_a_flame_out_and_the_mean_coal_rate(engineer):
+def test_a_two_day_plot_keeps_a_flame_out_and_the_mean_coal_rate(engineer):
     log = states(2 * DAY, (1, DAY, 2 * DAY))
     run = add_burner_run(campaign_of(2 * DAY), states(2 * DAY, (2, 100_000, 100_001)), log)
 
@@ -55,7 +55,7 @@ def test_two_days_at_once_keep_a_flame_out_and_the_mean_coal_rate(engineer):
     assert data["traces"]["coal_rate"] == [60] * 720 + [35] * 720
 
 
-def test_one_long_spell_of_better_seconds_is_not_taken_for_many_proofs(engineer):
+def test_one_long_span_of_better_seconds_is_not_a_significant_difference(engineer):
     dataset, log = campaign_of(3600), states(3600)
     old = add_burner_run(dataset, states(3600, (1, 0, 120)), log)
     spread = add_burner_run(

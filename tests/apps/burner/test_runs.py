@@ -57,7 +57,7 @@ def test_a_training_makes_a_numbered_version_that_records_what_made_it(train, ap
         find_version(ModelKind.BURNER, "F4")
 
 
-def test_seconds_episodes_and_csv_tell_the_same_story(train, api):
+def test_seconds_episodes_and_csv_agree(train, api):
     url = f"/api/v1/burner/runs/{train().pk}/"
 
     page = api.get(f"{url}seconds/?offset=45&limit=70").json()
@@ -108,7 +108,7 @@ def test_swapping_names_makes_a_new_version_and_leaves_the_old_one(train, engine
     )
 
 
-def test_scoring_again_takes_up_a_lag_and_labels_and_leaves_the_states_alone(
+def test_scoring_again_uses_a_new_lag_and_labels_and_leaves_the_states_alone(
     train, engineer, api, work
 ):
     run = train()

@@ -174,7 +174,7 @@ def test_a_retraining_learns_peoples_labels_from_other_sets_and_never_a_test_ima
 ):
     parent = train(method="paper").version
     sets = {
-        "reviewed": {"new.jpg": scene(300, fire=True), "twin.jpg": scene(13, fire=True)},
+        "reviewed": {"new.jpg": scene(300, fire=True), "copy.jpg": scene(13, fire=True)},
         "kept": {"test.jpg": scene(301, fire=True)},
     }
     for name, scenes in sets.items():
@@ -197,7 +197,7 @@ def test_a_retraining_learns_peoples_labels_from_other_sets_and_never_a_test_ima
 
 
 @pytest.mark.networks
-def test_another_alpha_decodes_no_image_and_asks_no_network_again(train, calls):
+def test_another_alpha_decodes_no_image_and_runs_no_network_again(train, calls):
     before = train().decisions.order_by("picture__path")
     work = [calls(Example, "read"), calls(FirstStage, "features")]
     work += [calls(DualArchClassNet, "forward"), calls(Dinov2, "forward")]
@@ -210,7 +210,9 @@ def test_another_alpha_decodes_no_image_and_asks_no_network_again(train, calls):
 
 @pytest.mark.networks
 @pytest.mark.skipif(not Compute.detect().prefers_int8, reason="this machine has no use for int8")
-def test_a_model_that_agrees_in_int8_runs_so_and_its_page_says_that(train, engineer, monkeypatch):
+def test_a_model_that_agrees_in_int8_runs_in_int8_and_its_page_says_so(
+    train, engineer, monkeypatch
+):
     exact = train().decisions.order_by("picture__path")
     monkeypatch.setattr(fitting, "MIN_TO_CHECK", 4)
 

@@ -28,7 +28,7 @@ def exported(api, work, imported, campaign_files):
     return run, api.get(f"/api/v1/model-versions/{run.version_id}/export/").getvalue()
 
 
-def test_each_roll_back_takes_back_one_more_promotion(versions):
+def test_each_roll_back_undoes_one_more_promotion(versions):
     replaces = None
     for version in versions:
         alias, replaces = (
@@ -57,12 +57,12 @@ def test_a_promotion_is_refused_if_production_changed_since_the_comparison(versi
 def test_each_burner_has_its_own_alias_until_it_joins_a_group(versions, engineer):
     group = promotion.promote(versions[0], name="Layer F", replaces=None, user=None)
     promotion.promote(versions[1], name="F4", replaces=None, user=None)
-    assert promotion.usual_alias(versions[2]) == "Layer F"
+    assert promotion.default_alias_name(versions[2]) == "Layer F"
 
     engineer.post(group.get_absolute_url(), {"burners": [burner_named("F4").pk]})
 
     assert Alias.objects.get(assignments__burner__name="F4") == group
-    assert promotion.usual_alias(versions[2]) == "F3"
+    assert promotion.default_alias_name(versions[2]) == "F3"
 
 
 def test_a_version_in_use_is_not_deleted_and_its_users_are_named(versions, engineer):
@@ -99,7 +99,7 @@ def test_an_imported_version_has_a_page_and_a_damaged_one_is_refused(exported, e
         assert "damaged" in work(expect=Status.FAILED).error
     engineer.post("/models/import/", {"file": io.BytesIO(content)})
 
-    assert "where it is F3 v1" in engineer.get(work().result_url).text
+    assert "where it is called F3 v1" in engineer.get(work().result_url).text
     assert ModelVersion.objects.count() == 2
 
 

@@ -76,7 +76,11 @@ class Command(command.Command):
             lambda: services.start_training(dataset=dataset, name=name, recipe=recipe, user=None)
         )
         version = ModelVersion.objects.get(pk=job.result["version"])
-        for notice in notices.bounds(version) + notices.leaks(version) + notices.speed(version):
+        for notice in (
+            notices.error_bounds(version)
+            + notices.leakage_warnings(version)
+            + notices.precision_checks(version)
+        ):
             self.note(notice)
         accuracy = format_proportion(version.metrics["cascade"]["accuracy"])
         return f"Saved {name}:{version.number}. Accuracy on the test images: {accuracy}."

@@ -43,7 +43,7 @@ class Command(command.Command):
             return _import(options["file"])
         if action == "rollback":
             alias = promotion.find_alias(options["kind"], options["alias"])
-            return _state_of(promotion.roll_back(alias, replaces=alias.version_id, user=None))
+            return _describe_alias(promotion.roll_back(alias, replaces=alias.version_id, user=None))
         version = services.find_version(options["kind"], options["model"])
         if action == "promote":
             return _promote(version, options["burner"], options["alias"])
@@ -63,10 +63,12 @@ def _promote(version: ModelVersion, name: str | None, alias: str) -> str:
     """A burner with the model's name is created if need be: the model may have been imported."""
     own = version.kind == ModelKind.BURNER and name == version.name
     burner = None if name is None else burner_named(name) if own else find_burner(name)
-    return _state_of(promotion.put_in_production(version, burner=burner, alias=alias, user=None))
+    return _describe_alias(
+        promotion.put_in_production(version, burner=burner, alias=alias, user=None)
+    )
 
 
-def _state_of(alias: Alias) -> str:
+def _describe_alias(alias: Alias) -> str:
     state = f"{alias} is {alias.version.name}:{alias.version.number}."
     if alias.kind != ModelKind.BURNER:
         return state

@@ -99,7 +99,7 @@ def test_a_folder_is_labelled_at_once_and_a_label_given_meanwhile_is_kept(before
 def test_what_is_deleted_is_gone_from_view_at_once_and_from_the_disk_later(
     engineer, api, monkeypatch
 ):
-    monkeypatch.setattr(staging, "PURGED_AT_ONCE_S", 0)
+    monkeypatch.setattr(staging, "INLINE_PURGE_S", 0)
     run = add_fire_run(dataset := image_set(300), [0.5] * 300)
     paths = [file.path for file in StoredFile.objects.all()]
 

@@ -32,7 +32,7 @@ def claims(run, reviewer, count, **settings):
     ]
 
 
-def test_the_queue_gives_the_nearest_toss_up_first_and_spot_checks_the_confident(people):
+def test_the_queue_gives_the_least_sure_image_first_and_spot_checks_the_confident(people):
     run = add_fire_run(image_set(104), [0.85, 0.5, 0.3, 0.55, *[0.99] * 100])
 
     cards = [card for _ in range(2) for card, _ in queue.claim(run, people.pop(), count=20)]
@@ -45,7 +45,7 @@ def test_the_queue_gives_the_nearest_toss_up_first_and_spot_checks_the_confident
     assert (error["value"], round(error["low"], 3), round(error["high"], 3)) == (0.1, 0.028, 0.301)
 
 
-def test_an_image_goes_to_another_reviewer_only_when_it_is_given_up_or_its_hold_ends(people):
+def test_an_image_goes_to_another_reviewer_only_when_released_or_its_lease_ends(people):
     ada, bo, cy, _ = people
     run = add_fire_run(image_set(4), [0.5, 0.6, 0.7, 0.8])
     first, second, third, fourth = run.dataset.pictures.values_list("pk", flat=True)
@@ -60,7 +60,7 @@ def test_an_image_goes_to_another_reviewer_only_when_it_is_given_up_or_its_hold_
     assert claims(run, cy, 3, claimed=[second]) == []
 
 
-def test_under_double_review_an_image_has_two_seats_and_a_conflict_waits_for_an_engineer(people):
+def test_double_review_takes_two_reviewers_and_a_conflict_waits_for_an_engineer(people):
     ada, bo, cy, engineer = people
     run = add_fire_run(image_set(1, double_review=True), [0.5])
     picture = Picture.objects.get()
@@ -116,7 +116,7 @@ def test_undo_puts_back_label_and_author_but_never_over_a_later_label(people):
     assert Picture.objects.get(pk=one).label_history.count() == 5
 
 
-def test_twins_take_a_label_unless_they_have_one_or_are_linked_only_by_a_chain(api):
+def test_near_duplicates_share_a_label_unless_labelled_or_linked_only_by_a_chain(api):
     pictures = list(image_set(5, labels=["", "", "non_fire"]).pictures.all())
     for picture, fingerprint in zip(pictures, (0, -(2**63), 1, 0b11111, 0), strict=True):
         picture.fingerprint, picture.group = fingerprint, 0
@@ -153,7 +153,7 @@ def test_each_cell_of_a_matrix_opens_as_many_images_as_it_counts(engineer):
     labels = ["fire"] * 3 + ["non_fire"] * 7
     run = add_fire_run(image_set(11, labels=labels), [0.95, 0.2, 0.3, *[0.7] * 3, *[0.01] * 4, 0.6])
 
-    opened = [[len(engineer.get(url).context["page"]) for url in row] for row in run.cells()]
+    opened = [[len(engineer.get(url).context["page"]) for url in row] for row in run.matrix_links()]
 
     assert (
         opened
