@@ -3,8 +3,8 @@
 from apps.registry.models import ModelVersion
 
 ERRORS = {
-    "fire": ("fires", "not fire"),
-    "non_fire": ("images without fire", "fire"),
+    "fire": ("fires", "misses"),
+    "non_fire": ("images without fire", "gives a false alarm for"),
 }
 
 
@@ -12,11 +12,8 @@ def error_bounds(version: ModelVersion) -> list[str]:
     """For each class, what its threshold guarantees, or why it guarantees nothing."""
     sentences = []
     for label, bound in version.details["certificates"].items():
-        images, wrong_answer = ERRORS[label]
-        claim = (
-            f"the first stage wrongly decides at most {bound['rate'] * 100:g}% of {images} "
-            f"as {wrong_answer}"
-        )
+        images, mistake = ERRORS[label]
+        claim = f"the first stage {mistake} at most {bound['rate'] * 100:g}% of {images}"
         confidence = f"{bound['confidence'] * 100:g}% confidence"
         if bound["certified"]:
             sentences.append(f"On scenes like the validation images, {claim}, with {confidence}.")

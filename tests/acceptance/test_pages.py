@@ -23,10 +23,10 @@ pytestmark = [pytest.mark.acceptance, pytest.mark.django_db(transaction=True)]
 
 DAY = 86_400
 KEY_TO_PAINT = """() => new Promise((resolve) => {
-  const [began, before] = [performance.now(), document.querySelector("#lens img")];
+  const [began, before] = [performance.now(), document.querySelector("#zoomed img")];
   document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "f", bubbles: true }));
   const check = () => {
-    const image = document.querySelector("#lens img");
+    const image = document.querySelector("#zoomed img");
     if (image === before || !image.naturalWidth) return requestAnimationFrame(check);
     setTimeout(() => resolve(performance.now() - began));
   };
