@@ -14,14 +14,14 @@ pytestmark = pytest.mark.slow
 
 SET_UP = f"""
 from apps.accounts.models import User
-from tests.apps.scripted_cameras import Scripted
+from tests.apps.scripted_cameras import ScriptedCamera
 User.objects.create_user("ada", password={PASSWORD!r}, role="reviewer")
-Scripted("Yard", None)
+ScriptedCamera("Yard", None)
 for number in range(20):
-    Scripted(f"Camera {{number}}", f"F{{number}}")
+    ScriptedCamera(f"Camera {{number}}", f"F{{number}}")
 """
 SHOW = """
-from apps.monitoring import readings
+from apps.monitoring.capture import readings
 from apps.monitoring.models import Camera
 from tests.apps.scripted_cameras import LETTERS, live_values
 for camera in Camera.objects.filter(name__startswith="{name}"):

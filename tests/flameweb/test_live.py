@@ -209,7 +209,7 @@ def test_one_image_is_decided_in_its_request_or_refused_in_time(plant):
 def test_schemathesis_finds_no_server_error_and_no_answer_unlike_the_schema(plant, tmp_path):
     plant.python(f"""{SET_UP}
 camera = Camera(name="North", burner=F3, pinned_id=1, replay_id=1, enabled=False)
-Alarm.objects.create(camera=save_camera(camera, user=None), kind="unstable", priority=1, replay=True, raised_at=moment(0))
+Alarm.objects.create(camera=save_camera(camera, user=None), kind="unstable", priority=1, replay=True, raised_at=utc_datetime(0))
 """)  # noqa: E501
     conforming = (
         f"{part}_conformance" for part in ("status_code", "content_type", "response_schema")
