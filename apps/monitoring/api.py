@@ -42,7 +42,7 @@ class CameraSerializer(serializers.ModelSerializer[Camera]):
 
 
 class CameraViewSet(viewsets.ReadOnlyModelViewSet[Camera]):
-    """Cameras and replays. Their addresses are never given out."""
+    """Live cameras and replays. A camera's address is never returned."""
 
     queryset = CAMERAS
     serializer_class = CameraSerializer
@@ -50,14 +50,22 @@ class CameraViewSet(viewsets.ReadOnlyModelViewSet[Camera]):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def retire(self, request: Request, pk: str) -> Response:
-        """Stop using it for good. Its alarms and its tags stay, and its burner is free."""
+        """Retire the camera permanently.
+
+        Its alarms are acknowledged and cleared. Its history and its tags are kept, and its burner
+        can be given another camera.
+        """
         retirement.retire_camera(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
 
 class OutOfServiceSerializer(serializers.Serializer[Any]):
-    reason = serializers.CharField(max_length=200)
-    minutes = serializers.IntegerField(min_value=1, max_value=LONGEST // timedelta(minutes=1))
+    reason = serializers.CharField(max_length=200, help_text="Why the burner is out of service.")
+    minutes = serializers.IntegerField(
+        min_value=1,
+        max_value=LONGEST // timedelta(minutes=1),
+        help_text="How long the burner stays out of service, in minutes.",
+    )
 
 
 class BurnerViewSet(viewsets.ReadOnlyModelViewSet[Burner]):
@@ -75,7 +83,7 @@ class BurnerViewSet(viewsets.ReadOnlyModelViewSet[Burner]):
         min_role_to_write=Role.REVIEWER,
     )
     def take_out_of_service(self, request: Request, pk: str) -> Response:
-        """Until the time is up, it raises no new flame alarm."""
+        """Take the burner out of service, so that it raises no new flame alarm for a time."""
         burner, given = self.get_object(), validated(OutOfServiceSerializer, request)
         out_of_service.take_out(burner, **given, user=caller(request))
         return self.retrieve(request)
@@ -85,19 +93,21 @@ class BurnerViewSet(viewsets.ReadOnlyModelViewSet[Burner]):
         detail=True, methods=["post"], url_path="put-in-service", min_role_to_write=Role.REVIEWER
     )
     def put_in_service(self, request: Request, pk: str) -> Response:
+        """Put a burner that was taken out of service back in service now."""
         out_of_service.put_back(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def retire(self, request: Request, pk: str) -> Response:
-        """With its camera. Its history and its tags stay."""
+        """Retire the burner and its camera. Their history and tags are kept."""
         retirement.retire_burner(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def reinstate(self, request: Request, pk: str) -> Response:
+        """Bring a retired burner back into use, under the same tags."""
         retirement.reinstate_burner(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
@@ -110,16 +120,22 @@ class AlarmSerializer(serializers.ModelSerializer[Alarm]):
 
 class AcknowledgingSerializer(serializers.Serializer[Any]):
     repeats = serializers.BooleanField(
-        default=False, help_text="Also the earlier alarms of this kind on this camera."
+        default=False, help_text="Also acknowledge the earlier alarms of this kind on this camera."
     )
 
 
 class ShelvingSerializer(serializers.Serializer[Any]):
-    minutes = serializers.IntegerField(min_value=1, max_value=1440)
+    minutes = serializers.IntegerField(
+        min_value=1, max_value=1440, help_text="How long the alarm stays shelved, in minutes."
+    )
 
 
 class VerdictSerializer(serializers.Serializer[Any]):
-    verdict = serializers.ChoiceField(Verdict.choices)
+    verdict = serializers.ChoiceField(
+        Verdict.choices,
+        help_text="On a flame alarm, `false` means that the flame was stable. "
+        "`false_semi_stable` applies only to an unstable-flame alarm.",
+    )
 
 
 class AlarmFilter(filters.FilterSet):  # type: ignore[misc]
@@ -131,7 +147,7 @@ class AlarmFilter(filters.FilterSet):  # type: ignore[misc]
 
 
 class AlarmViewSet(viewsets.ReadOnlyModelViewSet[Alarm]):
-    """Alarms, the newest first. Priority 1 is the highest."""
+    """Alarms, with the newest first. Priorities run from 1 (critical) to 4 (low)."""
 
     queryset = Alarm.objects.defer("still")
     serializer_class = AlarmSerializer
@@ -141,6 +157,7 @@ class AlarmViewSet(viewsets.ReadOnlyModelViewSet[Alarm]):
     @extend_schema(request=AcknowledgingSerializer)
     @action(detail=True, methods=["post"])
     def acknowledge(self, request: Request, pk: str) -> Response:
+        """Record that the alarm has been seen. This does not clear it."""
         alarm, given = self.get_object(), validated(AcknowledgingSerializer, request)
         operator_actions.acknowledge(alarm, **given, user=caller(request))
         return self.retrieve(request)
@@ -148,12 +165,17 @@ class AlarmViewSet(viewsets.ReadOnlyModelViewSet[Alarm]):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def clear(self, request: Request, pk: str) -> Response:
+        """Clear the alarm by hand. If its cause is still there, a new alarm is raised."""
         operator_actions.clear(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
     @extend_schema(request=ShelvingSerializer)
     @action(detail=True, methods=["post"])
     def shelve(self, request: Request, pk: str) -> Response:
+        """Stop showing and sending this kind of alarm from this camera or destination.
+
+        Such alarms are still recorded while they are shelved.
+        """
         alarm, given = self.get_object(), validated(ShelvingSerializer, request)
         operator_actions.shelve(alarm, **given, user=caller(request))
         return self.retrieve(request)
@@ -161,6 +183,7 @@ class AlarmViewSet(viewsets.ReadOnlyModelViewSet[Alarm]):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def unshelve(self, request: Request, pk: str) -> Response:
+        """End the shelving now. An alarm that is still active must be acknowledged again."""
         alarm = self.get_object()
         for shelf in alarm.source.shelves.filter(kind=alarm.kind):
             operator_actions.unshelve(shelf, user=caller(request))
@@ -169,7 +192,7 @@ class AlarmViewSet(viewsets.ReadOnlyModelViewSet[Alarm]):
     @extend_schema(request=VerdictSerializer)
     @action(detail=True, methods=["post"])
     def judge(self, request: Request, pk: str) -> Response:
-        """Say whether it was real. That labels its picture, or its clip."""
+        """Record whether the alarm was real. The verdict becomes a label on its picture or clip."""
         alarm, given = self.get_object(), validated(VerdictSerializer, request)
         operator_actions.record_verdict(alarm, **given, user=caller(request))
         return self.retrieve(request)

@@ -39,7 +39,9 @@ class AddressField(forms.CharField):
         except ValueError:
             parts = None
         if parts and parts.scheme not in self._schemes:
-            raise forms.ValidationError(f"It must begin with one of: {', '.join(self._schemes)}.")
+            raise forms.ValidationError(
+                f"The address must begin with one of these: {', '.join(self._schemes)}."
+            )
         if parts and parts.scheme == "mailto":
             for recipient in parts.path.split(","):
                 validate_email(recipient)
@@ -50,7 +52,8 @@ class AddressField(forms.CharField):
             or "@" in parts.path + parts.query + parts.fragment
         ):
             raise forms.ValidationError(
-                "This is not a whole address. Write a space as %20, and in a password or a path "
+                "The address is incomplete, or has a character that must be encoded. "
+                "Write a space as %20. In a password or a path, "
                 "write / ? # and @ as %2F, %3F, %23 and %40."
             )
         assert parts is not None
@@ -62,21 +65,39 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
         SCHEMES,
         label="Address",
         required=False,
-        help_text="rtsp://user:password@host/stream, or http://… for MJPEG or single JPEGs. "
-        "It is not shown again.",
+        help_text="For example, rtsp://user:password@host/stream. For an MJPEG stream or single "
+        "JPEGs, begin with http:// or https://. Once saved, only the host is shown.",
     )
     model = forms.ChoiceField(
         required=False,
         help_text="A burner's camera always uses that burner's production version. If there is "
-        "none yet, what you choose here becomes it. For fire or a replay, an alias follows each "
-        "promotion, and a version stays as it is.",
+        "none yet, the model that you choose here is put in production. For a fire camera or a "
+        "replay, choose an alias (such as F3@production) to follow each promotion, or a version "
+        "to stay on that version.",
     )
     field_order = ["name", "burner", "new_address", "replay", "model"]
 
     class Meta:
         model = Camera
         fields = ["name", "burner", "replay", "keep_days", "finds_freezes", "enabled"]
-        labels = {"burner": "It watches", "replay": "Or replay a recording"}
+        labels = {
+            "burner": "What it watches",
+            "replay": "Or replay a recording",
+            "keep_days": "Days to keep unlabelled pictures",
+            "finds_freezes": "Detect a frozen picture (fire cameras only)",
+            "enabled": "Watch this camera",
+        }
+        help_texts = {
+            "burner": "Choose a burner, or a scene to watch for fire. This cannot be changed "
+            "later.",
+            "replay": "A replay plays an uploaded recording once, as if it were a live camera. "
+            "Leave the address empty to use one.",
+            "keep_days": "A fire camera saves some pictures for review. They are deleted after "
+            "this many days, unless somebody labelled them or they raised an alarm.",
+            "finds_freezes": "A camera that keeps sending the same picture then counts as no "
+            "signal. Turn this off if a live but very still scene is reported as frozen.",
+            "enabled": "While this is off, the camera records no states and raises no alarms.",
+        }
 
     def __init__(self, *args: Any, replaces: Camera | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -117,13 +138,16 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
                 f"alias-{before.alias_id}" if before.alias_id else f"version-{before.pinned_id}"
             )
         if camera.needs_its_address:
-            fields["new_address"].help_text = f"Enter it again. It began {camera.shown_address}"
+            fields["new_address"].help_text = (
+                "The saved address cannot be decrypted. Enter it again. "
+                f"It began with {camera.shown_address}"
+            )
         elif camera.shown_address:
-            fields["new_address"].help_text = f"Left empty, it stays {camera.shown_address}"
+            fields["new_address"].help_text = f"Leave this empty to keep {camera.shown_address}"
 
     def clean_name(self) -> str:
         if self._others.filter(name=(name := str(self.cleaned_data["name"]))).exists():
-            raise forms.ValidationError("Another camera has this name.")
+            raise forms.ValidationError("Another camera has this name. Choose a different one.")
         return name
 
     def clean_burner(self) -> Burner | None:
@@ -156,27 +180,39 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
 class DestinationForm(forms.ModelForm):  # type: ignore[type-arg]
     address = AddressField(
         SENDERS,
-        help_text="https://host/path, mailto:one@example.com,two@example.com "
-        "or mqtt://user:password@host/topic. It is not shown again.",
+        help_text="Write https://host/path for a webhook, mailto:one@example.com,two@example.com "
+        "for email, or mqtt://user:password@host/topic for MQTT. Once a webhook or MQTT address "
+        "is saved, only its host is shown.",
     )
     field_order = ["name", "address"]
 
     class Meta:
         model = Destination
         fields = ["name", "lowest_priority", "replays"]
+        help_texts = {
+            "lowest_priority": "Only alarms of this priority or a higher one are sent here.",
+            "replays": "A replay is an uploaded recording that is played as if it were a camera.",
+        }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.instance.pk and not self.instance.needs_its_address:
             self.fields["address"].required = False
-            self.fields["address"].help_text = f"Left empty, it stays {self.instance.shown_address}"
+            self.fields[
+                "address"
+            ].help_text = f"Leave this empty to keep {self.instance.shown_address}"
 
     def clean_address(self) -> str:
         parts = urlsplit(address := self.cleaned_data["address"])
         if parts.scheme == "mailto" and not settings.EMAIL_HOST:
-            raise forms.ValidationError("Email needs a mail server. Set FLAMEWEB_SMTP_URL.")
+            raise forms.ValidationError(
+                "No mail server is set, so email cannot be sent. "
+                "Ask an administrator to set FLAMEWEB_SMTP_URL."
+            )
         if parts.scheme.startswith("mqtt") and (parts.fragment or {*"+#"} & {*unquote(parts.path)}):
-            raise forms.ValidationError("A topic to publish on cannot hold + or #.")
+            raise forms.ValidationError(
+                "The MQTT topic cannot contain the wildcards + or #. Give one exact topic."
+            )
         return str(address)
 
 

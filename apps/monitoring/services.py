@@ -70,8 +70,8 @@ def check_model(model: Alias | ModelVersion | None, burner: Burner | None, *, re
         raise InputError(f"This camera needs a {wanted} model, and {model} is not one.")
     if production and not replay and model not in (None, production, production.version):
         raise InputError(
-            f"{production.version} is in production for {burner}, so its camera uses that. "
-            "To change it, promote another version."
+            f"{production.version} is in production for {burner}, so its camera must use it. "
+            "To change the camera's model, promote another version."
         )
 
 
@@ -111,9 +111,8 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
         out_of_service.write_tag(camera.burner)
     source = f"a replay of {camera.replay}" if camera.replay else camera.shown_address
     model, state = camera.followed_alias or camera.pinned, "on" if camera.enabled else "off"
-    audit.record(
-        user, Topic.SETTING, f"Set the camera {camera} to {source}, with {model}: {state}."
-    )
+    text = f"Set the camera {camera} to {source}, with the model {model}. It is switched {state}."
+    audit.record(user, Topic.SETTING, text)
     return camera
 
 
@@ -135,7 +134,10 @@ def delete_camera(camera: Camera, *, user: User) -> None:
     """Its tags' history and its kept pictures stay. Only a replay's alarms can go with it."""
     switch_off(camera)
     if camera.alarms.filter(replay=False).exists():
-        raise InputError(f"{camera} has a history of alarms. Retire it instead, which keeps them.")
+        raise InputError(
+            f"{camera} cannot be deleted, because it has raised alarms. "
+            "Retire it instead, which keeps their history."
+        )
     deletion.delete(camera, user=user)
 
 
@@ -197,7 +199,7 @@ def save_destination(destination: Destination, address: str, *, user: User) -> s
     outbox.retry_now(outbox.waiting().filter(destination=destination))
     if destination.failures and address:
         outbox.enqueue_test(destination)  # its alarm lasts until something is delivered
-    text = f"Set the destination {destination} to {destination.shown_address}"
+    text = f"Set the destination {destination} to {destination.shown_address}."
     audit.record(user, Topic.SETTING, text)
     return secret
 

@@ -38,7 +38,7 @@ def _notes(
     burner: Burner | None, rates: dict[Burner, float | None], out: dict[Burner, OutOfService]
 ) -> Iterator[str]:
     if burner and rates.get(burner) is not None:
-        yield f"Coal {rates[burner]:.1f} {burner.unit}."
+        yield f"Coal rate {rates[burner]:.1f} {burner.unit}."
     if burner and burner in out:
         yield f"Out of service{', but its flame is steady' * out[burner].steady_flame}."
 
@@ -48,11 +48,12 @@ def _tile(camera: Camera, trend: Values, now_s: int, on_burner: Iterator[str]) -
     value = reading.current[0]
     state, notes = camera.states(value["state"]), []
     if not camera.enabled:
-        notes.append("Not being watched.")
+        notes.append("Switched off in FlameWeb.")
     elif state == NO_SIGNAL:
         starting = camera.owned_until.timestamp() > now_s
         notes.append(
-            (reading.is_fresh and reading.problem) or ("Starting." if starting else UNWATCHED)
+            (reading.is_fresh and reading.problem)
+            or ("The monitor is starting." if starting else UNWATCHED)
         )
     elif burner and value["reason"]:
         notes.append(f"Uncertain: {Reason(value['reason']).text}.")

@@ -19,7 +19,7 @@ def test_a_replay_on_the_wall_its_alarm_and_a_wall_that_goes_stale(
     go(page, "Live")
     follow(page.get_by_role("link", name="Add a camera"))
     page.get_by_label("Name").fill("North")
-    page.get_by_label("It watches").select_option(label="The burner F3")
+    page.get_by_label("What it watches").select_option(label="The burner F3")
     page.get_by_label("Or replay").select_option(index=1)
     look("camera-form")
     press(page, "Save", then="/cameras/1/")

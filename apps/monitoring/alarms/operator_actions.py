@@ -31,7 +31,8 @@ def acknowledge(alarm: Alarm, *, user: User | None, repeats: bool = False) -> No
     with transaction.atomic():
         if not (alarm := _locked(alarm)).acknowledged or earlier:
             alarm.acknowledged = True
-            detail = f"With {earlier:,} earlier of its kind." if earlier else ""
+            alarms = "alarm" if earlier == 1 else "alarms"
+            detail = f"This includes {earlier:,} earlier {alarms} of this kind." if earlier else ""
             events.record(alarm, Step.ACKNOWLEDGED, detail, user=user)
 
 
@@ -56,7 +57,8 @@ def clear(alarm: Alarm, *, user: User | None, detail: str = "") -> None:
     """By hand, as when a burner has been shut down. If the cause lasts, a new alarm follows."""
     if alarm.camera_id is None:
         raise InputError(
-            "This alarm clears when a message is delivered. Send a test, or shelve it."
+            "This alarm cannot be cleared by hand. It clears when a message reaches its "
+            "destination. Send a test message, or shelve the alarm."
         )
     if (alarm := _locked(alarm)).cleared_at is None:
         reading = Reading.objects.get(camera=alarm.camera_id)
@@ -82,7 +84,7 @@ def end_alarms(camera: Camera, why: str, *, user: User | None) -> None:
 @transaction.atomic
 def shelve(alarm: Alarm, *, minutes: int, user: User) -> None:
     if not timedelta() < (length := timedelta(minutes=minutes)) <= LONGEST_SHELVING:
-        raise InputError("An alarm can be shelved for a minute to 24 hours.")
+        raise InputError("An alarm can be shelved for between 1 minute and 24 hours.")
     if alarm.camera and alarm.camera.retired_at:
         raise InputError(f"{alarm.camera} is retired, and raises no more alarms.")
     alarm, until = _locked(alarm), {"until": timezone.now() + length}
@@ -109,7 +111,10 @@ def end_expired_shelving() -> None:
 @transaction.atomic
 def record_verdict(alarm: Alarm, verdict: str, *, user: User) -> None:
     if verdict not in verdicts_for(alarm := _locked(alarm)):
-        raise InputError("That verdict does not fit this kind of alarm.")
+        raise InputError(
+            "That verdict does not apply to this kind of alarm. "
+            "The alarm's page shows the verdicts that do."
+        )
     alarm.verdict, alarm.judged_by = verdict, user
     events.record(alarm, Step.JUDGED, f"{verdicts_for(alarm)[verdict]}.", user=user)
     label_evidence(alarm)

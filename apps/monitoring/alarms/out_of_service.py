@@ -55,9 +55,11 @@ def burners_out_of_service() -> list[OutOfService]:
 @transaction.atomic
 def take_out(burner: Burner, *, reason: str, minutes: int, user: User) -> None:
     if not timedelta() < (length := timedelta(minutes=minutes)) <= LONGEST:
-        raise InputError(f"A burner can be out of service for a minute to {LONGEST.days} days.")
+        raise InputError(
+            f"A burner can be out of service for between 1 minute and {LONGEST.days} days."
+        )
     if burner.retired_at:
-        raise InputError(f"{burner} is retired.")
+        raise InputError(f"{burner} is retired, so it cannot be taken out of service.")
     until = timezone.now() + length
     Burner.objects.filter(pk=burner.pk).update(
         out_of_service_until=until, out_of_service_reason=reason

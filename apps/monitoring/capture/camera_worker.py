@@ -40,8 +40,8 @@ PROBLEMS = {
     Reason.TOO_SLOW: "The monitor cannot decode this camera's video fast enough.",
 }
 AFTER_A_REFUSAL = (
-    "Edit its address, or put the account right on the camera and press Test. "
-    "Otherwise it is tried again within an hour."
+    "Correct them in the camera's address, or correct the account on the camera and press Test. "
+    "Otherwise FlameWeb tries again within an hour."
 )
 FIRE_ALARMS = (AlarmKind.FIRE, AlarmKind.POSSIBLE_FIRE)
 
@@ -110,7 +110,10 @@ class CameraWorker:
             except LoginRefusedError as error:
                 self._fault = Fault(Reason.LOGIN_REFUSED, f"{error} {AFTER_A_REFUSAL}")
             except UntrustedCertificateError as error:
-                self._fault = Fault(Reason.UNTRUSTED_CERTIFICATE, f"{error} Press Test to see it.")
+                self._fault = Fault(
+                    Reason.UNTRUSTED_CERTIFICATE,
+                    f"{error} Press Test on the camera's page to check it.",
+                )
             except Exception as error:
                 self._fault = Fault(
                     Reason.MISSING, error_message("The stream could not be used", error)

@@ -37,7 +37,10 @@ def _try(camera: Camera) -> tuple[str, bytes]:
     deadline.start()
     frames = feed_of(camera, testing=True).frames(stop)
     if (first := next(frames, None)) is None:
-        raise InputError("The camera answered, but sent no picture that could be decoded.")
+        raise InputError(
+            "The camera answered, but sent no picture that could be decoded. "
+            "Check that the address is that of its video stream."
+        )
     times = [first.offset_s]
     for frame in frames:
         times.append(frame.offset_s)
@@ -48,5 +51,5 @@ def _try(camera: Camera) -> tuple[str, bytes]:
     pace = f"about {rate:.0f} times a second."
     if times[-1] - times[0] > SLOWEST_STEP_S * (len(times) - 1) or len(times) == 1:
         pace = "but less than once a second. That is too slow: some seconds will have no signal."
-    tested = f"It sends {first.size[0]} by {first.size[1]} pixels, {pace}"
+    tested = f"The camera sends pictures of {first.size[0]} by {first.size[1]} pixels, {pace}"
     return tested, as_jpeg(first.preview())

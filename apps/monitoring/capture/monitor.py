@@ -93,7 +93,7 @@ class Monitor:
     def _follow(self, camera: Camera) -> None:
         worker, version = self._workers.get(camera.pk), camera.version
         if version is None:
-            raise InputError("The camera has no model.")
+            raise InputError("The camera has no model. Edit the camera, and choose one.")
         if worker and worker.model[0] == version.pk:
             return
         # Only now, so that a monitor with no camera never loads torch.

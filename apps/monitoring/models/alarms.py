@@ -37,7 +37,7 @@ class Delay(models.Model):
     off_s = models.PositiveIntegerField()
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()}: on after {self.on_s} s, off after {self.off_s} s"
+        return f"{self.get_kind_display()}: on delay {self.on_s} s, off delay {self.off_s} s"
 
 
 class Verdict(models.TextChoices):

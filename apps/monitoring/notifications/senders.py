@@ -48,9 +48,9 @@ def send(delivery: Delivery) -> None:
     except UnreadableError as error:
         raise SendError(str(error)) from None
     except (TimeoutError, httpx2.TimeoutException):
-        raise SendError("It did not answer in time.") from None
+        raise SendError("The destination did not answer in time.") from None
     except (httpx2.RemoteProtocolError, smtplib.SMTPServerDisconnected):
-        raise SendError("It closed the connection without a proper answer.") from None
+        raise SendError("The destination closed the connection without a proper answer.") from None
     except (OSError, httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
         raise SendError(f"{os_error_text(error)}.") from None
 
@@ -70,7 +70,7 @@ def _webhook(delivery: Delivery) -> None:
     request = {"content": body, "headers": headers, "timeout": TIMEOUT_S}
     with httpx2.stream("POST", destination.address, **request) as response:  # type: ignore[arg-type]
         if not response.is_success:
-            raise SendError(f"It answered with HTTP {response.status_code}.")
+            raise SendError(f"The webhook answered with HTTP {response.status_code}.")
 
 
 def _email(delivery: Delivery) -> None:

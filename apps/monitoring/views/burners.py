@@ -29,7 +29,7 @@ def service(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def retire(request: SignedIn, pk: int) -> HttpResponse:
     retirement.retire_burner(burner := get_object_or_404(Burner, pk=pk), user=request.user)
-    messages.success(request, f"{burner} is retired. Its history and its tags stay.")
+    messages.success(request, f"{burner} is retired. Its history and its tags are kept.")
     return redirect("plant:plant")
 
 

@@ -23,7 +23,7 @@ def _layer(camera: Camera) -> tuple[int, str]:
     """A mill feeds one layer of burners."""
     if camera.burner is None:
         return 2, "Fire cameras"
-    return (0, f"Layer of mill {camera.burner.mill}") if camera.burner.mill else (1, "Burners")
+    return (0, f"Burners of mill {camera.burner.mill}") if camera.burner.mill else (1, "Burners")
 
 
 def the_wall(request: SignedIn) -> HttpResponse:
@@ -102,7 +102,7 @@ def trust(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: SignedIn, pk: int) -> HttpResponse:
     services.delete_camera(found := get_object_or_404(Camera, pk=pk), user=request.user)
-    messages.success(request, f"{found} is deleted.")
+    messages.success(request, f"The camera {found} has been deleted.")
     return redirect("monitoring:wall")
 
 

@@ -27,7 +27,7 @@ def settings(request: SignedIn, pk: int | None = None) -> HttpResponse:
         address = form.cleaned_data["address"]
         secret = services.save_destination(form.save(commit=False), address, user=request.user)
         if not secret:
-            messages.success(request, f"{form.instance} is saved.")
+            messages.success(request, f"The destination {form.instance} has been saved.")
             return redirect("monitoring:settings")
         form = DestinationForm()
     deliveries = Delivery.objects.filter(destination=OuterRef("pk")).order_by("-pk")
@@ -54,7 +54,7 @@ def delay(request: SignedIn) -> HttpResponse:
 @require_POST
 def try_destination(request: SignedIn, pk: int) -> HttpResponse:
     outbox.enqueue_test(get_object_or_404(Destination, pk=pk))
-    messages.success(request, "A test message is on its way. This list shows how it fares.")
+    messages.success(request, "A test message is on its way. The list below will show the result.")
     return redirect("monitoring:settings")
 
 

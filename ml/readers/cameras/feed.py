@@ -97,10 +97,12 @@ class CameraFeed:
 
     def _keep(self, arrival: _Arrival) -> None:
         if arrival.at_s - arrival.connection.newest_picture_s > REMEMBERED_S:
-            raise InputError(
-                f"No picture could be decoded for {REMEMBERED_S} s. Set the camera to send key "
-                "frames more often."
+            advice = (
+                "The camera's JPEGs are damaged or cut off. Check the camera and its network."
+                if arrival.packet.codec == "mjpeg"
+                else "Set the camera to send key frames more often."
             )
+            raise InputError(f"No picture could be decoded for {REMEMBERED_S} s. {advice}")
         self._recent.append(arrival)
         while arrival.at_s - self._recent[0].at_s > REMEMBERED_S:
             self._recent.popleft()

@@ -72,7 +72,10 @@ def _mjpeg(chunks: Iterator[bytes]) -> Iterator[Packet]:
     if reader.fault:
         raise reader.fault
     if not sent:
-        raise InputError("The address gives neither a JPEG nor an MJPEG stream.")
+        raise InputError(
+            "The address gives neither a JPEG nor an MJPEG stream. "
+            "Look up the stream's address in the camera's manual."
+        )
 
 
 def _start_of(chunks: Iterator[bytes]) -> bytes:
@@ -88,8 +91,8 @@ def _whole(start: bytes, chunks: Iterator[bytes]) -> bytes:
         jpeg += chunk
         if len(jpeg) > LARGEST_JPEG or time.monotonic() > deadline_s:
             raise InputError(
-                f"The camera's picture takes over {LARGEST_JPEG // 2**20} MB, "
-                f"or over {OPEN_TIMEOUT_S:.0f} s."
+                f"The camera's picture is larger than {LARGEST_JPEG // 2**20} MB, or took more "
+                f"than {OPEN_TIMEOUT_S:.0f} s to arrive. Lower the camera's resolution."
             )
     return bytes(jpeg)
 

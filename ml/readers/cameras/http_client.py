@@ -48,7 +48,7 @@ class Client:
                 response.read(CHUNK if response.length is not None or response.chunked else 0)
                 if not response.isclosed():
                     connection.close()
-        raise InputError("The camera redirects without end.")
+        raise InputError("The camera redirected the request too many times. Check its address.")
 
     def _request(self, connection: HTTPConnection, url: SplitResult) -> HTTPResponse:
         target = quote((url.path or "/") + f"?{url.query}" * bool(url.query), string.punctuation)

@@ -50,7 +50,10 @@ class Login:
         usable = [each for name in HASHES for each in offered if _hash_of(each) == name]
         usable = usable or [each for each in offered if each["scheme"] == "basic"]
         if not usable:
-            raise InputError("The camera asks for a kind of sign-in other than Basic or Digest.")
+            raise InputError(
+                "The camera asks for a kind of sign-in other than Basic or Digest. "
+                "Turn on Digest authentication in the camera's own settings."
+            )
         self._challenge, self._uses = usable[self.choice % len(usable)], 0
 
     def refusal(self) -> InputError:

@@ -26,7 +26,7 @@ class Packet:
 
 def demux(container: InputContainer, *, stamped: bool) -> Iterator[Packet]:
     if not container.streams.video or container.streams.video[0].codec_context is None:
-        raise InputError("The camera sends no video that can be decoded.")
+        raise InputError("The camera sends no video that can be decoded. Set it to send H.264.")
     stream = container.streams.video[0]
     limits().check_pixels(stream.width, stream.height)
     codec = stream.codec_context

@@ -53,7 +53,7 @@ def split(received: bytearray) -> Iterator[Message | bytes]:
             break
         del received[:end]
     if len(received) > LONGEST_MESSAGE:
-        raise InputError("The camera's answer is not RTSP.")
+        raise InputError("The camera did not answer in RTSP. Check the port in its address.")
 
 
 def _end_of_video(received: bytearray) -> int:

@@ -8,7 +8,10 @@ from apps.monitoring.capture.monitor import Monitor
 
 
 class Command(command.ServiceCommand):
-    help = "Watch the live cameras. Several monitors share them. `serve` starts one."
+    help = (
+        "Run a monitor, which records the state of live cameras and raises their alarms. "
+        "If several monitors run, they share the cameras. `flameweb serve` already runs one."
+    )
 
     def handle(self, **_: Any) -> None:
         os.environ.setdefault("OMP_NUM_THREADS", "1")  # each camera has a thread of its own

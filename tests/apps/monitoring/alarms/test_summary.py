@@ -49,7 +49,7 @@ def test_no_list_cuts_an_active_alarm_off(engineer):
 
     for address, name in (("/", "attention"), ("/live/", "standing"), ("/live/alarms/", "now")):
         assert len(re.findall(r"Unstable flame: Active \d+", part(engineer, address, name))) == 12
-    assert "2 more have cleared" in part(engineer, "/live/", "standing")
+    assert "2 more alarms have cleared" in part(engineer, "/live/", "standing")
 
 
 def test_a_cameras_page_keeps_an_old_active_alarm_in_its_table(engineer):
@@ -70,7 +70,7 @@ def test_repeats_are_acknowledged_together_but_not_one_that_came_since(api):
     assert rows() == [("Unstable flame: North", True, 1), ("Unstable flame: South", False, 1)]
     assert AlarmEvent.objects.filter(step="acknowledged").exclude(by=None).count() == 30
     (message,) = Delivery.objects.filter(event__step="acknowledged")
-    assert message.message["text"].endswith("With 29 earlier of its kind.")
+    assert message.message["text"].endswith("This includes 29 earlier alarms of this kind.")
 
 
 @pytest.fixture
@@ -118,8 +118,8 @@ def test_everything_that_is_suppressed_is_listed(take_out, api, engineer, signed
     assert re.fullmatch(
         r"Suppressed F3 is out of service until .*\. Nozzle &lt;b&gt; Put in service "
         r"F4 is out of service\. No coal has flowed for 5 minutes\. "
-        r"Possible fire: Yard is shelved until .*\. It is active\. Unshelve "
-        r"Gate is not being watched, so it raises no alarms\.",
+        r"Possible fire: Yard is shelved until .*\. The alarm is active\. Unshelve "
+        r"Gate is switched off in FlameWeb, so it raises no alarms\.",
         said,
     )
 

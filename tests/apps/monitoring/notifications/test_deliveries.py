@@ -134,7 +134,7 @@ def test_a_failing_destination_is_an_alarm_until_a_delivery_succeeds(add, signed
         alarm = Alarm.objects.get(camera=None)
         assert api.post(f"/api/v1/alarms/{alarm.pk}/clear/").status_code == 400
         for page in ("/", "/live/", "/live/alarms/", alarm.get_absolute_url()):
-            assert "It answered with HTTP 500." in reviewer.get(page).text
+            assert "The webhook answered with HTTP 500." in reviewer.get(page).text
         assert "Check its address" not in reviewer.get(alarm.get_absolute_url()).text
 
         engineer.post(f"/live/alarms/destinations/{alarm.destination_id}/test/")

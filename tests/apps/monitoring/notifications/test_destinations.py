@@ -26,7 +26,12 @@ def test_a_webhook_is_signed_and_retried_under_one_id_and_follows_no_redirect(ad
         ScriptedCamera().shows("uu")
         errors = [deliver_now().error for _ in range(4)]
 
-    assert errors == ["It answered with HTTP 500.", "It answered with HTTP 307.", "", ""]
+    assert errors == [
+        "The webhook answered with HTTP 500.",
+        "The webhook answered with HTTP 307.",
+        "",
+        "",
+    ]
     calls = list(calls.queue)
     assert len(calls) == 3
     assert len({call.headers["webhook-id"] for call in calls} | {calls[0].json["id"]}) == 1
