@@ -105,7 +105,7 @@ def test_no_password_goes_to_a_certificate_until_it_is_trusted(protocol, own, ot
 
 @both_protocols
 def test_a_certificate_that_changes_after_it_was_looked_at_gets_no_password(protocol, own, other):
-    class Outwitted(Trust):
+    class SwapsCertificate(Trust):
         def context_for(self, *given):
             context, camera.tls = super().context_for(*given), other
             assert isinstance(context, PinningContext)
@@ -113,7 +113,7 @@ def test_a_certificate_that_changes_after_it_was_looked_at_gets_no_password(prot
 
     camera = MockCamera(offers=["Basic"], tls=own)
     with camera.serving(protocol) as address, pytest.raises(UntrustedCertificateError):
-        numbers(feed_of(address, Outwitted(fingerprint(own[0]))))
+        numbers(feed_of(address, SwapsCertificate(fingerprint(own[0]))))
 
     assert camera.logins == []
 
@@ -191,7 +191,7 @@ def test_an_address_with_no_picture_says_what_it_gave(status, body, said):
 @pytest.mark.parametrize(
     "header", [b"Cache-Control : no-cache", b"Max Age: 0", b"Content-Length: -1", b"Nonsense"]
 )
-def test_malformed_headers_and_connections_closed_without_notice_are_put_up_with(header):
+def test_malformed_headers_and_connections_closed_without_notice_are_tolerated(header):
     counter = count()
 
     def answer(request):
@@ -214,6 +214,15 @@ def test_a_jpeg_that_is_cut_off_is_left_out_but_one_with_no_end_marker_is_used(s
     camera.jpeg = jpeg
     with camera.serving("http") as address:
         assert numbers(feed_of(address), 3) == [0, 2, 4]
+
+
+def test_an_mjpeg_camera_whose_pictures_are_all_cut_off_is_said_to_send_damaged_jpegs(monkeypatch):
+    monkeypatch.setattr("ml.readers.cameras.feed.BUFFER_S", 1)
+    camera = MockCamera()
+    camera.jpeg = lambda number: encoded(Image.fromarray(numbered(number)))[:-40]
+
+    with camera.serving("http") as address, pytest.raises(InputError, match="JPEGs are damaged"):
+        numbers(feed_of(address))
 
 
 @pytest.mark.parametrize("stalled", ["monitor", "network"])
