@@ -1,4 +1,4 @@
-"""Cameras with the habits of real ones: logins, certificates of their own, stalls and drop-outs."""
+"""Mock cameras that behave like real ones: logins, own certificates, stalls and drop-outs."""
 
 import base64
 import hashlib
@@ -31,20 +31,20 @@ def fingerprint(path):
 
 
 def numbered(number):
-    """A picture that spells its number in eight bars."""
+    """A picture that shows its number in binary, as eight bars."""
     bars = np.unpackbits(np.uint8(number % 256)) * 200 + 20
     return np.broadcast_to(bars.repeat(SIDE // 8)[None, :, None], (SIDE, SIDE, 3)).copy()
 
 
 def number_of(frame):
-    """None for a picture that is corrupt."""
+    """The number in a frame made by `numbered`, or None if the picture is corrupt."""
     picture = frame.rgb().astype(int)
     number = int(np.packbits(picture[SIDE // 2, 4::8, 0] > 120)[0])
     return number if abs(picture - numbered(number)).mean() < 5 else None
 
 
 class MockCamera:
-    """`offers` names Basic or Digest's algorithms. It notes each login and its outcome."""
+    """`offers` lists "Basic" or Digest algorithms. `logins` records each login's outcome."""
 
     def __init__(self, *, offers=(), accepts=None, tls=None, key_frame_s=1, snapshots=False):
         self.offers, self.accepts, self.tls = offers, accepts or offers, tls
@@ -62,7 +62,7 @@ class MockCamera:
         class Handler(socketserver.BaseRequestHandler):
             def handle(self):
                 with suppress(OSError):
-                    camera._converse(camera._secured(self.request), stopped)
+                    camera._answer_requests(camera._secured(self.request), stopped)
 
         with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
             server.daemon_threads = True
@@ -81,7 +81,7 @@ class MockCamera:
         context.load_cert_chain(*self.tls)
         return context.wrap_socket(connection, server_side=True)
 
-    def _converse(self, connection, stopped):
+    def _answer_requests(self, connection, stopped):
         with connection, connection.makefile("rb") as requests:
             sequence = 0
             while line := requests.readline().decode():
@@ -139,7 +139,7 @@ class MockCamera:
         return right
 
     def _stream(self, connection, parts, stopped):
-        """What a stall holds up is sent together afterwards."""
+        """Send the parts in real time. Those that a stall delays are sent together afterwards."""
         began = time.monotonic()
         for number, part in enumerate(parts):
             stall_s, self.stall_s = self.stall_s, 0

@@ -4,5 +4,5 @@ from apps.monitoring.alarms.summary import Summary
 
 
 def alarm_summary(request: HttpRequest) -> dict[str, Summary]:
-    """For the masthead and the banner, which every page has."""
+    """For the alarm count in the menu and the alarm banner, which every page has."""
     return {"alarm_summary": Summary()}

@@ -18,11 +18,11 @@ from ml.errors import InputError
 from ml.readers.cameras.feed import SCHEMES
 
 MAX_REPLAYS = 500
-"""The latest recordings are offered."""
+"""How many of the latest recordings the form offers as replays."""
 
 
 class AddressField(forms.CharField):
-    """It is never shown again, not even in a form that comes back with an error."""
+    """An address may hold a password, so it is never shown again, even after a form error."""
 
     widget = forms.PasswordInput({"type": "text", "autocomplete": "off", "spellcheck": "false"})
 
@@ -45,7 +45,7 @@ class AddressField(forms.CharField):
         if parts and parts.scheme == "mailto":
             for recipient in parts.path.split(","):
                 validate_email(recipient)
-        # An @ after the host means that a password's own / ? or # has cut the address short.
+        # An @ after the host means that an unencoded / ? or # in the password ended the host.
         elif (
             not (parts and parts.hostname and address.isprintable())
             or " " in address
@@ -132,7 +132,7 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
         fields["replay"].queryset = uploaded.filter(pk__in=offered).select_related("dataset")
         fields["replay"].label_from_instance = lambda each: f"{each.dataset}: {each.file_name}"
         if before.pk:
-            fields["burner"].disabled = True  # or its tags would take on another burner's history
+            fields["burner"].disabled = True  # a change would mix two burners' histories
         if before.alias_id or before.pinned_id:
             self.initial["model"] = (
                 f"alias-{before.alias_id}" if before.alias_id else f"version-{before.pinned_id}"

@@ -1,4 +1,4 @@
-"""Taking cameras and burners out of use, while their history and their tags stay."""
+"""Retiring cameras and burners. Their history and their tags are kept."""
 
 from django.db import transaction
 from django.utils import timezone
@@ -9,13 +9,13 @@ from apps.core.models import Topic
 from apps.monitoring.alarms import events, operator_actions, out_of_service
 from apps.monitoring.capture.readings import switch_off
 from apps.monitoring.models import IN_USE, Camera
-from apps.monitoring.services import NO_TEST_OR_REFUSALS, require_in_use, save_camera
+from apps.monitoring.services import CLEARED_TEST_AND_LOGINS, require_in_use, save_camera
 from apps.plant.models import Burner
 
 
 @transaction.atomic
 def retire_camera(camera: Camera, *, user: User) -> None:
-    """Its password is erased, and its model is let go."""
+    """Switch the camera off for good, end its alarms, and erase its password and model choice."""
     events.lock(camera)
     require_in_use(camera)
     switch_off(camera)
@@ -25,7 +25,7 @@ def retire_camera(camera: Camera, *, user: User) -> None:
         encrypted_address="",
         alias=None,
         pinned=None,
-        **NO_TEST_OR_REFUSALS,
+        **CLEARED_TEST_AND_LOGINS,
     )
     audit.record(user, Topic.SETTING, f"Retired the camera {camera}.")
 
@@ -38,7 +38,7 @@ def replace_camera(old: Camera, new: Camera, *, user: User) -> Camera:
 
 @transaction.atomic
 def retire_burner(burner: Burner, *, user: User) -> None:
-    Burner.objects.select_for_update(no_key=True).get(pk=burner.pk)  # before the tags' lock
+    Burner.objects.select_for_update(no_key=True).get(pk=burner.pk)  # lock before the counter
     for camera in burner.cameras.filter(IN_USE):
         retire_camera(camera, user=user)
     out_of_service.put_back(burner, user=user)
@@ -48,6 +48,6 @@ def retire_burner(burner: Burner, *, user: User) -> None:
 
 @transaction.atomic
 def reinstate_burner(burner: Burner, *, user: User) -> None:
-    """As when a new burner is fitted in its place. It carries on under the same tags."""
+    """Bring a retired burner back under the same tags, as when a new one is fitted there."""
     if Burner.objects.filter(~IN_USE, pk=burner.pk).update(retired_at=None):
         audit.record(user, Topic.SETTING, f"Brought the burner {burner} back into use.")

@@ -24,7 +24,7 @@ from apps.registry import promotion
 from apps.registry.models import Alias, ModelKind, ModelVersion
 from ml.errors import InputError
 
-TRIAL = register(
+CONNECTION_CHECK = register(
     "monitoring.trial",
     queue=Queue.INFER,
     runner="apps.monitoring.capture.connection_check.run_connection_check",
@@ -50,18 +50,18 @@ SETTINGS = (
     "keep_days",
     "finds_freezes",
 )
-NO_TEST_OR_REFUSALS = {
+CLEARED_TEST_AND_LOGINS = {
     "tested": "",
     "test_picture": None,
     "untrusted_fingerprint": "",
     "refusals": 0,
     "next_login_at": None,
 }
-"""A change of a camera's settings forgets its latest test and its refused logins."""
+"""Field values that reset a camera's latest connection test and its count of refused logins."""
 
 
 def check_model(model: Alias | ModelVersion | None, burner: Burner | None, *, replay: bool) -> None:
-    """Whether a camera may be given this model. None stands for its burner's production version."""
+    """Raise InputError unless a camera may use this model. None means the burner's own."""
     wanted = ModelKind.BURNER if burner else ModelKind.FIRE
     production = promotion.alias_of(burner) if burner else None
     if model is None and production is None:
@@ -80,7 +80,7 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
     if camera.pk:
         events.lock(camera)
         require_in_use(camera)
-    if camera.burner and camera.records_its_burner:
+    if camera.burner and camera.writes_burner_tags:
         _assign_model_to_burner(camera, camera.burner, user)
     if camera.pk:
         before = CAMERAS.get(pk=camera.pk)
@@ -92,7 +92,7 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
             operator_actions.end_alarms(before, "Its camera was given another source.", user=user)
         camera.save(update_fields=SETTINGS)
         row = Camera.objects.filter(pk=camera.pk)
-        row.update(**NO_TEST_OR_REFUSALS)
+        row.update(**CLEARED_TEST_AND_LOGINS)
         if before.shown_address != camera.shown_address:
             row.update(fingerprint="", pins_first_certificate=False)
     else:
@@ -117,7 +117,10 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
 
 
 def _assign_model_to_burner(camera: Camera, burner: Burner, user: User | None) -> None:
-    """A burner's model is held by its alias alone. Its first camera may be what chooses it."""
+    """If the burner has no production version yet, give it the model chosen for its camera.
+
+    The camera keeps no model of its own, because it follows the burner's alias.
+    """
     check_model(camera.alias or camera.pinned, burner, replay=False)
     if promotion.alias_of(burner) is None:
         if camera.alias:
@@ -131,7 +134,7 @@ def _assign_model_to_burner(camera: Camera, burner: Burner, user: User | None) -
 
 @transaction.atomic
 def delete_camera(camera: Camera, *, user: User) -> None:
-    """Its tags' history and its kept pictures stay. Only a replay's alarms can go with it."""
+    """Delete a camera that has raised no live alarm. Its tags' history and pictures are kept."""
     switch_off(camera)
     if camera.alarms.filter(replay=False).exists():
         raise InputError(
@@ -148,20 +151,20 @@ def require_in_use(camera: Camera) -> None:
 
 def start_connection_check(camera: Camera, *, user: User) -> Job:
     require_in_use(camera)
-    return enqueue(TRIAL, title=f"Test {camera}", user=user, camera=camera.pk)
+    return enqueue(CONNECTION_CHECK, title=f"Test {camera}", user=user, camera=camera.pk)
 
 
 @transaction.atomic
 def trust_certificate(camera: Camera, fingerprint: str, *, user: User) -> None:
-    """`fingerprint` is what the person saw. It must still be what the camera's test was shown."""
+    """Pin the certificate that the user saw, provided that the latest test met the same one."""
     shown = Camera.objects.filter(pk=camera.pk, untrusted_fingerprint=fingerprint)
-    if not (fingerprint and shown.update(fingerprint=fingerprint, **NO_TEST_OR_REFUSALS)):
+    if not (fingerprint and shown.update(fingerprint=fingerprint, **CLEARED_TEST_AND_LOGINS)):
         raise InputError("That is not the certificate from the latest test. Press Test again.")
     audit.record(user, Topic.SETTING, f"Trusted the certificate {fingerprint} for {camera}.")
 
 
 def write_missing_tags() -> None:
-    """For the cameras and destinations of an installation that has just been upgraded."""
+    """Write the alarm tags of cameras and destinations that have none, as after an upgrade."""
     sources: list[Source] = [*CAMERAS.filter(IN_USE), *Destination.objects.all()]
     written = flags.in_force([each.series for each in sources]).exclude(name=flags.OUT_OF_SERVICE)
     known = set(written.values_list("series", flat=True))
@@ -179,19 +182,19 @@ def set_delay(delay: Delay, *, user: User) -> None:
 
 @transaction.atomic
 def save_destination(destination: Destination, address: str, *, user: User) -> str:
-    """An empty address leaves it as it is. Return a webhook's signing secret, if that is new."""
+    """An empty `address` keeps the old one. Return a webhook's signing secret if it is new."""
     secret, before = "", destination.recipients
     if destination.pk:
         events.lock(destination)
         destination.refresh_from_db(fields=["failures"])
-        # An alarm locks the counter and then this row. Renaming in the other order deadlocks.
+        # An alarm locks the counter and then this row. A rename must too, or they deadlock.
         blocks.locked_counter()
     if address:
-        lacks_one = destination.needs_its_address or not destination.encrypted_secret
+        needs_secret = destination.needs_its_address or not destination.encrypted_secret
         destination.address = address
-        if address.startswith("http") and lacks_one:
+        if address.startswith("http") and needs_secret:
             destination.secret = secret = new_secret()
-        elif lacks_one:
+        elif needs_secret:
             destination.secret = ""
     destination.save()
     events.write_tags(destination)
@@ -205,7 +208,7 @@ def save_destination(destination: Destination, address: str, *, user: User) -> s
 
 
 def delete_destination(destination: Destination, *, user: User) -> None:
-    """Its own alarms go with it. The other destinations are still told that they have ended."""
+    """Delete a destination and its alarms. The other destinations are told that those cleared."""
     delete_in_batches(destination.deliveries.all())
     with transaction.atomic():
         events.lock(destination)
@@ -216,7 +219,7 @@ def delete_destination(destination: Destination, *, user: User) -> None:
 
 
 def with_unreadable_address() -> list[Camera | Destination]:
-    """Those whose addresses cannot be decrypted here, and must be entered again."""
+    """The cameras and destinations whose addresses cannot be decrypted with this key."""
     rows: list[Camera | Destination] = [
         *Camera.objects.defer("test_picture"),
         *Destination.objects.all(),

@@ -8,7 +8,7 @@ import numpy as np
 from django.db.models import QuerySet
 
 from apps.monitoring.alarms.out_of_service import OutOfService, burners_out_of_service
-from apps.monitoring.capture.readings import CAMERAS, UNWATCHED
+from apps.monitoring.capture.readings import CAMERAS, NO_MONITOR
 from apps.monitoring.history import blocks, coal_rates
 from apps.monitoring.history.values import NO_SIGNAL, Values
 from apps.monitoring.models import IN_USE, Camera
@@ -43,7 +43,7 @@ def _notes(
         yield f"Out of service{', but its flame is steady' * out[burner].steady_flame}."
 
 
-def _tile(camera: Camera, trend: Values, now_s: int, on_burner: Iterator[str]) -> dict[str, Any]:
+def _tile(camera: Camera, trend: Values, now_s: int, burner_notes: Iterator[str]) -> dict[str, Any]:
     reading, burner = camera.reading, camera.burner
     value = reading.current[0]
     state, notes = camera.states(value["state"]), []
@@ -53,18 +53,20 @@ def _tile(camera: Camera, trend: Values, now_s: int, on_burner: Iterator[str]) -
         starting = camera.owned_until.timestamp() > now_s
         notes.append(
             (reading.is_fresh and reading.problem)
-            or ("The monitor is starting." if starting else UNWATCHED)
+            or ("The monitor is starting." if starting else NO_MONITOR)
         )
     elif burner and value["reason"]:
         notes.append(f"Uncertain: {Reason(value['reason']).text}.")
-    chances = value["probabilities"]
-    confidence = float(chances.max() if burner else max(chances[0], 1 - chances[0]))
+    probabilities = value["probabilities"]
+    confidence = float(
+        probabilities.max() if burner else max(probabilities[0], 1 - probabilities[0])
+    )
     written = np.where(trend["serial"] > 0, trend["state"], -1)
     return {
         "label": state.label,
         "colour": State(value["state"]).slug,
         "confidence": None if state == NO_SIGNAL else round(confidence, 3),
-        "note": " ".join([*notes, *on_burner]),
+        "note": " ".join([*notes, *burner_notes]),
         "pictured": reading.pictured_s,
         "trend": [
             (State(own).slug, start, end) for own, start, end in episodes(written) if own >= 0

@@ -1,7 +1,7 @@
-"""Live feeds take turns on the cores.
+"""A limit on how many live feeds decode at once: one for each core.
 
-With many more threads running than cores, whichever holds the database waits behind them all, and
-every camera falls behind long before the cores are full.
+With many more running threads than cores, the thread that holds the database lock waits behind all
+the others. Every camera then falls behind, long before the cores are fully used.
 """
 
 import threading
@@ -12,14 +12,14 @@ from contextlib import contextmanager
 from ml.machine import cores
 
 MAX_WAIT_S = 0.75
-"""A frame this late goes ahead without a turn, so that a slow feed cannot starve the others."""
+"""A frame this late is decoded without a slot, so that a slow feed cannot starve the others."""
 
 _slots = threading.Semaphore(cores())
 
 
 @contextmanager
 def decoding_slot(arrived_s: float) -> Iterator[None]:
-    """For decoding and using a frame that arrived at this time, in seconds since 1970."""
+    """Hold a slot while a frame is decoded and used. `arrived_s` is in seconds since 1970."""
     left_s = min(arrived_s + MAX_WAIT_S - time.time(), MAX_WAIT_S)
     taken = _slots.acquire(timeout=max(left_s, 0))
     try:

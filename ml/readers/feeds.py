@@ -20,20 +20,23 @@ class Feed(Protocol):
     working_on_s: float | None
     """The time of the frame that is being decoded or used. None while it waits for the next."""
     last_dropped_s: float
-    """The time of the latest frame that was left out, because it could not keep up."""
+    """The time of the latest frame that was dropped because decoding could not keep up."""
 
     def frames(self, stop: threading.Event) -> Iterator[Frame]:
-        """Until told to stop, or a recording's end. A camera that fails raises InputError."""
+        """Yield frames until `stop` is set or a recording ends. A failure raises InputError."""
 
     def between(self, start_s: float, end_s: float) -> Iterator[Frame]:
-        """Recent frames, again."""
+        """Decode the frames of a recent period again, for a clip."""
 
 
 class ReplayFeed:
-    """It starts on a whole second, so that its seconds hold the same frames as the file's."""
+    """Plays a recording in real time.
+
+    It starts on a whole second, so that each second holds the same frames as in the file.
+    """
 
     def __init__(self, video: Video) -> None:
-        # On one thread, like a camera: more only cost time, when many are watched.
+        # One decoding thread, as for a camera. With many feeds, more threads only add overhead.
         self._video, self.start_s = replace(video, threads=1), 0
         self.working_on_s: float | None = None
         self.last_dropped_s = 0.0

@@ -4,7 +4,7 @@ import time
 
 STALL_S = 0.5
 BURST_S = 2.0
-"""What a stall held up arrives within this long of its end."""
+"""Frames that a stall delayed arrive within this long of the stall's end."""
 LATE_S, CATCH_UP_S = 1.5, 5.0
 
 
@@ -34,13 +34,13 @@ class ArrivalClock:
 
 
 class Backlog:
-    """After a stall, every frame is still used. Only a feed that stays behind drops some."""
+    """Decides when to drop frames: not after a short stall, but when decoding stays behind."""
 
     def __init__(self) -> None:
         self._late_since_s: float | None = None
 
     def should_drop(self, at_s: float) -> bool:
-        """Ask for each frame in turn, as it is about to be decoded."""
+        """Call this for every frame, just before it is decoded."""
         behind_s, now_s = time.time() - at_s, time.monotonic()
         if behind_s < STALL_S:
             self._late_since_s = None

@@ -1,4 +1,4 @@
-// The wall's sound. It beeps while an active alarm is not acknowledged, or the server is lost.
+// The wall's sound. It beeps while an active alarm is not acknowledged, or the page is stale.
 
 import { byId } from "./elements.js";
 import { everySecond, isStale, options } from "./polling.js";
@@ -16,7 +16,7 @@ function beep(hertz) {
   tone.stop(audio.currentTime + 0.45);
 }
 
-function turn(on) {
+function setSound(on) {
   localStorage.setItem(KEY, on);
   options.whileHidden = on;
   Object.assign(button, { ariaPressed: on, textContent: `Alarm sound is ${on ? "on" : "off"}` });
@@ -25,7 +25,7 @@ function turn(on) {
 }
 
 button.addEventListener("click", () => {
-  turn(!audio);
+  setSound(!audio);
   if (audio) beep(ALARM_HZ); // so that the operator can set the volume
 });
 // After a reload, a browser may keep a page silent until somebody has clicked on it.
@@ -37,4 +37,4 @@ everySecond(() => {
   if (isStale()) beep(STALE_HZ);
   else if ("sounding" in byId("active-alarms").dataset) beep(ALARM_HZ);
 });
-turn(localStorage.getItem(KEY) === "true");
+setSound(localStorage.getItem(KEY) === "true");

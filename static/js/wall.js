@@ -1,4 +1,4 @@
-// Keeps camera tiles current.
+// Updates each camera's tile every second: its state, its picture and its trend bar.
 
 import { poll } from "./polling.js";
 

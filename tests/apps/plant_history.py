@@ -41,7 +41,7 @@ def add_tags(cameras, *, from_days_ago, to_days_ago):
 
 @transaction.atomic
 def add_alarms(cameras, count):
-    """All are over, and were sent to each destination. Nobody has acknowledged half of them."""
+    """Cleared alarms that were sent to each destination. Half of them are unacknowledged."""
     now = timezone.now()
     common = {
         "kind": "unstable",
@@ -70,7 +70,7 @@ def add_recordings(count):
 
 
 def everyday_work(camera, client):
-    """What must not slow down, by name."""
+    """The operations that must not slow down as history grows, by name."""
 
     def get(address):
         def ask():

@@ -12,7 +12,7 @@ from ml.burner.states.reasons import Reason
 from tests.apps.burner_runs import add_burner_run, campaign_of, predictions_of
 
 LETTERS = ".su-"
-"""Stable, semi-stable, unstable and no signal; or no fire, possible fire, fire and no signal."""
+"""In order: stable, semi-stable, unstable, no signal. For fire: none, possible, fire, no signal."""
 
 
 def live_values(states, version=0):

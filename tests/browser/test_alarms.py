@@ -29,7 +29,7 @@ for camera in Camera.objects.filter(name__startswith="{name}"):
     last_s = camera.reading.monitored_s or camera.reading.second - 900
     readings.record(camera.pk, last_s + 1, values, owner="")
 """
-QUIET_WATCHDOG = """
+POSTPONE_NO_SIGNAL_ALARMS = """
 from apps.monitoring.models import Delay
 Delay.objects.create(kind="camera_lost", on_s=3600, off_s=1)
 """
@@ -47,7 +47,7 @@ OscillatorNode.prototype.start = function () {
 def server(installation, page):
     installation.environment["PYTHONPATH"] = str(Path(__file__).parents[2])
     installation.run("token", "create", "first")
-    installation.python(QUIET_WATCHDOG + SET_UP)
+    installation.python(POSTPONE_NO_SIGNAL_ALARMS + SET_UP)
     with installation.serving("--web-only") as server:
         sign_in(page, server, "ada")
         yield server

@@ -1,4 +1,4 @@
-"""When an alarm is due, and when it is over."""
+"""On and off delays: when an alarm is raised, and when it clears."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,7 +16,11 @@ class DelayTimer(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class AlarmRule:
-    """A state that is in neither set counts for nothing: so no signal never clears an alarm."""
+    """The states that raise and clear one kind of alarm, with its delays and priority.
+
+    A state in neither set does not count towards either delay, so losing the signal never clears a
+    flame or fire alarm.
+    """
 
     raised_by: tuple[int, ...]
     cleared_by: tuple[int, ...]
@@ -24,18 +28,22 @@ class AlarmRule:
     off_s: int
     priority: Priority
 
-    def after(self, timer: DelayTimer, state: int) -> DelayTimer:
-        """A good second takes back only half a bad one, so that a sputtering fault still counts."""
+    def advance(self, timer: DelayTimer, state: int) -> DelayTimer:
+        """The timer after one more second in this state.
+
+        It counts up while the fault lasts, and counts down at half speed during a state that clears
+        the alarm. A fault that comes and goes therefore still raises the alarm.
+        """
         if state in self.raised_by:
             return DelayTimer(min(timer.towards_on_s + 1, self.on_s), 0)
         if state in self.cleared_by:
             return DelayTimer(max(timer.towards_on_s - 0.5, 0), timer.towards_off_s + 1)
         return DelayTimer(timer.towards_on_s, 0)
 
-    def is_due(self, timer: DelayTimer, state: int) -> bool:
+    def should_raise(self, timer: DelayTimer, state: int) -> bool:
         return state in self.raised_by and timer.towards_on_s >= self.on_s
 
-    def is_over(self, timer: DelayTimer) -> bool:
+    def should_clear(self, timer: DelayTimer) -> bool:
         return timer.towards_off_s >= self.off_s
 
 

@@ -1,4 +1,4 @@
-"""Recording a step in an alarm's life: its event, its tags and its messages, all or none."""
+"""Recording an alarm's event, its tags and its messages in one transaction."""
 
 from datetime import datetime
 
@@ -14,11 +14,11 @@ from apps.monitoring.notifications import outbox
 
 
 def lock(source: Source) -> None:
-    """Hold all its alarms until the transaction ends."""
+    """Stop anyone else from changing the source's alarms until the transaction ends."""
     if isinstance(source, Camera):
         Reading.objects.select_for_update().only("pk").get(camera=source)
     else:
-        # A full lock would also hold up the alarms that queue messages for it.
+        # A full row lock would also block other alarms from queueing messages for it.
         Destination.objects.select_for_update(no_key=True).get(pk=source.pk)
 
 
@@ -36,8 +36,8 @@ def record(alarm: Alarm, step: Step, detail: str = "", *, user: User | None = No
 
 
 def write_tags(source: Source, at: datetime | None = None) -> None:
-    """Bring the tags of its alarms up to date. The caller holds its lock."""
-    if isinstance(source, Camera) and source.retired_at:  # its burner's tags are another's now
+    """Bring the source's alarm tags up to date. The caller must hold `lock(source)`."""
+    if isinstance(source, Camera) and source.retired_at:  # its successor now writes these tags
         return
     values: dict[str, bool] = {}
     for kind in kinds_of(source):

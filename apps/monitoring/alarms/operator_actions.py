@@ -26,7 +26,7 @@ LONGEST_SHELVING = timedelta(hours=24)
 
 
 def acknowledge(alarm: Alarm, *, user: User | None, repeats: bool = False) -> None:
-    """`repeats` takes the earlier ones of its kind and source too, but none that came later."""
+    """With `repeats`, also acknowledge the earlier alarms of the same kind and source."""
     earlier = _acknowledge_earlier(alarm, user) if repeats else 0
     with transaction.atomic():
         if not (alarm := _locked(alarm)).acknowledged or earlier:
@@ -37,7 +37,7 @@ def acknowledge(alarm: Alarm, *, user: User | None, repeats: bool = False) -> No
 
 
 def _acknowledge_earlier(alarm: Alarm, user: User | None) -> int:
-    """They have all cleared. They get an event each, but no message of their own."""
+    """Return how many were acknowledged. Each gets an event, but no message is sent for it."""
     waiting = alarm.source.alarms.filter(kind=alarm.kind, acknowledged=False)
     count = 0
     for batch in in_batches(list(waiting.filter(pk__lt=alarm.pk).values_list("pk", flat=True))):
@@ -54,7 +54,7 @@ def _acknowledge_earlier(alarm: Alarm, user: User | None) -> int:
 
 @transaction.atomic
 def clear(alarm: Alarm, *, user: User | None, detail: str = "") -> None:
-    """By hand, as when a burner has been shut down. If the cause lasts, a new alarm follows."""
+    """Clear an alarm by hand. If its cause is still there, a new alarm is raised."""
     if alarm.camera_id is None:
         raise InputError(
             "This alarm cannot be cleared by hand. It clears when a message reaches its "
@@ -70,7 +70,11 @@ def clear(alarm: Alarm, *, user: User | None, detail: str = "") -> None:
 
 @transaction.atomic
 def end_alarms(camera: Camera, why: str, *, user: User | None) -> None:
-    """For a camera that will not show the same view again. Nothing else could clear them."""
+    """Acknowledge and clear all of a camera's alarms.
+
+    This is for a camera that is retired or given another source, whose alarms would otherwise never
+    clear.
+    """
     camera.shelves.all().delete()
     for kind in kinds_of(camera):
         if latest := camera.alarms.filter(kind=kind, acknowledged=False).first():
@@ -94,7 +98,7 @@ def shelve(alarm: Alarm, *, minutes: int, user: User) -> None:
 
 @transaction.atomic
 def unshelve(shelf: Shelf, *, user: User | None) -> None:
-    """An alarm that is still active is announced afresh."""
+    """End the shelving. An alarm that is still active must be acknowledged again."""
     events.lock(shelf.source)
     if not Shelf.objects.filter(pk=shelf.pk, until=shelf.until).delete()[0]:
         return
@@ -121,7 +125,10 @@ def record_verdict(alarm: Alarm, verdict: str, *, user: User) -> None:
 
 
 def verdicts_for(alarm: Alarm) -> dict[str, str]:
-    """What a false burner alarm really showed must be said, since it becomes a label."""
+    """The verdicts that an operator may give, with the text of each one's button.
+
+    For a false flame alarm, the verdict names the flame's true state, since it becomes a label.
+    """
     if alarm.kind == AlarmKind.NOT_DELIVERED:
         return {}
     choices: dict[str, str] = {Verdict.REAL: "Real", Verdict.FALSE: "False"}

@@ -26,15 +26,16 @@ class OutOfService:
     burner: Burner
     reason: str
     until: datetime | None
-    """None if it lasts until coal flows."""
+    """None if its coal has stopped. It then returns to service when coal flows again."""
     steady_flame: bool
-    """The burner seems to be running, though its alarms are off."""
+    """Whether the flame is stable, which suggests that the burner runs with its alarms off."""
 
 
 def burners_out_of_service() -> list[OutOfService]:
     now_s = int(time.time())
     rates = coal_rates.latest_of_each(Burner.objects.filter(IN_USE), now_s)
-    # This is `coal.out_of_service`, but it reads the past samples only where the rate is zero now.
+    # The same rule as `coal_rates.out_of_service`, but it reads past samples only for burners whose
+    # rate is zero now.
     burners = [
         burner
         for burner, rate in rates.items()
@@ -73,7 +74,7 @@ def take_out(burner: Burner, *, reason: str, minutes: int, user: User) -> None:
 
 @transaction.atomic
 def put_back(burner: Burner, *, user: User | None) -> None:
-    """With no user, its time is up."""
+    """Put a burner back in service. With no user, do so only if its time has run out."""
     out = Burner.objects.filter(pk=burner.pk, out_of_service_until__isnull=False)
     if user is None:
         out = out.filter(out_of_service_until__lte=timezone.now())

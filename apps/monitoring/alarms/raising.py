@@ -1,4 +1,4 @@
-"""Raising and clearing alarms, by what cameras show and how deliveries fare."""
+"""Raising and clearing alarms, from cameras' states and from failed deliveries."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -31,7 +31,7 @@ def site_rules() -> dict[AlarmKind, AlarmRule]:
 
 
 def active(cameras: Iterable[Camera]) -> QuerySet[Alarm]:
-    """Naming the cameras and the kinds leads the database to the index of active alarms."""
+    """The cameras' active alarms. The filter lists every kind so that an index is used."""
     uncleared = Alarm.objects.filter(cleared_at=None, camera__in=cameras, kind__in=AlarmKind)
     return uncleared.order_by().defer("still")
 
@@ -39,9 +39,9 @@ def active(cameras: Iterable[Camera]) -> QuerySet[Alarm]:
 def update_alarms(
     camera: Camera, reading: Reading, start_s: int, values: Values, *, counted_s: Mapping[str, int]
 ) -> list[Alarm]:
-    """Count seconds into the reading's timers, and return the alarms that they raised.
+    """Advance the delay timers over these seconds, and return the alarms that were raised.
 
-    `counted_s` names the kinds to count for, each with the last second that it has counted.
+    `counted_s` maps each kind of alarm to update to the last second already counted for it.
     """
     rules, raised = site_rules(), []
     by_kind = {alarm.kind: alarm for alarm in active([camera])}
@@ -51,21 +51,21 @@ def update_alarms(
             DelayTimer(*reading.timers.get(kind, ())),
             by_kind.get(kind),
         )
-        if start_s > counted_s[kind] + 1:  # a gap breaks the off delay
+        if start_s > counted_s[kind] + 1:  # a gap restarts the off delay
             timer = timer._replace(towards_off_s=0)
         for second, state in enumerate(values["state"].tolist(), start_s):
             if second <= counted_s[kind]:
                 continue
-            timer = rule.after(timer, state)
-            due = rule.is_due(timer, state)
-            if alarm and rule.is_over(timer):
+            timer = rule.advance(timer, state)
+            due = rule.should_raise(timer, state)
+            if alarm and rule.should_clear(timer):
                 alarm.cleared_at, timer = utc_datetime(second + 1), DelayTimer()
                 events.record(alarm, Step.CLEARED)
                 alarm = None
-            elif due and not alarm and not _inhibited(camera, kind, second):
+            elif due and not alarm and not _is_suppressed(camera, kind, second):
                 raised.append(alarm := _raise(camera, reading, kind, second))
             elif due and alarm and kind == AlarmKind.UNSTABLE:
-                _apply_coal_inhibit(alarm, _has_coal(camera, kind, second))
+                _update_priority(alarm, _has_coal(camera, kind, second))
             elif due and alarm and kind == AlarmKind.CAMERA_LOST:
                 _set_cause(alarm, reading.problem)
         reading.timers[kind] = timer
@@ -73,7 +73,10 @@ def update_alarms(
 
 
 def update_delivery_alarm(destination: Destination, *, why_cleared: str = "") -> None:
-    """Keep an alarm active for as long as it has failures. The caller holds its lock."""
+    """Raise or clear a destination's alarm, which is active while any recipient is failing.
+
+    The caller must hold `events.lock(destination)`.
+    """
     kind = AlarmKind.NOT_DELIVERED
     alarm = destination.alarms.filter(kind=kind, cleared_at=None).order_by().first()
     if alarm and destination.failures:
@@ -99,18 +102,21 @@ def _set_cause(alarm: Alarm, cause: str) -> None:
         alarm.save(update_fields=["cause"])
 
 
-def _inhibited(camera: Camera, kind: AlarmKind, second: int) -> bool:
-    """Coal that is seen to flow to a lost flame is an alarm, whatever was set by hand."""
+def _is_suppressed(camera: Camera, kind: AlarmKind, second: int) -> bool:
+    """Whether a new alarm is suppressed because its burner is out of service.
+
+    An unstable flame is never suppressed while coal is known to flow to it.
+    """
     if kind == AlarmKind.CAMERA_LOST or camera.burner is None or _has_coal(camera, kind, second):
         return False
     return coal_rates.out_of_service(camera.burner, second)
 
 
-def _apply_coal_inhibit(alarm: Alarm, fed: bool | None) -> None:
-    if fed and alarm.priority != Priority.CRITICAL:
+def _update_priority(alarm: Alarm, coal_flows: bool | None) -> None:
+    if coal_flows and alarm.priority != Priority.CRITICAL:
         alarm.priority, alarm.acknowledged = Priority.CRITICAL, False
         events.record(alarm, Step.ESCALATED, "Coal is flowing again.")
-    elif fed is False and alarm.priority == Priority.CRITICAL:
+    elif coal_flows is False and alarm.priority == Priority.CRITICAL:
         alarm.priority = Priority.HIGH
         events.record(alarm, Step.LOWERED, "The coal has stopped.")
 
@@ -125,7 +131,7 @@ def _has_coal(camera: Camera, kind: AlarmKind, second: int) -> bool | None:
 
 
 def _raise(camera: Camera, reading: Reading, kind: AlarmKind, second: int) -> Alarm:
-    # Coal that is not known to have stopped is taken to flow.
+    # An unstable flame is critical unless the coal is known to have stopped.
     priority = (
         DEFAULTS[kind].priority if _has_coal(camera, kind, second) is False else Priority.CRITICAL
     )

@@ -1,4 +1,4 @@
-"""What an operator must see now: the standing alarms, and everything that is suppressed."""
+"""The alarm summary: what is active or unacknowledged, and what is suppressed."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +21,7 @@ from apps.monitoring.models import (
 )
 
 MAX_COUNTED = 999
-"""Of one row's repeats, so that a page costs the same however long nobody has acknowledged them."""
+"""A row counts its repeats only up to here, so that a long backlog does not slow the page."""
 CLEARED_SHOWN = 5
 SOURCES = ("camera", "destination")
 SAME_SOURCE = Q(camera=OuterRef("camera")) | Q(destination=OuterRef("destination"))
@@ -35,7 +35,7 @@ class RowCount(Subquery):
 
 @dataclass(frozen=True)
 class Row:
-    """One kind of alarm on one source: the latest, with the earlier ones that still stand."""
+    """The latest alarm of one kind on one source, with a count of the unacknowledged ones."""
 
     alarm: Alarm
     unacknowledged: int
@@ -54,11 +54,11 @@ class Row:
 
 
 class Summary:
-    """Each part is read when a page first asks for it."""
+    """Each property queries the database only when a page first uses it."""
 
     @cached_property
     def rows(self) -> list[Row]:
-        """Those that are active or not yet acknowledged, and not shelved. The active come first."""
+        """The alarms that are active or unacknowledged, and not shelved. Active ones come first."""
         active = Alarm.all_active().values_list("pk", flat=True)
         latest = _latest(Camera, list(DEFAULTS)) + _latest(Destination, [AlarmKind.NOT_DELIVERED])
         if not (found := {*active, *latest}):
@@ -78,17 +78,17 @@ class Summary:
         return list(rows.values())
 
     @cached_property
-    def leading_rows(self) -> list[Row]:
-        """Every active one, and the first few that have cleared."""
+    def short_list_rows(self) -> list[Row]:
+        """The rows for a short list: every active alarm, and the first few that have cleared."""
         return self.rows[: sum(row.is_active for row in self.rows) + CLEARED_SHOWN]
 
     @property
     def rows_left_out(self) -> int:
-        return len(self.rows) - len(self.leading_rows)
+        return len(self.rows) - len(self.short_list_rows)
 
     @cached_property
     def active_by_kind(self) -> list[list[Alarm]]:
-        """There are few kinds, so a flood of one cannot push another out of the banner."""
+        """The active alarms, grouped by kind so that a flood of one kind cannot hide another."""
         kinds: dict[str, list[Alarm]] = {}
         for alarm in (row.alarm for row in self.rows if row.is_active):
             kinds.setdefault(alarm.kind, []).append(alarm)
@@ -116,19 +116,19 @@ class Summary:
         return [each for each in self.out_of_service if each.steady_flame]
 
     @cached_property
-    def not_watched(self) -> list[Camera]:
+    def switched_off(self) -> list[Camera]:
         return list(Camera.objects.filter(IN_USE, enabled=False, replay=None).defer("test_picture"))
 
     @cached_property
     def suppressed_count(self) -> int:
-        return len(self.shelves) + len(self.out_of_service) + len(self.not_watched)
+        return len(self.shelves) + len(self.out_of_service) + len(self.switched_off)
 
     @property
     def needs_attention(self) -> bool:
-        return bool(self.rows or self.steady_flames or self.is_not_being_sent)
+        return bool(self.rows or self.steady_flames or self.sending_has_stopped)
 
     @cached_property
-    def is_not_being_sent(self) -> bool:
+    def sending_has_stopped(self) -> bool:
         return (
             Destination.objects.exists()
             and not running_services().filter(role="scheduler").exists()
@@ -136,7 +136,7 @@ class Summary:
 
 
 def listed() -> QuerySet[Alarm]:
-    """With what a list shows of each."""
+    """All alarms, loading only the fields that a list shows."""
     return Alarm.objects.select_related(*SOURCES).defer(*LARGE_FIELDS)
 
 
@@ -145,7 +145,7 @@ def _unacknowledged(source: str, which: OuterRef, kind: OuterRef | str) -> Query
 
 
 def _latest(model: type[Camera | Destination], kinds: list[AlarmKind]) -> list[int]:
-    """The latest unacknowledged alarm of each source and kind, by one step along an index."""
+    """The id of each source's latest unacknowledged alarm of each kind, found by index."""
     source = str(model._meta.model_name)
     latest = (Subquery(_unacknowledged(source, OuterRef("pk"), kind)[:1]) for kind in kinds)
     return [pk for row in model.objects.values_list(*latest) for pk in row if pk]

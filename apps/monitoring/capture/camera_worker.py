@@ -1,4 +1,4 @@
-"""Watching one camera: a thread that keeps pace with it, and one that decides and records."""
+"""One camera's two threads: one reads its frames, and the other classifies and records them."""
 
 import logging
 import math
@@ -30,23 +30,23 @@ from ml.readers.pacing import LATE_S
 logger = logging.getLogger(__name__)
 
 GRACE_S = 4
-"""A second that began this long ago, and has not come, had no picture."""
+"""A second whose frames have not arrived this long after it began is recorded as no signal."""
 LONGEST_BACKLOG_S = 30
-FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 8
+FIRST_RECONNECT_S, LONGEST_RECONNECT_S = 0.5, 8
 DOUBTFUL_EVERY_S, SPOT_CHECK_EVERY_S = 60, 3600
 PROBLEMS = {
     Reason.MISSING: "Pictures are not coming from the camera every second.",
     Reason.FROZEN: "The picture is frozen.",
     Reason.TOO_SLOW: "The monitor cannot decode this camera's video fast enough.",
 }
-AFTER_A_REFUSAL = (
+REFUSED_LOGIN_ADVICE = (
     "Correct them in the camera's address, or correct the account on the camera and press Test. "
     "Otherwise FlameWeb tries again within an hour."
 )
 FIRE_ALARMS = (AlarmKind.FIRE, AlarmKind.POSSIBLE_FIRE)
 
-_recording = threading.Lock()
-"""The database takes one second at a time anyway, and SQLite's own waiting is by long naps."""
+_write_lock = threading.Lock()
+"""Cameras write one at a time. SQLite would enforce that too, but by sleeping and retrying."""
 
 
 class Fault(NamedTuple):
@@ -55,13 +55,16 @@ class Fault(NamedTuple):
     reason: Reason
     text: str
     until_s: float = math.inf
-    """The first second that had one again."""
+    """The first second that had a picture again."""
 
 
 class CameraWorker:
     def __init__(self, camera: Camera, model: tuple[int, StreamClassifier], owner: str) -> None:
         self.camera, self.model, self._owner = camera, model, owner
-        """`model` is a version's id and its classifier. One with equal preprocessing may follow."""
+        """`model` is a version's id and its classifier.
+
+        The monitor may replace it with another that has the same preprocessing.
+        """
         self.stop = threading.Event()
         self._feed: Feed | None = None
         self._waiting: dict[int, Sample] = {}
@@ -73,9 +76,10 @@ class CameraWorker:
         self._decision_took_s = 0.0
         self._unsaved: tuple[int, Values, Sample | None] | None = None
         self._kept_s = {True: 0, False: int(time.time())}
+        """When a doubtful frame (True) and a spot check (False) were last kept for review."""
         threading.Thread(target=self._capture, daemon=True).start()
         threading.Thread(
-            target=run_periodically, args=(self._decide, 0.1, self.stop), daemon=True
+            target=run_periodically, args=(self._classify_and_save, 0.1, self.stop), daemon=True
         ).start()
 
     def why_overdue(self) -> tuple[Reason, str]:
@@ -95,7 +99,7 @@ class CameraWorker:
         return Reason.TOO_SLOW, "The monitor is overloaded, or is waiting for the database."
 
     def _capture(self) -> None:
-        wait_s = FIRST_WAIT_S
+        wait_s = FIRST_RECONNECT_S
         while not self.stop.is_set() and not self._ended:
             try:
                 self._feed = self._feed or feed_of(self.camera)
@@ -105,10 +109,10 @@ class CameraWorker:
                     self._waiting.pop(sample.second - LONGEST_BACKLOG_S, None)
                     if self._fault.until_s > sample.second:
                         self._fault = self._fault._replace(until_s=sample.second)
-                        wait_s = FIRST_WAIT_S
+                        wait_s = FIRST_RECONNECT_S
                 self._ended = True
             except LoginRefusedError as error:
-                self._fault = Fault(Reason.LOGIN_REFUSED, f"{error} {AFTER_A_REFUSAL}")
+                self._fault = Fault(Reason.LOGIN_REFUSED, f"{error} {REFUSED_LOGIN_ADVICE}")
             except UntrustedCertificateError as error:
                 self._fault = Fault(
                     Reason.UNTRUSTED_CERTIFICATE,
@@ -119,10 +123,10 @@ class CameraWorker:
                     Reason.MISSING, error_message("The stream could not be used", error)
                 )
             self.stop.wait(wait_s)
-            wait_s = min(2 * wait_s, LONGEST_WAIT_S)
+            wait_s = min(2 * wait_s, LONGEST_RECONNECT_S)
 
-    def _decide(self) -> None:
-        if self._unsaved is None and (samples := self._ready()):
+    def _classify_and_save(self) -> None:
+        if self._unsaved is None and (samples := self._take_ready_samples()):
             start_s = (self._next_s or 0) - len(samples)
             values = self._classify(start_s, samples)
             self._unsaved = start_s, values, next(filter(None, reversed(samples)), None)
@@ -154,21 +158,23 @@ class CameraWorker:
         return Reason.MISSING
 
     def _decoded_until_s(self) -> float:
-        """Frames from this time on may have come, and be waiting for their turn."""
+        """Frames from this time on may have arrived, but have not been decoded yet."""
         return (self._feed and self._feed.working_on_s) or time.time()
 
-    def _ready(self) -> list[Sample | None]:
-        """The seconds that have come, with those that can no longer come."""
-        now_s, come = int(time.time()), list(self._waiting)
+    def _take_ready_samples(self) -> list[Sample | None]:
+        """Take the samples that are ready, in order, with None for each second that timed out."""
+        now_s, arrived = int(time.time()), list(self._waiting)
         if self._next_s and self._next_s > now_s + GRACE_S:  # the clock has been set back
-            self._next_s, self._waiting, come = None, {}, []
-        if self._next_s is None and not come and now_s - self._started_s < GRACE_S:
+            self._next_s, self._waiting, arrived = None, {}, []
+        if self._next_s is None and not arrived and now_s - self._started_s < GRACE_S:
             return []
-        first_s = min(come, default=now_s - GRACE_S) if self._next_s is None else self._next_s
+        first_s = min(arrived, default=now_s - GRACE_S) if self._next_s is None else self._next_s
         first_s = max(first_s, now_s - LONGEST_BACKLOG_S)
-        given_up_s = min(now_s - GRACE_S + 1, int(self._decoded_until_s()) - 1)
-        self._next_s = max(first_s, *(each + 1 for each in come), 0 if self._ended else given_up_s)
-        taken = {second: self._waiting.pop(second, None) for second in come}
+        timed_out_s = min(now_s - GRACE_S + 1, int(self._decoded_until_s()) - 1)
+        self._next_s = max(
+            first_s, *(each + 1 for each in arrived), 0 if self._ended else timed_out_s
+        )
+        taken = {second: self._waiting.pop(second, None) for second in arrived}
         return [taken.get(second) for second in range(first_s, self._next_s)]
 
     def _save(self, start_s: int, values: Values, newest: Sample | None) -> None:
@@ -178,7 +184,7 @@ class CameraWorker:
             problem = self._fault.text if has_fault else PROBLEMS.get(reasons[-1], "")
         picture = as_jpeg(newest.preview, quality=70) if newest else None
         try:
-            with _recording:
+            with _write_lock:
                 raised = readings.record(
                     self.camera.pk,
                     start_s,
@@ -192,7 +198,7 @@ class CameraWorker:
             return
         self._unsaved = None
         for alarm in raised:
-            self._later(partial(self._keep_clip, alarm))
+            self._after_clip_ends(partial(self._keep_clip, alarm))
         if newest and values["state"][-1] != NO_SIGNAL:
             self._keep_frame(newest, [alarm for alarm in raised if alarm.kind in FIRE_ALARMS])
 
@@ -222,7 +228,7 @@ class CameraWorker:
             self._feed.between(at_s - frames_and_clips.BEFORE_S, at_s + frames_and_clips.AFTER_S),
         )
 
-    def _later(self, work: Callable[[], None]) -> None:
+    def _after_clip_ends(self, work: Callable[[], None]) -> None:
         def do() -> None:
             try:
                 work()

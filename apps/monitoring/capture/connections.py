@@ -17,10 +17,10 @@ from ml.readers.cameras.tls import Trust
 from ml.readers.feeds import Feed, ReplayFeed
 from ml.readers.frames import Frame
 
-PAUSES = (timedelta(seconds=10), timedelta(minutes=1), timedelta(hours=1))
-"""After the first refusal, the second, and each later one."""
+LOGIN_BACKOFF = (timedelta(seconds=10), timedelta(minutes=1), timedelta(hours=1))
+"""How long to wait after the first refused login, the second, and each later one."""
 SNAPSHOTS_A_SECOND = {ModelKind.BURNER: 10, ModelKind.FIRE: 2}
-"""A burner's flicker needs several frames. For fire, each second must have one."""
+"""Measuring a burner's flicker needs several frames a second. Fire detection needs one."""
 
 
 def feed_of(camera: Camera, *, testing: bool = False) -> Feed:
@@ -32,7 +32,10 @@ def feed_of(camera: Camera, *, testing: bool = False) -> Feed:
 
 
 class StoredCameraFeed(CameraFeed):
-    """It keeps trust and refusals on the camera's row, for the Test button and other monitors."""
+    """A feed that saves its pinned certificate and its refused logins in the database.
+
+    The Test button and other monitors then see them too.
+    """
 
     def __init__(self, camera: Camera, *, testing: bool) -> None:
         super().__init__(
@@ -49,7 +52,7 @@ class StoredCameraFeed(CameraFeed):
         if camera.next_login_at and camera.next_login_at > timezone.now() and not self._testing:
             raise LoginRefusedError
         self.trust = Trust(camera.fingerprint, camera.pins_first_certificate)
-        self.login.choice = camera.login_choice + camera.refusals  # a refusal tries the next hash
+        self.login.choice = camera.login_choice + camera.refusals  # the next hash after a refusal
         frames, first = super().frames(stop), None
         try:
             if first := next(frames, None):
@@ -59,7 +62,7 @@ class StoredCameraFeed(CameraFeed):
                 yield first
                 yield from frames
         except LoginRefusedError:
-            pause = PAUSES[min(camera.refusals, len(PAUSES) - 1)]
+            pause = LOGIN_BACKOFF[min(camera.refusals, len(LOGIN_BACKOFF) - 1)]
             self._update(refusals=camera.refusals + 1, next_login_at=timezone.now() + pause)
             raise
         finally:

@@ -1,4 +1,4 @@
-"""The monitor service: it takes cameras that nobody owns, and keeps each watched as it is set."""
+"""The monitor service: it leases cameras, and runs a `CameraWorker` for each of them."""
 
 import os
 import secrets
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 LEASE = timedelta(seconds=5)
-"""By the database's clock, so that monitors on different machines agree on when it ends."""
+"""How long a monitor owns a camera. It is timed by the database's clock, which all share."""
 
 
 class Monitor:
@@ -34,19 +34,23 @@ class Monitor:
         self._load_faults: dict[int, str] = {}
 
     def run(self, stop: threading.Event) -> None:
-        # Apart from the rest, since loading a model can take long.
-        for work, every_s in ((self.hold_leases, 1), (self.report_delays, 0.5)):
+        # These have their own threads, because loading a model can block this one for long.
+        for work, every_s in ((self.renew_leases, 1), (self.report_overdue_cameras, 0.5)):
             threading.Thread(
                 target=run_periodically, args=(work, every_s, stop), daemon=True
             ).start()
         try:
-            run_periodically(self.follow_settings, 0.5, stop)
+            run_periodically(self.sync_workers, 0.5, stop)
         finally:
             for worker in self._workers.values():
                 worker.stop.set()
 
-    def hold_leases(self) -> None:
-        """One free camera, so that monitors share them, and all that nobody else has taken."""
+    def renew_leases(self) -> None:
+        """Renew this monitor's leases, and claim cameras that have no monitor.
+
+        It claims one free camera on each call, so that several monitors share them. It also claims
+        every camera that has been free for half a lease.
+        """
         lease, cameras = (
             {"owner": self.owner, "owned_until": Now() + LEASE},
             Camera.objects.filter(enabled=True),
@@ -57,7 +61,7 @@ class Monitor:
         if pk := free.values_list("pk", flat=True).first():
             free.filter(Q(pk=pk) | Q(owned_until__lt=Now() - LEASE / 2)).update(**lease)
 
-    def report_delays(self) -> None:
+    def report_overdue_cameras(self) -> None:
         for reading in readings.overdue().filter(camera__owner=self.owner):
             reason, problem = self._why_overdue(reading.pk)
             readings.report_overdue(reading, reason, problem, since_s=self._started_s)
@@ -69,7 +73,7 @@ class Monitor:
             return Reason.MODEL_FAILED, fault
         return Reason.TOO_SLOW, "The monitor is still loading its model."
 
-    def follow_settings(self) -> None:
+    def sync_workers(self) -> None:
         cameras = {each.pk: each for each in CAMERAS.filter(enabled=True, owner=self.owner)}
         for pk, worker in list(self._workers.items()):
             if (
@@ -82,7 +86,7 @@ class Monitor:
         faults = []
         for camera in cameras.values():
             try:
-                self._follow(camera)
+                self._ensure_worker(camera)
                 self._load_faults.pop(camera.pk, None)
             except Exception as fault:  # one camera's broken model must not stop the others
                 self._load_faults[camera.pk] = error_message("Its model could not be loaded", fault)
@@ -90,13 +94,13 @@ class Monitor:
         if faults:
             raise faults[0]
 
-    def _follow(self, camera: Camera) -> None:
+    def _ensure_worker(self, camera: Camera) -> None:
         worker, version = self._workers.get(camera.pk), camera.version
         if version is None:
             raise InputError("The camera has no model. Edit the camera, and choose one.")
         if worker and worker.model[0] == version.pk:
             return
-        # Only now, so that a monitor with no camera never loads torch.
+        # Imported here, so that a monitor with no camera never loads torch.
         from apps.monitoring.capture.camera_worker import CameraWorker
         from apps.monitoring.capture.stream_classifiers import classifier_for
 

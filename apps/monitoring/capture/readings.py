@@ -1,4 +1,4 @@
-"""Recording what a camera showed: its history, its latest reading and its alarms, all or none."""
+"""Recording a camera's history, its latest reading and its alarms in one transaction."""
 
 import time
 from contextlib import suppress
@@ -18,7 +18,7 @@ CAMERAS = Camera.objects.select_related(*_VERSIONS).defer(
     "test_picture",
     *(f"{version}__{large}" for version in _VERSIONS for large in ("data", "details")),
 )
-UNWATCHED = "No monitor is watching this camera."
+NO_MONITOR = "No monitor is watching this camera."
 UNRESPONSIVE = "Its monitor is running, but has stopped reporting."
 LONGEST_SILENCE_S, LONGEST_CATCH_UP_S = 30, 60
 
@@ -37,7 +37,10 @@ def record(
     picture: bytes | None = None,
     problem: str = "",
 ) -> list[Alarm]:
-    """Return the alarms that were raised. `owner` is None only for `report_overdue`."""
+    """Record consecutive seconds, and return the alarms that they raised.
+
+    `owner` names the monitor. It is None only when `report_overdue` records no signal.
+    """
     reading = Reading.objects.select_for_update().filter(camera=camera_id).first()
     camera = CAMERAS.filter(pk=camera_id, enabled=True).first()
     if reading is None or camera is None or owner not in (None, camera.owner):
@@ -48,10 +51,10 @@ def record(
         reading.second = reading.monitored_s = start_s - 1
     if start_s > reading.second + 1:
         mark_end_of_data(camera, reading)
-    blocks.write(camera.series, start_s, values, where=blocks.unwatched)
+    blocks.write(camera.series, start_s, values, where=blocks.not_from_a_camera)
     last_s = start_s + len(values) - 1
-    # Seconds that were reported as overdue may still come. They then count for the flame or the
-    # fire, but they do not show that the signal is back.
+    # Seconds that were reported as overdue may still arrive. They then count towards flame and fire
+    # alarms, but not towards clearing the no-signal alarm.
     counted_s = dict.fromkeys(AlarmKind.values if owner is not None else (), reading.monitored_s)
     counted_s[AlarmKind.CAMERA_LOST] = reading.second
     if owner is not None:
@@ -79,19 +82,19 @@ def switch_off(camera: Camera) -> None:
 
 
 def overdue() -> QuerySet[Reading]:
-    """Those that are about to go stale, or have."""
+    """The readings of enabled cameras that are stale, or are about to be."""
     end_s = _overdue_before_s()
     watched = Reading.objects.filter(camera__enabled=True).only("second")
     return watched.exclude(second__range=(end_s - 1, end_s + 2 * STALE_S))
 
 
 def report_overdue(reading: Reading, reason: Reason, problem: str, *, since_s: int = 0) -> None:
-    """Record no signal for the seconds that have not come in time, so that an alarm follows.
+    """Record no signal for the seconds that did not arrive in time, so that an alarm follows.
 
-    The reason holds from `since_s`. Before that, nothing was watching.
+    `reason` applies from `since_s`, when the monitor started. Earlier seconds count as missing.
     """
     end_s = _overdue_before_s()
-    # After the whole installation was down, its monitors deserve time to start.
+    # A long gap is not filled in, so that monitors have time to start after a shutdown.
     recent = 0 < end_s - reading.second < LONGEST_CATCH_UP_S
     if (start_s := reading.second + 1 if recent else end_s - 1) < end_s:
         with suppress(NotOwnerError):
@@ -101,10 +104,13 @@ def report_overdue(reading: Reading, reason: Reason, problem: str, *, since_s: i
 
 
 def record_for_stopped_monitors() -> None:
-    """The watchdog. A monitor that is alive reports its own delays, and knows their causes."""
+    """The watchdog: record no signal for cameras whose monitor has stopped or hangs.
+
+    A working monitor reports its own overdue seconds, because it knows their cause.
+    """
     for reading in overdue().annotate(owned=Q(camera__owned_until__gte=Now())):
         if not reading.owned:
-            report_overdue(reading, Reason.MISSING, UNWATCHED)
+            report_overdue(reading, Reason.MISSING, NO_MONITOR)
         elif reading.second < time.time() - LONGEST_SILENCE_S:
             report_overdue(reading, Reason.MISSING, UNRESPONSIVE)
 

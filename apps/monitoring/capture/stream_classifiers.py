@@ -39,17 +39,17 @@ class StreamClassifier(Protocol):
     preprocessing: object
     """Classifiers with equal preprocessing can use each other's samples."""
     decision: Decision | None
-    """On the latest sample, for a fire model."""
+    """A fire model's decision on the latest sample. None for a burner model."""
 
     def samples(self, frames: Iterator[Frame]) -> Iterator[Sample]:
-        """The light work, which keeps pace with the camera."""
+        """Reduce frames to one sample a second. This must be fast enough to keep up."""
 
     def classify(self, samples: Sequence[Sample | None]) -> Values:
-        """The model's work on consecutive seconds. None is a second with no picture."""
+        """Run the model on consecutive seconds. None is a second with no picture."""
 
 
 _models = WeakValueDictionary[str, BurnerModel | FireModel]()
-"""By bundle. Cameras share a model, for as long as any of them uses it."""
+"""Loaded models by bundle id. Cameras share a model for as long as any of them uses it."""
 
 
 def classifier_for(version: ModelVersion) -> StreamClassifier:
@@ -98,7 +98,7 @@ class FireStreamClassifier:
 
     def __init__(self, model: FireModel) -> None:
         self._model = model
-        self._state_when_lively = FireState.NON_FIRE
+        self._last_unfrozen_state = FireState.NON_FIRE
 
     def samples(self, frames: Iterator[Frame]) -> Iterator[Sample]:
         freeze_detector, latest, key_frame = FreezeDetector(), None, None
@@ -112,19 +112,20 @@ class FireStreamClassifier:
                 latest, key_frame = frame.second, None
 
     def classify(self, samples: Sequence[Sample | None]) -> Values:
-        """When behind, it examines only the newest picture, which then stands for the others."""
+        """Classify only the newest picture, and give the other seconds the same state."""
         values, seen = no_signal(len(samples)), [n for n, each in enumerate(samples) if each]
         if not seen or (newest := samples[seen[-1]]) is None:
             return values
         self.decision = decision = classify_frame(self._model, Image.fromarray(newest.content))
         state = FireState.FIRE if decision.label is Label.FIRE else FireState.NON_FIRE
         state = FireState.POSSIBLE_FIRE if decision.needs_review else state
-        # A flame as small as a clock does not unfreeze a picture, but it does change the answer.
-        if newest.frozen and state <= self._state_when_lively:
+        # Freeze detection ignores a change as small as an on-screen clock, so it can miss a small
+        # flame. A state that has become more serious is therefore still reported.
+        if newest.frozen and state <= self._last_unfrozen_state:
             values["reason"][seen] = Reason.FROZEN
             return values
         if not newest.frozen:
-            self._state_when_lively = state
+            self._last_unfrozen_state = state
         values["state"][seen], values["probabilities"][seen, 0] = state, decision.p_fire
         values["reason"][seen] = Reason.UNSURE
         if not decision.needs_review:

@@ -1,8 +1,8 @@
-"""A value for each second of each series, kept in blocks.
+"""A value for each second of each series, stored in blocks of five minutes.
 
-Every value that is written takes the next serial, under a lock that is held until its transaction
-commits. So serials become visible in order, which row ids on PostgreSQL do not, and a reader who
-has seen one has seen all before it.
+Every value that is written takes the next serial number, under a lock that is held until its
+transaction commits. Serials therefore become visible in order, which row ids on PostgreSQL do not,
+so a reader that has seen one serial has seen all those before it.
 """
 
 import time
@@ -18,35 +18,35 @@ from apps.monitoring.models import Block, Counter
 BLOCK_S = 300
 SERIAL_BYTES = 8
 
-Rule = Callable[[Values, Values], NDArray[np.bool_]]
-"""Given the old values and the new, which to replace."""
+OverwriteRule = Callable[[Values, Values], NDArray[np.bool_]]
+"""Given the old values and the new, it says which seconds to overwrite."""
 
 
 def empty(old: Values, new: Values) -> NDArray[np.bool_]:
-    """The seconds for which nothing has been recorded: no camera watched, and no upload filled."""
+    """The seconds for which neither a camera nor an upload has recorded anything."""
     return np.asarray(old["origin"] == Origin.NONE)
 
 
-def unwatched(old: Values, new: Values) -> NDArray[np.bool_]:
-    """The seconds that no camera has recorded. A camera outranks an upload timed too late."""
+def not_from_a_camera(old: Values, new: Values) -> NDArray[np.bool_]:
+    """The seconds that no camera has recorded. A camera may overwrite an upload's values."""
     return np.asarray((old["origin"] == Origin.NONE) | (old["origin"] == Origin.UPLOAD))
 
 
 def mark_end_of_data(series: str, second: int) -> None:
-    """So that a poller does not hold the last state through a gap."""
+    """Write one second of no signal, so that a historian does not hold the last state in a gap."""
     write(series, second, no_signal(1))
 
 
 def locked_counter() -> Counter:
-    if connection.vendor == "postgresql":  # a machine that dies here must not hold the others up
+    if connection.vendor == "postgresql":  # free the lock if this machine dies while holding it
         with connection.cursor() as cursor:
             cursor.execute("SET LOCAL idle_in_transaction_session_timeout = '10s'")
     return Counter.objects.select_for_update().get_or_create(pk=1)[0]
 
 
 @transaction.atomic
-def write(series: str, start_s: int, values: Values, *, where: Rule = empty) -> int:
-    """Return how many seconds changed. No value is written twice, so no poller sees it twice."""
+def write(series: str, start_s: int, values: Values, *, where: OverwriteRule = empty) -> int:
+    """Return how many seconds changed. An unchanged value keeps its serial, so is not resent."""
     counter = locked_counter()
     before = counter.serial
     for block_s in range(start_s - start_s % BLOCK_S, start_s + len(values), BLOCK_S):
@@ -82,7 +82,7 @@ def read(series: Collection[str], start_s: int, end_s: int) -> dict[str, Values]
 
 
 def all_series() -> Iterator[str]:
-    """By one step along the index for each, where DISTINCT would read every block's entry."""
+    """Each series' name, by one index look-up each. DISTINCT would read every block's entry."""
     names, name = Block.objects.order_by("series").values_list("series", flat=True), ""
     while name := names.filter(series__gt=name).first() or "":
         yield name
@@ -93,7 +93,7 @@ def latest_serial() -> int:
 
 
 def skip_serials() -> None:
-    """After a restore: past any serial that a poller has seen, so that it misses no new one."""
+    """After a restore, jump past any serial that a poller has seen, so that it misses nothing."""
     Counter.objects.update_or_create(pk=1, defaults={"serial": time.time_ns() // 1000})
 
 
@@ -123,7 +123,7 @@ def changes(
 
 
 def _differ(old: Values, new: Values) -> NDArray[np.bool_]:
-    """Byte by byte, since NaN equals nothing."""
+    """Which values differ, apart from their serials. Bytes are compared, since NaN != NaN."""
     one, other = (
         np.frombuffer(each.tobytes(), np.uint8).reshape(len(each), -1) for each in (old, new)
     )

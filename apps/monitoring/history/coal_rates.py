@@ -1,4 +1,4 @@
-"""The coal rate that a historian pushes: whether coal flows, and how well a camera agrees."""
+"""Coal rates from a historian: whether coal flows, and how well a camera agrees with them."""
 
 import math
 import re
@@ -22,14 +22,17 @@ from ml.readers.log.series import Series
 
 FRESH_S = 90
 STOPPED_FOR_S = 300
-"""Far longer than a flame outlives its feeder, so that a trip still raises its alarm."""
-NOTHING = 0.02
-"""A rate under this share of the stable band's edge is a stopped feeder's noise."""
+"""How long the rate must be zero before the burner counts as out of service.
+
+A flame dies much sooner than this after its feeder trips, so a trip still raises its alarm.
+"""
+ZERO_SHARE = 0.02
+"""A rate counts as zero below this share of the lowest stable rate: about 1 t/h of 53 t/h."""
 KEPT_S = 35 * 86_400
 
 
 def read_rate(value: object, burner: Burner) -> float:
-    """The rate in a pushed value. An InputError says why it is bad."""
+    """Parse a value that a historian sent. If it is bad, raise an InputError that says why."""
     if value is None or value == "":
         raise InputError("It is empty.")
     try:
@@ -50,7 +53,7 @@ def read_rate(value: object, burner: Burner) -> float:
 
 
 def push(values: Sequence[dict[str, Any]]) -> tuple[int, dict[int, str]]:
-    """Store a historian's batch. Return how many samples, and why each bad one is, by its place."""
+    """Store a historian's batch. Return the number stored, and each bad value's reason by index."""
     burners = {burner.name: burner for burner in Burner.objects.all()}
     if unknown := {value["burner"] for value in values} - burners.keys():
         raise InputError(f'There is no burner "{min(unknown)}". Nothing was stored.')
@@ -80,7 +83,7 @@ def store(samples: Iterable[CoalSample]) -> int:
 
 
 def latest(burner: Burner, at_s: float) -> float | None:
-    """None unless it is fresh and good."""
+    """The burner's latest rate, or None if that is bad or older than `FRESH_S`."""
     return _fresh(at_s).filter(burner=burner).first()
 
 
@@ -93,7 +96,7 @@ def out_of_service(burner: Burner, at_s: float) -> bool:
 
 
 def latest_of_each(burners: QuerySet[Burner], at_s: float) -> dict[Burner, float | None]:
-    """`latest`, in one query."""
+    """The result of `latest` for each burner, in one query."""
     rates = _fresh(at_s).filter(burner=OuterRef("pk"))
     return {each: each.rate for each in burners.annotate(rate=Subquery(rates[:1]))}
 
@@ -111,7 +114,10 @@ def has_stopped(burner: Burner, at_s: float) -> bool:
 
 
 def live_agreement(camera: Camera, seconds: int = 86_400) -> dict[str, Any] | None:
-    """The camera's states against the bands, with the model's own lag."""
+    """Score the camera's recent states against those that the coal rate implies.
+
+    It uses the lag of the camera's model, and returns None if there is nothing to compare.
+    """
     if not (burner := camera.burner):
         return None
     start_s = int(time.time()) - seconds
@@ -140,4 +146,4 @@ def _fresh(at_s: float) -> QuerySet[CoalSample, float | None]:
 
 
 def counts_as_zero(rate: float | None, burner: Burner) -> bool:
-    return rate is not None and rate < NOTHING * burner.stable_from
+    return rate is not None and rate < ZERO_SHARE * burner.stable_from

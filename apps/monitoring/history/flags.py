@@ -52,7 +52,7 @@ def read(series: str, name: str, start_s: int, end_s: int) -> Values:
 
 
 def as_values(flags: Sequence[Flag | None]) -> Values:
-    """None stands for a time before the flag was first written. Its quality is bad."""
+    """Flags as history values. None, for a time before the first write, gets bad quality."""
     values = no_signal(len(flags))
     values["state"] = [bool(flag and flag.value) for flag in flags]
     values["reason"] = [Reason.NONE if flag else Reason.MISSING for flag in flags]
@@ -60,9 +60,9 @@ def as_values(flags: Sequence[Flag | None]) -> Values:
 
 
 def changes(wanted: Collection[tuple[str, str]], after: int, most: int) -> tuple[list[Flag], int]:
-    """Up to `most` that were written since a serial, and the serial reached.
+    """Up to `most` flags that were written since a serial, and the serial reached.
 
-    `wanted` holds pairs of a series and a name. They are picked out here, since a filter in the
+    `wanted` holds pairs of a series and a name. They are filtered in Python, since a filter in the
     query would make the database read their whole history.
     """
     reached = blocks.latest_serial()

@@ -1,4 +1,4 @@
-"""The pictures that are kept from live cameras, and what becomes of them."""
+"""Frames and clips from live cameras: saving, labelling and deleting them."""
 
 import io
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ BEFORE_S, AFTER_S = 8, 4
 LABELLED_S = 2
 """A verdict labels this much of a burner's clip, up to the moment of its alarm."""
 MAX_WAITING = 200
-"""Of one camera's frames in the review queue."""
+"""The most frames from one camera that may wait in the review queue."""
 REAL_STATES = {
     AlarmKind.UNSTABLE.value: State.UNSTABLE,
     AlarmKind.SEMI_STABLE.value: State.SEMI_STABLE,
@@ -42,7 +42,7 @@ FALSE_STATES = {
 def keep_for_review(
     camera: Camera, version: int, second: int, image: Image.Image, decision: decisions.Decision
 ) -> None:
-    """A confident frame is kept as a spot check."""
+    """Add a frame to the review queue, unless that is full. A confident frame is a spot check."""
     run = _live_run(camera, version)
     if queue.waiting(run) < MAX_WAITING:
         _keep(camera, run, second, image, decision, audit=decision.domain is not Domain.BOUNDARY)
@@ -74,7 +74,7 @@ def attach_clip(alarm: Alarm, frames: Iterable[Frame]) -> None:
 
 
 def label_evidence(alarm: Alarm) -> None:
-    """The operator's verdict, as a label on what the model saw."""
+    """Turn the operator's verdict into a label on the alarm's picture or clip."""
     if (user := alarm.judged_by) is None:
         return
     if alarm.picture_id:
@@ -89,7 +89,7 @@ def label_evidence(alarm: Alarm) -> None:
 
 
 def delete_old_pictures() -> None:
-    """Only those that nobody has touched, and that no alarm refers to."""
+    """Delete expired pictures, except those with a label, a reviewer's vote or an alarm."""
     for dataset, days in Camera.objects.values_list("dataset", "keep_days"):
         old = Picture.objects.filter(dataset=dataset, taken_at__lt=timezone.now() - timedelta(days))
         untouched = old.filter(label_history=None, votes=None, alarms=None)
@@ -104,7 +104,7 @@ def _attach(alarm: Alarm, **evidence: Picture | Recording) -> None:
     Alarm.objects.filter(pk=alarm.pk).update(**evidence)
     alarm = Alarm.objects.get(pk=alarm.pk)
     if "picture" in evidence or not alarm.picture_id:
-        label_evidence(alarm)  # the verdict may have come first
+        label_evidence(alarm)  # the operator may already have given a verdict
 
 
 def _live_run(camera: Camera, version: int) -> Run:
@@ -134,7 +134,8 @@ def _keep(
             source=camera.key,
             stored=stored,
             fingerprint=fingerprint(image),
-            group=second % 2**31,  # its own: a small flame barely changes a fingerprint
+            # Never grouped with near-duplicates, as a small flame barely changes a fingerprint.
+            group=second % 2**31,
             taken_at=utc_datetime(second),
         )
         row = Decision.of(picture, decision, trained_on=False)

@@ -1,4 +1,4 @@
-"""What is kept of each second that a camera or a burner was watched."""
+"""The record that is stored for each second of a camera or a burner."""
 
 from enum import IntEnum
 
@@ -29,7 +29,7 @@ NO_SIGNAL = int(State.NO_SIGNAL)
 class FireState(IntEnum):
     NON_FIRE = 0
     POSSIBLE_FIRE = 1
-    """The frame needs a person."""
+    """The model is unsure of the frame, so a person should look at it."""
     FIRE = 2
     NO_SIGNAL = NO_SIGNAL
 
@@ -44,7 +44,7 @@ class FireState(IntEnum):
 
 class Origin(IntEnum):
     NONE = 0
-    """Nothing was watching."""
+    """Neither a camera nor an upload gave this second."""
     LIVE = 1
     REPLAY = 2
     UPLOAD = 3

@@ -8,7 +8,7 @@ from apps.core.encryption import decrypt, encrypt, is_readable
 
 
 def without_secrets(address: str) -> str:
-    """Passwords and tokens turn up in every part of an address but the host."""
+    """Keep only the scheme and the host, since any other part may hold a password or a token."""
     parts = urlsplit(address)
     if parts.scheme in ("", "mailto"):
         return address
@@ -34,5 +34,5 @@ class WithEncryptedAddress(models.Model):
 
     @property
     def needs_its_address(self) -> bool:
-        """As after a restore without the key."""
+        """Whether the address cannot be decrypted, as after a restore without the key."""
         return not is_readable(self.encrypted_address)

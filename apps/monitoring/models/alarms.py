@@ -14,7 +14,7 @@ from apps.monitoring.models.destinations import Destination, Priority
 from apps.registry.models import VersionName
 
 STANDING = models.Q(cleared_at=None) | models.Q(acknowledged=False)
-"""Each half has indexes of just its own rows, so that it does not slow as history grows."""
+"""Alarms that are active or unacknowledged. Each condition has partial indexes, for speed."""
 
 Source = Camera | Destination
 """What an alarm is about."""
@@ -64,7 +64,7 @@ class Alarm(models.Model):
     picture = models.ForeignKey(Picture, models.PROTECT, null=True, related_name="alarms")
     """For fire, the frame that raised it."""
     still = models.BinaryField(null=True)
-    """The camera's last picture, which is there even if its monitor dies before the clip."""
+    """The camera's last picture. It is saved at once, in case the clip is never written."""
 
     class Meta:
         ordering = ["-id"]

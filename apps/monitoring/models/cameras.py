@@ -34,11 +34,11 @@ class Camera(WithEncryptedAddress):
     burner = models.ForeignKey(
         Burner, models.PROTECT, null=True, blank=True, related_name="cameras"
     )
-    """With none, it watches for fire."""
+    """None for a fire camera."""
     replay = models.ForeignKey(Recording, models.PROTECT, null=True, blank=True, related_name="+")
     alias = models.ForeignKey(Alias, models.PROTECT, null=True, related_name="cameras")
     pinned = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
-    """Only a fire camera or a replay has one of these two. Others use their burner's alias."""
+    """Only a fire camera or a replay has `alias` or `pinned`. Others use their burner's alias."""
     enabled = models.BooleanField("watch it", default=True)
     keep_days = models.PositiveSmallIntegerField(
         "keep unlabelled pictures for (days)", default=14, validators=[MaxValueValidator(3650)]
@@ -48,20 +48,20 @@ class Camera(WithEncryptedAddress):
         default=True,
     )
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
-    """Its doubtful frames, and the evidence of its alarms."""
+    """Holds the frames that are kept for review, and the pictures and clips of its alarms."""
     fingerprint = models.CharField(max_length=95, blank=True)
-    """Of the certificate that is trusted, though no authority issued it."""
+    """The SHA-256 fingerprint of the pinned certificate, which needs no authority's signature."""
     pins_first_certificate = models.BooleanField(default=False)
     """Set for cameras that were added before certificates were checked."""
     refusals = models.PositiveIntegerField(default=0)
-    """Logins that it has refused in a row."""
+    """How many logins in a row the camera has refused."""
     login_choice = models.PositiveIntegerField(default=0)
     """The `Login.choice` that last worked."""
     next_login_at = models.DateTimeField(null=True)
     tested = models.TextField(blank=True)
     test_picture = models.BinaryField(null=True)
     untrusted_fingerprint = models.CharField(max_length=95, blank=True)
-    """What its latest test was shown."""
+    """The fingerprint of an untrusted certificate that the latest connection test met."""
     owner = models.CharField(max_length=200, blank=True)
     owned_until = models.DateTimeField(default=timezone.now)
     retired_at = models.DateTimeField(null=True)
@@ -95,15 +95,15 @@ class Camera(WithEncryptedAddress):
         return State if self.burner_id else FireState
 
     @property
-    def records_its_burner(self) -> bool:
-        """A replay shows what once was, so it has tags of its own."""
+    def writes_burner_tags(self) -> bool:
+        """Whether it writes its burner's tags. A replay shows the past, so it has its own."""
         return self.burner_id is not None and self.replay_id is None
 
     @property
     def series(self) -> str:
-        """Where its history is kept. A burner's outlives its cameras."""
+        """The prefix of its tags. A burner keeps the same series when its camera is replaced."""
         return (
-            self.burner.series if self.burner and self.records_its_burner else f"camera.{self.key}"
+            self.burner.series if self.burner and self.writes_burner_tags else f"camera.{self.key}"
         )
 
     @property
@@ -130,12 +130,12 @@ class Reading(models.Model):
 
     camera = models.OneToOneField(Camera, models.CASCADE, primary_key=True, related_name="reading")
     second = models.BigIntegerField(default=0)
-    """Since 1970."""
+    """In seconds since 1970."""
     monitored_s = models.BigIntegerField(default=0)
-    """The latest that came from a monitor, and not from the watchdog."""
+    """The latest second that a monitor classified, leaving out those reported as overdue."""
     value = models.BinaryField(default=b"")
     problem = models.TextField(blank=True)
-    """Why it last had no signal."""
+    """Why the camera last had no signal."""
     timers = models.JSONField(default=dict)
     """For each kind of alarm, the seconds counted towards raising it and towards clearing it."""
     pictured_s = models.BigIntegerField(default=0)
@@ -150,7 +150,7 @@ class Reading(models.Model):
 
     @property
     def current(self) -> Values:
-        """One value: never the last state of a camera that nobody is watching."""
+        """The latest value, or no signal if that is stale."""
         return np.frombuffer(self.value, VALUE) if self.value and self.is_fresh else no_signal(1)
 
 

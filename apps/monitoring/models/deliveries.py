@@ -1,4 +1,4 @@
-"""The outbox."""
+"""The outbox of messages about alarms."""
 
 from django.db import models
 from django.utils import timezone
@@ -7,11 +7,11 @@ from apps.monitoring.models.alarms import AlarmEvent
 from apps.monitoring.models.destinations import Destination, Priority
 
 WAITING = models.Q(due_at__isnull=False)
-"""It has an index of just its own rows, so that a query with it does not slow as history grows."""
+"""Messages still to be sent. A partial index keeps this query fast as history grows."""
 
 
 class Delivery(models.Model):
-    """A message to one recipient, written in the transaction of the event that it tells of."""
+    """A message to one recipient. It is saved in the same transaction as its alarm event."""
 
     destination = models.ForeignKey(Destination, models.CASCADE, related_name="deliveries")
     recipient = models.TextField(blank=True)

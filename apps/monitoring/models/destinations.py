@@ -27,7 +27,7 @@ class Destination(WithEncryptedAddress):
     lowest_priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.LOW)
     replays = models.BooleanField("also send alarms from replays", default=False)
     failures = models.JSONField(default=dict, editable=False)
-    """The latest error of each failing recipient. Its alarm is active while there is one."""
+    """The latest error of each failing recipient. An alarm is active while there is any."""
 
     class Meta:
         ordering = ["name"]
@@ -48,7 +48,7 @@ class Destination(WithEncryptedAddress):
 
     @property
     def recipients(self) -> list[str]:
-        """Each gets a delivery of its own. Only email names them, so others have one, unnamed."""
+        """The email addresses, which each get their own delivery. A webhook or MQTT gives [""]."""
         parts = urlsplit(self.shown_address)
         return list(dict.fromkeys(parts.path.split(","))) if parts.scheme == "mailto" else [""]
 

@@ -1,4 +1,4 @@
-"""What the tags are read from."""
+"""The stored history that the tags are read from."""
 
 from django.db import models
 
@@ -6,7 +6,7 @@ from apps.monitoring.models.cameras import utc_datetime
 
 
 class Block(models.Model):
-    """Five minutes of one series, as bare VALUE records."""
+    """Five minutes of one series, as the raw bytes of `history.values.VALUE` records."""
 
     series = models.CharField(max_length=80)
     start_s = models.BigIntegerField()
@@ -31,7 +31,7 @@ class Flag(models.Model):
     value = models.BooleanField()
     start_s = models.BigIntegerField()
     end_s = models.BigIntegerField(null=True)
-    """None for the value in force."""
+    """None for the current value."""
 
     class Meta:
         constraints = [

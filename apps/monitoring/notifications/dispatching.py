@@ -1,4 +1,4 @@
-"""Sending what waits in the outbox, and recording how each message fared."""
+"""Sending the messages in the outbox, and recording the outcome of each."""
 
 import threading
 from contextlib import suppress
@@ -15,7 +15,7 @@ from apps.monitoring.models import WAITING, AlarmKind, Delivery, Destination
 from apps.monitoring.notifications import outbox
 from apps.monitoring.notifications.senders import TIMEOUT_S, SendError, send
 
-LONGEST_WAIT_S = 60
+LONGEST_RETRY_WAIT_S = 60
 GIVEN_UP_AFTER = timedelta(days=1)
 
 _threads: dict[int, threading.Thread] = {}
@@ -27,7 +27,7 @@ def due_destinations() -> list[int]:
 
 
 def dispatch() -> None:
-    """Give each destination with mail a thread, so that a dead one delays no other."""
+    """Start a thread for each destination with messages due, so that none delays another."""
     for destination in due_destinations():
         if destination not in _threads or not _threads[destination].is_alive():
             _threads[destination] = threading.Thread(
@@ -38,7 +38,7 @@ def dispatch() -> None:
 
 def deliver_due(destination: int) -> None:
     while delivery := _next_for(destination):
-        # If this process dies while sending, the message falls due again by itself.
+        # If this process dies while sending, the message becomes due again at this time.
         lapses_at = timezone.now() + timedelta(seconds=6 * TIMEOUT_S)
         unclaimed = outbox.waiting().filter(pk=delivery.pk, attempts=delivery.attempts)
         if not unclaimed.update(error="", attempts=F("attempts") + 1, due_at=lapses_at):
@@ -52,9 +52,13 @@ def deliver_due(destination: int) -> None:
 
 
 def _next_for(destination: int) -> Delivery | None:
-    """Each subject has a queue, which takes the highest priority of the messages in it."""
-    mail = outbox.waiting().filter(destination=destination)
-    queues = mail.values("subject", "recipient").annotate(first=Min("pk"), best=Min("priority"))
+    """The next message to send to a destination.
+
+    Messages on one subject to one recipient form a queue, and only the first may be sent. The queue
+    that holds the highest priority goes first.
+    """
+    waiting = outbox.waiting().filter(destination=destination)
+    queues = waiting.values("subject", "recipient").annotate(first=Min("pk"), best=Min("priority"))
     priorities = dict(queues.values_list("first", "best"))
     due = Delivery.objects.filter(ids_in(priorities), due_at__lte=timezone.now())
     first = min(
@@ -67,9 +71,10 @@ def _next_for(destination: int) -> Delivery | None:
 
 @transaction.atomic
 def _record(delivery: Delivery, error: SendError | None) -> None:
-    # Two destinations that each fail now and then would otherwise report each other without end.
+    # Failing to send a delivery alarm raises no further one. Otherwise, two unreliable destinations
+    # would raise alarms about each other without end.
     if error is None or delivery.message.get("kind") != AlarmKind.NOT_DELIVERED:
-        _note_outcome(delivery, error)
+        _update_failures(delivery, error)
     row, now = Delivery.objects.filter(pk=delivery.pk), timezone.now()
     if error is None:
         row.update(error="", due_at=None, sent_at=now)
@@ -80,18 +85,18 @@ def _record(delivery: Delivery, error: SendError | None) -> None:
     ):
         row.update(error=str(error), due_at=None)
     else:
-        wait = timedelta(seconds=min(2**delivery.attempts, LONGEST_WAIT_S))
+        wait = timedelta(seconds=min(2**delivery.attempts, LONGEST_RETRY_WAIT_S))
         row.filter(WAITING).update(error=str(error), due_at=now + wait)
 
 
-def _note_outcome(delivery: Delivery, error: SendError | None) -> None:
+def _update_failures(delivery: Delivery, error: SendError | None) -> None:
     destination, recipient = delivery.destination, delivery.recipient
     with suppress(Destination.DoesNotExist):  # it has been deleted meanwhile
         events.lock(destination)
         destination.refresh_from_db()
         before = destination.failures
         failures = before | {recipient: str(error)} if error else dict(before)
-        if error is None and recipient in before and not _retry_the_rest(delivery):
+        if error is None and recipient in before and not _retry_other_failures(delivery):
             del failures[recipient]
         destination.failures = {
             name: failures[name] for name in destination.recipients if name in failures
@@ -101,11 +106,15 @@ def _note_outcome(delivery: Delivery, error: SendError | None) -> None:
             raising.update_delivery_alarm(destination)
 
 
-def _retry_the_rest(sent: Delivery) -> bool:
-    """Return whether its recipient has other failed messages, which keep the alarm active."""
-    blocks.locked_counter()  # before any delivery's lock, as alarms take it
-    # A given-up message would be out of order after a later one on its alarm. That includes
-    # `sent`, which is not yet marked as sent, so its subject is left out too.
+def _retry_other_failures(sent: Delivery) -> bool:
+    """After a success, retry the recipient's other failed messages.
+
+    Return whether any are still waiting, since they keep the destination's alarm active.
+    """
+    blocks.locked_counter()  # alarms lock this before deliveries, so keep that order
+    # A message that was given up is not retried once a later one about its alarm has been sent, or
+    # they would arrive out of order. `sent` is not yet marked as sent, so its subject is excluded
+    # separately.
     later_sent = Delivery.objects.filter(
         event__alarm=OuterRef("event__alarm"),
         destination=sent.destination,

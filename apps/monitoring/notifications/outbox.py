@@ -42,7 +42,7 @@ def waiting() -> QuerySet[Delivery]:
 
 def enqueue_event(event: AlarmEvent) -> None:
     alarm = event.alarm
-    # Whoever was told of it before it was lowered also hears the rest.
+    # A destination that was told of an alarm gets its later events, even at a lower priority.
     told = Delivery.objects.filter(event__alarm=alarm).values("destination")
     destinations = Destination.objects.filter(
         Q(lowest_priority__gte=alarm.priority) | Q(pk__in=told)
@@ -63,7 +63,7 @@ def enqueue_event(event: AlarmEvent) -> None:
 
 
 def enqueue_test(destination: Destination) -> None:
-    """It has every field of a real message, so that the receiver reads it in the same way."""
+    """Queue a test message. It has every field of a real one, so a receiver can parse it alike."""
     message = dict.fromkeys(Message.__annotations__) | {
         "id": str(uuid.uuid4()),
         "event": "test",
@@ -76,12 +76,12 @@ def enqueue_test(destination: Destination) -> None:
 
 
 def retry_now(deliveries: QuerySet[Delivery]) -> None:
-    """Those that have failed. One that is being sent has no error, and is left alone."""
+    """Make the failed deliveries due now. One that is being sent has no error, so is skipped."""
     deliveries.exclude(error="").update(due_at=timezone.now())
 
 
 def given_up(destination: Destination) -> QuerySet[Delivery]:
-    """Those that never got through, of alarms that are still active."""
+    """The destination's abandoned messages about alarms that are still active."""
     active = list(Alarm.all_active().values_list("pk", flat=True))
     of_active = list(Delivery.objects.filter(event__alarm__in=active).values_list("pk", flat=True))
     unsent = Delivery.objects.filter(ids_in(of_active), due_at=None, sent_at=None)
@@ -89,7 +89,7 @@ def given_up(destination: Destination) -> QuerySet[Delivery]:
 
 
 def readdress(destination: Destination, *, before: list[str]) -> None:
-    """What has not reached a recipient who is removed goes to those who are added."""
+    """After a change of address, give removed recipients' unsent messages to the new ones."""
     unsent = waiting().filter(destination=destination) | given_up(destination).order_by()
     stranded = unsent.exclude(recipient__in=destination.recipients)
     messages = {each.message["id"]: each for each in stranded.order_by("pk")}

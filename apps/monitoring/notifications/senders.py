@@ -27,7 +27,7 @@ DEFAULT_TOPIC = "flameweb/alarms"
 
 
 class SendError(Exception):
-    """Its text is shown in the pages, so it never holds an address."""
+    """The text is shown on pages, so it must not hold an address, which may be secret."""
 
     def __init__(self, text: str, *, permanent: bool = False) -> None:
         super().__init__(text)
@@ -56,7 +56,7 @@ def send(delivery: Delivery) -> None:
 
 
 def _webhook(delivery: Delivery) -> None:
-    """Signed as the Standard Webhooks specification has it. A redirect is not followed."""
+    """Post a message, signed by the Standard Webhooks scheme. A redirect is not followed."""
     destination, message = delivery.destination, delivery.message
     body, now = json.dumps(message).encode(), str(int(time.time()))
     key = base64.b64decode(destination.secret.removeprefix(SECRET_PREFIX))
@@ -89,7 +89,7 @@ def _email(delivery: Delivery) -> None:
         ).send()
     except smtplib.SMTPRecipientsRefused as error:
         code, words = next(iter(error.recipients.values()))
-        # 530 asks for a login, which a setting can put right.
+        # 530 means that the server wants a login. A setting can fix that, so keep retrying.
         raise SendError(_reply(code, words), permanent=code >= 500 and code != 530) from None
     except smtplib.SMTPResponseException as error:
         raise SendError(_reply(error.smtp_code, error.smtp_error)) from None
@@ -101,7 +101,7 @@ def _reply(code: int, words: bytes | str) -> str:
 
 
 def _mqtt(delivery: Delivery) -> None:
-    """Only MQTT 5 says whether the broker took the message. An older broker gets 3.1.1."""
+    """Try MQTT 5, which reports whether the broker accepted the message, and then 3.1.1."""
     try:
         _publish(delivery, mqtt.MQTTv5)
     except UnsupportedVersionError:
@@ -135,7 +135,7 @@ def _publish(delivery: Delivery, version: MQTTProtocolVersion) -> None:
 
 
 def _answer(client: mqtt.Client, answers: list[ReasonCode]) -> ReasonCode | None:
-    """The broker's next, or None if it closes the connection first."""
+    """The broker's next reason code, or None if it closes the connection first."""
     deadline = time.monotonic() + TIMEOUT_S
     while not answers and not client.loop(0.1):
         if time.monotonic() > deadline:

@@ -9,9 +9,9 @@ from apps.core.pagination import UncountedPage
 from apps.monitoring.alarms import operator_actions, summary
 from apps.monitoring.forms import ShelvingForm
 from apps.monitoring.models import Alarm, Shelf
-from apps.monitoring.views.cameras import kept_jpeg
+from apps.monitoring.views.cameras import jpeg_response
 
-by_an_operator = min_role_to_write(Role.REVIEWER)
+reviewer_required = min_role_to_write(Role.REVIEWER)
 
 
 def history(request: SignedIn) -> HttpResponse:
@@ -20,7 +20,7 @@ def history(request: SignedIn) -> HttpResponse:
 
 
 def banner(request: SignedIn) -> HttpResponse:
-    """What is kept current on a page that has no alarms of its own to show."""
+    """The alarm count and banner alone, polled by pages that have no other live part."""
     return render(request, "monitoring/banner.html")
 
 
@@ -41,10 +41,10 @@ def alarm(request: SignedIn, pk: int) -> HttpResponse:
 
 
 def still(request: SignedIn, pk: int) -> HttpResponse:
-    return kept_jpeg(get_object_or_404(Alarm, pk=pk).still)
+    return jpeg_response(get_object_or_404(Alarm, pk=pk).still)
 
 
-@by_an_operator
+@reviewer_required
 @require_POST
 def acknowledge(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Alarm, pk=pk)
@@ -52,14 +52,14 @@ def acknowledge(request: SignedIn, pk: int) -> HttpResponse:
     return HttpResponse(status=204) if "HX-Request" in request.headers else redirect(found)
 
 
-@by_an_operator
+@reviewer_required
 @require_POST
 def clear(request: SignedIn, pk: int) -> HttpResponse:
     operator_actions.clear(found := get_object_or_404(Alarm, pk=pk), user=request.user)
     return redirect(found)
 
 
-@by_an_operator
+@reviewer_required
 @require_POST
 def shelve(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Alarm, pk=pk)
@@ -67,16 +67,16 @@ def shelve(request: SignedIn, pk: int) -> HttpResponse:
     return redirect(found)
 
 
-@by_an_operator
+@reviewer_required
 @require_POST
 def unshelve(request: SignedIn, pk: int) -> HttpResponse:
     operator_actions.unshelve(get_object_or_404(Shelf, pk=pk), user=request.user)
     return redirect("monitoring:alarms")
 
 
-@by_an_operator
+@reviewer_required
 @require_POST
-def judge(request: SignedIn, pk: int) -> HttpResponse:
+def record_verdict(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Alarm, pk=pk)
     operator_actions.record_verdict(found, request.POST.get("verdict", ""), user=request.user)
     return redirect(found)

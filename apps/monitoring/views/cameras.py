@@ -19,18 +19,18 @@ from ml.labels import FLAME_STATES
 LATEST_ALARMS = 10
 
 
-def _layer(camera: Camera) -> tuple[int, str]:
-    """A mill feeds one layer of burners."""
+def _section(camera: Camera) -> tuple[int, str]:
+    """The sort order and the heading of the camera's section of the wall."""
     if camera.burner is None:
         return 2, "Fire cameras"
     return (0, f"Burners of mill {camera.burner.mill}") if camera.burner.mill else (1, "Burners")
 
 
-def the_wall(request: SignedIn) -> HttpResponse:
-    cameras = sorted(wall.ON_THE_WALL.all(), key=_layer)
-    layers = [(name, list(members)) for (_, name), members in groupby(cameras, key=_layer)]
+def wall_page(request: SignedIn) -> HttpResponse:
+    cameras = sorted(wall.ON_THE_WALL.all(), key=_section)
+    sections = [(name, list(members)) for (_, name), members in groupby(cameras, key=_section)]
     retired = Camera.objects.exclude(IN_USE).defer("test_picture")
-    return render(request, "monitoring/wall.html", {"layers": layers, "retired": retired})
+    return render(request, "monitoring/wall.html", {"sections": sections, "retired": retired})
 
 
 @never_cache
@@ -86,7 +86,7 @@ def switch(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def trial(request: SignedIn, pk: int) -> HttpResponse:
+def check_connection(request: SignedIn, pk: int) -> HttpResponse:
     return redirect(
         services.start_connection_check(get_object_or_404(Camera, pk=pk), user=request.user)
     )
@@ -107,14 +107,14 @@ def delete(request: SignedIn, pk: int) -> HttpResponse:
 
 
 def live_picture(request: SignedIn, pk: int) -> HttpResponse:
-    return kept_jpeg(get_object_or_404(Reading, pk=pk).picture)
+    return jpeg_response(get_object_or_404(Reading, pk=pk).picture)
 
 
-def trial_picture(request: SignedIn, pk: int) -> HttpResponse:
-    return kept_jpeg(get_object_or_404(Camera, pk=pk).test_picture)
+def connection_check_picture(request: SignedIn, pk: int) -> HttpResponse:
+    return jpeg_response(get_object_or_404(Camera, pk=pk).test_picture)
 
 
-def kept_jpeg(content: bytes | memoryview | None) -> HttpResponse:
+def jpeg_response(content: bytes | memoryview | None) -> HttpResponse:
     if not content:
         raise Http404
     return HttpResponse(content, content_type="image/jpeg", headers={"Cache-Control": "no-store"})

@@ -52,7 +52,7 @@ def delay(request: SignedIn) -> HttpResponse:
 
 
 @require_POST
-def try_destination(request: SignedIn, pk: int) -> HttpResponse:
+def send_test_message(request: SignedIn, pk: int) -> HttpResponse:
     outbox.enqueue_test(get_object_or_404(Destination, pk=pk))
     messages.success(request, "A test message is on its way. The list below will show the result.")
     return redirect("monitoring:settings")

@@ -1,1 +1,1 @@
-"""Connections to network cameras. No message from here holds an address, or its password."""
+"""Connections to network cameras. No error message here holds an address or a password."""

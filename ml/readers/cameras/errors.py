@@ -1,10 +1,10 @@
-"""The faults of a camera that trying again does not cure."""
+"""Camera errors that reconnecting does not fix."""
 
 from ml.errors import InputError
 
 
 class LoginRefusedError(InputError):
-    """Cameras lock an account after a few of these."""
+    """Retry this sparingly, because cameras lock an account after a few refused logins."""
 
     def __init__(self, text: str = "The camera refused the user name and password.") -> None:
         super().__init__(text)

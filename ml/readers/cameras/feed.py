@@ -1,4 +1,4 @@
-"""A camera's live frames, and its recent past."""
+"""A camera's live frames, with a buffer of recent video for alarm clips."""
 
 import queue
 import threading
@@ -24,7 +24,7 @@ from ml.readers.frames import Frame
 from ml.readers.pacing import ArrivalClock, Backlog
 
 SCHEMES = (*rtsp.PORTS, *http_client.PORTS)
-REMEMBERED_S = 40
+BUFFER_S = 40
 
 
 @dataclass(eq=False)
@@ -51,11 +51,11 @@ class CameraFeed:
         self.last_dropped_s = 0.0
 
     def frames(self, stop: threading.Event) -> Iterator[Frame]:
-        # A thread of its own notes each arrival, however far decoding lags.
+        # A separate thread receives packets, so that slow decoding cannot delay their times.
         connection = _Connection()
         threading.Thread(target=self._receive, args=[connection], daemon=True).start()
         try:
-            for frame in _decoded(self._in_turn(connection, stop)):
+            for frame in _decoded(self._packets_to_decode(connection, stop)):
                 connection.newest_picture_s = frame.offset_s
                 yield frame
         finally:
@@ -75,7 +75,7 @@ class CameraFeed:
                 for packet in packets:
                     if connection.ended.is_set():
                         break
-                    self._keep(
+                    self._buffer(
                         _Arrival(clock.time_of(time.time(), packet.stamp_s), packet, connection)
                     )
         except InputError as error:
@@ -95,23 +95,29 @@ class CameraFeed:
                 self._address, self.login, self.trust, snapshots_a_second=self._snapshots_a_second
             )
 
-    def _keep(self, arrival: _Arrival) -> None:
-        if arrival.at_s - arrival.connection.newest_picture_s > REMEMBERED_S:
+    def _buffer(self, arrival: _Arrival) -> None:
+        if arrival.at_s - arrival.connection.newest_picture_s > BUFFER_S:
             advice = (
                 "The camera's JPEGs are damaged or cut off. Check the camera and its network."
                 if arrival.packet.codec == "mjpeg"
                 else "Set the camera to send key frames more often."
             )
-            raise InputError(f"No picture could be decoded for {REMEMBERED_S} s. {advice}")
+            raise InputError(f"No picture could be decoded for {BUFFER_S} s. {advice}")
         self._recent.append(arrival)
-        while arrival.at_s - self._recent[0].at_s > REMEMBERED_S:
+        while arrival.at_s - self._recent[0].at_s > BUFFER_S:
             self._recent.popleft()
         if arrival.packet.data.is_keyframe:
             arrival.connection.newest_key_frame_s = arrival.at_s
         arrival.connection.arrivals.put(arrival)
 
-    def _in_turn(self, connection: _Connection, stop: threading.Event) -> Iterator[_Arrival]:
-        """Frames can be dropped only up to a key frame, so none is dropped until one has come."""
+    def _packets_to_decode(
+        self, connection: _Connection, stop: threading.Event
+    ) -> Iterator[_Arrival]:
+        """Yield packets in order, each while holding a decoding slot.
+
+        When decoding stays behind, skip to the next key frame. Nothing is skipped until that key
+        frame has arrived, since decoding cannot resume without one.
+        """
         backlog, dropping = Backlog(), False
         while not stop.is_set():
             if connection.arrivals.empty():

@@ -34,8 +34,8 @@ def packets(
                 if not start.startswith(JPEG_START):
                     yield from _mjpeg(chain([start], chunks))
                     return
-                jpeg = _whole(start, chunks)
-            # A camera that is asked faster than it takes pictures must not look frozen.
+                jpeg = _read_jpeg(start, chunks)
+            # Skip repeats within a second, or a camera with a low frame rate looks frozen.
             second = math.floor(time.time())
             if (jpeg, second) != previous:
                 yield _snapshot(jpeg)
@@ -44,7 +44,7 @@ def packets(
 
 
 class ChunkReader:
-    """A file for FFmpeg, which gives what has arrived and does not wait for more."""
+    """A file-like object for FFmpeg. `read` returns what has arrived, without filling `size`."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks, self._chunk = chunks, io.BytesIO()
@@ -55,7 +55,7 @@ class ChunkReader:
             while not (data := self._chunk.read(size)):
                 self._chunk = io.BytesIO(next(self._chunks))
         except (OSError, HTTPException) as fault:
-            self.fault = fault  # PyAV would print it, with its traceback
+            self.fault = fault  # raised later, or PyAV would print its traceback
             return b""
         except StopIteration:
             return b""
@@ -85,7 +85,7 @@ def _start_of(chunks: Iterator[bytes]) -> bytes:
     return start
 
 
-def _whole(start: bytes, chunks: Iterator[bytes]) -> bytes:
+def _read_jpeg(start: bytes, chunks: Iterator[bytes]) -> bytes:
     jpeg, deadline_s = bytearray(start), time.monotonic() + OPEN_TIMEOUT_S
     for chunk in chunks:
         jpeg += chunk

@@ -20,7 +20,7 @@ from ml.readers.cameras.tls import Trust
 PORTS = {"http": 80, "https": 443}
 CHUNK = 2**16
 MAX_REQUESTS = 8
-"""For one picture: redirects, each with its sign-in."""
+"""The most requests for one picture, counting redirects and sign-ins."""
 
 
 class Client:
@@ -36,7 +36,7 @@ class Client:
 
     @contextmanager
     def get(self) -> Iterator[Iterator[bytes]]:
-        """The body, as it arrives."""
+        """Request the address, and yield the body's chunks as they arrive."""
         url = self._url
         self._login.forget_challenge()
         for _ in range(MAX_REQUESTS):
@@ -67,7 +67,7 @@ class Client:
         return send()
 
     def _follow(self, url: SplitResult, response: HTTPResponse) -> SplitResult:
-        """Where to ask next, after an answer that held no picture."""
+        """The address to request next, after a response other than 200 OK."""
         login = self._login_for(url)
         if response.status == HTTPStatus.UNAUTHORIZED:
             login.take_challenge(response.headers.get_all("WWW-Authenticate", []))

@@ -32,7 +32,10 @@ class Login:
         self._challenge: Challenge = {}
         self._uses, self._was_stale = 0, False
         self.choice = 0
-        """Which hash to use, from the strongest. Some cameras offer one that an account lacks."""
+        """Which of the offered hashes to use, where 0 is the strongest.
+
+        Some cameras offer a hash that does not work for every account.
+        """
 
     def forget_challenge(self) -> None:
         """A camera may count an answer to an old challenge as a wrong password."""
@@ -57,7 +60,7 @@ class Login:
         self._challenge, self._uses = usable[self.choice % len(usable)], 0
 
     def refusal(self) -> InputError:
-        """With no password sent, no account is at risk, so it is an ordinary fault."""
+        """The error for a refusal. If no password was sent, retrying cannot lock the account."""
         if self._challenge:
             return LoginRefusedError()
         return InputError("The camera refused access, without asking for a password.")
@@ -96,7 +99,7 @@ class Login:
 
 
 def _challenges(headers: Iterable[str]) -> list[Challenge]:
-    """One header may hold several. Each begins with its scheme, a word with no equals sign."""
+    """Parse the challenges. A header may hold several, each starting with its scheme's name."""
     found: list[Challenge] = []
     for name, has_value, quoted, bare in SCHEME_OR_PARAMETER.findall(", ".join(headers)):
         if not has_value:

@@ -12,7 +12,7 @@ from ml.readers.limits import limits
 
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 10.0, 5.0
 QUICK_START = {"fpsprobesize": "0", "analyzeduration": "500000"}
-"""FFmpeg's options. By default it would study a stream for five seconds."""
+"""FFmpeg options that shorten its probing of a new stream, which takes 5 s by default."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Packet:
     codec: str
     extradata: bytes | None = None
     stamp_s: float | None = None
-    """By the camera's own clock, where it has one."""
+    """The time stamp by the camera's own clock, if the stream has one."""
 
 
 def demux(container: InputContainer, *, stamped: bool) -> Iterator[Packet]:

@@ -56,7 +56,10 @@ def packets(address: str, login: Login, trust: Trust) -> Iterator[Packet]:
 
 
 class Relay:
-    """It serves one client, which must know its secret path, and ends when either side does."""
+    """Passes RTSP between FFmpeg and the camera, and adds the sign-in.
+
+    It serves one client, which must know its secret path, and stops when either side closes.
+    """
 
     def __init__(self, camera: socket.socket, camera_origin: str, login: Login) -> None:
         self._camera, self._camera_origin, self._login = camera, camera_origin, login
@@ -65,7 +68,7 @@ class Relay:
         self.fault: OSError | InputError | None = None
         self._request: Message | None = None
         self._repeats = 0
-        """Requests that were sent again to sign in. Each takes a sequence number of its own."""
+        """How many requests were resent to sign in. Each shifts the later sequence numbers."""
         login.forget_challenge()
         threading.Thread(target=self._run, daemon=True).start()
 

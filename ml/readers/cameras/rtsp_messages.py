@@ -36,7 +36,7 @@ class Message:
 
 
 def split(received: bytearray) -> Iterator[Message | bytes]:
-    """Take the complete parts off the front. Blocks of video that follow each other are one."""
+    """Remove and yield the complete parts of the buffer. Adjacent video blocks are joined."""
     while received:
         if received[0] == INTERLEAVED:
             if not (end := _end_of_video(received)):

@@ -16,26 +16,26 @@ class Trust:
     """A certificate is trusted if it is the pinned one, or an authority issued it for the host."""
 
     pinned: str = ""
-    """A fingerprint."""
-    pins_the_first: bool = False
+    """The SHA-256 fingerprint of the pinned certificate, if there is one."""
+    trust_on_first_use: bool = False
 
     def context_for(self, host: str, port: int, timeout_s: float) -> ssl.SSLContext:
         """The context checks the certificate again on each connection that is made with it."""
 
-        def shake_hands(context: ssl.SSLContext) -> str:
+        def handshake(context: ssl.SSLContext) -> str:
             with (
                 socket.create_connection((host, port), timeout_s) as plain,
                 context.wrap_socket(plain, server_hostname=host) as secure,
             ):
                 return _fingerprint(secure)
 
-        shown = shake_hands(PinningContext(""))
-        if self.pins_the_first:
-            self.pinned, self.pins_the_first = shown, False
+        shown = handshake(PinningContext(""))
+        if self.trust_on_first_use:
+            self.pinned, self.trust_on_first_use = shown, False
         if shown == self.pinned:
             return PinningContext(shown)
         try:
-            shake_hands(context := ssl.create_default_context())
+            handshake(context := ssl.create_default_context())
         except ssl.SSLError as error:
             why = getattr(error, "verify_message", "its encryption is too old to be verified")
             raise UntrustedCertificateError(
@@ -56,7 +56,7 @@ class PinningContext(ssl.SSLContext):
     def __init__(self, fingerprint: str) -> None:
         self._fingerprint = fingerprint
         self.check_hostname, self.verify_mode = False, ssl.CERT_NONE
-        # Cameras stay in use long after their last update. A newer one still gets its best.
+        # Old cameras need old TLS versions and ciphers. Newer ones still negotiate the best.
         self.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
         self.set_ciphers("DEFAULT:@SECLEVEL=0")
 

@@ -35,7 +35,7 @@ def test_a_replaced_camera_keeps_its_alarms_and_its_burner_keeps_its_tags(engine
     assert "Unstable flame: North" in engineer.get(old.get_absolute_url()).text
 
 
-def test_a_retired_camera_leaves_no_alarm_standing_and_the_history_says_who_took_them(engineer):
+def test_a_retired_camera_has_its_alarms_acknowledged_and_cleared_in_the_users_name(engineer):
     (script := ScriptedCamera()).shows("uu" + "." * 10 + "uu")
 
     engineer.post(f"{script.camera.get_absolute_url()}retire/")
@@ -50,7 +50,7 @@ def test_a_retired_camera_holds_no_password_or_model_and_cannot_be_watched(engin
 
     api.post(f"/api/v1/cameras/{camera.pk}/retire/")
     engineer.post(f"{camera.get_absolute_url()}switch/", {"on": ""})
-    Monitor().hold_leases()
+    Monitor().renew_leases()
 
     left = Camera.objects.values_list("encrypted_address", "pinned", "enabled", "owner")
     assert left.get() == ("", None, False, "")

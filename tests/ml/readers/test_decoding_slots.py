@@ -25,7 +25,7 @@ def test_no_more_frames_are_worked_on_at_once_than_there_are_cores(monkeypatch):
     assert max(counts) <= cores()
 
 
-def test_feeds_that_hold_every_turn_delay_another_once_and_not_for_each_frame():
+def test_feeds_that_hold_every_slot_delay_another_once_and_not_for_each_frame():
     with ExitStack() as slow_feeds:
         for _ in range(cores()):
             slow_feeds.enter_context(decoding_slot(time.time()))

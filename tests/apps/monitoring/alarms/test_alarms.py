@@ -32,7 +32,7 @@ from ml.readers.video import Video
 from tests.apps.scripted_cameras import ScriptedCamera, live_values
 from tests.samples import scene
 
-DOUBT = Decision(
+DOUBTFUL_DECISION = Decision(
     p_fire=0.6,
     domain=Domain.BOUNDARY,
     reason=Reason.UNSURE,
@@ -79,7 +79,7 @@ def test_delays_keep_a_wavering_flame_to_one_alarm(burner):
     assert sent() == ["raised", "cleared"]
 
 
-def test_a_fault_that_sputters_is_still_raised(burner):
+def test_an_intermittent_fault_still_raises_its_alarm(burner):
     assert burner.shows("u.u.u") == {"unstable"}
 
 
@@ -117,7 +117,7 @@ ZEROS = [(ago_s, 0.3) for ago_s in range(0, 361, 60)]
     ],
     ids=["flowing", "unknown", "bad", "stale", "trip", "one bad", "gap", "shut down"],
 )
-def test_only_a_fresh_good_and_sustained_zero_rate_holds_an_alarm_back(
+def test_only_a_fresh_good_and_sustained_zero_rate_suppresses_an_alarm(
     burner, push, samples, priority
 ):
     push(*samples)
@@ -140,7 +140,7 @@ def test_coal_that_returns_to_a_lost_flame_escalates_its_alarm(burner, push, api
     assert Alarm.objects.values_list("priority", "acknowledged").get() == (Priority.CRITICAL, False)
 
 
-def test_coal_that_flows_to_a_lost_flame_outranks_a_forgotten_out_of_service(burner, push):
+def test_coal_that_flows_to_a_lost_flame_raises_an_alarm_even_out_of_service(burner, push):
     Burner.objects.update(out_of_service_until=timezone.now() + timedelta(days=1))
     push((0, 60))
 
@@ -171,7 +171,7 @@ def test_late_states_clear_a_flame_alarm_though_each_was_first_reported_as_overd
     assert still_active == set()
 
 
-def test_a_gap_between_monitors_breaks_the_off_delay(burner):
+def test_a_gap_between_monitors_restarts_the_off_delay(burner):
     burner.shows("uu" + "." * 9)
     burner.second += 5
 
@@ -222,7 +222,9 @@ def test_a_shelved_alarm_is_silent_until_its_time_is_up(burner, api):
     assert AuditEntry.objects.filter(topic="alarm").count() == 1
 
 
-def test_a_verdict_labels_the_clip_even_if_it_comes_first(burner, api, campaign_files):
+def test_a_verdict_labels_the_clip_even_if_given_before_the_clip_is_saved(
+    burner, api, campaign_files
+):
     burner.shows("uu")
     alarm, feed = Alarm.objects.get(), ReplayFeed(Video(campaign_files[0]))
     feed.start_s = burner.second - 60
@@ -234,14 +236,16 @@ def test_a_verdict_labels_the_clip_even_if_it_comes_first(burner, api, campaign_
     assert (span.start_s, span.end_s, span.state, span.recording.seconds) == (6, 8, 1, 12)
 
 
-def test_old_frames_are_forgotten_unless_labelled_or_evidence(api):
+def test_old_frames_are_deleted_unless_labelled_or_attached_to_an_alarm(api):
     yard = ScriptedCamera("Yard", None)
     assert yard.shows("s") == {"possible_fire"}
     camera, version, alarm = yard.camera, yard.camera.pinned_id, Alarm.objects.get()
-    frames_and_clips.attach_frame(alarm, version, yard.second, scene(0, fire=True), DOUBT)
+    frames_and_clips.attach_frame(
+        alarm, version, yard.second, scene(0, fire=True), DOUBTFUL_DECISION
+    )
     for number in (1, 2, 3):
         frames_and_clips.keep_for_review(
-            camera, version, yard.second + number, scene(number, fire=True), DOUBT
+            camera, version, yard.second + number, scene(number, fire=True), DOUBTFUL_DECISION
         )
     proof, labelled, untouched, recent = Picture.objects.all()
     assert [count for _, count in queue.queues()] == [4]
@@ -263,12 +267,12 @@ def test_old_frames_are_forgotten_unless_labelled_or_evidence(api):
 def test_a_camera_has_one_owner_and_a_former_one_cannot_write(burner):
     first, second = Monitor(), Monitor()
     for monitor in (first, second):
-        monitor.hold_leases()
+        monitor.renew_leases()
     assert Camera.objects.get().owner == first.owner
 
     Camera.objects.update(owned_until=timezone.now() - timedelta(seconds=1))
     for monitor in (second, first):
-        monitor.hold_leases()
+        monitor.renew_leases()
 
     assert Camera.objects.get().owner == second.owner
     with pytest.raises(readings.NotOwnerError):

@@ -27,7 +27,7 @@ def part(client, address, name):
     return " ".join(re.sub("<.*?>", "", found[1]).split())
 
 
-def test_active_alarms_come_first_and_repeats_fold_into_one_row():
+def test_active_alarms_come_first_and_repeats_share_one_row():
     ScriptedCamera("Yard", None).shows("s")
     north, south = ScriptedCamera(), ScriptedCamera("South", "F4")
 
@@ -41,7 +41,7 @@ def test_active_alarms_come_first_and_repeats_fold_into_one_row():
     ]
 
 
-def test_no_list_cuts_an_active_alarm_off(engineer):
+def test_every_list_shows_every_active_alarm(engineer):
     for number in range(7):
         ScriptedCamera(f"Cleared {number}", f"C{number}").shows(ONCE)
     for number in range(12):

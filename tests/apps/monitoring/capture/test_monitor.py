@@ -45,9 +45,9 @@ class Model:
 
 @pytest.fixture
 def monitoring(monkeypatch):
-    """`loaders` gives, by a version's id, what makes its model."""
-    monkeypatch.setattr(camera_worker, "LONGEST_WAIT_S", 0.2)
-    monkeypatch.setattr(camera_worker.CameraWorker, "_later", lambda *_: None)
+    """Runs a monitor. `loaders` maps a version's id to a function that makes its model."""
+    monkeypatch.setattr(camera_worker, "LONGEST_RECONNECT_S", 0.2)
+    monkeypatch.setattr(camera_worker.CameraWorker, "_after_clip_ends", lambda *_: None)
     Delay.objects.create(kind="camera_lost", on_s=2, off_s=2)
 
     @contextmanager
@@ -122,7 +122,9 @@ def test_any_lasting_no_signal_raises_an_alarm_that_names_its_cause(monitoring, 
 def test_a_refused_login_is_tried_three_times_and_then_waits_for_a_test(
     monitoring, monkeypatch, protocol, api, engineer, work
 ):
-    monkeypatch.setattr(connections, "PAUSES", (timedelta(), timedelta(), connections.PAUSES[-1]))
+    monkeypatch.setattr(
+        connections, "LOGIN_BACKOFF", (timedelta(), timedelta(), connections.LOGIN_BACKOFF[-1])
+    )
     mock = MockCamera(offers=["MD5"])
     mock.password = "another"
     with mock.serving(protocol) as address:
@@ -171,7 +173,7 @@ def test_frames_that_the_monitor_drops_are_not_blamed_on_the_camera(monitoring, 
     assert set(reasons.tolist()) == {Reason.NONE, Reason.TOO_SLOW}
 
 
-def test_a_test_says_when_a_camera_is_too_slow(engineer, work):
+def test_a_connection_check_says_when_a_camera_is_too_slow(engineer, work):
     def slowly(request):
         time.sleep(1.4)
         request.send_response(200)
@@ -194,7 +196,7 @@ def test_an_edit_ends_the_wait_after_refused_logins(engineer):
     assert Camera.objects.values_list("refusals", "next_login_at").get() == (0, None)
 
 
-def test_a_self_signed_camera_is_watched_once_its_test_is_trusted(
+def test_a_self_signed_camera_is_watched_once_its_certificate_is_trusted(
     monitoring, api, engineer, work, tmp_path
 ):
     mock = MockCamera(offers=["Basic"], tls=certificate(tmp_path, "own", "DNS:camera"))

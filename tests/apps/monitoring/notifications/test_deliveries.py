@@ -38,7 +38,7 @@ def test_a_critical_alarm_overtakes_the_queue_but_not_its_own_earlier_messages(a
     assert sent[first + 3 :] == [("medium", "raised")] * (8 - first)
 
 
-def test_each_recipient_of_an_email_has_its_own_outcome_and_holds_no_other_up(add, inbox, engineer):
+def test_each_recipient_of_an_email_has_its_own_outcome_and_delays_no_other(add, inbox, engineer):
     inbox.refusals = {
         "full@example.com": "452 Mailbox full",
         "gone@example.com": "550 No such user",
