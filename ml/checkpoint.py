@@ -23,9 +23,9 @@ class Checkpoint:
     folder: Path
     key: str = str(TRAINING_VERSION)
 
-    def keyed_by(self, *causes: object) -> Self:
-        """The checkpoint of a training that also depends on `causes`."""
-        return replace(self, key=cache_key(self.key, causes))
+    def keyed_by(self, *dependencies: object) -> Self:
+        """The checkpoint of a training that also depends on `dependencies`."""
+        return replace(self, key=cache_key(self.key, dependencies))
 
     @property
     def feature_cache(self) -> FeatureCache:

@@ -15,9 +15,9 @@ CACHE_VERSION = 1
 """Raise this when a change alters what is worked out, so that older results are not reused."""
 
 
-def cache_key(*causes: object) -> str:
+def cache_key(*dependencies: object) -> str:
     """A file name that changes with any of them."""
-    return hashlib.sha256(repr(causes).encode()).hexdigest()
+    return hashlib.sha256(repr(dependencies).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,9 @@ class FeatureCache:
     writable: bool = True
     """Whether new results are added to it."""
 
-    def keyed_by(self, *causes: object) -> Self:
-        """The cache of a function that also depends on `causes`."""
-        return replace(self, name=cache_key(self.name, causes))
+    def keyed_by(self, *dependencies: object) -> Self:
+        """The cache of a function that also depends on `dependencies`."""
+        return replace(self, name=cache_key(self.name, dependencies))
 
     def get_or_compute(
         self,
@@ -46,8 +46,8 @@ class FeatureCache:
         """A row of `dtype` for each key. `compute` is given the positions of those not known."""
         rows = self._read(keys)
         if missing := [n for n, key in enumerate(keys) if key not in rows]:
-            made = np.asarray(compute(missing), dtype.base)
-            new = {keys[n]: row.tobytes() for n, row in zip(missing, made, strict=True)}
+            computed = np.asarray(compute(missing), dtype.base)
+            new = {keys[n]: row.tobytes() for n, row in zip(missing, computed, strict=True)}
             if self.writable:
                 self._write(new)
             rows |= new
@@ -61,13 +61,15 @@ class FeatureCache:
         if not (keys and self._path and self._path.exists()):
             return {}
         query = f"SELECT key, row FROM cache WHERE key IN ({','.join('?' * len(keys))})"
-        return dict(self._try(lambda database: database.execute(query, keys)))
+        return dict(self._run_ignoring_errors(lambda database: database.execute(query, keys)))
 
     def _write(self, rows: dict[str, bytes]) -> None:
         statement = "INSERT OR IGNORE INTO cache VALUES (?, ?)"
-        self._try(lambda database: database.executemany(statement, rows.items()))
+        self._run_ignoring_errors(lambda database: database.executemany(statement, rows.items()))
 
-    def _try(self, ask: Callable[[sqlite3.Connection], sqlite3.Cursor]) -> list[Any]:
+    def _run_ignoring_errors(
+        self, operation: Callable[[sqlite3.Connection], sqlite3.Cursor]
+    ) -> list[Any]:
         if (path := self._path) is None:
             return []
         try:
@@ -76,7 +78,7 @@ class FeatureCache:
                 database.execute(
                     "CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, row BLOB)"
                 )
-                return ask(database).fetchall()
+                return operation(database).fetchall()
         except (OSError, sqlite3.OperationalError):  # full, or locked for too long
             return []
         except sqlite3.DatabaseError:  # damaged

@@ -17,15 +17,15 @@ def cores() -> int:
 
 def keep_freed_memory() -> None:
     """Stop glibc returning each large activation to the kernel, only to fault it in again."""
-    _tell_malloc(M_MMAP_MAX, 0)
-    _tell_malloc(M_TRIM_THRESHOLD, 2**30)
+    _mallopt(M_MMAP_MAX, 0)
+    _mallopt(M_TRIM_THRESHOLD, 2**30)
 
 
 def share_one_heap() -> None:
     """Or glibc gives each thread its own, and each keeps the most that it has ever needed."""
-    _tell_malloc(M_ARENA_MAX, 1)
+    _mallopt(M_ARENA_MAX, 1)
 
 
-def _tell_malloc(option: int, value: int) -> None:
+def _mallopt(option: int, value: int) -> None:
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(option, value)

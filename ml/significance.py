@@ -10,7 +10,7 @@ from ml.metrics import proportion
 
 Flags = NDArray[np.bool_]
 
-SIGNIFICANT = 0.05
+SIGNIFICANCE_LEVEL = 0.05
 
 
 def sign_test(old_right: Flags, new_right: Flags) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def sign_test(old_right: Flags, new_right: Flags) -> dict[str, Any]:
         "broken": int((gain < 0).sum()),
         "p_value": p_value,
         "conclusion": "chance"
-        if p_value >= SIGNIFICANT
+        if p_value >= SIGNIFICANCE_LEVEL
         else "better"
         if wins > losses
         else "worse",
@@ -40,7 +40,7 @@ def blocked_proportion(hits: NDArray[Any], totals: NDArray[Any]) -> dict[str, An
     if (share := whole["value"]) is None:
         return whole
     variance = ((hits - share * totals) ** 2).sum() / totals.sum() ** 2
-    independent = share * (1 - share) / variance if variance else np.count_nonzero(totals)
-    independent = float(min(independent, totals.sum()))
-    widened = proportion(share * independent, independent)
+    effective_size = share * (1 - share) / variance if variance else np.count_nonzero(totals)
+    effective_size = float(min(effective_size, totals.sum()))
+    widened = proportion(share * effective_size, effective_size)
     return whole | {"low": widened["low"], "high": widened["high"]}

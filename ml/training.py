@@ -40,7 +40,7 @@ def train(
     done = checkpoint.restore(network, optimiser) if checkpoint else 0
     if 0 < done < epochs:
         progress(Progress(stage, done / epochs, notice=f"{stage}: resumed after epoch {done}."))
-    saved_at, at_once = time.monotonic(), schedule.batch_size
+    saved_at, micro_batch_size = time.monotonic(), schedule.batch_size
     network.train()
     for epoch in range(done, epochs):
         # Seeded by epoch, so that a resumed training ends where an unbroken one would.
@@ -50,9 +50,14 @@ def train(
         shuffled = np.array_split(rng.permutation(examples), batches)
         for step, batch in enumerate(shuffled, epoch * batches):
             optimiser.param_groups[0]["lr"] = schedule.rate_at(step, batches, epochs)
-            while (value := _gradients(batch_loss, batch, optimiser, at_once)) is None:
-                at_once = math.ceil(at_once / 2)
-                notice = f"{stage}: the GPU ran out of memory, so the batch size is now {at_once}."
+            while (
+                value := _accumulate_gradients(batch_loss, batch, optimiser, micro_batch_size)
+            ) is None:
+                micro_batch_size = math.ceil(micro_batch_size / 2)
+                notice = (
+                    f"{stage}: the GPU ran out of memory, "
+                    f"so the batch size is now {micro_batch_size}."
+                )
                 progress(Progress(stage, step / (epochs * batches), notice=notice))
             if not math.isfinite(value):
                 raise InputError(f"{stage}: the loss stopped being a number. Try another seed.")
@@ -66,27 +71,30 @@ def train(
     network.eval()
 
 
-def _gradients(
-    batch_loss: BatchLoss, batch: NDArray[np.intp], optimiser: torch.optim.Optimizer, at_once: int
+def _accumulate_gradients(
+    batch_loss: BatchLoss,
+    batch: NDArray[np.intp],
+    optimiser: torch.optim.Optimizer,
+    micro_batch_size: int,
 ) -> float | None:
-    """The batch's loss, or None if `at_once` is too many. The parts add up to the same step."""
+    """Backpropagate in micro-batches. Return the batch's loss, or None if out of GPU memory."""
     optimiser.zero_grad()
     total = 0.0
     try:
-        for part in np.array_split(batch, math.ceil(len(batch) / at_once)):
+        for part in np.array_split(batch, math.ceil(len(batch) / micro_batch_size)):
             with Compute.detect().autocast():
                 loss = batch_loss(part) * (len(part) / len(batch))
             loss.backward()  # type: ignore[no-untyped-call]
             total += loss.item()
     except torch.OutOfMemoryError:
-        if at_once == 1:
+        if micro_batch_size == 1:
             raise
         return None
     return total
 
 
 def _optimiser(network: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
-    learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    trainable = [parameter for parameter in network.parameters() if parameter.requires_grad]
     if schedule.optimiser == "sgd":
-        return torch.optim.SGD(learning, lr=schedule.learning_rate, momentum=0.9, fused=True)
-    return torch.optim.Adam(learning, lr=schedule.learning_rate, fused=True)
+        return torch.optim.SGD(trainable, lr=schedule.learning_rate, momentum=0.9, fused=True)
+    return torch.optim.Adam(trainable, lr=schedule.learning_rate, fused=True)

@@ -14,7 +14,7 @@ from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
 from ml.burner.states.decoding import Decoding
 from ml.burner.states.diagnostics import compute_diagnostics
-from ml.burner.states.naming import are_distinct
+from ml.burner.states.naming import states_are_distinct
 from ml.burner.states.state_model import StateLearner, StateModel, feature_kinds_of
 from ml.burner.training_set import Footage, TrainingSet
 from ml.checkpoint import Checkpoint
@@ -60,12 +60,12 @@ def fit_states(
 ) -> BurnerModel:
     """Everything after the auto-encoder. Methods that share `data` must share `encoder` too."""
     feature_kinds = feature_kinds_of(recipe.method)
-    measuring, fitting = split_progress(progress, [3, 1])
+    extracting, fitting = split_progress(progress, [3, 1])
     for kind in feature_kinds:
-        report = measuring if kind is feature_kinds[0] else silent
+        report = extracting if kind is feature_kinds[0] else silent
         data.extract(kind, encoder, report)
-    alive = int((data.features[feature_kinds[0]].std(axis=0) > 1e-6).sum())
-    if alive < 2:
+    live_units = int((data.features[feature_kinds[0]].std(axis=0) > 1e-6).sum())
+    if live_units < 2:
         raise InputError("The auto-encoder collapsed: it sees every frame alike. Try another seed.")
 
     fitting(Progress("Fitting the states", 0))
@@ -74,10 +74,10 @@ def fit_states(
     if lag_s is None:
         lag_s = estimate_lag(learner.coarse_projection(data.features), data.coal_rate)
     labels, notices = _labels(data, lag_s or 0)
-    states = learner.learn(labels)
+    states = learner.fit(labels)
     diagnostics = compute_diagnostics(states, learner, data, recipe.window_s) | {
         "named_by": "labels" if (labels != UNLABELLED).any() else "looks",
-        "live_units": alive if FeatureKind.LATENT in feature_kinds else None,
+        "live_units": live_units if FeatureKind.LATENT in feature_kinds else None,
         "notices": notices + _warnings(states, learner, data, recipe),
     }
     return BurnerModel(
@@ -85,7 +85,7 @@ def fit_states(
         encoder=encoder if FeatureKind.LATENT in feature_kinds else None,
         states=states,
         signal_thresholds=data.signal_thresholds,
-        ood_detector=OutOfDistributionDetector.learn(data.thumbnails),
+        ood_detector=OutOfDistributionDetector.fit(data.thumbnails),
         live_decoding=Decoding.BEST_PATH if recipe.method.is_papers else Decoding.FILTER,
         lag_s=lag_s,
         diagnostics=diagnostics,
@@ -109,19 +109,19 @@ def _labels(data: TrainingSet, lag_s: int) -> tuple[NDArray[np.int8], list[str]]
 def _warnings(
     model: StateModel, learner: StateLearner, data: TrainingSet, recipe: BurnerRecipe
 ) -> list[str]:
-    doubts = []
+    warnings = []
     if len(model.names) < len(FLAME_STATES):
         seen = " and ".join(name.label.lower() for name in sorted(model.names))
-        doubts.append(
+        warnings.append(
             f"The video shows only {'one state' if len(model.names) == 1 else 'two states'}: "
             f"{seen}. A lost flame is still reported as unstable. To tell all three apart, train "
             "on a campaign that turns the burner down and out."
         )
-    elif recipe.method.is_papers and not are_distinct(data, learner.decode(model), 3):
-        doubts.append(
+    elif recipe.method.is_papers and not states_are_distinct(data, learner.decode(model), 3):
+        warnings.append(
             "Two of this model's three states look alike, so it may raise alarms on a steady "
             "flame. The paper's methods always make three; the default method does not."
         )
     if not model.fit.converged:
-        doubts.append("The state model had not settled when its iterations ran out.")
-    return doubts
+        warnings.append("The state model had not settled when its iterations ran out.")
+    return warnings

@@ -46,7 +46,7 @@ class BurnerModel:
     min_confidence: float = 0.7
     """A second whose likeliest state has a lower probability is marked as uncertain."""
 
-    def evidence(self, seconds: Seconds, features: Features) -> Floats:
+    def log_likelihoods(self, seconds: Seconds, features: Features) -> Floats:
         """The log likelihoods (n, hidden states). What `features` lacks is added to it."""
         projection = self.states.projection
         for kind in set(projection.feature_kinds) - set(features):

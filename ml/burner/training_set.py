@@ -20,7 +20,7 @@ from ml.errors import InputError
 from ml.progress import Progress, Report, silent
 
 MIN_OBSERVATIONS = 20
-CHUNK = 64
+CHUNK_SECONDS = 64
 
 T = TypeVar("T", bound=np.generic)
 
@@ -41,7 +41,7 @@ class TrainingSet:
         self.recordings = [in_windows(each.seconds, window_s) for each in footage]
         readings = list(map(readings_of, self.recordings))
         everything = np.concatenate(readings)
-        self.signal_thresholds = SignalThresholds.learn(everything[everything["frames"] > 0])
+        self.signal_thresholds = SignalThresholds.fit(everything[everything["frames"] > 0])
         self._usable = [
             (each["frames"] > 0) & ~self.signal_thresholds.frozen(each) for each in readings
         ]
@@ -67,15 +67,17 @@ class TrainingSet:
         """(n, 2): each observation's recording, and its number in that recording."""
         return np.array(
             [
-                (which, at)
-                for which, usable in enumerate(self._usable)
+                (recording, at)
+                for recording, usable in enumerate(self._usable)
                 for at in np.flatnonzero(usable)
             ]
         )
 
     @cached_property
     def thumbnails(self) -> out_of_distribution.Thumbnails:
-        return self._gather(lambda seconds: thumbnails(seconds, out_of_distribution.SIDE), silent)
+        return self._gather(
+            lambda seconds: thumbnails(seconds, out_of_distribution.THUMBNAIL_SIDE), silent
+        )
 
     @cached_property
     def digest(self) -> str:
@@ -85,9 +87,9 @@ class TrainingSet:
     def frames(self, numbers: NDArray[np.intp]) -> NDArray[np.uint8]:
         """The mean frames of these observations, read from where they lie on disk."""
         indices = self.indices[numbers]
-        frames = np.stack([self.recordings[which]["mean"][at] for which, at in indices])
-        for which in set(indices[:, 0]):
-            release_pages(self.recordings[which])
+        frames = np.stack([self.recordings[recording]["mean"][at] for recording, at in indices])
+        for recording in set(indices[:, 0]):
+            release_pages(self.recordings[recording])
         return frames
 
     def some_frames(self, count: int) -> NDArray[np.uint8]:
@@ -107,11 +109,11 @@ class TrainingSet:
     def labels(self, lag_s: float) -> NDArray[np.int8]:
         return self._at_observations(lambda truth, count: truth.labels(count, lag_s))
 
-    def _at_observations(self, known: Callable[[GroundTruth, int], NDArray[T]]) -> NDArray[T]:
+    def _at_observations(self, per_second: Callable[[GroundTruth, int], NDArray[T]]) -> NDArray[T]:
         parts = []
         for each, usable in zip(self._footage, self._usable, strict=True):
             middles = np.flatnonzero(usable) * self._window_s - self._window_s // 2
-            parts.append(known(each.truth, len(each.seconds)).take(middles, mode="clip"))
+            parts.append(per_second(each.truth, len(each.seconds)).take(middles, mode="clip"))
         return np.concatenate(parts)
 
     def _gather(
@@ -120,8 +122,8 @@ class TrainingSet:
         parts, done = [], 0
         for seconds, usable in zip(self.recordings, self._usable, strict=True):
             numbers = np.flatnonzero(usable)
-            for start in range(0, len(numbers), CHUNK):
-                parts.append(compute(seconds[numbers[start : start + CHUNK]]))
+            for start in range(0, len(numbers), CHUNK_SECONDS):
+                parts.append(compute(seconds[numbers[start : start + CHUNK_SECONDS]]))
                 done += len(parts[-1])
                 release_pages(seconds)
                 progress(Progress("Measuring each second", done / len(self)))

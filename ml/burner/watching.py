@@ -25,7 +25,7 @@ from ml.burner.states.reasons import Reason
 from ml.labels import State
 from ml.progress import Progress, Report, silent
 
-WINDOWS_AT_ONCE = 32
+WINDOWS_PER_CHUNK = 32
 
 
 class OnlineClassifier:
@@ -43,8 +43,8 @@ class OnlineClassifier:
         self._emission_type = np.dtype(
             [
                 ("signal", "?"),
-                ("unfamiliar", "?"),
-                ("evidence", "f8", (len(self._transitions),)),
+                ("out_of_distribution", "?"),
+                ("log_likelihoods", "f8", (len(self._transitions),)),
             ]
         )
 
@@ -63,10 +63,10 @@ class OnlineClassifier:
         model = self._model
         emissions = np.zeros(len(windows), self._emission_type)
         emissions["signal"] = (windows["frames"] > 0) & ~model.signal_thresholds.frozen(windows)
-        emissions["unfamiliar"] = model.ood_detector.unfamiliar(
+        emissions["out_of_distribution"] = model.ood_detector.is_out_of_distribution(
             thumbnails(windows, model.ood_detector.side)
         )
-        emissions["evidence"] = model.evidence(windows, features)
+        emissions["log_likelihoods"] = model.log_likelihoods(windows, features)
         return emissions
 
     def decide_live(self, seconds: Seconds, emissions: NDArray[np.void]) -> Predictions:
@@ -75,20 +75,23 @@ class OnlineClassifier:
         return self._predictions(seconds, emissions, beliefs.argmax(axis=1), beliefs)
 
     def _beliefs(self, emissions: NDArray[np.void]) -> Floats:
-        beliefs = np.zeros_like(emissions["evidence"])
+        beliefs = np.zeros_like(emissions["log_likelihoods"])
         for number, emission in enumerate(emissions):
             if emission["signal"]:
-                beliefs[number] = np.exp(self._decoder.step(emission["evidence"]))
+                beliefs[number] = np.exp(self._decoder.step(emission["log_likelihoods"]))
             else:
                 self._decoder.reset()
         return beliefs
 
     def decide_in_hindsight(self, seconds: Seconds, emissions: NDArray[np.void]) -> Predictions:
-        hidden, beliefs = np.zeros(len(emissions), np.intp), np.zeros_like(emissions["evidence"])
+        hidden, beliefs = (
+            np.zeros(len(emissions), np.intp),
+            np.zeros_like(emissions["log_likelihoods"]),
+        )
         for signal, start, end in episodes(emissions["signal"]):
             if signal:
-                evidence = emissions["evidence"][start:end]
-                hidden[start:end], beliefs[start:end] = viterbi(self._transitions, evidence)
+                log_likelihoods = emissions["log_likelihoods"][start:end]
+                hidden[start:end], beliefs[start:end] = viterbi(self._transitions, log_likelihoods)
         return self._predictions(seconds, emissions, hidden, beliefs)
 
     def _predictions(
@@ -107,7 +110,7 @@ class OnlineClassifier:
         predictions["probabilities"][:, names] = beliefs[window]
         unsure = beliefs[window].max(axis=1) < self._model.min_confidence
         predictions["reason"][unsure] = Reason.UNSURE
-        predictions["reason"][emissions["unfamiliar"]] = Reason.UNFAMILIAR
+        predictions["reason"][emissions["out_of_distribution"]] = Reason.UNFAMILIAR
         # A model that never saw a flame-out, or saw it in other light, must still report one.
         thresholds = self._model.signal_thresholds
         lost = thresholds.flameless(seconds) & (predictions["state"] != State.UNSTABLE)
@@ -152,12 +155,12 @@ def classify_with_each(
     window_s = classifiers[0].window_s
     count = math.ceil(len(seconds) / window_s)
     chunks = []
-    for start in range(0, count, WINDOWS_AT_ONCE):
-        windows = in_windows(seconds, window_s, slice(start, start + WINDOWS_AT_ONCE))
+    for start in range(0, count, WINDOWS_PER_CHUNK):
+        windows = in_windows(seconds, window_s, slice(start, start + WINDOWS_PER_CHUNK))
         features: Features = {}
         chunks.append([classifier.emissions(windows, features) for classifier in classifiers])
         release_pages(seconds)
-        progress(Progress("Classifying each second", (start + WINDOWS_AT_ONCE) / count))
+        progress(Progress("Classifying each second", (start + WINDOWS_PER_CHUNK) / count))
     decide = OnlineClassifier.decide_in_hindsight if hindsight else OnlineClassifier.decide_live
     readings = readings_of(seconds)
     return [

@@ -71,7 +71,7 @@ class FileScan:
                 if kind is FileKind.ARCHIVE:
                     self._read_archive(source, report, describe, alone=len(sources) == 1)
                 else:
-                    self._take(source, kind, source.name, report, describe)
+                    self._add_file(source, kind, source.name, report, describe)
         found = [*self.images, *self.videos]
         folders = FolderLabels(each.place for each in found)
         for each in found:
@@ -94,10 +94,10 @@ class FileScan:
             with self.skipping(table):
                 found = [(index.find(row.file), image_label(row), row) for row in rows]
                 labels |= {number: label for number, label, _ in found if number is not None}
-                if strays := [row for number, _, row in found if number is None]:
-                    raise strays[0].fault(
-                        f'there is no image "{strays[0].file}". Rows passed over for that reason: '
-                        f"{len(strays):,}."
+                if unmatched := [row for number, _, row in found if number is None]:
+                    raise unmatched[0].error_at_line(
+                        f'there is no image "{unmatched[0].file}". Rows passed over for that reason: '
+                        f"{len(unmatched):,}."
                     )
         return labels
 
@@ -142,9 +142,9 @@ class FileScan:
                 kind = kind_of(member.path, name)
                 useful = kind in (FileKind.VIDEO, FileKind.IMAGE, FileKind.TABLE)
                 source = Source(name, self.keep(member.path) if useful else member.path)
-                self._take(source, kind, place, scale_progress(report, done, done), describe)
+                self._add_file(source, kind, place, scale_progress(report, done, done), describe)
 
-    def _take(
+    def _add_file(
         self, source: Source, kind: FileKind, place: str, report: Report, describe: Describe
     ) -> None:
         report(Progress(STAGE, 0))

@@ -6,18 +6,18 @@ from pathlib import PurePosixPath
 
 from ml.labels import Label, Split
 
-_PADDING = r"(?:images?|imgs?|photos?|pics?|pictures?|frames?|samples?|data|set|class)?"
+_OPTIONAL_SUFFIX = r"(?:images?|imgs?|photos?|pics?|pictures?|frames?|samples?|data|set|class)?"
 _FIRE = r"(?:forest|wild)?(?:fires?|flames?)"
 _LABELS = {
-    Label.FIRE: re.compile(rf"(?:with|has)?{_FIRE}{_PADDING}|positives?|pos"),
+    Label.FIRE: re.compile(rf"(?:with|has)?{_FIRE}{_OPTIONAL_SUFFIX}|positives?|pos"),
     Label.NON_FIRE: re.compile(
-        rf"(?:(?:no|non|not|without){_FIRE}|normal|neutral){_PADDING}|negatives?|neg"
+        rf"(?:(?:no|non|not|without){_FIRE}|normal|neutral){_OPTIONAL_SUFFIX}|negatives?|neg"
     ),
 }
 _SPLITS = {
-    Split.TRAIN: re.compile(rf"train(?:ing)?{_PADDING}"),
-    Split.VALIDATION: re.compile(rf"(?:val|valid|validation|dev){_PADDING}"),
-    Split.TEST: re.compile(rf"test(?:ing)?{_PADDING}"),
+    Split.TRAIN: re.compile(rf"train(?:ing)?{_OPTIONAL_SUFFIX}"),
+    Split.VALIDATION: re.compile(rf"(?:val|valid|validation|dev){_OPTIONAL_SUFFIX}"),
+    Split.TEST: re.compile(rf"test(?:ing)?{_OPTIONAL_SUFFIX}"),
 }
 
 

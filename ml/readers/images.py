@@ -16,7 +16,7 @@ Image.MAX_IMAGE_PIXELS = None  # `read_image` applies the product's own limit
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "HEIF")
 NEAR_BITS = 4
 """Fingerprints that differ in no more than this many of their 64 bits show the same picture."""
-UPRIGHT = {
+EXIF_TRANSPOSES = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -50,7 +50,7 @@ def read_image(path: Path, *, at_least: int | None = None) -> Image.Image:
                 image.draft(None, (at_least, at_least))
             image.load()
             # Not ImageOps.exif_transpose: it writes the EXIF data back, and fails on odd tags.
-            turn = UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+            turn = EXIF_TRANSPOSES.get(image.getexif().get(ExifTags.Base.Orientation, 1))
             return _to_rgb(image if turn is None else image.transpose(turn))
     except UnidentifiedImageError as error:
         raise InputError("This is not an image of a known kind.") from error

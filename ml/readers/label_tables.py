@@ -17,7 +17,7 @@ from ml.readers.log.options import LogOptions
 from ml.readers.log.timestamps import CLOCK, Timestamps, joined
 from ml.readers.tables import Row, read_rows
 
-_WHEN = (
+_TIME_SUFFIX = (
     r"(at|time|timestamp|datetime|offset)?(in)?"
     r"(s|secs?|seconds|ms|mins?|minutes|frames?|utc|gmt|local|(hh?)?mmss)?"
 )
@@ -30,9 +30,9 @@ _HEADINGS = {
         r"(flame|burner)?(state|label|class|category|target)(name)?|(is|has)?fire",
         r"(flame)?stability|flame(status|condition)",
     ),
-    "start": (rf"(frame|time)?(start|from|begin){_WHEN}",),
-    "end": (rf"(frame|time)?(end|to|until|stop){_WHEN}",),
-    "duration": (rf"(duration|length){_WHEN}",),
+    "start": (rf"(frame|time)?(start|from|begin){_TIME_SUFFIX}",),
+    "end": (rf"(frame|time)?(end|to|until|stop){_TIME_SUFFIX}",),
+    "duration": (rf"(duration|length){_TIME_SUFFIX}",),
     "date": (r"date|day",),
     "split": (r"split|set|subset",),
 }
@@ -56,7 +56,7 @@ class LabelRow:
     start_heading: str = ""
     """It gives the unit or the zone of the start and the end."""
 
-    def fault(self, text: str) -> InputError:
+    def error_at_line(self, text: str) -> InputError:
         return InputError(f"Line {self.line}: {text}")
 
 
@@ -124,33 +124,37 @@ def image_label(row: LabelRow) -> tuple[Label, Split | None]:
     answer = _YES_NO.get(row.label.lower().removesuffix(".0"))
     label = label_named(row.label) if answer is None else Label.of(answer)
     if label is None:
-        raise row.fault(f'"{row.label}" is not a label. Use fire or non_fire.')
+        raise row.error_at_line(f'"{row.label}" is not a label. Use fire or non_fire.')
     if row.split and not split_named(row.split):
-        raise row.fault(f'"{row.split}" is not a split. Use train, validation or test.')
+        raise row.error_at_line(f'"{row.split}" is not a split. Use train, validation or test.')
     return label, split_named(row.split)
 
 
 def state_labels(rows: list[LabelRow], options: LogOptions) -> list[StateLabel]:
     """A row's span is two offsets into its file, two dates and times, or the whole file."""
-    stamps = Timestamps(counted=False, heading=rows[0].start_heading if rows else "")
+    stamps = Timestamps(numeric=False, heading=rows[0].start_heading if rows else "")
     dated = [stamps.add(row.start) for row in rows]
     for row in (row for row, is_dated in zip(rows, dated, strict=True) if is_dated):
         if not stamps.add(row.end):
-            raise row.fault(f'the start has a date, so the end needs one too, not "{row.end}".')
+            raise row.error_at_line(
+                f'the start has a date, so the end needs one too, not "{row.end}".'
+            )
     times = zip(*stamps.utc(options).reshape(2, -1).tolist(), strict=True)
     labels = []
     for row, absolute in zip(rows, dated, strict=True):
         if not absolute and not row.file:
-            raise row.fault("it needs a file's name, or a start and an end with their dates.")
+            raise row.error_at_line(
+                "it needs a file's name, or a start and an end with their dates."
+            )
         start_s, end_s = next(times) if absolute else _offsets(row)
         if math.isnan(start_s + end_s):
-            raise row.fault("it has a date that does not exist, or a time that came twice.")
+            raise row.error_at_line("it has a date that does not exist, or a time that came twice.")
         if not start_s < end_s:
-            raise row.fault("the end must come after the start.")
+            raise row.error_at_line("the end must come after the start.")
         try:
             labels.append(StateLabel(row.file, State.parse(row.label), start_s, end_s, absolute))
         except InputError as error:
-            raise row.fault(str(error)) from None
+            raise row.error_at_line(str(error)) from None
     _require_agreement(rows, labels)
     return labels
 
@@ -162,7 +166,7 @@ def _require_agreement(rows: list[LabelRow], labels: list[StateLabel]) -> None:
         span = label.file, label.start_s, label.end_s
         line, state = firsts.setdefault(span, (row.line, label.state))
         if state is not label.state:
-            raise row.fault(
+            raise row.error_at_line(
                 f"line {line} gives the same stretch of video another state. Remove one, or give "
                 'each its own "start" and "end".'
             )
@@ -170,7 +174,7 @@ def _require_agreement(rows: list[LabelRow], labels: list[StateLabel]) -> None:
 
 def _offsets(row: LabelRow) -> tuple[float, float]:
     if "frame" in row.start_heading.lower() and (row.start or row.end):
-        raise row.fault("its span is in frames. Give the start and the end in seconds.")
+        raise row.error_at_line("its span is in frames. Give the start and the end in seconds.")
     start_s = _offset(row, row.start, 0)
     if row.start and not row.end:
         return start_s, start_s + _offset(row, row.duration, math.inf)
@@ -181,7 +185,7 @@ def _offset(row: LabelRow, text: str, default: float) -> float:
     if not text:
         return default
     if not (match := _OFFSET.fullmatch(text)):
-        raise row.fault(f'"{text}" is neither seconds into the file nor a date and time.')
+        raise row.error_at_line(f'"{text}" is neither seconds into the file nor a date and time.')
     hours, minutes, seconds = match.groups("0")
     units = (s for form, s in _SECONDS_IN.items() if re.search(form, row.start_heading.lower()))
     unit_s = 1.0 if ":" in text else next(units, 1.0)

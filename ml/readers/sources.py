@@ -20,7 +20,7 @@ from ml.readers.folder_labels import label_named
 from ml.readers.limits import limits
 from ml.readers.start_time import start_in_name
 
-CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
+SYSTEM_FILE_NAMES = {"__macosx", "thumbs.db", "desktop.ini"}
 UTF8_NAMES = 0x800
 
 
@@ -41,7 +41,7 @@ class Skipped:
 def is_system_file(name: str) -> bool:
     """Whether an operating system, not a person, put this file there."""
     return any(
-        part.lower() in CLUTTER or (part.startswith(".") and part != "..")
+        part.lower() in SYSTEM_FILE_NAMES or (part.startswith(".") and part != "..")
         for part in PurePosixPath(name).parts
     )
 

@@ -60,7 +60,9 @@ def _text_rows(path: Path) -> Iterator[Row]:
     with path.open(encoding=encoding, newline="") as file:
         sample = [file.readline().removeprefix("\ufeff"), *islice(file, SAMPLE_LINES)]
         try:
-            separator = max(SEPARATORS, key=lambda each: SEPARATORS[each] * _fit(sample, each))
+            separator = max(
+                SEPARATORS, key=lambda each: SEPARATORS[each] * _consistent_lines(sample, each)
+            )
             # A blank line is added, which is the last row unless an open quotation swallows it.
             rows = csv.reader(chain(sample, file, [""]), delimiter=separator, skipinitialspace=True)
             row: Row = []
@@ -72,7 +74,7 @@ def _text_rows(path: Path) -> Iterator[Row]:
             raise InputError(UNCLOSED_QUOTE)
 
 
-def _fit(lines: list[str], separator: str) -> int:
+def _consistent_lines(lines: list[str], separator: str) -> int:
     """How many lines this separator cuts into one same number of cells."""
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     widths = Counter(len(row) for row in rows if len(row) > 1)

@@ -85,7 +85,7 @@ class Video:
         count, size, last_s, step_s = 0, (0, 0), 0.0, 1 / ASSUMED_RATE
         with self._open() as container:
             stated_s = (container.duration or math.inf) / av.time_base
-            promised_s, created = _promised_s(container), _creation_time(container)
+            header_duration_s, created = _header_duration_s(container), _creation_time(container)
             assumed_rate = _rate(container) if container.format.name in UNTIMED_FORMATS else None
 
         def counted() -> Iterator[Frame]:
@@ -111,7 +111,7 @@ class Video:
             height=size[1],
             created=created,
             assumed_rate=assumed_rate,
-            damaged=bool(faults) or promised_s > last_s + step_s + 1,
+            damaged=bool(faults) or header_duration_s > last_s + step_s + 1,
         )
 
     def created(self) -> datetime | None:
@@ -214,7 +214,7 @@ def _rate(container: InputContainer) -> float:
     return float(container.streams.video[0].guessed_rate or ASSUMED_RATE)
 
 
-def _promised_s(container: InputContainer) -> float:
+def _header_duration_s(container: InputContainer) -> float:
     """The length in the header, in the two formats that state it before the picture data."""
     stream = container.streams.video[0]
     if "mp4" in container.format.name and stream.duration and stream.time_base:

@@ -15,7 +15,7 @@ def get_or_compute(feature_cache, numbers, asked):
     return feature_cache.get_or_compute(list(map(str, numbers)), compute, PAIR).tolist()
 
 
-def test_only_what_is_not_yet_known_is_worked_out(tmp_path):
+def test_only_the_missing_rows_are_computed(tmp_path):
     asked = []
     get_or_compute(FeatureCache(tmp_path), [1, 2], asked)
 
@@ -25,7 +25,7 @@ def test_only_what_is_not_yet_known_is_worked_out(tmp_path):
     assert asked == [1, 2, 3]
 
 
-def test_results_are_not_shared_between_functions_with_other_causes(tmp_path):
+def test_results_are_not_shared_between_functions_with_other_dependencies(tmp_path):
     asked = []
 
     for weights in ("these", "those", "these"):
@@ -34,7 +34,7 @@ def test_results_are_not_shared_between_functions_with_other_causes(tmp_path):
     assert asked == [1, 1]
 
 
-def test_a_memo_that_does_not_grow_gives_what_it_has_and_writes_nothing(tmp_path):
+def test_a_read_only_cache_gives_what_it_has_and_writes_nothing(tmp_path):
     asked = []
     get_or_compute(FeatureCache(tmp_path / "used"), [1], asked)
 
@@ -45,7 +45,7 @@ def test_a_memo_that_does_not_grow_gives_what_it_has_and_writes_nothing(tmp_path
     assert not (tmp_path / "new").exists()
 
 
-def test_jobs_can_fill_one_memo_at_once(tmp_path):
+def test_jobs_can_fill_one_cache_at_once(tmp_path):
     with ThreadPoolExecutor(4) as jobs:
         list(jobs.map(lambda n: get_or_compute(FeatureCache(tmp_path), [n, n + 1], []), range(20)))
     asked = []
@@ -54,7 +54,7 @@ def test_jobs_can_fill_one_memo_at_once(tmp_path):
     assert not asked
 
 
-def test_a_damaged_memo_is_begun_afresh(tmp_path):
+def test_a_damaged_cache_is_begun_afresh(tmp_path):
     (tmp_path / f"{FeatureCache().name}.sqlite3").write_bytes(b"left by a power cut" * 100)
     asked = []
 

@@ -46,7 +46,7 @@ def test_a_stopped_training_resumes_and_ends_where_an_unbroken_one_would(tmp_pat
     torch.testing.assert_close(resumed, trained())
 
 
-def test_a_finished_training_is_not_done_again_unless_its_causes_differ(tmp_path):
+def test_a_finished_training_is_not_done_again_unless_its_dependencies_differ(tmp_path):
     first = trained(checkpoint=Checkpoint(tmp_path).keyed_by("these labels"))
     again, other = [], []
 
@@ -58,7 +58,7 @@ def test_a_finished_training_is_not_done_again_unless_its_causes_differ(tmp_path
     assert (len(again), len(other)) == (0, 12)
 
 
-def test_a_loss_that_is_no_number_stops_the_training():
+def test_a_loss_that_is_nan_stops_the_training():
     with pytest.raises(InputError, match="stopped being a number"):
         trained(scale=float("nan"))
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ml.burner.states.episodes import episodes
 from ml.labels import UNLABELLED, State
 
-BRIEF_S = 10
+MIN_UNSTABLE_RUN_S = 10
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ def ten_second_rule(states: NDArray[np.int8]) -> NDArray[np.int8]:
 
     A run that touches an end, or a stretch with no state, may be longer than it looks: it stays.
     """
-    ruled = states.copy()
+    corrected = states.copy()
     runs = episodes(states)
     flame = (State.STABLE, State.SEMI_STABLE)
     for before, run, after in zip(runs, runs[1:], runs[2:], strict=False):
-        brief = run.state == State.UNSTABLE and run.end - run.start < BRIEF_S
+        brief = run.state == State.UNSTABLE and run.end - run.start < MIN_UNSTABLE_RUN_S
         if brief and before.state in flame and after.state in flame:
-            ruled[run.start : run.end] = State.STABLE
-    return ruled
+            corrected[run.start : run.end] = State.STABLE
+    return corrected

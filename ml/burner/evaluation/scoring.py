@@ -15,7 +15,7 @@ from ml.metrics import confusion
 
 States = NDArray[np.int8]
 
-SLACK_S = 5
+EVENT_TOLERANCE_S = 5
 """An alarm this near a labelled flame-out belongs to it: a log's times are not exact."""
 
 
@@ -51,22 +51,22 @@ def agreement(states: States, labels: States) -> dict[str, Any]:
 def events(states: States, labels: States) -> dict[str, Any]:
     """A flame-out is a labelled unstable run. An alarm is a predicted one."""
     unstable = states == State.UNSTABLE
-    troubled = unstable | (states == State.SEMI_STABLE)
-    excused = labels == UNLABELLED
+    not_stable = unstable | (states == State.SEMI_STABLE)
+    ignored = labels == UNLABELLED
     delays, warnings, missed = [], [], 0
     for state, start, end in episodes(labels):
         if state != State.UNSTABLE:
             continue
-        excused[max(start - SLACK_S, 0) : end + SLACK_S] = True
+        ignored[max(start - EVENT_TOLERANCE_S, 0) : end + EVENT_TOLERANCE_S] = True
         if unstable[start:end].any():
             delays.append(int(unstable[start:end].argmax()))
-            calm = np.flatnonzero(~troubled[:start])
-            warnings.append(start - 1 - int(calm.max(initial=-1)))
+            stable_before = np.flatnonzero(~not_stable[:start])
+            warnings.append(start - 1 - int(stable_before.max(initial=-1)))
         else:
             missed += 1
     alarms = [run for run in episodes(unstable) if run.state]
-    false_alarms = sum(not excused[run.start : run.end].any() for run in alarms)
-    watched_s = int((~excused & (states != State.NO_SIGNAL)).sum())
+    false_alarms = sum(not ignored[run.start : run.end].any() for run in alarms)
+    scored_s = int((~ignored & (states != State.NO_SIGNAL)).sum())
     return {
         "caught": len(delays),
         "missed": missed,
@@ -74,7 +74,7 @@ def events(states: States, labels: States) -> dict[str, Any]:
         "longest_delay_s": max(delays, default=None),
         "median_warning_s": float(np.median(warnings)) if warnings else None,
         "false_alarms": false_alarms,
-        "false_alarms_an_hour": 3600 * false_alarms / watched_s if watched_s else None,
+        "false_alarms_an_hour": 3600 * false_alarms / scored_s if scored_s else None,
     }
 
 

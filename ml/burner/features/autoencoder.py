@@ -13,8 +13,8 @@ from ml.device import Compute
 from ml.feature_cache import FeatureCache
 from ml.weights import cache_for_weights
 
-GRID = (16, 16, 16)
-FLAT = 4096
+BOTTLENECK_SHAPE = (16, 16, 16)
+BOTTLENECK_SIZE = 4096
 BATCH = 16
 
 
@@ -26,14 +26,23 @@ class Encoder(nn.Module):
         # Pooling before the ReLU gives the same values, on a quarter of the pixels.
         self.convolutions = nn.Sequential(
             *(
-                nn.Sequential(_convolution(into, out), nn.MaxPool2d(2), nn.ReLU(inplace=True))
-                for into, out in ((3, 64), (64, 32), (32, 16))
+                nn.Sequential(
+                    _convolution(in_channels, out_channels), nn.MaxPool2d(2), nn.ReLU(inplace=True)
+                )
+                for in_channels, out_channels in ((3, 64), (64, 32), (32, 16))
             )
         )
         self.dense = nn.Sequential(
-            nn.Flatten(), nn.Linear(FLAT, FLAT), nn.ReLU(), nn.Linear(FLAT, latent_size), nn.ReLU()
+            nn.Flatten(),
+            nn.Linear(BOTTLENECK_SIZE, BOTTLENECK_SIZE),
+            nn.ReLU(),
+            nn.Linear(BOTTLENECK_SIZE, latent_size),
+            nn.ReLU(),
         )
-        self._feature_cache, self._latent = FeatureCache(), np.dtype((np.float32, (latent_size,)))
+        self._feature_cache, self._latent_dtype = (
+            FeatureCache(),
+            np.dtype((np.float32, (latent_size,))),
+        )
 
     def forward(self, frames: torch.Tensor) -> torch.Tensor:
         latent: torch.Tensor = self.dense(self.convolutions(frames))
@@ -48,12 +57,12 @@ class Encoder(nn.Module):
     def encode(self, frames: NDArray[np.uint8]) -> NDArray[np.float32]:
         """Mean frames (n, 128, 128, 3) to latent vectors. In float32, so that machines agree."""
 
-        def compute(which: list[int]) -> NDArray[np.float32]:
-            batches = torch.split(Compute.detect().pixels(frames[which]), BATCH)
+        def compute(indices: list[int]) -> NDArray[np.float32]:
+            batches = torch.split(Compute.detect().pixels(frames[indices]), BATCH)
             return torch.cat([self(batch) for batch in batches]).cpu().numpy()
 
         keys = [hashlib.sha256(frame.tobytes()).hexdigest() for frame in frames]
-        return self._feature_cache.get_or_compute(keys, compute, self._latent)
+        return self._feature_cache.get_or_compute(keys, compute, self._latent_dtype)
 
 
 class UpsampledConvolution(nn.Conv2d):
@@ -62,14 +71,14 @@ class UpsampledConvolution(nn.Conv2d):
     Neighbouring taps fall on copies of one pixel, so they can be added up beforehand.
     """
 
-    def __init__(self, into: int, out: int) -> None:
-        super().__init__(into, out, kernel_size=3, padding=1)
+    def __init__(self, in_channels: int, out_channels: int) -> None:
+        super().__init__(in_channels, out_channels, kernel_size=3, padding=1)
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         padded = functional.pad(self.weight, (1, 1, 1, 1))
         summed = functional.avg_pool2d(padded, 2, stride=1, divisor_override=1)
-        taps = summed.flip(2, 3).transpose(0, 1).contiguous(memory_format=torch.channels_last)
-        return functional.conv_transpose2d(input, taps, self.bias, stride=2, padding=1)
+        kernel = summed.flip(2, 3).transpose(0, 1).contiguous(memory_format=torch.channels_last)
+        return functional.conv_transpose2d(input, kernel, self.bias, stride=2, padding=1)
 
 
 class Decoder(nn.Module):
@@ -77,7 +86,9 @@ class Decoder(nn.Module):
 
     def __init__(self, latent_size: int) -> None:
         super().__init__()
-        self.dense = nn.Sequential(nn.Linear(latent_size, FLAT), nn.ReLU(), nn.Unflatten(1, GRID))
+        self.dense = nn.Sequential(
+            nn.Linear(latent_size, BOTTLENECK_SIZE), nn.ReLU(), nn.Unflatten(1, BOTTLENECK_SHAPE)
+        )
         self.convolutions = nn.Sequential(
             _convolution(16, 16),
             nn.ReLU(inplace=True),
@@ -120,5 +131,5 @@ class AutoEncoder(nn.Module):
         )
 
 
-def _convolution(into: int, out: int) -> nn.Conv2d:
-    return nn.Conv2d(into, out, kernel_size=3, padding=1)
+def _convolution(in_channels: int, out_channels: int) -> nn.Conv2d:
+    return nn.Conv2d(in_channels, out_channels, kernel_size=3, padding=1)

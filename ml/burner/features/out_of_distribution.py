@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 
-SIDE = 32
+THUMBNAIL_SIDE = 32
 COMPONENTS = 20
-MARGIN = 2.0
+LIMIT_FACTOR = 2.0
 """How far beyond the training video's own worst a picture must be."""
 DAILY_VARIATION = 0.2
 """Light and soot change a picture by up to this share of its contrast from day to day."""
@@ -30,7 +30,7 @@ class OutOfDistributionDetector:
     limit: NDArray[np.float32]
 
     @classmethod
-    def learn(cls, pictures: Thumbnails) -> Self:
+    def fit(cls, pictures: Thumbnails) -> Self:
         flat = pictures.reshape(len(pictures), -1)
         pca = PCA(min(COMPONENTS, len(flat) // 4), svd_solver="randomized", random_state=0)
         scores = pca.fit_transform(flat)
@@ -38,7 +38,8 @@ class OutOfDistributionDetector:
         unlimited = cls(pca.mean_, pca.components_, bounds, np.array(np.inf, np.float32))
         contrast = np.sqrt(pictures.var(axis=(1, 2)).mean())
         limit = max(
-            MARGIN * np.quantile(unlimited.distance(pictures), 0.99), DAILY_VARIATION * contrast
+            LIMIT_FACTOR * np.quantile(unlimited.distance(pictures), 0.99),
+            DAILY_VARIATION * contrast,
         )
         return cls(pca.mean_, pca.components_, bounds, np.array(limit, np.float32))
 
@@ -53,5 +54,5 @@ class OutOfDistributionDetector:
         nearest = np.clip(centred @ self.components.T, *self.bounds) @ self.components
         return np.asarray(np.sqrt(((centred - nearest) ** 2).mean(axis=1)))
 
-    def unfamiliar(self, pictures: Thumbnails) -> NDArray[np.bool_]:
+    def is_out_of_distribution(self, pictures: Thumbnails) -> NDArray[np.bool_]:
         return self.distance(pictures) > self.limit

@@ -63,7 +63,7 @@ class Projection:
     def first(self, count: int) -> Self:
         return type(self)(self.feature_kinds, self.centre, self.matrix[:, :count])
 
-    def discriminating(self, features: Features, states: NDArray[np.integer]) -> Self:
+    def with_lda(self, features: Features, states: NDArray[np.integer]) -> Self:
         """Only the directions that tell these states apart: Fisher's, with shrinkage."""
         analysis = LinearDiscriminantAnalysis(solver="eigen", shrinkage=0.1)
         analysis.fit(self(features), states)
@@ -91,6 +91,6 @@ def rescaled(
 ) -> Projection:
     """The features that vary: as they are, or each scaled to one `deviation`."""
     raw = features[kind]
-    spread = raw.std(axis=0, dtype=float)
-    scale = deviation / np.maximum(spread, 1e-9) if deviation else np.ones_like(spread)
-    return Projection((kind,), raw.mean(axis=0, dtype=float), np.diag(scale)[:, spread > 1e-6])
+    std = raw.std(axis=0, dtype=float)
+    scale = deviation / np.maximum(std, 1e-9) if deviation else np.ones_like(std)
+    return Projection((kind,), raw.mean(axis=0, dtype=float), np.diag(scale)[:, std > 1e-6])

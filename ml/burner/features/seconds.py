@@ -15,7 +15,7 @@ from ml.burner.view import SIDE, View
 from ml.readers.frames import Frame
 
 FLICKER_SIDE = 32
-GREY = np.full(3, 1 / 3, dtype=np.float32)
+GREY_WEIGHTS = np.full(3, 1 / 3, dtype=np.float32)
 SECOND = np.dtype(
     [
         ("frames", "u2"),  # 0 where the video has a gap; every other field is then 0 too
@@ -30,23 +30,23 @@ SECOND = np.dtype(
 Seconds = NDArray[np.void]
 """Consecutive seconds of one recording, of type SECOND."""
 
-READINGS = ["frames", "brightness", "flicker", "frequency_hz", "moving"]
-READ_AT_ONCE = 1024
+SCALAR_FIELDS = ["frames", "brightness", "flicker", "frequency_hz", "moving"]
+CHUNK_SECONDS = 1024
 
 
 def reduce_to_seconds(
     frames: Iterable[Frame], view: View, preprocessing: Preprocessing
 ) -> Iterator[Seconds]:
     """Yield each second as an array of one record, as soon as it is complete."""
-    following = 0
+    next_second = 0
     recent: list[NDArray[np.uint8]] = []
     for second, group in groupby(frames, key=lambda frame: frame.second):
-        for _ in range(following, second):
+        for _ in range(next_second, second):
             yield np.zeros(1, SECOND)
         own = [view.apply(frame.rgb(view.scaled_size)) for frame in group]
         recent = (recent + own)[-max(len(own), preprocessing.min_frames) :]
         yield _summarise(np.stack(recent), preprocessing, own=len(own))
-        following = second + 1
+        next_second = second + 1
 
 
 def _summarise(pictures: NDArray[np.uint8], preprocessing: Preprocessing, *, own: int) -> Seconds:
@@ -61,8 +61,8 @@ def _summarise(pictures: NDArray[np.uint8], preprocessing: Preprocessing, *, own
     mean = (total.astype(np.float32) - borrowed) / own
     record = np.zeros(1, SECOND)
     record["frames"] = own
-    record["brightness"] = np.quantile(mean @ GREY, preprocessing.flame_quantile)
-    record["flicker"] = np.quantile(deviation @ GREY, preprocessing.flame_quantile)
+    record["brightness"] = np.quantile(mean @ GREY_WEIGHTS, preprocessing.flame_quantile)
+    record["flicker"] = np.quantile(deviation @ GREY_WEIGHTS, preprocessing.flame_quantile)
     record["frequency_hz"] = (
         _dominant_frequency(pictures, preprocessing.frequency_patches) if own == count else 0
     )
@@ -77,8 +77,8 @@ def _dominant_frequency(pictures: NDArray[np.uint8], grid: int) -> float:
     count, step = len(pictures), SIDE // grid
     strips = pictures.reshape(count, grid, step, -1).sum(axis=2, dtype=np.uint16)
     patches = strips.reshape(count, grid**2, step, 3).sum(axis=2, dtype=np.int32)
-    swings = (patches - patches[0]).reshape(count, -1)
-    power = (np.abs(np.fft.rfft(swings, axis=0)) ** 2).sum(axis=1)
+    changes = (patches - patches[0]).reshape(count, -1)
+    power = (np.abs(np.fft.rfft(changes, axis=0)) ** 2).sum(axis=1)
     # The frames span one second, so bin k lies at k Hz.
     return float((power * np.arange(len(power))).argmax())
 
@@ -106,8 +106,8 @@ def _shrink(picture: NDArray[Any], side: int) -> NDArray[Any]:
 def readings_of(seconds: Seconds) -> NDArray[np.void]:
     """The records without their pictures, and so small enough to hold."""
     parts = []
-    for start in range(0, len(seconds), READ_AT_ONCE):
-        parts.append(repack_fields(seconds[start : start + READ_AT_ONCE][READINGS]))
+    for start in range(0, len(seconds), CHUNK_SECONDS):
+        parts.append(repack_fields(seconds[start : start + CHUNK_SECONDS][SCALAR_FIELDS]))
         release_pages(seconds)
     return np.concatenate(parts)
 
@@ -133,14 +133,14 @@ def in_windows(seconds: Seconds, window_s: int, part: slice = slice(None)) -> Se
 
 
 def average(window: Seconds) -> Seconds:
-    seen = window[window["frames"] > 0]
-    if len(seen) <= 1:
-        return seen if len(seen) else window[:1]
+    with_frames = window[window["frames"] > 0]
+    if len(with_frames) <= 1:
+        return with_frames if len(with_frames) else window[:1]
     record = np.zeros(1, SECOND)
     for field in ("brightness", "flicker", "frequency_hz", "moving", "deviation"):
-        record[field] = seen[field].mean(axis=0, dtype=np.float32)
-    record["frames"] = seen["frames"].sum()
-    record["mean"] = seen["mean"].mean(axis=0).round()
+        record[field] = with_frames[field].mean(axis=0, dtype=np.float32)
+    record["frames"] = with_frames["frames"].sum()
+    record["mean"] = with_frames["mean"].mean(axis=0).round()
     return record
 
 

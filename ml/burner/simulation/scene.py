@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter
 Picture = NDArray[np.float32]
 
 TEXTURE_SIDE = 256
-HEAT = np.linspace(0, 1, 256)[:, None]
+HEAT_LEVELS = np.linspace(0, 1, 256)[:, None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +49,9 @@ class FlameRenderer:
         self._wall = 1 + 0.08 * self._sample(x * 60, y * 60) + 0.5 * (x - 0.5)
         self._grain = rng.normal(0, 0.006, (7, height, width)).astype(np.float32)
         onset = np.array(scene.colour)
-        self._palette = (255 * np.clip((HEAT - onset) / 0.48, 0, 1)).astype(np.uint8)[:, None]
+        self._palette = (255 * np.clip((HEAT_LEVELS - onset) / 0.48, 0, 1)).astype(np.uint8)[
+            :, None
+        ]
         self._phase = rng.uniform(0, 1000)
         self._gain = 1.0
 

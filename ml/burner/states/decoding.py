@@ -37,20 +37,20 @@ class CausalDecoder:
         """Begin a new sequence, as after a gap."""
         self._belief = None
 
-    def step(self, log_evidence: Floats) -> Floats:
+    def step(self, log_likelihoods: Floats) -> Floats:
         """The log probability of each state, after this observation."""
-        belief = log_evidence
+        belief = log_likelihoods
         if self._belief is not None:
             belief = belief + self._combine(self._belief[:, None] + self._log_transitions, axis=0)
         self._belief = np.asarray(belief - np.logaddexp.reduce(belief))
         return self._belief
 
 
-def viterbi(transitions: Floats, log_evidence: Floats) -> tuple[NDArray[np.intp], Floats]:
+def viterbi(transitions: Floats, log_likelihoods: Floats) -> tuple[NDArray[np.intp], Floats]:
     """The likeliest path through one sequence (n, states), and each state's probability."""
     log_transitions = np.log(transitions)
     best, forward = (
-        np.array(list(map(CausalDecoder(transitions, best_path=best_path).step, log_evidence)))
+        np.array(list(map(CausalDecoder(transitions, best_path=best_path).step, log_likelihoods)))
         for best_path in (True, False)
     )
     path = best.argmax(axis=1)
@@ -58,7 +58,7 @@ def viterbi(transitions: Floats, log_evidence: Floats) -> tuple[NDArray[np.intp]
     for t in reversed(range(len(path) - 1)):
         path[t] = (best[t] + log_transitions[:, path[t + 1]]).argmax()
         onward = np.logaddexp.reduce(
-            log_transitions + log_evidence[t + 1] + backward[t + 1], axis=1
+            log_transitions + log_likelihoods[t + 1] + backward[t + 1], axis=1
         )
         backward[t] = onward - onward.max()
     joint = forward + backward

@@ -18,20 +18,20 @@ def compute_diagnostics(
     hidden = learner.decode(model)
     components, shares = learner.components
     points = components.first(2)(data.features)
-    every = max(1, len(points) // SCATTER_POINTS)
-    evidence = model.fit.emissions.log_densities(model.projection(data.features))
+    stride = max(1, len(points) // SCATTER_POINTS)
+    log_likelihoods = model.fit.emissions.log_densities(model.projection(data.features))
     states = []
-    for state, stay in enumerate(model.fit.transitions.diagonal()):
+    for state, p_stay in enumerate(model.fit.transitions.diagonal()):
         members = np.flatnonzero(hidden == state)
         # The best fit from each part of the campaign, not four neighbouring seconds.
         parts = [part for part in np.array_split(members, TYPICAL_FRAMES) if len(part)]
-        typical = data.indices[[part[evidence[part, state].argmax()] for part in parts]]
+        typical = data.indices[[part[log_likelihoods[part, state].argmax()] for part in parts]]
         states.append(
             {
                 "seconds": len(members) * window_s,
-                "dwell_s": window_s / (1 - stay) if stay < 1 else None,
+                "dwell_s": window_s / (1 - p_stay) if p_stay < 1 else None,
                 "typical": (typical * (1, window_s)).tolist(),
-                "points": points[members[::every]].round(3).tolist(),
+                "points": points[members[::stride]].round(3).tolist(),
             }
         )
     return {

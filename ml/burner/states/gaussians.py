@@ -32,19 +32,25 @@ class Gaussians:
     """(states, mixtures, features, features), or the diagonals (states, mixtures, features)."""
 
     @classmethod
-    def estimate(cls, x: Floats, shares: Floats, shape: GaussianSettings) -> Self:
-        """Fit to observations (n, features), given each one's `shares` (n, states, mixtures)."""
-        shares = shares + 1e-10  # an unused Gaussian becomes that of all the data, not 0 / 0
-        totals = shares.sum(axis=0)
-        means = np.tensordot(shares, x, axes=(0, 0)) / totals[..., None]
-        spreads = []
+    def estimate(cls, x: Floats, responsibilities: Floats, settings: GaussianSettings) -> Self:
+        """The M-step, from `x` (n, features) and `responsibilities` (n, states, mixtures)."""
+        responsibilities = (
+            responsibilities + 1e-10
+        )  # an unused Gaussian becomes that of all the data, not 0 / 0
+        totals = responsibilities.sum(axis=0)
+        means = np.tensordot(responsibilities, x, axes=(0, 0)) / totals[..., None]
+        scatters = []
         for index in np.ndindex(totals.shape):
-            weighted = (x - means[index]) * np.sqrt(shares[:, *index] / totals[index])[:, None]
-            spreads.append((weighted**2).sum(axis=0) if shape.diagonal else weighted.T @ weighted)
-        pooled = np.average(spreads, axis=0, weights=totals.ravel())
-        floor = shape.floor * x.var(axis=0).mean() + 1e-12
-        covariances = (1 - shape.pooling) * np.array(spreads) + shape.pooling * pooled
-        covariances += floor if shape.diagonal else floor * np.eye(x.shape[1])
+            weighted = (x - means[index]) * np.sqrt(responsibilities[:, *index] / totals[index])[
+                :, None
+            ]
+            scatters.append(
+                (weighted**2).sum(axis=0) if settings.diagonal else weighted.T @ weighted
+            )
+        pooled = np.average(scatters, axis=0, weights=totals.ravel())
+        floor = settings.floor * x.var(axis=0).mean() + 1e-12
+        covariances = (1 - settings.pooling) * np.array(scatters) + settings.pooling * pooled
+        covariances += floor if settings.diagonal else floor * np.eye(x.shape[1])
         weights = totals / totals.sum(axis=1, keepdims=True)
         return cls(weights, means, covariances.reshape(*totals.shape, *pooled.shape))
 

@@ -32,19 +32,22 @@ def fit_hmm(
     x: Floats,
     lengths: Sequence[int],
     *,
-    starts: Iterable[NDArray[np.integer]],
-    shape: GaussianSettings,
+    initial_states: Iterable[NDArray[np.integer]],
+    settings: GaussianSettings,
     rng: np.random.Generator,
-    hints: Floats | None = None,
+    label_log_probs: Floats | None = None,
 ) -> FittedHmm:
-    """Fit from each start, a first guess at every observation's state, and keep the best.
+    """Run Baum-Welch from each initialisation, and keep the best fit.
 
-    That is the likeliest of those whose states last, if any do.
-
-    `x` (n, features) holds the sequences end to end. `hints` (n, states) is the log probability
-    of each observation's label, were it in each state.
+    The best has the highest likelihood, among the fits whose states all persist if there are any.
+    `x` (n, features) holds the sequences end to end. Each of `initial_states` (n,) assigns every
+    observation a state, or -1 for none. `label_log_probs` (n, states) is the log probability of
+    each observation's label, given each state.
     """
-    fits = [_BaumWelch(x, start, shape, rng, hints).learn(lengths) for start in starts]
+    fits = [
+        _BaumWelch(x, initial, settings, rng, label_log_probs).run(lengths)
+        for initial in initial_states
+    ]
     finite = [fit for fit in fits if np.isfinite(fit.log_likelihood)]
     if not finite:
         raise InputError("The state model could not be fitted. Try more video, or another seed.")
@@ -63,12 +66,12 @@ class _BaumWelch(BaseHMM):  # type: ignore[misc]
     def __init__(
         self,
         x: Floats,
-        start: NDArray[np.integer],
-        shape: GaussianSettings,
+        initial: NDArray[np.integer],
+        settings: GaussianSettings,
         rng: np.random.Generator,
-        hints: Floats | None,
+        label_log_probs: Floats | None,
     ) -> None:
-        states = int(start.max()) + 1
+        states = int(initial.max()) + 1
         # The start probabilities stay even: new video may open in any state. The prior gives every
         # transition one count, so that none is impossible because training did not show it.
         super().__init__(
@@ -77,20 +80,26 @@ class _BaumWelch(BaseHMM):  # type: ignore[misc]
         self.startprob_ = np.full(states, 1 / states)
         self.transmat_ = 0.97 * np.eye(states) + 0.03 / states
         self.monitor_ = _Monitor(TOLERANCE * len(x), MAX_ITERATIONS, verbose=False)
-        self._x, self._shape = x, shape
-        self._hints = np.zeros((len(x), states)) if hints is None else hints
-        self._shares = np.zeros((len(x), states, shape.mixtures))
-        known = np.flatnonzero(start >= 0)
-        self._shares[known, start[known], rng.integers(shape.mixtures, size=len(known))] = 1
-        self._estimate()
+        self._x, self._settings = x, settings
+        self._label_log_probs = (
+            np.zeros((len(x), states)) if label_log_probs is None else label_log_probs
+        )
+        self._responsibilities = np.zeros((len(x), states, settings.mixtures))
+        known = np.flatnonzero(initial >= 0)
+        self._responsibilities[
+            known, initial[known], rng.integers(settings.mixtures, size=len(known))
+        ] = 1
+        self._estimate_emissions()
 
-    def learn(self, lengths: Sequence[int]) -> FittedHmm:
+    def run(self, lengths: Sequence[int]) -> FittedHmm:
         self.fit(np.arange(len(self._x))[:, None], lengths)
         monitor = self.monitor_
-        return FittedHmm(self._emissions, self.transmat_, monitor.history[-1], monitor.settled)
+        return FittedHmm(
+            self._emissions, self.transmat_, monitor.history[-1], monitor.within_tolerance
+        )
 
-    def _estimate(self) -> None:
-        self._emissions = Gaussians.estimate(self._x, self._shares, self._shape)
+    def _estimate_emissions(self) -> None:
+        self._emissions = Gaussians.estimate(self._x, self._responsibilities, self._settings)
         self._components = self._emissions.component_log_densities(self._x)
 
     def _get_n_fit_scalars_per_param(self) -> None:
@@ -98,7 +107,7 @@ class _BaumWelch(BaseHMM):  # type: ignore[misc]
 
     def _compute_log_likelihood(self, rows: NDArray[np.intp]) -> Floats:
         densities = np.logaddexp.reduce(self._components[rows[:, 0]], axis=2)
-        return np.asarray(densities + self._hints[rows[:, 0]])
+        return np.asarray(densities + self._label_log_probs[rows[:, 0]])
 
     def _accumulate_sufficient_statistics(
         self,
@@ -110,11 +119,11 @@ class _BaumWelch(BaseHMM):  # type: ignore[misc]
     ) -> None:
         super()._accumulate_sufficient_statistics(stats, rows, lattice, posteriors, *passes)
         within_state = softmax(self._components[rows[:, 0]], axis=2)
-        self._shares[rows[:, 0]] = posteriors[..., None] * within_state
+        self._responsibilities[rows[:, 0]] = posteriors[..., None] * within_state
 
     def _do_mstep(self, stats: Any) -> None:
         super()._do_mstep(stats)
-        self._estimate()
+        self._estimate_emissions()
 
 
 class _Monitor(ConvergenceMonitor):  # type: ignore[misc]
@@ -125,9 +134,9 @@ class _Monitor(ConvergenceMonitor):  # type: ignore[misc]
         self.iter += 1
 
     @property
-    def settled(self) -> bool:
+    def within_tolerance(self) -> bool:
         return len(self.history) > 1 and bool(abs(self.history[-1] - self.history[-2]) < self.tol)
 
     @property
     def converged(self) -> bool:
-        return self.settled or not np.isfinite(self.history[-1])
+        return self.within_tolerance or not np.isfinite(self.history[-1])

@@ -9,20 +9,20 @@ from scipy.optimize import linear_sum_assignment
 from ml.burner.training_set import TrainingSet
 from ml.labels import FLAME_STATES, UNLABELLED, State
 
-DISTINCT = 0.27
+MIN_STATE_DIFFERENCE = 0.27
 """The least difference between two states' mean pictures, as a share of the brighter's contrast."""
-MIN_OF_A_STATE = 5
+MIN_OBSERVATIONS_PER_STATE = 5
 
 
-def are_distinct(data: TrainingSet, hidden: NDArray[np.intp], count: int) -> bool:
+def states_are_distinct(data: TrainingSet, hidden: NDArray[np.intp], count: int) -> bool:
     """An HMM will cut even a steady flame into three. Real states look different."""
-    if np.bincount(hidden, minlength=count).min() < MIN_OF_A_STATE:
+    if np.bincount(hidden, minlength=count).min() < MIN_OBSERVATIONS_PER_STATE:
         return False
     pictures = [data.thumbnails[hidden == state].mean(axis=0) for state in range(count)]
     for pair in combinations(pictures, 2):
         brighter = max(pair, key=np.mean)
         contrast = np.abs(brighter - brighter.mean(axis=(0, 1))).mean()
-        if np.abs(pair[0] - pair[1]).mean() < DISTINCT * contrast:
+        if np.abs(pair[0] - pair[1]).mean() < MIN_STATE_DIFFERENCE * contrast:
             return False
     return True
 
@@ -40,8 +40,10 @@ def name_states(
 
 def _by_appearance(data: TrainingSet, hidden: NDArray[np.intp], count: int) -> NDArray[np.intp]:
     """The brightest and steadiest is stable. Of two, the other is unstable only if it is out."""
-    vigour = data.readings["brightness"] - data.readings["flicker"]
+    stability = data.readings["brightness"] - data.readings["flicker"]
     sizes = np.maximum(np.bincount(hidden, minlength=count), 1)
-    ranks = np.argsort(np.argsort(-np.bincount(hidden, vigour, count) / sizes))
-    out = np.bincount(hidden, data.signal_thresholds.flameless(data.readings), count) / sizes > 0.5
-    return np.where(out & (ranks == count - 1), State.UNSTABLE, ranks)
+    ranks = np.argsort(np.argsort(-np.bincount(hidden, stability, count) / sizes))
+    flame_out = (
+        np.bincount(hidden, data.signal_thresholds.flameless(data.readings), count) / sizes > 0.5
+    )
+    return np.where(flame_out & (ranks == count - 1), State.UNSTABLE, ranks)

@@ -14,14 +14,14 @@ from ml.burner.states import clustering
 from ml.burner.states.decoding import CausalDecoder
 from ml.burner.states.gaussians import GaussianSettings
 from ml.burner.states.hmm import FittedHmm, fit_hmm
-from ml.burner.states.naming import MIN_OF_A_STATE, are_distinct, name_states
+from ml.burner.states.naming import MIN_OBSERVATIONS_PER_STATE, name_states, states_are_distinct
 from ml.burner.training_set import TrainingSet
 from ml.labels import FLAME_STATES, UNLABELLED, State
 
 RESTARTS = 6
 PAPER_COMPONENTS = 90
 COARSE_GAUSSIANS = GaussianSettings(floor=0.03, pooling=0.1)
-WRONG_LABEL = 1e-3
+P_WRONG_LABEL = 1e-3
 """The chance given to a label being wrong, so that the picture can overrule it."""
 CLUSTERINGS = {
     BurnerMethod.CAE_GMM: clustering.gaussian_mixture,
@@ -64,59 +64,66 @@ class StateLearner:
             return self.components[0].first(10)
         return self._with_flicker(10, 5)
 
-    def learn(self, labels: NDArray[np.int8]) -> StateModel:
+    def fit(self, labels: NDArray[np.int8]) -> StateModel:
         method = self._recipe.method
-        model = self._as_in_the_paper() if method.is_papers else self._unsupervised()
+        model = self._fit_paper_method() if method.is_papers else self._fit_unsupervised()
         hidden = self.decode(model)
         names = name_states(self._data, hidden, len(model.fit.transitions), labels)
         if method is BurnerMethod.GUIDED and (labels != UNLABELLED).any():
-            return self._guided(labels, guesses=np.array(names)[hidden])
+            return self._fit_guided(labels, guesses=np.array(names)[hidden])
         return replace(model, names=names)
 
     def decode(self, model: StateModel) -> NDArray[np.intp]:
         """The hidden state of each training observation, decided live."""
-        evidence = model.fit.emissions.log_densities(model.projection(self._data.features))
+        log_likelihoods = model.fit.emissions.log_densities(model.projection(self._data.features))
         beliefs: list[Floats] = []
-        for sequence in np.split(evidence, np.cumsum(self._data.lengths)[:-1]):
+        for sequence in np.split(log_likelihoods, np.cumsum(self._data.lengths)[:-1]):
             beliefs += map(CausalDecoder(model.fit.transitions).step, sequence)
         return np.asarray(np.argmax(beliefs, axis=1))
 
-    def _as_in_the_paper(self) -> StateModel:
+    def _fit_paper_method(self) -> StateModel:
         method, features = self._recipe.method, self._data.features
         if method is BurnerMethod.PAPER:
-            return self._hmm(self.components[0], GaussianSettings(floor=1.0), states=3)
+            return self._fit_with_restarts(
+                self.components[0], GaussianSettings(floor=1.0), states=3
+            )
         if method is BurnerMethod.HANDCRAFTED:
             projection = rescaled(FeatureKind.HANDCRAFTED, features, deviation=1)
-            return self._hmm(projection, GaussianSettings(floor=0.01), states=3)
+            return self._fit_with_restarts(projection, GaussianSettings(floor=0.01), states=3)
         latent = rescaled(FeatureKind.LATENT, features)
         if method is BurnerMethod.CAE_HMM:
-            return self._hmm(latent, GaussianSettings(diagonal=True), states=3)
+            return self._fit_with_restarts(latent, GaussianSettings(diagonal=True), states=3)
         return StateModel(latent, CLUSTERINGS[method](latent(features), seed=self._recipe.seed))
 
-    def _unsupervised(self) -> StateModel:
+    def _fit_unsupervised(self) -> StateModel:
         """As many states as really look different: three, two or one."""
         for states in (3, 2, 1):
-            model = self._hmm(self.coarse_projection, COARSE_GAUSSIANS, states=states)
-            if are_distinct(self._data, self.decode(model), states):
+            model = self._fit_with_restarts(self.coarse_projection, COARSE_GAUSSIANS, states=states)
+            if states_are_distinct(self._data, self.decode(model), states):
                 break
         return model
 
-    def _guided(self, labels: NDArray[np.int8], guesses: NDArray[np.intp]) -> StateModel:
+    def _fit_guided(self, labels: NDArray[np.int8], guesses: NDArray[np.intp]) -> StateModel:
         """Spread the labels over the seconds that have none, then learn what tells them apart."""
         known = labels != UNLABELLED
         first_guess = np.where(known, labels, guesses)
-        names = tuple(s for s in FLAME_STATES if (first_guess == s).sum() >= MIN_OF_A_STATE)
+        names = tuple(
+            s for s in FLAME_STATES if (first_guess == s).sum() >= MIN_OBSERVATIONS_PER_STATE
+        )
         matches = first_guess[:, None] == np.array(names)
-        start = np.where(matches.any(axis=1), matches.argmax(axis=1), UNLABELLED)
-        known &= start != UNLABELLED
-        hints = np.where(known[:, None] & ~matches, np.log(WRONG_LABEL), 0.0)
-        model = self._fitted(self.coarse_projection, COARSE_GAUSSIANS, [start], hints)
+        initial = np.where(matches.any(axis=1), matches.argmax(axis=1), UNLABELLED)
+        known &= initial != UNLABELLED
+        label_log_probs = np.where(known[:, None] & ~matches, np.log(P_WRONG_LABEL), 0.0)
+        model = self._fit_from(self.coarse_projection, COARSE_GAUSSIANS, [initial], label_log_probs)
         if len(names) > 1:
-            spread = np.where(known, start, self.decode(model))
-            if len(np.unique(spread)) == len(names):
-                projection = self._with_flicker(30, 30).discriminating(self._data.features, spread)
-                model = self._fitted(
-                    projection, GaussianSettings(floor=0.01, pooling=0.5), [spread], hints
+            pseudo_labels = np.where(known, initial, self.decode(model))
+            if len(np.unique(pseudo_labels)) == len(names):
+                projection = self._with_flicker(30, 30).with_lda(self._data.features, pseudo_labels)
+                model = self._fit_from(
+                    projection,
+                    GaussianSettings(floor=0.01, pooling=0.5),
+                    [pseudo_labels],
+                    label_log_probs,
                 )
         return replace(model, names=names)
 
@@ -132,30 +139,39 @@ class StateLearner:
     def _flicker_components(self) -> Projection:
         return principal_components(FeatureKind.FLICKER, self._data.features, 30)[0]
 
-    def _hmm(self, projection: Projection, shape: GaussianSettings, *, states: int) -> StateModel:
+    def _fit_with_restarts(
+        self, projection: Projection, settings: GaussianSettings, *, states: int
+    ) -> StateModel:
         x = projection(self._data.features)
         seeds = self._rng.integers(2**31, size=RESTARTS if states > 1 else 1)
-        starts = [KMeans(states, n_init=1, random_state=seed).fit_predict(x) for seed in seeds]
+        initial_states = [
+            KMeans(states, n_init=1, random_state=seed).fit_predict(x) for seed in seeds
+        ]
         # k-means favours large clusters. A flame-out is short, so one start looks for it outright.
-        out = self._data.signal_thresholds.flameless(self._data.readings)
-        if states > 1 and MIN_OF_A_STATE <= out.sum() <= len(x) - MIN_OF_A_STATE:
-            starts.append(np.full(len(x), states - 1))
-            starts[-1][~out] = KMeans(states - 1, random_state=seeds[0]).fit_predict(x[~out])
-        return self._fitted(projection, shape, starts)
+        flame_out = self._data.signal_thresholds.flameless(self._data.readings)
+        if (
+            states > 1
+            and MIN_OBSERVATIONS_PER_STATE <= flame_out.sum() <= len(x) - MIN_OBSERVATIONS_PER_STATE
+        ):
+            initial_states.append(np.full(len(x), states - 1))
+            initial_states[-1][~flame_out] = KMeans(states - 1, random_state=seeds[0]).fit_predict(
+                x[~flame_out]
+            )
+        return self._fit_from(projection, settings, initial_states)
 
-    def _fitted(
+    def _fit_from(
         self,
         projection: Projection,
-        shape: GaussianSettings,
-        starts: list[NDArray[np.intp]],
-        hints: Floats | None = None,
+        settings: GaussianSettings,
+        initial_states: list[NDArray[np.intp]],
+        label_log_probs: Floats | None = None,
     ) -> StateModel:
         fit = fit_hmm(
             projection(self._data.features),
             self._data.lengths,
-            starts=starts,
-            shape=replace(shape, mixtures=self._recipe.mixtures),
+            initial_states=initial_states,
+            settings=replace(settings, mixtures=self._recipe.mixtures),
             rng=self._rng,
-            hints=hints,
+            label_log_probs=label_log_probs,
         )
         return StateModel(projection, fit)

@@ -12,7 +12,7 @@ from ml.readers.images import NEAR_BITS
 
 SLICE_BITS = 13
 MAX_PAIRS = 2_000_000
-SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+SEARCH_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 def duplicate_groups(fingerprints: Sequence[int], videos: Sequence[str]) -> NDArray[np.intp]:
@@ -43,7 +43,7 @@ def _near_pairs(
     for shift in range(0, 64, SLICE_BITS):
         our_keys, their_keys = ((each >> shift) % 2**SLICE_BITS for each in (ours, theirs))
         order = np.argsort(their_keys)
-        begins, ends = (np.searchsorted(their_keys[order], our_keys, side) for side in SIDES)
+        begins, ends = (np.searchsorted(their_keys[order], our_keys, side) for side in SEARCH_SIDES)
         # In parts of bounded size, since frames of one scene share most of their slices.
         for part in np.array_split(np.arange(len(ours)), (ends - begins).sum() // MAX_PAIRS + 1):
             counts = ends[part] - begins[part]

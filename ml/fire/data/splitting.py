@@ -10,7 +10,7 @@ from ml.fire.data.examples import Example, require_enough
 from ml.fire.data.near_duplicates import duplicate_groups, near_any
 from ml.labels import Split
 
-SHARES = {Split.TEST: 0.2, Split.VALIDATION: 0.15}
+HELD_OUT_SHARES = {Split.TEST: 0.2, Split.VALIDATION: 0.15}
 
 
 @dataclass(frozen=True)
@@ -24,25 +24,28 @@ def split_examples(examples: Sequence[Example], *, seed: int) -> Splits:
     """Keep the splits that the set came with, and make those that it lacks."""
     is_fire = np.array([example.is_fire for example in examples], dtype=bool)
     splits = np.array([example.split or Split.TRAIN for example in examples], dtype=object)
-    prints = np.array([example.fingerprint for example in examples], dtype=np.int64)
+    fingerprints = np.array([example.fingerprint for example in examples], dtype=np.int64)
     videos = np.array([example.video for example in examples], dtype=str)
-    groups = duplicate_groups(prints.tolist(), videos.tolist())
+    groups = duplicate_groups(fingerprints.tolist(), videos.tolist())
     # A picture that is labelled later must not carry a test image's twin into training.
     unplaced = np.array([example.split is None for example in examples], dtype=bool)
     splits[unplaced & np.isin(groups, groups[splits == Split.TEST])] = Split.TEST
-    learnt = is_fire[splits == Split.TRAIN]
-    require_enough(fire=int(learnt.sum()), non_fire=int((~learnt).sum()))
+    training_labels = is_fire[splits == Split.TRAIN]
+    require_enough(fire=int(training_labels.sum()), non_fire=int((~training_labels).sum()))
     # The test split ignores the seed, so that every version is scored on the same pictures.
-    for split, draw in ((Split.TEST, 0), (Split.VALIDATION, seed)):
+    for split, split_seed in ((Split.TEST, 0), (Split.VALIDATION, seed)):
         if not (splits == split).any():
             pool = np.flatnonzero(splits == Split.TRAIN)
             held = _hold_out(
-                groups[pool], is_fire[pool], SHARES[split], np.random.default_rng(draw)
+                groups[pool],
+                is_fire[pool],
+                HELD_OUT_SHARES[split],
+                np.random.default_rng(split_seed),
             )
             splits[pool[held]] = split
     training = splits == Split.TRAIN
     leaked = ~training & (videos != "") & np.isin(videos, videos[training])
-    leaked[~training] |= near_any(prints[~training].tolist(), prints[training].tolist())
+    leaked[~training] |= near_any(fingerprints[~training].tolist(), fingerprints[training].tolist())
     return Splits([Split(split) for split in splits], leaked)
 
 

@@ -61,22 +61,22 @@ def to_augmented_input(
         flipped = (torch.rand(len(pixels)) < 0.5).to(pixels.device)
         pixels[flipped] = pixels[flipped].flip(axis)
     with torch.autocast(pixels.device.type, enabled=False):
-        recoloured = _recoloured(pixels.flatten(1, 2))
+        recoloured = _colour_jitter(pixels.flatten(1, 2))
     return _normalised(recoloured.view_as(pixels).permute(0, 3, 1, 2), preprocessing)
 
 
-def _recoloured(colours: torch.Tensor) -> torch.Tensor:
+def _colour_jitter(colours: torch.Tensor) -> torch.Tensor:
     """(n, pixels, 3). All four changes are linear, so one matrix for each picture makes them."""
     count = len(colours)
     brightness, contrast, saturation = 1 + JITTER * (2 * torch.rand(3, count, 1, 1) - 1)
     angle = 2 * math.pi * HUE_JITTER * (2 * torch.rand(count, 1, 1) - 1)
-    same, to_grey = torch.eye(3), torch.tensor(LUMA)[:, None].expand(3, 3)
+    identity, to_grey = torch.eye(3), torch.tensor(LUMA)[:, None].expand(3, 3)
     # Hue turns about the line of greys, by Rodrigues' formula.
-    around = (same.roll(1, dims=1) - same.roll(-1, dims=1)) / math.sqrt(3)
-    turn = angle.cos() * same + angle.sin() * around + (1 - angle.cos()) / 3
-    mix = brightness * contrast * torch.lerp(to_grey, same, saturation) @ turn
-    lift = (brightness * (1 - contrast) * to_grey).to(colours.device)
-    offset = colours.mean(dim=1, keepdim=True) @ lift
+    cross_product = (identity.roll(1, dims=1) - identity.roll(-1, dims=1)) / math.sqrt(3)
+    hue_rotation = angle.cos() * identity + angle.sin() * cross_product + (1 - angle.cos()) / 3
+    mix = brightness * contrast * torch.lerp(to_grey, identity, saturation) @ hue_rotation
+    to_offset = (brightness * (1 - contrast) * to_grey).to(colours.device)
+    offset = colours.mean(dim=1, keepdim=True) @ to_offset
     return torch.baddbmm(offset, colours, mix.to(colours.device)).clamp_(0, 1)
 
 

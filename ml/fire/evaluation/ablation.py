@@ -32,24 +32,24 @@ def ablate(
     """Score each variant on the model's own ResNet34: alone, and under the paper's rule."""
     trainer = Trainer(training, model.recipe, checkpoint, model.preprocessing)
     at_alpha = model.only_in(model.precision, Calibration(Thresholds.at(model.recipe.alpha)))
-    papers = replace(at_alpha, ood_detector=None, probe=None)
+    paper_rule = replace(at_alpha, ood_detector=None, probe=None)
     reports = split_progress(progress, [0.1, 1, 1, 1])
     results = []
     for (name, parts), report in zip(VARIANTS.items(), reports, strict=True):
-        learning, testing = split_progress(report, [8 * len(training), len(test)])
+        training_report, test_report = split_progress(report, [8 * len(training), len(test)])
         second = (
             model.second
             if parts == OptionalBlocks()
-            else trainer.second_stage(model.first, learning, parts, stage=f"Training {name}")
+            else trainer.second_stage(model.first, training_report, parts, stage=f"Training {name}")
         )
-        variant = replace(papers, second=second)
+        variant = replace(paper_rule, second=second)
         decisions = classify(
             variant,
             test,
             thorough=True,
             keep_squares=True,
             feature_cache=trainer.feature_cache,
-            progress=testing,
+            progress=test_report,
         )
         scores = Evaluation(decisions, [example.is_fire for example in test]).summary()
         results.append(

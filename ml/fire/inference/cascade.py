@@ -19,7 +19,7 @@ from ml.fire.model import FireModel
 from ml.labels import Label
 from ml.progress import Report, silent
 
-DECIDED_TOGETHER = 64
+CASCADE_BATCH_SIZE = 64
 """So many that the few which are deferred still make a fair batch for the second stage."""
 
 
@@ -34,13 +34,13 @@ def classify(
 ) -> list[Decision]:
     """Decide on each picture. `thorough` also asks DualArchClassNet about all, for evaluation."""
     runner, decisions = NetworkRunner(model, feature_cache), []
-    wholes = chain.from_iterable(
+    whole_image_decisions = chain.from_iterable(
         _decide(model, runner.batch(group, keep_squares=keep_squares), thorough=thorough)
-        for group in batches(examples, DECIDED_TOGETHER)
+        for group in batches(examples, CASCADE_BATCH_SIZE)
     )
     for some in batches_with_progress(examples, "Deciding on each image", progress):
         decisions += [
-            _with_tiles(model, next(wholes), partial(runner.fire_in_tiles, example))
+            _with_tiles(model, next(whole_image_decisions), partial(runner.tile_log_odds, example))
             for example in some
         ]
     return decisions
@@ -50,7 +50,7 @@ def classify_frame(model: FireModel, image: Image.Image) -> Decision:
     """Decide on a live frame, as `classify` would on a frame of a file."""
     runner = NetworkRunner(model)
     (whole,) = _decide(model, runner.batch_of([image]))
-    return _with_tiles(model, whole, partial(runner.fire_in, image))
+    return _with_tiles(model, whole, partial(runner.tile_log_odds_of_image, image))
 
 
 def _decide(model: FireModel, batch: Batch, *, thorough: bool = False) -> list[Decision]:
@@ -59,21 +59,23 @@ def _decide(model: FireModel, batch: Batch, *, thorough: bool = False) -> list[D
     temperatures, rule = calibration.temperatures, model.decision_rule
     first = outputs["log_odds"].astype(float) / temperatures.first
     domains = partition(expit(first), calibration.thresholds)
-    evidence = outputs["evidence"].clip(min=0)
-    unfamiliar = np.zeros(len(outputs), dtype=bool)
+    cam = outputs["cam"].clip(min=0)
+    out_of_distribution = np.zeros(len(outputs), dtype=bool)
     if model.ood_detector and calibration.ood_threshold is not None:
-        unfamiliar = model.ood_detector.distance(outputs["embedding"]) > calibration.ood_threshold
-    deferred = unfamiliar | (domains == Domain.BOUNDARY)
+        out_of_distribution = (
+            model.ood_detector.distance(outputs["embedding"]) > calibration.ood_threshold
+        )
+    deferred = out_of_distribution | (domains == Domain.BOUNDARY)
 
     second, probe = np.full((2, len(outputs)), np.nan)
-    asked = deferred | thorough
-    second[asked] = batch.second_log_odds(asked) / temperatures.second
+    needs_second = deferred | thorough
+    second[needs_second] = batch.second_log_odds(needs_second) / temperatures.second
     final = np.where(deferred, second, first)
     if model.probe:
         features = batch.dino_features(deferred)
-        probe[deferred] = model.probe.of_features(features) / temperatures.probe
+        probe[deferred] = model.probe.log_odds(features) / temperatures.probe
         weight = np.where(
-            unfamiliar, rule.dual_arch_weight_out_of_distribution, rule.dual_arch_weight
+            out_of_distribution, rule.dual_arch_weight_out_of_distribution, rule.dual_arch_weight
         )
         final = np.where(deferred, weight * second + (1 - weight) * probe, first)
     p_fire = expit(final).tolist()
@@ -81,22 +83,22 @@ def _decide(model: FireModel, batch: Batch, *, thorough: bool = False) -> list[D
         Decision(
             p_fire=p_fire[n],
             domain=Domain.BOUNDARY if deferred[n] else Domain(domains[n]),
-            reason=_reason(unfamiliar=unfamiliar[n], deferred=deferred[n]),
+            reason=_reason(out_of_distribution=out_of_distribution[n], deferred=deferred[n]),
             needs_review=bool(deferred[n]) and rule.is_doubtful(p_fire[n]),
             p_first=float(expit(first[n])),
             p_second=_probability(second[n]),
             p_opinion=_probability(probe[n]),
             embedding_hash=embedding_hash(outputs["embedding"][n]),
-            heat=(255 * evidence[n] / (evidence[n].max() + 1e-9)).astype(np.uint8).tobytes(),
+            heat=(255 * cam[n] / (cam[n].max() + 1e-9)).astype(np.uint8).tobytes(),
         )
         for n in range(len(outputs))
     ]
 
 
-def _with_tiles(model: FireModel, whole: Decision, fire_in_tiles: Callable[[], float]) -> Decision:
+def _with_tiles(model: FireModel, whole: Decision, tile_log_odds: Callable[[], float]) -> Decision:
     if model.probe is None or whole.label is Label.FIRE:
         return whole
-    p_fire = float(expit(fire_in_tiles() / model.calibration.temperatures.probe))
+    p_fire = float(expit(tile_log_odds() / model.calibration.temperatures.probe))
     if p_fire < model.decision_rule.min_tile_p_fire:
         return whole
     return replace(
@@ -104,8 +106,8 @@ def _with_tiles(model: FireModel, whole: Decision, fire_in_tiles: Callable[[], f
     )
 
 
-def _reason(*, unfamiliar: bool, deferred: bool) -> Reason:
-    if unfamiliar:
+def _reason(*, out_of_distribution: bool, deferred: bool) -> Reason:
+    if out_of_distribution:
         return Reason.UNFAMILIAR
     return Reason.UNSURE if deferred else Reason.NONE
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 MIN_FRAMES = 3
 """A glint or a passing lamp fools one frame, and seldom three."""
-LONGEST_LULL_S = 4.5
+MAX_GAP_S = 4.5
 """A flame hidden for three samples running is still the same fire."""
 
 
@@ -19,7 +19,7 @@ def fire_events(fire_offsets_s: Iterable[float]) -> list[Event]:
     """Group the offsets of the frames, sampled once a second, that were decided to be fire."""
     runs: list[list[float]] = []
     for offset_s in sorted(fire_offsets_s):
-        if not runs or offset_s - runs[-1][-1] > LONGEST_LULL_S:
+        if not runs or offset_s - runs[-1][-1] > MAX_GAP_S:
             runs.append([])
         runs[-1].append(offset_s)
     return [Event(run[0], run[-1] + 1, len(run)) for run in runs if len(run) >= MIN_FRAMES]

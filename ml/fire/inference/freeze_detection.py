@@ -24,7 +24,7 @@ CLOCK_SHARE = 0.02
 """This much of a frozen picture may still change."""
 CODEC_NOISE = 3
 """Levels by which a frozen picture differs from one encoding to the next."""
-FAINT_SHARE = 0.15
+FAINT_CHANGE_SHARE = 0.15
 """Less of it than this then differs by even two levels."""
 
 RECENT_KEY_FRAMES = 4
@@ -41,26 +41,26 @@ NEAR_COPY_SHARE = 0.3
 """Pixels that may differ, as a share of those that differ from their neighbour."""
 VOTE_S = 20
 
-BLOCK = 16
-LEARN_S = 30
+BLOCK_SIDE = 16
+BASELINE_S = 30
 SETTLE_S = 10
 """An encoder takes this long to settle on a frozen picture, so newer key frames teach nothing."""
-CLEAR_NOISE = 2.5
+MIN_BASELINE_NOISE = 2.5
 """Below this, what differs between key frames may be only the encoder's rounding."""
-STOPPED_NOISE = 0.05
+STOPPED_NOISE_RATIO = 0.05
 """Of the learnt noise. A live camera's can fall to a tenth when its filter is switched on."""
-STOPPED_SHARE = 0.75
-SAME_LIGHT = 2
+STOPPED_BLOCK_SHARE = 0.75
+BRIGHTNESS_TOLERANCE = 2
 """Levels by which a block's mean may differ."""
-GRAIN_LOSS = 0.1
+MAX_TEXTURE_LOSS = 0.1
 """Of the learnt noise, squared. A live picture whose noise has gone loses about 0.5."""
 
 
 class _KeyFrame(NamedTuple):
     at: int
     green: Green
-    light: Levels
-    grain: Levels
+    block_brightness: Levels
+    texture: Levels
     noise: float
     """Levels of fine change since the last key frame, in blocks too quiet to hold motion."""
 
@@ -121,42 +121,44 @@ class FreezeDetector:
         self._key_frames.append(new := _measure(self._second, green, recent))
 
         before = self._before_noise_stopped or [
-            each for each in earlier if SETTLE_S <= new.at - each.at <= LEARN_S + 2 * SETTLE_S
+            each for each in earlier if SETTLE_S <= new.at - each.at <= BASELINE_S + 2 * SETTLE_S
         ]
         self._before_noise_stopped = before if _noise_stopped(new, recent, before) else []
 
 
 def _measure(at: int, green: Green, recent: list[_KeyFrame]) -> _KeyFrame:
     levels = green.astype(np.float32)
-    noise = np.quantile(_grain(levels - recent[-1].green), 0.25) ** 0.5 if recent else np.inf
-    return _KeyFrame(at, green, _block_means(levels), _grain(levels), float(noise))
+    noise = np.quantile(_texture(levels - recent[-1].green), 0.25) ** 0.5 if recent else np.inf
+    return _KeyFrame(at, green, _block_means(levels), _texture(levels), float(noise))
 
 
 def _noise_stopped(new: _KeyFrame, recent: list[_KeyFrame], before: list[_KeyFrame]) -> bool:
     """A frozen picture keeps its light and its grain. A live one loses its grain with its noise."""
-    if not before or before[-1].at - before[0].at < LEARN_S:
+    if not before or before[-1].at - before[0].at < BASELINE_S:
         return False
     noise = min(each.noise for each in before)
-    if noise < CLEAR_NOISE or new.green.shape != before[0].green.shape:
+    if noise < MIN_BASELINE_NOISE or new.green.shape != before[0].green.shape:
         return False
     changes = (_block_means(abs(new.green.astype(np.float32) - each.green)) for each in recent)
     kept = (
-        (abs(new.light - each.light) < SAME_LIGHT)
-        & (each.grain - new.grain < GRAIN_LOSS * noise**2)
+        (abs(new.block_brightness - each.block_brightness) < BRIGHTNESS_TOLERANCE)
+        & (each.texture - new.texture < MAX_TEXTURE_LOSS * noise**2)
         for each in before[:-1]  # the last may be the first without noise
     )
-    stopped = any(_share(change < STOPPED_NOISE * noise) > STOPPED_SHARE for change in changes)
+    stopped = any(
+        _share(change < STOPPED_NOISE_RATIO * noise) > STOPPED_BLOCK_SHARE for change in changes
+    )
     return stopped and any(_share(blocks) > 0.5 for blocks in kept)
 
 
-def _grain(levels: Levels) -> Levels:
+def _texture(levels: Levels) -> Levels:
     """For each block, the mean squared step between neighbours, to which noise adds."""
     return _block_means(np.diff(levels, prepend=levels[:, :1]) ** 2)
 
 
 def _block_means(levels: Levels) -> Levels:
-    rows, columns = (max(side // BLOCK, 1) for side in levels.shape)
-    whole = levels[: rows * BLOCK, : columns * BLOCK]
+    rows, columns = (max(side // BLOCK_SIDE, 1) for side in levels.shape)
+    whole = levels[: rows * BLOCK_SIDE, : columns * BLOCK_SIDE]
     return np.asarray(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), np.float32)
 
 
@@ -164,7 +166,7 @@ def _is_quiet(green: Green, earlier: Green) -> bool:
     if green.shape != earlier.shape:
         return False
     change = cv2.absdiff(green, earlier)
-    return _share(change > CODEC_NOISE) < CLOCK_SHARE and _share(change > 1) < FAINT_SHARE
+    return _share(change > CODEC_NOISE) < CLOCK_SHARE and _share(change > 1) < FAINT_CHANGE_SHARE
 
 
 def _is_exact_copy(green: Green, earlier: Green) -> bool:

@@ -21,7 +21,7 @@ from ml.fire.model import FireModel
 from ml.fire.networks import dinov2, resnet
 from ml.weights import cache_for_weights, digest
 
-NUMBER, DINO_FEATURES = np.dtype("f4"), np.dtype(("f4", 2 * dinov2.WIDTH))
+SCALAR, DINO_FEATURES = np.dtype("f4"), np.dtype(("f4", 2 * dinov2.WIDTH))
 
 Floats = NDArray[np.float32]
 
@@ -40,8 +40,8 @@ class NetworkRunner:
         return Batch(
             self,
             keys,
-            lambda which: read_squares(
-                [examples[n] for n in which], self.model.preprocessing, kept
+            lambda indices: read_squares(
+                [examples[n] for n in indices], self.model.preprocessing, kept
             ),
         )
 
@@ -51,29 +51,31 @@ class NetworkRunner:
         return Batch(
             NetworkRunner(self.model),
             keys,
-            lambda which: np.stack([square(images[n], self.model.preprocessing) for n in which]),
+            lambda indices: np.stack(
+                [square(images[n], self.model.preprocessing) for n in indices]
+            ),
         )
 
-    def fire_in_tiles(self, example: Example) -> float:
-        """The same as `fire_in`. Frames of video are always tiled, and photographs if large."""
+    def tile_log_odds(self, example: Example) -> float:
+        """The highest log odds of fire in any tile. A small photograph is not tiled: -inf."""
         tiling = self.model.tiling
         if not example.video and min(example.size()) < tiling.min_photograph_side:
             return -np.inf
 
         def run(_: list[int]) -> Floats:
             image = example.read(at_least=max(tiling.scales) * self.model.preprocessing.side)
-            return np.array([self.fire_in(image)], NUMBER)
+            return np.array([self.tile_log_odds_of_image(image)], SCALAR)
 
-        return float(self._tiles_cache.get_or_compute([example.key], run, NUMBER)[0])
+        return float(self._tiles_cache.get_or_compute([example.key], run, SCALAR)[0])
 
-    def fire_in(self, image: Image.Image) -> float:
+    def tile_log_odds_of_image(self, image: Image.Image) -> float:
         """DINOv2's greatest log odds of fire, among the tiles that ResNet34 calls fire."""
         assert self.model.probe is not None
         batch = self.batch_of(
             [image.crop(box) for box in tiles.candidate_tiles(image, self.model.tiling)]
         )
         features = batch.dino_features(batch.first_stage_outputs()["log_odds"] > 0)
-        return float(self.model.probe.of_features(features).max(initial=-np.inf))
+        return float(self.model.probe.log_odds(features).max(initial=-np.inf))
 
     @cached_property
     def first_cache(self) -> FeatureCache:
@@ -113,74 +115,74 @@ class Batch:
         self._maps: dict[int, torch.Tensor] = {}
 
     def first_stage_outputs(self) -> NDArray[np.void]:
-        """ResNet34's `log_odds`, its `embedding`, and what each place adds as `evidence`."""
+        """A record per image: ResNet34's `log_odds`, `embedding` (512,) and `cam` (7, 7)."""
         grid = (math.ceil(self._model.preprocessing.side / resnet.STRIDE),) * 2
         dtype = np.dtype(
-            [("log_odds", "f4"), ("embedding", "f4", resnet.CHANNELS), ("evidence", "f4", grid)]
+            [("log_odds", "f4"), ("embedding", "f4", resnet.CHANNELS), ("cam", "f4", grid)]
         )
 
-        def run(which: list[int]) -> NDArray[np.void]:
-            maps, first = self._maps_of(which).float(), self._model.first
-            rows = np.zeros(len(which), dtype)
+        def run(indices: list[int]) -> NDArray[np.void]:
+            maps, first = self._maps_of(indices).float(), self._model.first
+            rows = np.zeros(len(indices), dtype)
             with torch.autocast(maps.device.type, enabled=False):
                 rows["log_odds"] = _floats(first.head(maps))
                 rows["embedding"] = _floats(maps.mean(dim=(2, 3)))
-                rows["evidence"] = _floats(first.evidence(maps))
+                rows["cam"] = _floats(first.class_activation_map(maps))
             return rows
 
         return self._get_or_compute(self._runner.first_cache, True, run, dtype)
 
-    def second_log_odds(self, asked: NDArray[np.bool_] | bool = True) -> Floats:
-        def run(which: list[int]) -> Floats:
-            return _floats(self._model.second(self._inputs_of(which), self._maps_of(which)))
+    def second_log_odds(self, mask: NDArray[np.bool_] | bool = True) -> Floats:
+        def run(indices: list[int]) -> Floats:
+            return _floats(self._model.second(self._inputs_of(indices), self._maps_of(indices)))
 
-        return self._get_or_compute(self._runner.second_cache, asked, run, NUMBER)
+        return self._get_or_compute(self._runner.second_cache, mask, run, SCALAR)
 
-    def dino_features(self, asked: NDArray[np.bool_] | bool = True) -> Floats:
-        def run(which: list[int]) -> Floats:
+    def dino_features(self, mask: NDArray[np.bool_] | bool = True) -> Floats:
+        def run(indices: list[int]) -> Floats:
             assert self._model.probe is not None
-            return _floats(self._model.probe.network(self._inputs_of(which)))
+            return _floats(self._model.probe.network(self._inputs_of(indices)))
 
-        return self._get_or_compute(self._runner.dino_cache, asked, run, DINO_FEATURES)
+        return self._get_or_compute(self._runner.dino_cache, mask, run, DINO_FEATURES)
 
     def _get_or_compute(
         self,
         feature_cache: FeatureCache,
-        asked: NDArray[np.bool_] | bool,
+        mask: NDArray[np.bool_] | bool,
         run: Callable[[list[int]], NDArray[Any]],
         dtype: np.dtype[np.generic],
     ) -> NDArray[Any]:
-        places = np.flatnonzero(np.broadcast_to(asked, len(self._keys))).tolist()
+        selected = np.flatnonzero(np.broadcast_to(mask, len(self._keys))).tolist()
 
         def compute(missing: list[int]) -> NDArray[Any]:
-            return np.concatenate([run([places[n] for n in some]) for some in batches(missing)])
+            return np.concatenate([run([selected[n] for n in some]) for some in batches(missing)])
 
-        with self._running():
-            return feature_cache.get_or_compute([self._keys[n] for n in places], compute, dtype)
+        with self._inference_mode():
+            return feature_cache.get_or_compute([self._keys[n] for n in selected], compute, dtype)
 
-    def _inputs_of(self, which: list[int]) -> torch.Tensor:
+    def _inputs_of(self, indices: list[int]) -> torch.Tensor:
         return _gathered(
-            self._inputs, which, lambda new: to_input(self._read(new), self._model.preprocessing)
+            self._inputs, indices, lambda new: to_input(self._read(new), self._model.preprocessing)
         )
 
-    def _maps_of(self, which: list[int]) -> torch.Tensor:
+    def _maps_of(self, indices: list[int]) -> torch.Tensor:
         return _gathered(
-            self._maps, which, lambda new: self._model.resnet_map(self._inputs_of(new))
+            self._maps, indices, lambda new: self._model.resnet_map(self._inputs_of(new))
         )
 
     @contextmanager
-    def _running(self) -> Iterator[None]:
+    def _inference_mode(self) -> Iterator[None]:
         compute = replace(Compute.detect(), bfloat16=self._model.precision.bfloat16)
         with torch.inference_mode(), compute.autocast():
             yield
 
 
 def _gathered(
-    known: dict[int, torch.Tensor], which: list[int], make: Callable[[list[int]], torch.Tensor]
+    known: dict[int, torch.Tensor], indices: list[int], make: Callable[[list[int]], torch.Tensor]
 ) -> torch.Tensor:
-    if new := [n for n in which if n not in known]:
+    if new := [n for n in indices if n not in known]:
         known.update(zip(new, torch.split(make(new), 1), strict=True))
-    return torch.cat([known[n] for n in which]).contiguous(memory_format=torch.channels_last)
+    return torch.cat([known[n] for n in indices]).contiguous(memory_format=torch.channels_last)
 
 
 def _floats(values: torch.Tensor) -> Floats:

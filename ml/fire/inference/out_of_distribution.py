@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Embeddings = NDArray[np.float32]
 """(n, 512): ResNet34's pooled features."""
 
-FAMILIAR_SHARE = 0.93
+IN_DISTRIBUTION_SHARE = 0.93
 """The limit is set where this share of the validation images count as familiar."""
 
 
@@ -22,20 +22,20 @@ class OutOfDistributionDetector:
     """The distance is taken to this nearest training image: 5 is the fifth nearest."""
 
     @classmethod
-    def learn(cls, training: Embeddings) -> Self:
+    def fit(cls, training: Embeddings) -> Self:
         centre = training.mean(axis=0)
-        return cls(centre, _directions(training - centre))
+        return cls(centre, _unit_vectors(training - centre))
 
     def distance(self, embeddings: Embeddings) -> NDArray[np.float32]:
         """The cosine distance from each image to the training images."""
-        similarity = _directions(embeddings - self.centre) @ self.known.T
+        similarity = _unit_vectors(embeddings - self.centre) @ self.known.T
         rank = min(self.neighbour, len(self.known))
         return np.asarray(1 - np.partition(similarity, -rank, axis=1)[:, -rank])
 
-    def limit_for(self, validation: Embeddings) -> float:
+    def threshold_for(self, validation: Embeddings) -> float:
         """The distance beyond which an image is unfamiliar."""
-        return float(np.float32(np.quantile(self.distance(validation), FAMILIAR_SHARE)))
+        return float(np.float32(np.quantile(self.distance(validation), IN_DISTRIBUTION_SHARE)))
 
 
-def _directions(vectors: Embeddings) -> Embeddings:
+def _unit_vectors(vectors: Embeddings) -> Embeddings:
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9))

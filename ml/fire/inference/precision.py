@@ -9,7 +9,7 @@ from ml.device import Compute
 from ml.fire.inference.decisions import Decision, Reason
 from ml.labels import Label
 
-LEAST_AGREEMENT = 0.995
+MIN_AGREEMENT = 0.995
 MIN_TO_CHECK = 30
 """Validation images. Agreement on fewer would show too little."""
 
@@ -86,4 +86,4 @@ class Agreement:
 
     @property
     def passed(self) -> bool:
-        return self.same >= LEAST_AGREEMENT * self.images and not self.fires_lost
+        return self.same >= MIN_AGREEMENT * self.images and not self.fires_lost

@@ -10,8 +10,8 @@ def review_priority(decision: Decision) -> float:
     Within each, the one whose answer is nearest a toss-up, or that the networks most disagree on.
     """
     scores = (decision.p_first, decision.p_second, decision.p_opinion)
-    asked = [p for p in scores if p is not None] if decision.domain is Domain.BOUNDARY else [0.0]
-    uncertainty, disagreement = 1 - abs(2 * decision.p_fire - 1), max(asked) - min(asked)
+    computed = [p for p in scores if p is not None] if decision.domain is Domain.BOUNDARY else [0.0]
+    uncertainty, disagreement = 1 - abs(2 * decision.p_fire - 1), max(computed) - min(computed)
     return (
         decision.needs_review
         + (decision.domain is Domain.BOUNDARY)

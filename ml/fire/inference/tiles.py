@@ -46,13 +46,13 @@ def candidate_tiles(image: Image.Image, tiling: Tiling) -> list[Box]:
             for size in colour.shape
         )
         # Weighted to the middle, so that the flame is framed and not cut by an edge.
-        framing = np.outer(*[np.hanning(side + 2)[1:-1]] * 2)
+        window = np.outer(*[np.hanning(side + 2)[1:-1]] * 2)
         scored = []
         for top in rows:
             for left in columns:
                 tile = colour[top : top + side, left : left + side]
-                if tile.shape == framing.shape and (tile > 0).mean() >= tiling.min_flame_share:
-                    scored.append(((tile * framing).sum(), left, top))
+                if tile.shape == window.shape and (tile > 0).mean() >= tiling.min_flame_share:
+                    scored.append(((tile * window).sum(), left, top))
         for _, left, top in sorted(scored, reverse=True)[: tiling.tiles_per_scale]:
             boxes.append(
                 (left * shrink, top * shrink, (left + side) * shrink, (top + side) * shrink)

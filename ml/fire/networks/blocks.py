@@ -12,9 +12,12 @@ def activation(channels: int) -> nn.Sequential:
     return nn.Sequential(nn.BatchNorm2d(channels), PReLU(channels))
 
 
-def convolution(into: int, out: int, size: int = 3, *, stride: int = 1) -> nn.Sequential:
+def convolution(
+    in_channels: int, out_channels: int, size: int = 3, *, stride: int = 1
+) -> nn.Sequential:
     return nn.Sequential(
-        nn.Conv2d(into, out, size, stride, padding=size // 2, bias=False), activation(out)
+        nn.Conv2d(in_channels, out_channels, size, stride, padding=size // 2, bias=False),
+        activation(out_channels),
     )
 
 
@@ -76,9 +79,9 @@ class CBAM(nn.Module):
 class CoordConv(nn.Module):
     """A convolution that is also told each pixel's row and column, from -1 to 1."""
 
-    def __init__(self, into: int, out: int) -> None:
+    def __init__(self, in_channels: int, out_channels: int) -> None:
         super().__init__()
-        self.mix = convolution(into + 2, out, size=1)
+        self.mix = convolution(in_channels + 2, out_channels, size=1)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         axes = [torch.linspace(-1, 1, size, device=x.device, dtype=x.dtype) for size in x.shape[2:]]
@@ -90,11 +93,16 @@ class CoordConv(nn.Module):
 class FRS(nn.Module):
     """Feature refinement structure, Equations 3 and 4. Unrefined, it only pools and projects."""
 
-    def __init__(self, into: int, out: int, *, refined: bool = True) -> None:
+    def __init__(self, in_channels: int, out_channels: int, *, refined: bool = True) -> None:
         super().__init__()
-        self.reduce = nn.Sequential(nn.MaxPool2d(2), convolution(into, out, size=1))
+        self.reduce = nn.Sequential(nn.MaxPool2d(2), convolution(in_channels, out_channels, size=1))
         self.refine = (
-            nn.Sequential(convolution(out, out), convolution(out, out, size=1)) if refined else None
+            nn.Sequential(
+                convolution(out_channels, out_channels),
+                convolution(out_channels, out_channels, size=1),
+            )
+            if refined
+            else None
         )
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:

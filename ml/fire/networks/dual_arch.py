@@ -10,7 +10,7 @@ from ml.fire.networks import resnet
 from ml.fire.networks.blocks import CBAM, DAB, ECA, FRS, CoordConv, activation, convolution
 from ml.fire.recipe import OptionalBlocks
 
-FUSED = 64
+FUSED_CHANNELS = 64
 """Channels of ResNet34's map that are joined in."""
 
 
@@ -33,8 +33,8 @@ class DualArchClassNet(nn.Module):
         self.first_block = nn.Sequential(
             *(DAB(64, dilation) for dilation in (2, 2)), ECA(64) if parts.eca else nn.Identity()
         )
-        self.adapt = convolution(resnet.CHANNELS, FUSED, size=1)
-        joined = 64 + 64 + 3 + FUSED
+        self.adapt = convolution(resnet.CHANNELS, FUSED_CHANNELS, size=1)
+        joined = 64 + 64 + 3 + FUSED_CHANNELS
         self.second_down = nn.Sequential(activation(joined), convolution(joined, 128, stride=2))
         self.second_block = nn.Sequential(
             *(DAB(128, dilation) for dilation in (4, 4, 8, 8)),

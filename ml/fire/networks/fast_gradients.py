@@ -11,7 +11,7 @@ class PReLU(nn.PReLU):
     """PyTorch's own backward pass is not vectorised."""
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        if not _learning_on_a_cpu(input):
+        if not _needs_cpu_gradient(input):
             return super().forward(input)
         return _PReLU.apply(input, self.weight.to(input.dtype))  # type: ignore[no-any-return]
 
@@ -24,13 +24,13 @@ class DepthwiseLine(nn.Conv2d):
         super().__init__(channels, channels, size, 1, padding, dilation, channels, bias=False)
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        if self.dilation[0] == 1 or not _learning_on_a_cpu(input):
+        if self.dilation[0] == 1 or not _needs_cpu_gradient(input):
             return super().forward(input)
         weight = self.weight.to(input.dtype)
         return _DepthwiseLine.apply(input, weight, self.padding)  # type: ignore[no-any-return]
 
 
-def _learning_on_a_cpu(x: torch.Tensor) -> bool:
+def _needs_cpu_gradient(x: torch.Tensor) -> bool:
     return x.is_cpu and torch.is_grad_enabled()
 
 
@@ -41,8 +41,8 @@ class _PReLU(torch.autograd.Function):
         return functional.prelu(x, slopes)
 
     @staticmethod
-    def backward(ctx: Any, *given: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        (x, slopes), (gradient,) = ctx.saved_tensors, given
+    def backward(ctx: Any, *grad_outputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        (x, slopes), (gradient,) = ctx.saved_tensors, grad_outputs
         above = torch.ops.aten.threshold_backward(gradient, x, 0)
         below = gradient - above
         return above.addcmul_(below, slopes.view(-1, 1, 1)), below.mul_(x).sum(dim=(0, 2, 3))
@@ -58,15 +58,15 @@ class _DepthwiseLine(torch.autograd.Function):
         return functional.conv2d(x, taps, None, 1, padding, max(padding), len(taps))
 
     @staticmethod
-    def backward(ctx: Any, *given: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None]:
-        (x, taps), (gradient,), (down, across) = ctx.saved_tensors, given, ctx.padding
+    def backward(ctx: Any, *grad_outputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None]:
+        (x, taps), (gradient,), (down, across) = ctx.saved_tensors, grad_outputs, ctx.padding
         dilation, axis = max(down, across), 2 if down else 3
-        of_x = functional.conv2d(
+        grad_x = functional.conv2d(
             gradient, taps.flip(axis), None, 1, ctx.padding, dilation, len(taps)
         )
         padded = functional.pad(x, (across, across, down, down))
-        of_taps = [
+        grad_taps = [
             (gradient * padded.narrow(axis, tap * dilation, x.shape[axis])).sum(dim=(0, 2, 3))
             for tap in range(3)
         ]
-        return of_x, torch.stack(of_taps, dim=1).view_as(taps), None
+        return grad_x, torch.stack(grad_taps, dim=1).view_as(taps), None

@@ -27,13 +27,13 @@ class LinearProbe:
         return cls(network, np.zeros(2 * WIDTH, np.float32), np.zeros(1, np.float32))
 
     @classmethod
-    def learn(cls, network: Dinov2, features: Floats, is_fire: NDArray[np.bool_]) -> Self:
+    def fit(cls, network: Dinov2, features: Floats, is_fire: NDArray[np.bool_]) -> Self:
         fitted = LogisticRegression(C=C, class_weight="balanced", max_iter=1000)
         fitted.fit(features, is_fire)
         return cls(
             network, fitted.coef_[0].astype(np.float32), fitted.intercept_.astype(np.float32)
         )
 
-    def of_features(self, features: Floats) -> Floats:
+    def log_odds(self, features: Floats) -> Floats:
         """The log odds of fire."""
         return features @ self.weights + self.bias

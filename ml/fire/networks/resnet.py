@@ -64,7 +64,7 @@ class FirstStage(nn.Module):
         logits: torch.Tensor = self.resnet.fc(features.mean(dim=(2, 3))).float()
         return logits[:, 1] - logits[:, 0]
 
-    def evidence(self, features: torch.Tensor) -> torch.Tensor:
+    def class_activation_map(self, features: torch.Tensor) -> torch.Tensor:
         """(n, 7, 7): what each place adds to the log odds of fire (Zhou et al., 2016)."""
         weights = self.resnet.fc.weight
         return torch.einsum("nchw,c->nhw", features, weights[1] - weights[0])

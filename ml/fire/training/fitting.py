@@ -27,7 +27,7 @@ from ml.fire.training.validation import Validated, validate
 from ml.pretrained import DINOV2_SMALL, RESNET34
 from ml.progress import Report, silent, split_progress
 
-MAX_OF_A_CLASS = 2500
+MAX_PER_CLASS = 2500
 """Of the training images, for the out-of-distribution detector and the linear probe."""
 
 
@@ -66,13 +66,13 @@ def fit(
         else None
     )
     plan, count = recipe.plan, len(training)
-    learnt = sample_each_class(training, at_most=MAX_OF_A_CLASS)
-    first_report, second_report, measuring, validating = split_progress(
+    sampled = sample_each_class(training, at_most=MAX_PER_CLASS)
+    first_report, second_report, extracting, validating = split_progress(
         progress,
         [
             plan.first.epochs_for(count) * count * (3 - 0.5 * plan.frozen_layers),
             plan.second.epochs_for(count) * count * 2,
-            (len(learnt) + len(validation)) * (2 if dino else 0.4),
+            (len(sampled) + len(validation)) * (2 if dino else 0.4),
             len(validation) * 2.5,
         ],
     )
@@ -91,13 +91,20 @@ def fit(
         activation_stats=trainer.activation_stats(first) if Precision.INT8 in precisions else {},
     )
 
-    seen = [*learnt, *validation]
-    embeddings, features = _extract_features(model, seen, trainer.feature_cache, measuring)
-    is_fire, own = np.array([example.is_fire for example in seen]), slice(len(learnt))
+    examined = [*sampled, *validation]
+    embeddings, features = _extract_features(model, examined, trainer.feature_cache, extracting)
+    is_fire, training_rows = (
+        np.array([example.is_fire for example in examined]),
+        slice(len(sampled)),
+    )
     if guarded:
-        probe = LinearProbe.learn(dino, features[own], is_fire[own]) if dino else None
+        probe = (
+            LinearProbe.fit(dino, features[training_rows], is_fire[training_rows]) if dino else None
+        )
         model = replace(
-            model, ood_detector=OutOfDistributionDetector.learn(embeddings[own]), probe=probe
+            model,
+            ood_detector=OutOfDistributionDetector.fit(embeddings[training_rows]),
+            probe=probe,
         )
     validated = validate(model, validation, trainer.feature_cache, validating)
     # DINOv2's features, where there are any, find more wrong labels: they never learnt them.
@@ -110,7 +117,7 @@ def fit(
         model=validated.model,
         error_bounds=validated.error_bounds,
         agreements=validated.agreements,
-        example_stats=dict(zip(seen, example_stats, strict=True)),
+        example_stats=dict(zip(examined, example_stats, strict=True)),
     )
 
 

@@ -18,5 +18,7 @@ def label_error_probabilities(
     if folds < 2:
         return np.zeros(len(is_fire))
     classifier = LogisticRegression(C=C, class_weight="balanced", max_iter=1000)
-    chances = cross_val_predict(classifier, features, is_fire, cv=folds, method="predict_proba")
-    return np.asarray(np.where(is_fire, chances[:, 0], chances[:, 1]))
+    probabilities = cross_val_predict(
+        classifier, features, is_fire, cv=folds, method="predict_proba"
+    )
+    return np.asarray(np.where(is_fire, probabilities[:, 0], probabilities[:, 1]))

@@ -12,11 +12,11 @@ def fit_temperature(log_odds: NDArray[np.floating], is_fire: NDArray[np.bool_]) 
     """What to divide log odds by, so that the probabilities come true on these examples."""
     counts = np.where(is_fire, is_fire.sum(), (~is_fire).sum())
     # Platt's softened targets: a validation set without a mistake does not justify certainty.
-    right = (counts + 1) / (counts + 2)
-    towards_label = np.where(is_fire, log_odds, -log_odds)
+    targets = (counts + 1) / (counts + 2)
+    margins = np.where(is_fire, log_odds, -log_odds)
 
     def loss(log_temperature: float) -> float:
-        scaled = towards_label / math.exp(log_temperature)
-        return -float(np.mean(right * log_expit(scaled) + (1 - right) * log_expit(-scaled)))
+        scaled = margins / math.exp(log_temperature)
+        return -float(np.mean(targets * log_expit(scaled) + (1 - targets) * log_expit(-scaled)))
 
     return math.exp(minimize_scalar(loss, bounds=(-2, 3), method="bounded").x)

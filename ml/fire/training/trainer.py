@@ -78,8 +78,10 @@ class Trainer:
 
         schedule = self.recipe.plan.second
         # The same recipe gives another ResNet34 on another device, so its weights are a cause.
-        teacher = digest(export_weights(first))
-        self._train(network, log_odds, schedule, stage, progress, cause=(parts, teacher))
+        first_stage_digest = digest(export_weights(first))
+        self._train(
+            network, log_odds, schedule, stage, progress, also_keyed_by=(parts, first_stage_digest)
+        )
         return network
 
     def activation_stats(self, first: FirstStage, layers: int = LAYERS) -> Arrays:
@@ -104,7 +106,7 @@ class Trainer:
         schedule: Schedule,
         stage: str,
         progress: Report,
-        cause: object = None,
+        also_keyed_by: object = None,
     ) -> None:
         recipe = self.recipe
         # By content, so that the result does not depend on what the files are called.
@@ -123,7 +125,14 @@ class Trainer:
             )
 
         data = [(example.key, example.is_fire) for example in examples]
-        causes = (data, recipe.plan, recipe.seed, recipe.pretrained, self.preprocessing, cause)
+        dependencies = (
+            data,
+            recipe.plan,
+            recipe.seed,
+            recipe.pretrained,
+            self.preprocessing,
+            also_keyed_by,
+        )
         train(
             network,
             batch_loss,
@@ -132,5 +141,5 @@ class Trainer:
             seed=recipe.seed,
             stage=stage,
             progress=progress,
-            checkpoint=self.checkpoint and self.checkpoint.keyed_by(*causes),
+            checkpoint=self.checkpoint and self.checkpoint.keyed_by(*dependencies),
         )

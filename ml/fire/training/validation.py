@@ -68,18 +68,21 @@ def _final_labels(
 def _calibrate(
     runner: NetworkRunner, examples: Sequence[Example], progress: Report
 ) -> tuple[Calibration, ErrorBounds]:
-    model, firsts, seconds, probes = runner.model, [], [], []
+    model, first_outputs, second_scores, probe_scores = runner.model, [], [], []
     for some in batches_with_progress(examples, f"Calibrating in {model.precision}", progress):
         batch = runner.batch(some, keep_squares=True)
-        firsts.append(batch.first_stage_outputs())
-        seconds.append(batch.second_log_odds())
+        first_outputs.append(batch.first_stage_outputs())
+        second_scores.append(batch.second_log_odds())
         if model.probe:
-            probes.append(model.probe.of_features(batch.dino_features()))
-    outputs, is_fire = np.concatenate(firsts), np.array([example.is_fire for example in examples])
+            probe_scores.append(model.probe.log_odds(batch.dino_features()))
+    outputs, is_fire = (
+        np.concatenate(first_outputs),
+        np.array([example.is_fire for example in examples]),
+    )
     temperatures = Temperatures(
         first=fit_temperature(outputs["log_odds"], is_fire),
-        second=fit_temperature(np.concatenate(seconds), is_fire),
-        probe=fit_temperature(np.concatenate(probes), is_fire) if probes else 1.0,
+        second=fit_temperature(np.concatenate(second_scores), is_fire),
+        probe=fit_temperature(np.concatenate(probe_scores), is_fire) if probe_scores else 1.0,
     )
     recipe, p_fire = model.recipe, expit(outputs["log_odds"].astype(float) / temperatures.first)
     missed, false_alarms = (
@@ -92,6 +95,6 @@ def _calibrate(
     calibration = Calibration(
         Thresholds(fire=false_alarms.threshold, non_fire=missed.threshold),
         temperatures,
-        model.ood_detector.limit_for(outputs["embedding"]) if model.ood_detector else None,
+        model.ood_detector.threshold_for(outputs["embedding"]) if model.ood_detector else None,
     )
     return calibration, {Label.FIRE: missed, Label.NON_FIRE: false_alarms}

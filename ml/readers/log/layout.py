@@ -9,14 +9,14 @@ from itertools import zip_longest
 from ml.errors import InputError
 from ml.readers.log import headings
 from ml.readers.log.numbers import is_number
-from ml.readers.log.timestamps import CLOCK, counted_time, is_whole_day, written_time
+from ml.readers.log.timestamps import CLOCK, is_whole_day, numeric_time, written_time
 from ml.readers.log.units import split_unit
 from ml.readers.tables import Row
 
 DATED_TITLE_ROWS = 3
 """The most rows above a header that may hold a date, as a report's period does."""
 
-Test = Callable[[str], object]
+CellTest = Callable[[str], object]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,25 +39,25 @@ class Layout:
     header: Row
     first_data_row: int
     columns: list[Column]
-    counted_times: bool
+    numeric_times: bool
     """Whether times are Excel day numbers or epoch counts."""
 
 
 def find_layout(sample: Sequence[Row]) -> Layout:
     rows = _rectangular(sample)
-    top = _top(rows)
+    top = _header_row(rows)
     times, is_time = _time_columns(rows[top:])
     first = top + _first_data_row(rows[top:], times, is_time)
     data = [row for row in rows[first:] if any(is_time(row[column]) for column in times)]
     used = [c for c in range(len(rows[0])) if c not in times and any(row[c] for row in data)]
     header, units = headings.names_and_units(rows[:first], times[0], used, len(rows[0]))
     clocks = _columns_of(data, CLOCK.fullmatch)
-    stamps = _stamps(data, times, clocks)
+    stamps = _timestamp_columns(data, times, clocks)
     others = [c for c in range(len(header)) if c not in times and c not in clocks]
-    columns = _long_form(header, data, stamps[0], others) or _titled(
+    columns = _long_form(header, data, stamps[0], others) or _with_unique_names(
         _wide_form(header, units, data, stamps, others), header, rows[:first]
     )
-    return Layout(header, first, columns, is_time is counted_time)
+    return Layout(header, first, columns, is_time is numeric_time)
 
 
 def _rectangular(sample: Sequence[Row]) -> list[Row]:
@@ -65,14 +65,14 @@ def _rectangular(sample: Sequence[Row]) -> list[Row]:
     return [[cell.strip() for cell in row] for row in zip(*columns, strict=True)]
 
 
-def _top(rows: list[Row]) -> int:
+def _header_row(rows: list[Row]) -> int:
     """The row of a header that is plainly one, so that the dates in titles can be left out."""
     dated = 0
     for number, row in enumerate(rows):
         below = rows[number + 1 : number + headings.HEADER_ROWS]
         if any(
             headings.is_header(row, c)
-            and any(written_time(r[c]) or counted_time(r[c]) for r in below)
+            and any(written_time(r[c]) or numeric_time(r[c]) for r in below)
             for c in range(len(row))
         ):
             return number
@@ -82,28 +82,28 @@ def _top(rows: list[Row]) -> int:
     return 0
 
 
-def _time_columns(rows: list[Row]) -> tuple[list[int], Test]:
+def _time_columns(rows: list[Row]) -> tuple[list[int], CellTest]:
     def dated(cell: str) -> bool:
         return bool(written_time(cell)) and not CLOCK.fullmatch(cell)
 
-    def most(columns: list[int], test: Test) -> int:
+    def most(columns: list[int], test: CellTest) -> int:
         return max((sum(bool(test(row[c])) for row in rows) for c in columns), default=0)
 
     written = _columns_of(rows, dated)
-    counts = _columns_of(rows, counted_time)
+    counts = _columns_of(rows, numeric_time)
     named = [c for c in counts if any(headings.TIME.search(row[c]) for row in rows)]
     # Over a column of counts, the only written dates may be those of the title.
-    if written and 2 * most(written, dated) > most(named, counted_time):
+    if written and 2 * most(written, dated) > most(named, numeric_time):
         return written, dated
     if times := named or [c for c in counts if c == 0]:
-        return times, counted_time
+        return times, numeric_time
     raise InputError(
         "No column holds dates and times. A log needs a time stamp, such as 2025-03-17 14:00:00, "
         "beside each value, with commas, semicolons or tabs between them."
     )
 
 
-def _columns_of(rows: Sequence[Row], test: Test) -> list[int]:
+def _columns_of(rows: Sequence[Row], test: CellTest) -> list[int]:
     """The columns where `test` mostly holds. A date in a title or a footer makes none."""
     found = [(n, c) for n, row in enumerate(rows) for c, x in enumerate(row) if x and test(x)]
     hits, last = Counter(c for _, c in found), {c: n for n, c in found}
@@ -115,7 +115,9 @@ def _columns_of(rows: Sequence[Row], test: Test) -> list[int]:
     )
 
 
-def _stamps(data: list[Row], times: list[int], clocks: list[int]) -> list[tuple[int, ...]]:
+def _timestamp_columns(
+    data: list[Row], times: list[int], clocks: list[int]
+) -> list[tuple[int, ...]]:
     """Dates take their time of day from the nearest clock, or yield to a full stamp beside them."""
     days = [t for t in times if all(is_whole_day(row[t]) for row in data if row[t])]
     stamps: list[tuple[int, ...]] = []
@@ -128,7 +130,7 @@ def _stamps(data: list[Row], times: list[int], clocks: list[int]) -> list[tuple[
     return stamps
 
 
-def _first_data_row(rows: list[Row], times: list[int], is_time: Test) -> int:
+def _first_data_row(rows: list[Row], times: list[int], is_time: CellTest) -> int:
     timed = [any(is_time(row[column]) for column in times) for row in rows]
     first = next(
         (
@@ -214,7 +216,7 @@ def _wide_form(
     return columns
 
 
-def _titled(columns: list[Column], header: Row, above: list[Row]) -> list[Column]:
+def _with_unique_names(columns: list[Column], header: Row, above: list[Row]) -> list[Column]:
     """Give each column a name of its own, where its heading only says "Value" or is repeated."""
     above = [row for row in above if row is not header]
     plain = [column for column in columns if headings.VALUE.fullmatch(column.name)]

@@ -153,7 +153,7 @@ class Log:
     def _collect(self, tag: str, column: Column) -> _Cells:
         layout = self._layout
         heading = " ".join(layout.header[part] for part in column.time)
-        stamps = Timestamps(counted=layout.counted_times, heading=heading)
+        stamps = Timestamps(numeric=layout.numeric_times, heading=heading)
         cells = _Cells(stamps, unit=column.unit)
         # Where tags share their times, an empty cell only means that another tag changed.
         shared = sum(other.time == column.time for other in layout.columns) > 1

@@ -42,7 +42,7 @@ EXCEL_DAYS = (25_569, 73_051)  # 1970 to 2100
 EPOCH_SECONDS = (6e8, 4.2e9)  # 1989 to 2103
 
 
-def counted_time(cell: str) -> tuple[float, bool] | None:
+def numeric_time(cell: str) -> tuple[float, bool] | None:
     """An Excel day number or an epoch count, as (seconds since 1970, whether that is UTC)."""
     try:
         count = float(cell.replace(",", "."))
@@ -80,17 +80,17 @@ def joined(day: str, clock: str) -> str:
 def _date_in(cell: str) -> str:
     if match := written_time(cell):
         return match["date"]
-    counted = counted_time(cell)
-    return str(EPOCH + timedelta(seconds=counted[0])) if counted else cell
+    numeric = numeric_time(cell)
+    return str(EPOCH + timedelta(seconds=numeric[0])) if numeric else cell
 
 
 class Timestamps:
     """Collects a column cell by cell. Dates are read last: only all of them show their order."""
 
-    def __init__(self, *, counted: bool, heading: str = "") -> None:
+    def __init__(self, *, numeric: bool, heading: str = "") -> None:
         self._heading_zone = zone_in(heading)
         self._zones: dict[str, float] = {}
-        self._counted = counted
+        self._numeric = numeric
         self._dates = {"1970-01-01": 0}
         self._date_numbers = array("i")
         self._seconds = array("d")
@@ -102,10 +102,10 @@ class Timestamps:
             self._date_numbers.append(self._dates.setdefault(match["date"], len(self._dates)))
             self._seconds.append(_second_of_day(match))
             self._utc_offsets_s.append(self._offset_s(match["zone"]))
-        elif self._counted and (counted := counted_time(cell)):
+        elif self._numeric and (numeric := numeric_time(cell)):
             self._date_numbers.append(0)
-            self._seconds.append(counted[0])
-            self._utc_offsets_s.append(0 if counted[1] else self._offset_s(None))
+            self._seconds.append(numeric[0])
+            self._utc_offsets_s.append(0 if numeric[1] else self._offset_s(None))
         else:
             return False
         return True

@@ -85,7 +85,7 @@ def test_a_model_guided_by_the_log_finds_its_lag_and_reads_another_day(model, ot
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_with_no_labels_the_states_are_named_by_their_looks_whatever_the_seed(
+def test_with_no_labels_the_states_are_named_by_appearance_whatever_the_seed(
     learn, other_day, seed
 ):
     model = learn(seed=seed)
@@ -114,7 +114,7 @@ def test_mixtures_and_longer_windows_work(learn, logged, other_day, settings):
     assert accuracy(learn(logged, **settings), other_day) > 0.88
 
 
-def test_a_few_labelled_spans_steer_the_model_even_against_the_looks(learn, seconds):
+def test_a_few_labelled_spans_steer_the_model_even_against_appearance(learn, seconds):
     spans = [Span(State.SEMI_STABLE, 5, 15), Span(State.STABLE, 38, 48)]
 
     states = classify(learn(GroundTruth(spans=spans)), seconds)["state"]

@@ -92,7 +92,7 @@ def test_a_set_that_is_itself_called_fire_does_not_label_its_unknown_folders(oth
     assert folders.label("fire/smoke/1.jpg") is None
 
 
-def test_clutter_is_passed_over_and_unreadable_files_are_listed(tmp_path):
+def test_system_files_are_ignored_and_unreadable_files_are_listed(tmp_path):
     members = {
         "fire/a.jpg": JPEG,
         "fire/cut.jpg": JPEG[: len(JPEG) // 2],
@@ -162,7 +162,7 @@ def test_input_past_a_limit_is_refused_by_name(tmp_path, monkeypatch, limit):
         inspect(write_zip(tmp_path / "set.zip", {"a.jpg": JPEG, "b.jpg": JPEG}))
 
 
-def test_a_cut_off_zip_is_told_as_such(tmp_path):
+def test_a_cut_off_zip_is_reported_as_damaged(tmp_path):
     path = write_zip(tmp_path / "set.zip", {"a.jpg": JPEG})
     path.write_bytes(path.read_bytes()[:-40])
     assert not zipfile.is_zipfile(path)

@@ -45,7 +45,7 @@ def test_dated_spans_are_in_the_logs_zone(read):
     ("row", "message"),
     [("a.mp4,,,2", '"2" is not a state'), ("a.mp4,9,3,stable", "the end must come after")],
 )
-def test_a_fault_is_told_with_its_line(read, row, message):
+def test_an_error_names_its_line(read, row, message):
     with pytest.raises(InputError, match=f"Line 2: {message}"):
         read(f"file,start,end,state\n{row}\n")
 

@@ -21,7 +21,7 @@ def test_the_lag_delays_the_log():
     np.testing.assert_equal(truth.labels(6, lag_s=2), states("??ssmm"))
 
 
-def test_people_outrank_the_log_and_their_latest_word_counts():
+def test_peoples_labels_override_the_log_and_the_latest_one_wins():
     spans = [Span(2, 1, 5), Span(1, 2, 3), Span(-1, 4, 5)]
 
     np.testing.assert_equal(

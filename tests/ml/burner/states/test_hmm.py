@@ -10,9 +10,13 @@ FAST = RNG.integers(2, size=500)
 NOISE = RNG.normal(size=(500, 2))
 
 
-def fit(x, *starts, **shape):
+def fit(x, *starts, **settings):
     return fit_hmm(
-        x, [len(x)], starts=starts, shape=GaussianSettings(**shape), rng=np.random.default_rng(0)
+        x,
+        [len(x)],
+        initial_states=starts,
+        settings=GaussianSettings(**settings),
+        rng=np.random.default_rng(0),
     )
 
 
@@ -26,7 +30,7 @@ def test_the_means_and_the_dwell_time_are_recovered_from_a_rough_start():
     assert found.transitions.diagonal() == pytest.approx(0.98, abs=0.01)
 
 
-def test_states_that_last_are_preferred_to_turbulence_that_fits_better():
+def test_persistent_states_are_preferred_to_turbulence_that_fits_better():
     x = np.column_stack([5 * SLOW, 20 * FAST]) + NOISE
 
     assert fit(x, FAST).log_likelihood > fit(x, SLOW).log_likelihood

@@ -163,7 +163,7 @@ def test_noise_that_was_brief_or_faint_is_not_learnt(seconds, noise):
     assert frozen_seconds_of_key_frames([*live, *speckled(live[-1], 12)]) == []
 
 
-def test_a_camera_whose_grain_goes_with_its_noise_is_live():
+def test_a_camera_whose_fine_texture_goes_with_its_noise_is_live():
     filtered = speckled(next(yard(1, noise=0)), 20)
 
     assert frozen_seconds_of_key_frames([*yard(45, noise=5, rate=1), *filtered]) == []

@@ -82,7 +82,9 @@ def machine(monkeypatch):
 @needs_int8
 @pytest.mark.parametrize("layers", [4, 5])
 @torch.inference_mode()
-def test_int8_features_of_images_that_were_not_surveyed_are_near_float32s(model, examples, layers):
+def test_int8_features_of_images_outside_the_calibration_set_are_near_float32s(
+    model, examples, layers
+):
     images = to_input(read_squares(examples[4:], Preprocessing()), Preprocessing())
 
     exact = model.first.features(images, until=layers)
@@ -105,10 +107,10 @@ def test_199_labels_of_200_must_agree_and_no_fire_be_lost(exact, differing, is_f
 def test_int8_that_differs_only_on_tiles_is_dropped_though_the_images_are_too_small_to_tile(
     model, examples, monkeypatch, tmp_path
 ):
-    def fire_in(runner, image):
+    def tile_log_odds_of_image(runner, image):
         return -np.inf if runner.model.precision.int8 else np.inf
 
-    monkeypatch.setattr(NetworkRunner, "fire_in", fire_in)
+    monkeypatch.setattr(NetworkRunner, "tile_log_odds_of_image", tile_log_odds_of_image)
     probe = LinearProbe.untrained(Compute.detect().place(Dinov2(224)).eval())
 
     validated = validate(replace(model, probe=probe), examples, FeatureCache(tmp_path), silent)
@@ -120,9 +122,7 @@ def test_int8_that_differs_only_on_tiles_is_dropped_though_the_images_are_too_sm
 def test_int8_that_agrees_is_kept_with_a_calibration_of_its_own(model, examples, tmp_path):
     guarded = replace(
         model,
-        ood_detector=OutOfDistributionDetector.learn(
-            np.random.default_rng(0).random((9, 512), "f")
-        ),
+        ood_detector=OutOfDistributionDetector.fit(np.random.default_rng(0).random((9, 512), "f")),
     )
 
     validated = validate(guarded, examples, FeatureCache(tmp_path), silent)

@@ -9,7 +9,7 @@ from tests.samples import scene
 
 
 @torch.inference_mode()
-def test_dinov2s_weights_tell_like_scenes_from_unlike(pretrained):
+def test_dinov2s_features_are_closer_for_similar_scenes(pretrained):
     images = [scene(0, fire=True), scene(1, fire=True), scene(0, fire=True).effect_spread(60)]
 
     features = nn.functional.normalize(

@@ -32,7 +32,7 @@ def test_dualarchclassnet_has_the_parts_that_the_paper_names():
     ],
     ids=str,
 )
-def test_every_weight_and_resnets_map_bear_on_the_answer(parts):
+def test_every_weight_and_resnets_map_affect_the_output(parts):
     torch.manual_seed(0)
     network, resnet_map = DualArchClassNet(parts), torch.rand(2, 512, 3, 3, requires_grad=True)
 

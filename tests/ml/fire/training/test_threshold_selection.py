@@ -14,7 +14,7 @@ def test_too_few_images_fall_back_to_alpha_and_say_how_many_are_needed():
     assert (enough.certified, enough.threshold) == (True, 0.6)
 
 
-def test_a_certified_threshold_keeps_its_promise_as_often_as_it_says():
+def test_a_certified_threshold_bounds_the_error_rate_at_the_stated_confidence():
     rng = np.random.default_rng(0)
 
     # Scores are uniform, so the true share above a threshold t is 1 - t.

@@ -227,7 +227,7 @@ def test_a_plotted_outline_keeps_a_one_sample_dip():
     assert len(points) < 5000
 
 
-def test_a_log_in_another_zone_is_told_with_both_ranges_and_the_shift():
+def test_a_log_in_another_zone_is_reported_with_both_ranges_and_the_shift():
     video = (START, START + timedelta(minutes=30))
     log = tuple(time - timedelta(hours=8) for time in video)
 
