@@ -18,7 +18,7 @@ TRAINING_VERSION = 2
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A place for one training's state, named after everything that determines its result."""
+    """One training's saved state, in a file named by a hash of all that determines the result."""
 
     folder: Path
     key: str = str(TRAINING_VERSION)
@@ -29,7 +29,7 @@ class Checkpoint:
 
     @property
     def feature_cache(self) -> FeatureCache:
-        """Where what is worked out from pictures is kept."""
+        """The cache of features computed from pictures, beside the checkpoints."""
         return FeatureCache(self.folder / "features")
 
     @property
@@ -39,7 +39,7 @@ class Checkpoint:
     def save(
         self, network: nn.Module, optimiser: torch.optim.Optimizer | None, *, epochs: int
     ) -> None:
-        """Keep the state after an epoch. A finished training needs no optimiser."""
+        """Save the state after an epoch. A finished training needs no optimiser."""
         tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
         for number, state in (optimiser.state_dict()["state"] if optimiser else {}).items():
             tensors |= {f"{number}/{name}": value for name, value in state.items()}
@@ -51,7 +51,7 @@ class Checkpoint:
             unfinished.replace(self.path)
 
     def restore(self, network: nn.Module, optimiser: torch.optim.Optimizer) -> int:
-        """Load what was kept, if anything, and return the number of epochs already done."""
+        """Load the saved state, if any, and return the number of epochs already done."""
         if not self.path.exists():
             return 0
         owners: dict[str, dict[str, torch.Tensor]] = {}
@@ -73,5 +73,5 @@ class Checkpoint:
 
 
 def _laid_out_like(parameter: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
-    # A fused optimiser walks a parameter and its state through memory side by side.
+    # A fused optimiser needs a parameter and its state to have the same memory layout.
     return torch.empty_like(parameter).copy_(value) if value.shape == parameter.shape else value

@@ -22,7 +22,7 @@ class Compute:
     device: torch.device
     bfloat16: bool
     int8: bool
-    """Whether the CPU has fast 8-bit convolutions, be it the device or not."""
+    """Whether the CPU has fast 8-bit convolutions, even if the device is a GPU."""
 
     @classmethod
     @cache
@@ -48,7 +48,7 @@ class Compute:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
 
     def place(self, network: Network) -> Network:
-        """Move a network to the device, laid out as `pixels` lays out its input."""
+        """Move a network to the device, in the channels-last layout that `pixels` returns."""
         return network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
 
     def pixels(self, images: object) -> torch.Tensor:

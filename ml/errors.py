@@ -10,7 +10,7 @@ class InputError(Exception):
 
 @contextmanager
 def naming_file(name: str) -> Iterator[None]:
-    """Say which file an error from inside is about."""
+    """Prefix the file's name to any InputError that is raised inside the block."""
     try:
         yield
     except InputError as error:
@@ -18,7 +18,7 @@ def naming_file(name: str) -> Iterator[None]:
 
 
 def os_error_text(error: BaseException) -> str:
-    """A connection's fault in the system's words. A library's own may quote the address."""
+    """The operating system's text for an error. A library's own text may reveal an address."""
     cause: BaseException | None = error
     while cause and not getattr(cause, "strerror", None):
         cause = cause.__cause__ or cause.__context__

@@ -1,4 +1,4 @@
-"""What was worked out from a picture, kept on disk so that it is not worked out again."""
+"""An on-disk cache of values computed from pictures, such as embeddings."""
 
 import hashlib
 import sqlite3
@@ -12,23 +12,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 CACHE_VERSION = 1
-"""Raise this when a change alters what is worked out, so that older results are not reused."""
+"""Raise this when a change alters the computed values, so that older ones are not reused."""
 
 
 def cache_key(*dependencies: object) -> str:
-    """A file name that changes with any of them."""
+    """A hash of the arguments' `repr`, for use as a file name."""
     return hashlib.sha256(repr(dependencies).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
 class FeatureCache:
-    """One function's results, in a file named after all that determines them but the picture.
+    """One function's results by picture key, in a SQLite file named by its other dependencies.
 
-    A file that is damaged, or has no room to grow, costs only time.
+    A damaged file or a full disk is treated as a cache miss, and raises no error.
     """
 
     folder: Path | None = None
-    """With none, nothing is kept."""
+    """With None, nothing is cached."""
     name: str = str(CACHE_VERSION)
     writable: bool = True
     """Whether new results are added to it."""
@@ -43,7 +43,7 @@ class FeatureCache:
         compute: Callable[[list[int]], NDArray[Any]],
         dtype: np.dtype[Any],
     ) -> NDArray[Any]:
-        """A row of `dtype` for each key. `compute` is given the positions of those not known."""
+        """A row of `dtype` for each key. `compute` receives the indices of the cache misses."""
         rows = self._read(keys)
         if missing := [n for n, key in enumerate(keys) if key not in rows]:
             computed = np.asarray(compute(missing), dtype.base)

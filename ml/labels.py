@@ -5,7 +5,7 @@ from enum import IntEnum, StrEnum
 from ml.errors import InputError
 
 UNLABELLED = -1
-"""In an array of state numbers: nobody knows this second's state."""
+"""Marks a second with no label, in an array of state numbers."""
 
 
 class State(IntEnum):
@@ -26,7 +26,7 @@ class State(IntEnum):
 
     @classmethod
     def parse(cls, text: str) -> "State":
-        """Read a flame state's name. Numbers are refused: raters count from either end."""
+        """Parse a flame state's name. Numbers are refused, as sources number states differently."""
         letters = "".join(filter(str.isalnum, text.lower()))
         for state in FLAME_STATES:
             if letters == state.slug.replace("_", ""):

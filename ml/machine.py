@@ -1,4 +1,4 @@
-"""This process's share of the machine: its cores, and how it holds memory."""
+"""The CPU cores available to this process, and the tuning of glibc's memory allocator."""
 
 import ctypes
 import os
@@ -9,7 +9,7 @@ M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8
 
 
 def cores() -> int:
-    """How many this process may run on."""
+    """The number of CPU cores that this process may run on."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -22,7 +22,7 @@ def keep_freed_memory() -> None:
 
 
 def share_one_heap() -> None:
-    """Or glibc gives each thread its own, and each keeps the most that it has ever needed."""
+    """Use one malloc arena. By default each thread has its own, which stays at its peak size."""
     _mallopt(M_ARENA_MAX, 1)
 
 

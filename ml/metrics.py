@@ -39,7 +39,7 @@ def confusion(
 
 
 def agreement(pairs: Counter[tuple[str, str]]) -> dict[str, Any]:
-    """How often two raters agree, and Fleiss's kappa: that share, less what chance would give."""
+    """How often two raters agree, and Fleiss's kappa, which corrects that share for chance."""
     share = proportion(sum(n for (one, other), n in pairs.items() if one == other), pairs.total())
     ratings = Counter(rating for pair in pairs.elements() for rating in pair)
     by_chance = sum((n / ratings.total()) ** 2 for n in ratings.values())

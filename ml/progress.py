@@ -1,4 +1,4 @@
-"""How long work tells its caller where it stands, and hears that it should stop."""
+"""Progress reporting and cancellation for long-running work, through a callback."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ class Progress:
     fraction: float
     loss: float | None = None
     notice: str = ""
-    """Something for a person to know, said once."""
+    """A one-off message for the user."""
 
 
 Report = Callable[[Progress], None]
@@ -24,7 +24,7 @@ def silent(_: Progress) -> None:
 
 
 def scale_progress(report: Report, start: float, end: float) -> Report:
-    """Map a step's own 0 to 1 onto the stretch of the whole work that it takes up."""
+    """Wrap `report`, so that a step's fractions from 0 to 1 map onto `start` to `end`."""
 
     def scaled(progress: Progress) -> None:
         report(replace(progress, fraction=start + (end - start) * min(progress.fraction, 1.0)))

@@ -1,4 +1,4 @@
-"""How long and how to train, as plain settings that need no torch."""
+"""Training schedules, as plain settings that need no torch."""
 
 import math
 from bisect import bisect
@@ -24,7 +24,7 @@ class Schedule:
     warm_up: float = 0.1
     """The share of all steps over which the rate climbs from zero."""
     min_steps: int = 0
-    """A small set gets more epochs, until it has had this many steps."""
+    """A small dataset gets extra epochs, until training takes at least this many steps."""
     milestones: tuple[int, ...] = ()
     """In place of the cosine: the epochs after which the rate falls tenfold."""
 

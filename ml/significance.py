@@ -1,4 +1,4 @@
-"""Two models on the same items: how good each is, and whether the difference could be chance."""
+"""Significance tests and confidence intervals, for comparing two models on the same items."""
 
 from typing import Any
 
@@ -16,7 +16,8 @@ SIGNIFICANCE_LEVEL = 0.05
 def sign_test(old_right: Flags, new_right: Flags) -> dict[str, Any]:
     """A two-sided sign test, which on single items is McNemar's exact test.
 
-    Items that are not independent, such as the seconds of one minute, share a row.
+    Pass (n,) for independent items. Pass (blocks, items) for correlated ones, such as the seconds
+    of one minute: each block then counts once.
     """
     gain = new_right.astype(np.int8) - old_right
     gains = gain.sum(axis=1) if gain.ndim == 2 else gain
@@ -35,7 +36,7 @@ def sign_test(old_right: Flags, new_right: Flags) -> dict[str, Any]:
 
 
 def blocked_proportion(hits: NDArray[Any], totals: NDArray[Any]) -> dict[str, Any]:
-    """A share counted in blocks, with its interval widened for how alike a block's items are."""
+    """A proportion over blocks of correlated items. Its interval uses the effective sample size."""
     whole = proportion(int(hits.sum()), int(totals.sum()))
     if (share := whole["value"]) is None:
         return whole

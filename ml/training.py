@@ -19,7 +19,7 @@ from ml.schedule import Schedule
 SAVE_EVERY_S = float(os.environ.get("FLAMEWEB_CHECKPOINT_EVERY_S", 30))
 
 BatchLoss = Callable[[NDArray[np.intp]], torch.Tensor]
-"""The loss on the examples with these numbers."""
+"""Returns the mean loss on the examples at these indices."""
 
 
 def train(

@@ -22,7 +22,7 @@ def restore_weights(network: Network, arrays: Arrays) -> Network:
 
 
 def digest(arrays: Arrays) -> str:
-    """Identifies these values, however they are laid out in memory."""
+    """A SHA-256 hash of the values, independent of their memory layout."""
     summed = hashlib.sha256()
     for name in sorted(arrays):
         summed.update(np.ascontiguousarray(arrays[name]).data)
@@ -30,7 +30,7 @@ def digest(arrays: Arrays) -> str:
 
 
 def cache_for_weights(network: nn.Module, feature_cache: FeatureCache) -> FeatureCache:
-    """For what these very weights work out. They are hashed only if something will be kept."""
+    """The cache keyed by the network's weights. They are hashed only if caching is enabled."""
     return (
         feature_cache.keyed_by(digest(export_weights(network)))
         if feature_cache.folder

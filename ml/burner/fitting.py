@@ -1,4 +1,4 @@
-"""From a campaign's seconds to a burner model."""
+"""Training a burner model: the auto-encoder first, and then the state model."""
 
 from collections.abc import Sequence
 
@@ -58,7 +58,10 @@ def fit_encoder(
 def fit_states(
     data: TrainingSet, encoder: Encoder | None, recipe: BurnerRecipe, progress: Report = silent
 ) -> BurnerModel:
-    """Everything after the auto-encoder. Methods that share `data` must share `encoder` too."""
+    """Extract features and fit the state model.
+
+    `data` caches its features, so calls that share `data` must pass the same `encoder`.
+    """
     feature_kinds = feature_kinds_of(recipe.method)
     extracting, fitting = split_progress(progress, [3, 1])
     for kind in feature_kinds:
@@ -93,7 +96,10 @@ def fit_states(
 
 
 def _labels(data: TrainingSet, lag_s: int) -> tuple[NDArray[np.int8], list[str]]:
-    """A log cannot show a flame lost while coal flows. That must not be learnt as stable."""
+    """The training labels and notices. Observations that show no flame are relabelled unstable.
+
+    A log cannot show a flame lost while coal flows, and that must not be learnt as stable.
+    """
     labels = data.labels(lag_s)
     alight = np.isin(labels, (State.STABLE, State.SEMI_STABLE))
     lost = alight & data.signal_thresholds.flameless(data.readings)

@@ -26,7 +26,7 @@ from ml.weights import export_weights, restore_weights
 
 KIND = "burner"
 INPUT = {"side": SIDE, "flicker_side": FLICKER_SIDE}
-"""The pixels along each side of a mean frame and of a flicker map. The weights fit no others."""
+"""The side, in pixels, of a mean frame and of a flicker map. The weights need these sizes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +38,7 @@ class BurnerModel:
     signal_thresholds: SignalThresholds
     ood_detector: OutOfDistributionDetector
     lag_s: int | None
-    """How long the flame took to follow the log, if that could be told."""
+    """The flame's lag behind the coal-rate log, or None if it could not be estimated."""
     diagnostics: dict[str, Any]
     """What the model's page shows. See `compute_diagnostics`."""
     live_decoding: Decoding
@@ -47,7 +47,7 @@ class BurnerModel:
     """A second whose likeliest state has a lower probability is marked as uncertain."""
 
     def log_likelihoods(self, seconds: Seconds, features: Features) -> Floats:
-        """The log likelihoods (n, hidden states). What `features` lacks is added to it."""
+        """Emission log likelihoods (n, hidden states). Missing `features` are added in place."""
         projection = self.states.projection
         for kind in set(projection.feature_kinds) - set(features):
             features[kind] = kind.of(seconds, self.encoder)

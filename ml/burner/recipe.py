@@ -54,11 +54,11 @@ class BurnerRecipe:
     seed: int = 0
     latent_size: int = 1024
     mixtures: int = 1
-    """Gaussians for each state of an HMM."""
+    """The number of Gaussian mixture components in each HMM state."""
     window_s: int = 1
     """Seconds averaged into each observation."""
     lag_s: int | None = None
-    """How long the flame takes to follow the log. None has it estimated."""
+    """The flame's lag behind the coal-rate log. With None, training estimates it."""
     view: View = View()
 
     def __post_init__(self) -> None:

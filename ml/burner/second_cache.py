@@ -22,7 +22,7 @@ CACHE_VERSION = 1
 
 @dataclass(frozen=True)
 class SecondCache:
-    """One video's seconds under one view, in a file in `folder`."""
+    """The per-second records of one video and one view, cached in a file in `folder`."""
 
     video: Video
     view: View
@@ -30,10 +30,10 @@ class SecondCache:
     key: str
     """Identifies the video's content."""
     preprocessing: Preprocessing = Preprocessing()
-    """To classify, give the model's own."""
+    """When classifying, pass the model's own `preprocessing`."""
 
     def read(self, *, duration_s: float, progress: Report = silent) -> Seconds:
-        """Mapped from the file, which is made first if need be."""
+        """The records, memory-mapped. The video is decoded first if they are not cached."""
         self.fill(
             self.video.all_frames(),
             lambda done: progress(Progress("Averaging each second", done / duration_s)),
@@ -41,7 +41,7 @@ class SecondCache:
         return np.memmap(self._path, dtype=SECOND, mode="r")
 
     def fill(self, frames: Iterator[Frame], tick: Callable[[int], None] = lambda _: None) -> None:
-        """From all of the video's frames. They are left alone if the file is there."""
+        """Write the cache from all the video's frames. If it exists, `frames` is not consumed."""
         if self._path.exists():
             return
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -53,7 +53,7 @@ class SecondCache:
                 ):
                     if second["frames"]:
                         file.write(second.tobytes())
-                    else:  # a hole reads as zeros, and takes no room
+                    else:  # a hole in a sparse file reads as zeros, and uses no disk
                         file.seek(SECOND.itemsize, os.SEEK_CUR)
                     tick(done)
             unfinished.replace(self._path)

@@ -40,7 +40,7 @@ def rows(
     zone: tzinfo,
     decoding: str,
 ) -> Iterator[dict[str, Any]]:
-    """`reference` is from `GroundTruth.reference`, and `start` is the recording's."""
+    """A row per second. `reference` is from `GroundTruth.reference`; `start` is the recording's."""
     start = start and start.astimezone(UTC)  # local times would not add up across a clock change
     pairs = zip(predictions, reference, strict=True)
     for offset_s, (prediction, logged) in enumerate(pairs, first_offset_s):

@@ -1,4 +1,4 @@
-"""A campaign's usable seconds, measured once and shared by every method that learns from them."""
+"""A campaign's training observations, with features that are extracted once for all methods."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -27,14 +27,14 @@ T = TypeVar("T", bound=np.generic)
 
 @dataclass(frozen=True)
 class Footage:
-    """One recording, and whatever is known of its states."""
+    """One recording's per-second records, and its labels if it has any."""
 
     seconds: Seconds
     truth: GroundTruth = field(default_factory=GroundTruth)
 
 
 class TrainingSet:
-    """Observations are numbered through all recordings, less gaps and frozen pictures."""
+    """The observations of all recordings in one index, leaving out gaps and frozen pictures."""
 
     def __init__(self, footage: Sequence[Footage], window_s: int = 1) -> None:
         self._footage, self._window_s = footage, window_s
@@ -58,13 +58,13 @@ class TrainingSet:
 
     @cached_property
     def lengths(self) -> list[int]:
-        """Of the unbroken stretches, each of which is a sequence of its own."""
+        """The length of each contiguous run of observations. Each is a separate HMM sequence."""
         runs = (run for usable in self._usable for run in episodes(usable))
         return [run.end - run.start for run in runs if run.state]
 
     @cached_property
     def indices(self) -> NDArray[np.intp]:
-        """(n, 2): each observation's recording, and its number in that recording."""
+        """(n, 2): each observation's recording index, and its window index in that recording."""
         return np.array(
             [
                 (recording, at)
@@ -81,11 +81,11 @@ class TrainingSet:
 
     @cached_property
     def digest(self) -> str:
-        """Identifies the pictures, whatever files they came in."""
+        """A hash of the pictures' content, independent of the files that they came in."""
         return hashlib.sha256(self.thumbnails.data).hexdigest()
 
     def frames(self, numbers: NDArray[np.intp]) -> NDArray[np.uint8]:
-        """The mean frames of these observations, read from where they lie on disk."""
+        """(n, 128, 128, 3): the mean frames of these observations, read from disk."""
         indices = self.indices[numbers]
         frames = np.stack([self.recordings[recording]["mean"][at] for recording, at in indices])
         for recording in set(indices[:, 0]):

@@ -1,4 +1,4 @@
-"""The part of the camera's picture that a model looks at."""
+"""The region of interest and the masks that are applied to a camera's picture."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ml.errors import InputError
 
 SIDE = 128
-"""The width and height of what the auto-encoder sees, in pixels."""
+"""The width and height of the auto-encoder's input, in pixels."""
 SMALLEST_REGION = 0.1
 
 
@@ -53,7 +53,7 @@ class View:
 
     @cached_property
     def scaled_size(self) -> tuple[int, int]:
-        """The width and height of a whole picture whose region is SIDE pixels square."""
+        """The (width, height) to resize a frame to, so that its region is SIDE pixels square."""
         region = self.region
         return (
             round(SIDE / (region.right - region.left)),
@@ -71,7 +71,7 @@ class View:
         return self._crop(whole)
 
     def apply(self, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """Cut a picture of `scaled_size` down to (SIDE, SIDE, 3), black under the masks."""
+        """Crop a picture of `scaled_size` to (SIDE, SIDE, 3), and black out the masks."""
         region = self._crop(picture)
         return region * self.visible[..., None] if self.masks else np.ascontiguousarray(region)
 

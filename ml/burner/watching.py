@@ -1,4 +1,4 @@
-"""Classifying seconds as they come. A file is watched exactly as a live stream would be."""
+"""Burner-state inference, second by second. Files and live streams share the same code."""
 
 import math
 from collections import deque
@@ -29,7 +29,7 @@ WINDOWS_PER_CHUNK = 32
 
 
 class OnlineClassifier:
-    """Follows one camera, or one recording."""
+    """Classifies the seconds of one camera or recording in order, keeping the HMM's state."""
 
     def __init__(self, model: BurnerModel, *, window_s: int | None = None) -> None:
         self._model = model
@@ -59,7 +59,10 @@ class OnlineClassifier:
         return self._predictions(second, emission, beliefs.argmax(axis=1), beliefs)
 
     def emissions(self, windows: Seconds, features: Features) -> NDArray[np.void]:
-        """What each window shows, taken alone."""
+        """A record per window: `signal`, `out_of_distribution` and `log_likelihoods`.
+
+        The last has one value per hidden state. No field depends on any other window.
+        """
         model = self._model
         emissions = np.zeros(len(windows), self._emission_type)
         emissions["signal"] = (windows["frames"] > 0) & ~model.signal_thresholds.frozen(windows)
@@ -70,11 +73,12 @@ class OnlineClassifier:
         return emissions
 
     def decide_live(self, seconds: Seconds, emissions: NDArray[np.void]) -> Predictions:
-        """Decide these seconds from what has been seen up to each, earlier calls included."""
+        """Decode causally, continuing from the decoder's state after earlier calls."""
         beliefs = self._beliefs(emissions)
         return self._predictions(seconds, emissions, beliefs.argmax(axis=1), beliefs)
 
     def _beliefs(self, emissions: NDArray[np.void]) -> Floats:
+        """(windows, hidden states): causal posteriors. A loss of signal resets the decoder."""
         beliefs = np.zeros_like(emissions["log_likelihoods"])
         for number, emission in enumerate(emissions):
             if emission["signal"]:
@@ -84,6 +88,7 @@ class OnlineClassifier:
         return beliefs
 
     def decide_in_hindsight(self, seconds: Seconds, emissions: NDArray[np.void]) -> Predictions:
+        """Decode each run of windows that have signal with Viterbi, which uses later ones too."""
         hidden, beliefs = (
             np.zeros(len(emissions), np.intp),
             np.zeros_like(emissions["log_likelihoods"]),

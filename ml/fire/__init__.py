@@ -1,1 +1,1 @@
-"""From an image to fire, not fire, or look again."""
+"""Fire detection in images: ResNet34, a three-way decision, and a second stage."""

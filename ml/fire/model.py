@@ -42,7 +42,7 @@ class Temperatures:
 
 @dataclass(frozen=True)
 class Calibration:
-    """What is set on the scores of one precision, and holds only for those."""
+    """Thresholds and temperatures, fitted to the scores of one precision and valid only for it."""
 
     thresholds: Thresholds
     temperatures: Temperatures = Temperatures()
@@ -68,7 +68,7 @@ class FireModel:
     ood_detector: OutOfDistributionDetector | None = None
     probe: LinearProbe | None = None
     activation_stats: Arrays = field(default_factory=dict)
-    """What int8 needs to know of ResNet34. See `int8.collect_activation_stats`."""
+    """ResNet34's calibration statistics for int8. See `int8.collect_activation_stats`."""
     preprocessing: Preprocessing = field(default_factory=Preprocessing)
     decision_rule: DecisionRule = field(default_factory=DecisionRule)
     tiling: Tiling = field(default_factory=Tiling)
@@ -77,7 +77,7 @@ class FireModel:
 
     @cached_property
     def precision(self) -> Precision:
-        """The fastest that this machine runs well. Failing those, the one that it was given."""
+        """The fastest calibrated precision on this machine, or else any calibrated one."""
         return next(each for each in (*fastest_first(), *Precision) if each in self.calibrations)
 
     @property
@@ -85,6 +85,7 @@ class FireModel:
         return self.calibrations[self.precision]
 
     def only_in(self, precision: Precision, calibration: Calibration | None = None) -> Self:
+        """A copy of the model that always runs in this precision."""
         return replace(self, calibrations={precision: calibration or self.calibrations[precision]})
 
     @cached_property

@@ -71,7 +71,7 @@ class FireRecipe:
     missed_fire_rate: float = 0.01
     """The share of fires that the first stage may place in the negative domain."""
     false_alarm_rate: float = 0.01
-    """The share of other images that it may place in the positive domain."""
+    """The share of non-fire images that the first stage may place in the positive domain."""
     confidence: float = 0.95
     milestones: bool = False
     """Lower the learning rate at the paper's milestones, in place of the cosine."""

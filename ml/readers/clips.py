@@ -52,7 +52,7 @@ def write_video(
 
 
 def write_repeated(clip: Path, target: Path, *, every_s: int, until_s: int) -> None:
-    """A long video from a short one, without encoding anything."""
+    """Write a long video by repeating a short one, without re-encoding it."""
     with av.open(str(target), "w") as output:
         for start_s in range(0, until_s, every_s):
             with av.open(str(clip)) as source:

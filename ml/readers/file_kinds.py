@@ -1,4 +1,4 @@
-"""Telling what a file is from its content. Names lie: a `.mp4` may be MPEG-PS, a `.png` JPEG."""
+"""Detecting a file's kind by content, since a `.mp4` may be MPEG-PS and a `.png` JPEG."""
 
 import zipfile
 from enum import StrEnum
@@ -20,7 +20,7 @@ class FileKind(StrEnum):
 
 
 def kind_of(path: Path, name: str) -> FileKind:
-    """Only a text table is known by its `name`, since any bytes are text in some encoding."""
+    """The file's kind. `name` matters only for text tables, which have no signature to detect."""
     if is_image(path):
         return FileKind.IMAGE
     if _starts_with(path, b"PK"):

@@ -1,4 +1,4 @@
-"""What the folders of an image set say about the images in them."""
+"""Inferring labels and splits from the names of an image set's folders."""
 
 import re
 from collections.abc import Iterable
@@ -50,7 +50,11 @@ class FolderLabels:
         self._labels = {folder: label for folder, label in labels.items() if folder not in titles}
 
     def label(self, path: str) -> Label | None:
-        """With no folder of the other class, fire_data/forest/ may well hold no fire."""
+        """The label of the nearest labelled folder above the file.
+
+        If the set has folders of only one class, only the file's own folder counts:
+        fire_data/forest/ may well hold no fire.
+        """
         folders = PurePosixPath(path).parents[: None if self._both_classes else 1]
         return next(filter(None, map(self._labels.get, folders)), None)
 

@@ -15,14 +15,14 @@ from PIL import Image
 ROUNDING_S = 1e-3
 """Containers round their time stamps: a frame meant for 2.0 s may say 1.9996 s."""
 LONGEST_GAP_S = 6 * 3600
-"""A longer leap in the time stamps is a clock that was set, not time that passed."""
+"""A longer jump in the time stamps is treated as a clock reset, not as a gap in the video."""
 FRAMES_AHEAD = 8
 
 
 @dataclass(frozen=True)
 class Frame:
     offset_s: float
-    """From the video's first frame."""
+    """Seconds since the video's first frame."""
     picture: av.VideoFrame
     scaler: VideoReformatter
 
@@ -61,7 +61,7 @@ class Frame:
 
 
 def prefetch(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """The same frames. A thread decodes the next few while these are being used."""
+    """Yield the same frames, while a background thread decodes the next few."""
     with ThreadPoolExecutor(1) as decoder:
         coming = decoder.submit(list, islice(frames, FRAMES_AHEAD))
         while decoded := coming.result():
@@ -93,7 +93,7 @@ class Clock:
         return self._offset_s
 
     def _is_glitch(self, stamp_s: float, next_stamp_s: float | None) -> bool:
-        """A leap that the very next frame takes back."""
+        """Whether this stamp is an outlier: it jumps by over 1 s, and the next one jumps back."""
         expected_s = self._origin_s + self._offset_s
         return next_stamp_s is not None and abs(stamp_s - expected_s) > 1 > abs(
             next_stamp_s - expected_s

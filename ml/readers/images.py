@@ -1,4 +1,4 @@
-"""Still images, known by their content and returned upright in 8-bit RGB."""
+"""Reading still images, in a format detected by content, as upright 8-bit RGB."""
 
 import io
 import struct
@@ -36,7 +36,7 @@ def is_image(path: Path) -> bool:
 
 
 def image_size(path: Path) -> tuple[int, int]:
-    """From the header of an image that is known to be sound."""
+    """(width, height) in pixels, from the header of an image that is known to be valid."""
     with Image.open(path, formats=FORMATS) as image:
         return image.size
 
@@ -90,5 +90,5 @@ def as_jpeg(image: Image.Image, *, quality: int = 85) -> bytes:
 
 
 def as_stored_jpeg(image: Image.Image) -> bytes:
-    """How a sampled frame of video is kept. Models decide on this copy, which people also see."""
+    """Encode a sampled video frame for storage. Models classify this copy, and people see it."""
     return as_jpeg(image, quality=93)

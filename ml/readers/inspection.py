@@ -1,4 +1,4 @@
-"""What the readers understand of a path, as plain data."""
+"""A description of a file or folder, as plain data for `flameweb inspect`."""
 
 from collections import Counter
 from dataclasses import asdict

@@ -36,7 +36,7 @@ _HEADINGS = {
     "date": (r"date|day",),
     "split": (r"split|set|subset",),
 }
-"""For each column, the forms of its heading, from the surest."""
+"""For each column, the patterns that its heading may match, the most specific first."""
 _SECONDS_IN = {r"[\W_]ms\b": 0.001, r"min(s|utes)?\b": 60.0}
 HEADER_ROWS = 100
 _OFFSET = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d+)?)")
@@ -54,7 +54,7 @@ class LabelRow:
     duration: str = ""
     date: str = ""
     start_heading: str = ""
-    """It gives the unit or the zone of the start and the end."""
+    """The start column's heading, which gives the unit or time zone of the start and the end."""
 
     def error_at_line(self, text: str) -> InputError:
         return InputError(f"Line {self.line}: {text}")
@@ -67,7 +67,7 @@ class StateLabel:
     start_s: float
     end_s: float
     absolute: bool
-    """Whether the two count from 1970 in UTC, and not from the start of the file."""
+    """Whether `start_s` and `end_s` are Unix times, and not offsets into the file."""
 
 
 def read_label_rows(path: Path) -> list[LabelRow] | None:
@@ -114,7 +114,7 @@ def _is_unheaded_label(row: Row) -> bool:
 
 
 def _with_dates(row: LabelRow) -> LabelRow:
-    """With no file to count from, a start and an end are times of the day beside them."""
+    """In a row with no file, combine the date column with the start and end times of day."""
     if row.file or not (row.date and CLOCK.fullmatch(row.start)):
         return row
     return replace(row, start=joined(row.date, row.start), end=joined(row.date, row.end))
@@ -160,7 +160,7 @@ def state_labels(rows: list[LabelRow], options: LogOptions) -> list[StateLabel]:
 
 
 def _require_agreement(rows: list[LabelRow], labels: list[StateLabel]) -> None:
-    """Two states for one span mean that a column of times was not understood, or a slip."""
+    """Refuse two states for one span: a time column was not recognised, or the table is wrong."""
     firsts: dict[tuple[str, float, float], tuple[int, State]] = {}
     for row, label in zip(rows, labels, strict=True):
         span = label.file, label.start_s, label.end_s
@@ -193,7 +193,7 @@ def _offset(row: LabelRow, text: str, default: float) -> float:
 
 
 class FileIndex:
-    """Finds the file that a table means, given more or less of its path than the set has."""
+    """Finds the file that a table names, by its name and then by the most matching folders."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._paths = [_normalise(name) for name in names]

@@ -1,4 +1,4 @@
-"""The most that the readers will take. Each is set well above real use."""
+"""Size limits on the readers' input. Each default is well above real use."""
 
 import os
 from dataclasses import dataclass, fields

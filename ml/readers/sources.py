@@ -78,7 +78,7 @@ def walk(paths: Iterable[Path]) -> list[Source]:
 
 
 def _source(path: Path, name: str) -> Source:
-    """The name reaches further up the path if a recorder left the date to a folder there."""
+    """A Source whose name includes more parent folders, if one of them holds the start date."""
     parts = Path(os.path.normpath(path.absolute())).parts[1:]
     if start_in_name("/".join(parts), UTC):
         longer = ("/".join(parts[-count:]) for count in range(name.count("/") + 1, len(parts) + 1))
@@ -87,9 +87,9 @@ def _source(path: Path, name: str) -> Source:
 
 
 def unpack(archive_path: Path) -> Iterator[tuple[Source | Skipped, float]]:
-    """Each member, with the share done. A member's file lasts until the next is asked for.
+    """Yield each member and the fraction done. A member's file is overwritten by the next.
 
-    Members are written under a name of ours, so no name in the archive can choose a place.
+    Members are extracted to a fixed temporary name, which rules out path traversal.
     """
     try:
         archive = zipfile.ZipFile(archive_path)
@@ -119,13 +119,13 @@ def _extract(
         return Skipped(name, "It is protected by a password.")
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError) as error:
         if getattr(error, "errno", None):
-            raise  # the disk's fault, not the zip's
+            raise  # a disk error, not a damaged zip
         return Skipped(name, "Its copy in the zip is damaged.")
     return Source(name, target)
 
 
 def _names(members: list[zipfile.ZipInfo]) -> list[str]:
-    """Windows writes names in its own code page, and does not say which."""
+    """Decode the members' names. Windows writes them in a local code page, without naming it."""
     names = [member.filename for member in members]
     unmarked = [
         number

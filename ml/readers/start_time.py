@@ -1,4 +1,4 @@
-"""When a recording began, as its recorder wrote it into the name."""
+"""Parsing a recording's start time from its file name."""
 
 import re
 from datetime import datetime, tzinfo

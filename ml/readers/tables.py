@@ -14,7 +14,7 @@ from ml.readers.file_kinds import is_workbook
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030", "cp1251", "cp1250"]
 SEPARATORS = {"\t": 1.5, ";": 1.5, "|": 1.0, ",": 1.0}
-"""With their weights. Where two fit about as well, the commas are decimal commas."""
+"""Each separator's weight. The comma's is low, since in a close match it is a decimal mark."""
 SAMPLE_LINES = 1000
 UNCLOSED_QUOTE = "A quotation mark in this table never closes. Close it or remove it."
 
@@ -32,7 +32,7 @@ def unread_sheets(path: Path) -> list[str]:
 
 
 def _sheets(path: Path) -> list[CalamineSheet]:
-    """The longest first: the others are mostly covers and notes."""
+    """The sheets, longest first. The shorter ones are mostly covers and notes."""
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
@@ -75,7 +75,7 @@ def _text_rows(path: Path) -> Iterator[Row]:
 
 
 def _consistent_lines(lines: list[str], separator: str) -> int:
-    """How many lines this separator cuts into one same number of cells."""
+    """How many lines this separator splits into the most common number of cells."""
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return max(widths.values(), default=0)

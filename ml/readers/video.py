@@ -25,10 +25,10 @@ UNTIMED_FORMATS = ("h264", "hevc")
 ASSUMED_RATE = 25.0
 """Frames a second, for a stream that carries neither time stamps nor a rate."""
 MANY_THREADS = min(3 * cores(), 16)
-"""Each decodes a frame, and most wait for those that it refers to. FFmpeg advises 16 at most."""
+"""More threads than cores, as most wait for reference frames. FFmpeg advises 16 at most."""
 
 ProgressHook = Callable[[float], None]
-"""Told roughly what share of a file has been read. It may raise."""
+"""Called with the approximate fraction of a file that has been read. It may raise, to cancel."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,7 @@ class VideoInfo:
     created: datetime | None = None
     """The start according to the file's metadata."""
     assumed_rate: float | None = None
-    """The frames a second that stood in for time stamps, where there are none."""
+    """The frame rate that was assumed, if the video has no time stamps."""
     damaged: bool = False
 
 
@@ -50,7 +50,7 @@ class Video:
     stretch: float = 1.0
     """Multiplies every offset. It corrects an assumed frame rate."""
     threads: int = 0
-    """For decoding. With 0, it takes every core."""
+    """The number of decoding threads. 0 uses every core."""
 
     def can_be_read(self) -> bool:
         with suppress(InputError), self._open():
@@ -69,7 +69,7 @@ class Video:
                 yield Frame(offset_s * self.stretch, picture, scaler)
 
     def all_frames(self, faults: list[Exception] | None = None) -> Iterator[Frame]:
-        """The same, for reading to the end: slower to begin, and then faster."""
+        """Like `frames`, with more threads and prefetching: slower to start, faster overall."""
         return prefetch(replace(self, threads=MANY_THREADS).frames(faults))
 
     def describe(

@@ -1,4 +1,4 @@
-"""The coal rate as a stand-in for the truth: Table 4's bands, and the 10-second rule."""
+"""Labels from the coal rate: the bands of the paper's Table 4, and its 10-second rule."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,8 @@ class Bands:
 def ten_second_rule(states: NDArray[np.int8]) -> NDArray[np.int8]:
     """Count an unstable run under 10 s as stable. This is for scoring, and never for alarms.
 
-    A run that touches an end, or a stretch with no state, may be longer than it looks: it stays.
+    A run at either end of the array, or next to seconds with no state, is left unchanged, because
+    its true length is unknown.
     """
     corrected = states.copy()
     runs = episodes(states)

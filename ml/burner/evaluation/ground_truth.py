@@ -1,4 +1,4 @@
-"""What is known of a recording's states from outside its video."""
+"""A recording's labels, from the coal-rate log and from people."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ REFERENCE = np.dtype([("coal_rate", "f4"), ("from_log", "i1")])
 
 
 class Span(NamedTuple):
-    """A state that somebody gave to a stretch of a recording."""
+    """A person's label for a time span of a recording."""
 
     state: int
     start_s: float = 0.0
@@ -26,14 +26,14 @@ class Span(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class GroundTruth:
     start_s: float | None = None
-    """The recording's start, since 1970 in UTC. Without it, a log cannot be lined up."""
+    """The recording's start in Unix time. Without it, a log cannot be aligned."""
     logs: Sequence[Series] = ()
     bands: Bands = field(default_factory=Bands)
     spans: Sequence[Span] = ()
-    """Oldest first: where two overlap, the later counts. UNLABELLED takes a label away."""
+    """Oldest first: where two overlap, the later wins. UNLABELLED erases a person's label."""
 
     def coal_rate(self, seconds: int, lag_s: float = 0) -> NDArray[np.float64]:
-        """The rate `lag_s` before the middle of each second; NaN where no log has a good one."""
+        """(seconds,): the rate `lag_s` before each second's middle. NaN if no log has it."""
         rate = np.full(seconds, np.nan)
         if self.start_s is not None:
             times_s = self.start_s + np.arange(seconds) + 0.5 - lag_s

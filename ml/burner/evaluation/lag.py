@@ -1,4 +1,4 @@
-"""How long the flame takes to follow the log: the coal's journey, plus any clock error."""
+"""Estimating the flame's lag behind the log: the coal's transport delay, plus any clock error."""
 
 from collections.abc import Callable
 
@@ -10,15 +10,15 @@ LONGEST_LAG_S = 180
 KNOTS = 9
 MIN_SECONDS = 60
 MIN_PEAK_MARGIN = 0.15
-"""How much worse a lag that is half a minute off must do, for the best one to be believed."""
+"""Every lag 30 s or more from the best must score at least this fraction lower than it."""
 
 
 def estimate_lag(features: Floats, coal_rate_at: Callable[[float], Floats]) -> int | None:
-    """The delay of the log under which it best explains the video, or None if none stands out.
+    """The lag in seconds at which the log best predicts the features, or None with no clear peak.
 
-    `coal_rate_at(lag_s)` gives the rate that long before each row of `features` (n, k). A flame
-    does not brighten in proportion to its coal, least of all under automatic exposure, so each
-    feature is fitted with a free curve of the rate.
+    `coal_rate_at(lag_s)` gives the rate that long before each row of `features` (n, k). Brightness
+    is not linear in the coal rate, least of all under automatic exposure, so each feature is
+    regressed on a linear spline of the rate, with KNOTS knots.
     """
     lags = np.arange(-LONGEST_LAG_S, LONGEST_LAG_S + 1)
     gains = np.array([_likelihood_gain(features, coal_rate_at(lag)) for lag in lags.tolist()])
@@ -30,7 +30,7 @@ def estimate_lag(features: Floats, coal_rate_at: Callable[[float], Floats]) -> i
 
 
 def _likelihood_gain(features: Floats, coal_rate: Floats) -> float:
-    """Twice the log likelihood that the features gain from knowing the coal rate."""
+    """The likelihood-ratio statistic of regressing the features on the coal rate."""
     known = ~np.isnan(coal_rate)
     if known.sum() < MIN_SECONDS or np.ptp(coal_rate[known]) == 0:
         return 0.0

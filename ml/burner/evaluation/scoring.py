@@ -1,4 +1,4 @@
-"""How well a timeline agrees with its labels: second by second, and flame-out by flame-out."""
+"""Scoring predicted states against labels: per second, and per flame-out event."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -16,7 +16,7 @@ from ml.metrics import confusion
 States = NDArray[np.int8]
 
 EVENT_TOLERANCE_S = 5
-"""An alarm this near a labelled flame-out belongs to it: a log's times are not exact."""
+"""An alarm this near a labelled flame-out is not false, because a log's times are not exact."""
 
 
 def score(
@@ -49,7 +49,7 @@ def agreement(states: States, labels: States) -> dict[str, Any]:
 
 
 def events(states: States, labels: States) -> dict[str, Any]:
-    """A flame-out is a labelled unstable run. An alarm is a predicted one."""
+    """Event-level scores. A flame-out is a labelled unstable run; an alarm is a predicted one."""
     unstable = states == State.UNSTABLE
     not_stable = unstable | (states == State.SEMI_STABLE)
     ignored = labels == UNLABELLED
@@ -79,7 +79,7 @@ def events(states: States, labels: States) -> dict[str, Any]:
 
 
 def _breaks(predicted: Sequence[States], truths: Sequence[GroundTruth]) -> list[int]:
-    """Where one recording does not run on into the next, so that no event spans the two."""
+    """The positions where consecutive recordings are not contiguous. No event may span one."""
     ends = np.cumsum([len(states) for states in predicted]).tolist()
     return [
         end

@@ -24,7 +24,7 @@ def every_method(
     checkpoint: Checkpoint | None,
     progress: Report = silent,
 ) -> list[BurnerModel]:
-    """A model of each method, all on the same frames, auto-encoder and lag."""
+    """Train a model of each method, all with the same frames, auto-encoder and lag."""
     weights = [3 * recipe.schedule.epochs_for(len(data)), *[0.5] * len(BurnerMethod)]
     training, *reports = split_progress(progress, weights)
     encoder = fit_encoder(data, recipe, checkpoint, training)
@@ -42,7 +42,7 @@ class LatentTrial:
     """The mean squared error of reconstructed training frames, with pixels from 0 to 1."""
     live_units: int
     reconstructions: NDArray[np.uint8]
-    """Of `data.some_frames(SHOWN_FRAMES)`."""
+    """(n, 128, 128, 3): the reconstructions of `data.some_frames(SHOWN_FRAMES)`."""
 
 
 def latent_trials(

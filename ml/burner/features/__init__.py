@@ -1,1 +1,1 @@
-"""From video to the numbers that describe each second."""
+"""Feature extraction: from video to a feature vector for each second."""

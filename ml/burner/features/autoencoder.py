@@ -19,7 +19,7 @@ BATCH = 16
 
 
 class Encoder(nn.Module):
-    """(n, 3, 128, 128) from 0 to 1, to latent vectors (n, latent_size)."""
+    """Maps frames (n, 3, 128, 128), from 0 to 1, to latent vectors (n, latent_size)."""
 
     def __init__(self, latent_size: int) -> None:
         super().__init__()
@@ -49,7 +49,7 @@ class Encoder(nn.Module):
         return latent
 
     def with_cache(self, feature_cache: FeatureCache) -> Self:
-        """Keep each frame's latent vector from now on. The weights must not change again."""
+        """Cache each frame's latent vector from now on. The weights must not change again."""
         self._feature_cache = cache_for_weights(self, feature_cache)
         return self
 
@@ -66,9 +66,10 @@ class Encoder(nn.Module):
 
 
 class UpsampledConvolution(nn.Conv2d):
-    """Doubling each pixel both ways and then convolving 3 by 3, in 4/9 of the arithmetic.
+    """Nearest-neighbour upsampling by 2 and a 3x3 convolution, fused into one operation.
 
-    Neighbouring taps fall on copies of one pixel, so they can be added up beforehand.
+    After upsampling, neighbouring kernel weights multiply copies of the same pixel. Summing them
+    first gives an equivalent 4x4 transposed convolution, with 4/9 of the multiplications.
     """
 
     def __init__(self, in_channels: int, out_channels: int) -> None:
@@ -121,7 +122,7 @@ class AutoEncoder(nn.Module):
 
     @torch.inference_mode()
     def reconstruct(self, frames: NDArray[np.uint8]) -> NDArray[np.float32]:
-        """What it makes of each frame: (n, 128, 128, 3), from 0 to 1."""
+        """The reconstruction of each frame: (n, 128, 128, 3), from 0 to 1."""
         batches = torch.split(Compute.detect().pixels(frames), BATCH)
         return (
             torch.cat([self(batch).sigmoid() for batch in batches])

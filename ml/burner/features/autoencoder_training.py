@@ -28,7 +28,8 @@ def train_autoencoder(
     compute = Compute.detect()
     torch.manual_seed(seed)
     network = compute.place(AutoEncoder(latent_size))
-    # Starting at the mean colour spares the first steps the large gradients that kill ReLUs.
+    # Initialising the output bias to the mean colour avoids the large early gradients that cause
+    # dead ReLUs.
     colour = compute.pixels(data.some_frames(64)).mean(dim=(0, 2, 3))
     network.decoder.output.bias = torch.nn.Parameter(colour.logit(eps=0.01))
 

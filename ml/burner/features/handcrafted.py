@@ -48,6 +48,6 @@ def _hue_saturation_intensity(rgb: NDArray[np.float64]) -> NDArray[np.float64]:
     red, green, blue = rgb.T
     intensity = rgb.mean(axis=1)
     saturation = (intensity - rgb.min(axis=1)) / np.maximum(intensity, 1e-6)
-    # Signed, about red: counted from 0 to 360 degrees, a flame's hue would straddle the seam.
+    # Hue is signed, with red at 0. From 0 to 360 degrees, a flame's hue would wrap around.
     hue = np.arctan2(np.sqrt(3) * (green - blue), 2 * red - green - blue) / (2 * np.pi)
     return np.column_stack([hue, saturation, intensity])

@@ -1,4 +1,4 @@
-"""Noticing a picture unlike any in training: a fouled lens, or a camera that was moved."""
+"""Out-of-distribution detection by PCA reconstruction error, as for a dirty or moved camera."""
 
 import math
 from dataclasses import dataclass
@@ -11,22 +11,22 @@ from sklearn.decomposition import PCA
 THUMBNAIL_SIDE = 32
 COMPONENTS = 20
 LIMIT_FACTOR = 2.0
-"""How far beyond the training video's own worst a picture must be."""
+"""The limit is at least this multiple of the training pictures' 99th-percentile distance."""
 DAILY_VARIATION = 0.2
 """Light and soot change a picture by up to this share of its contrast from day to day."""
 
 Thumbnails = NDArray[np.float32]
-"""(n, SIDE, SIDE, 3)."""
+"""(n, THUMBNAIL_SIDE, THUMBNAIL_SIDE, 3), in grey levels from 0 to 255."""
 
 
 @dataclass(frozen=True)
 class OutOfDistributionDetector:
-    """The span of the training pictures, and how far outside it a picture may lie."""
+    """A PCA model of the training thumbnails, and a limit on the reconstruction error."""
 
     centre: NDArray[np.float32]
     components: NDArray[np.float32]
     bounds: NDArray[np.float32]
-    """(2, components): the least and the most of each that training showed."""
+    """(2, components): the minimum and maximum score of each component in training."""
     limit: NDArray[np.float32]
 
     @classmethod
@@ -45,11 +45,11 @@ class OutOfDistributionDetector:
 
     @property
     def side(self) -> int:
-        """Of the thumbnails that it learnt from, in pixels."""
+        """The width and height of the training thumbnails, in pixels."""
         return math.isqrt(len(self.centre) // 3)
 
     def distance(self, pictures: Thumbnails) -> NDArray[np.float32]:
-        """From the nearest picture that training could have shown, in levels (root mean square)."""
+        """(n,): the RMS reconstruction error in grey levels, with scores clipped to `bounds`."""
         centred = pictures.reshape(len(pictures), -1) - self.centre
         nearest = np.clip(centred @ self.components.T, *self.bounds) @ self.components
         return np.asarray(np.sqrt(((centred - nearest) ** 2).mean(axis=1)))

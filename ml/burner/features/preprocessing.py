@@ -13,6 +13,6 @@ class Preprocessing:
     frequency_patches: int = 8
     """The flicker frequency is measured on a grid with this many patches along each side."""
     codec_noise: int = 3
-    """Levels, from 0 to 255, by which a frozen picture still changes as the encoder refines it."""
+    """Grey levels (0 to 255) by which a frozen picture still changes as the encoder refines it."""
     fade_share: float = 0.85
-    """A second whose dimmer half has less than this share of the other's brightness is fading."""
+    """The flame is fading if one half-second has under this share of the other's brightness."""

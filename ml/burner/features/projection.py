@@ -1,4 +1,4 @@
-"""What a state model observes of each second: features, and a linear map of them."""
+"""The kinds of feature, and the linear projections that turn them into the HMM's observations."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -24,7 +24,7 @@ class FeatureKind(StrEnum):
     HANDCRAFTED = "handcrafted"
 
     def of(self, seconds: Seconds, encoder: Encoder | None) -> NDArray[np.float32]:
-        """(n, k): this measurement of each second."""
+        """(n, k): this kind of feature, for each second."""
         match self:
             case FeatureKind.LATENT:
                 assert encoder is not None
@@ -42,7 +42,7 @@ Features = dict[FeatureKind, NDArray[np.float32]]
 
 @dataclass(frozen=True)
 class Projection:
-    """Centres features, laid side by side, and maps them to observations."""
+    """Concatenates features, centres them, and maps them linearly to observations (n, k)."""
 
     feature_kinds: tuple[FeatureKind, ...]
     centre: Floats
@@ -53,7 +53,7 @@ class Projection:
         return np.asarray((raw - self.centre) @ self.matrix)
 
     def __add__(self, other: Self) -> Self:
-        """Both observations, side by side."""
+        """A projection whose output is the two outputs concatenated."""
         return type(self)(
             self.feature_kinds + other.feature_kinds,
             np.concatenate([self.centre, other.centre]),
@@ -64,7 +64,7 @@ class Projection:
         return type(self)(self.feature_kinds, self.centre, self.matrix[:, :count])
 
     def with_lda(self, features: Features, states: NDArray[np.integer]) -> Self:
-        """Only the directions that tell these states apart: Fisher's, with shrinkage."""
+        """This projection followed by linear discriminant analysis of `states`, with shrinkage."""
         analysis = LinearDiscriminantAnalysis(solver="eigen", shrinkage=0.1)
         analysis.fit(self(features), states)
         directions = analysis.scalings_[:, : len(analysis.classes_) - 1]
@@ -77,7 +77,7 @@ class Projection:
 def principal_components(
     kind: FeatureKind, features: Features, count: int
 ) -> tuple[Projection, list[float]]:
-    """The leading components, scaled together to a total variance of 1, and each one's share."""
+    """A PCA projection scaled to a total variance of 1, and its explained variance ratios."""
     raw = features[kind]
     pca = PCA(min(count, raw.shape[1], len(raw) // 4), svd_solver="randomized", random_state=0)
     pca.fit(raw)
@@ -89,7 +89,7 @@ def principal_components(
 def rescaled(
     kind: FeatureKind, features: Features, *, deviation: float | None = None
 ) -> Projection:
-    """The features that vary: as they are, or each scaled to one `deviation`."""
+    """Centre the features and drop constant ones. `deviation`, if given, is each one's new std."""
     raw = features[kind]
     std = raw.std(axis=0, dtype=float)
     scale = deviation / np.maximum(std, 1e-9) if deviation else np.ones_like(std)

@@ -19,9 +19,9 @@ GREY_WEIGHTS = np.full(3, 1 / 3, dtype=np.float32)
 SECOND = np.dtype(
     [
         ("frames", "u2"),  # 0 where the video has a gap; every other field is then 0 too
-        ("brightness", "f4"),  # of the mean frame's bright part, in levels from 0 to 255
-        ("flicker", "f4"),  # the deviation within the second of the liveliest part, in levels
-        ("frequency_hz", "f4"),  # the strongest frequency of that variation
+        ("brightness", "f4"),  # a high quantile of the mean frame, in grey levels from 0 to 255
+        ("flicker", "f4"),  # a high quantile of the pixels' standard deviation over the second
+        ("frequency_hz", "f4"),  # the dominant frequency of the flicker
         ("moving", "f4"),  # the share of pixels that changed at all
         ("mean", "u1", (SIDE, SIDE, 3)),
         ("deviation", "f2", (FLICKER_SIDE, FLICKER_SIDE, 3)),
@@ -50,7 +50,10 @@ def reduce_to_seconds(
 
 
 def _summarise(pictures: NDArray[np.uint8], preprocessing: Preprocessing, *, own: int) -> Seconds:
-    """Sums are kept as the pictures pass: a copy of them all in floats would not fit the cache."""
+    """One SECOND record from `pictures` (n, SIDE, SIDE, 3), whose last `own` are that second's.
+
+    It uses running sums, because a float copy of every picture would not fit the CPU's cache.
+    """
     total, squares = np.zeros((2, *pictures.shape[1:]), np.float64)
     for picture in pictures:
         cv2.accumulate(picture, total)
@@ -73,7 +76,7 @@ def _summarise(pictures: NDArray[np.uint8], preprocessing: Preprocessing, *, own
 
 
 def _dominant_frequency(pictures: NDArray[np.uint8], grid: int) -> float:
-    """The peak of power times frequency: plain power peaks at the lowest, as turbulence does."""
+    """The peak, in Hz, of power times frequency. Turbulence's raw power peaks at the lowest."""
     count, step = len(pictures), SIDE // grid
     strips = pictures.reshape(count, grid, step, -1).sum(axis=2, dtype=np.uint16)
     patches = strips.reshape(count, grid**2, step, 3).sum(axis=2, dtype=np.int32)
@@ -84,7 +87,10 @@ def _dominant_frequency(pictures: NDArray[np.uint8], grid: int) -> float:
 
 
 def _moving_share(pictures: NDArray[np.uint8], preprocessing: Preprocessing) -> float:
-    """In the stiller half of the frames, since a feed seldom freezes on the second."""
+    """The share of pixels that change, in whichever half of the frames changes less.
+
+    Halves are used because a feed seldom freezes exactly at the start of a second.
+    """
     if len(pictures) == 1:
         return 1.0
     halves = np.array_split(pictures, 2)
@@ -104,7 +110,7 @@ def _shrink(picture: NDArray[Any], side: int) -> NDArray[Any]:
 
 
 def readings_of(seconds: Seconds) -> NDArray[np.void]:
-    """The records without their pictures, and so small enough to hold."""
+    """The records' scalar fields only, which are small enough to hold in memory."""
     parts = []
     for start in range(0, len(seconds), CHUNK_SECONDS):
         parts.append(repack_fields(seconds[start : start + CHUNK_SECONDS][SCALAR_FIELDS]))
@@ -113,7 +119,7 @@ def readings_of(seconds: Seconds) -> NDArray[np.void]:
 
 
 def release_pages(seconds: Seconds) -> None:
-    """Give back the pages that were read of a mapped file, lest memory grow with its length."""
+    """Release the pages read from a memory-mapped file, so that memory use stays bounded."""
     source: object = seconds
     while isinstance(source, np.ndarray):
         source = source.base
@@ -122,7 +128,10 @@ def release_pages(seconds: Seconds) -> None:
 
 
 def in_windows(seconds: Seconds, window_s: int, part: slice = slice(None)) -> Seconds:
-    """A record at every `window_s`-th second, of the seconds up to it. `part` picks some."""
+    """For every `window_s`-th second, the average of the window that ends there.
+
+    `part` selects a slice of these windows.
+    """
     if window_s == 1:
         return seconds[part]
     windows = []
@@ -133,6 +142,7 @@ def in_windows(seconds: Seconds, window_s: int, part: slice = slice(None)) -> Se
 
 
 def average(window: Seconds) -> Seconds:
+    """One record: the mean of the window's seconds that have frames."""
     with_frames = window[window["frames"] > 0]
     if len(with_frames) <= 1:
         return with_frames if len(with_frames) else window[:1]

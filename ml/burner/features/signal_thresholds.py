@@ -1,4 +1,4 @@
-"""How bright and lively this camera's flame is: what tells a lost flame from a frozen feed."""
+"""Per-camera thresholds on brightness, flicker and motion, to detect flame-outs and freezes."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from ml.errors import InputError
 
 MIN_MOVING_SHARE = 0.02
-"""A picture is still when less than this share of it moves, which leaves room for a clock."""
+"""A picture is still if a smaller share of its pixels changes. This allows for a burnt-in clock."""
 FLAME_OUT_FLICKER_SHARE, FLAME_OUT_BRIGHTNESS_SHARE = 0.25, 0.8
-"""With flicker and brightness both under these shares of a good flame's, there is no flame."""
+"""In training, a second is a flame-out if both are under these shares of their 90th percentiles."""
 
 Readings = NDArray[Any]
 """Records with the fields `brightness`, `flicker` and `moving` of seconds that have a picture."""
@@ -20,11 +20,13 @@ Readings = NDArray[Any]
 @dataclass(frozen=True)
 class SignalThresholds:
     calm_below: float
+    """Flicker, in grey levels, below which there may be no flame."""
     still_below: float
+    """The share of moving pixels below which the picture is still."""
     dark_below: float
-    """Dimmer than any flame that this camera has shown."""
+    """Brightness, in grey levels, below which this camera has shown no flame."""
     live_above: float
-    """From this brightness up, the camera's picture always moves."""
+    """From this brightness up, a live picture always moves, so a still one is frozen."""
 
     @classmethod
     def fit(cls, readings: Readings) -> Self:
@@ -41,7 +43,7 @@ class SignalThresholds:
         flames = readings[~flame_out & (readings["moving"] >= MIN_MOVING_SHARE)]
         dimmest_flame = float(np.quantile(flames["brightness"], 0.02))
         dark_below = live_above = 0.7 * dimmest_flame
-        # Where much of the picture moves, there is room to overlook a larger clock.
+        # The more of the picture a flame moves, the larger the burnt-in clock that is allowed for.
         still_below = float(
             np.clip(
                 0.15 * np.quantile(flames["moving"], 0.05), MIN_MOVING_SHARE, 5 * MIN_MOVING_SHARE
@@ -50,13 +52,14 @@ class SignalThresholds:
         if flame_out.sum() >= 5:
             background = float(np.median(readings["brightness"][flame_out]))
             dark_below = max((background + dimmest_flame) / 2, dark_below)
-            # A noisy camera moves even in a dark furnace. A clean one may be still, yet live.
+            # Sensor noise changes pixels even in a dark furnace. Without it, a dark live picture
+            # may be still.
             noisy = np.quantile(readings["moving"][flame_out], 0.05) > 5 * still_below
             live_above = 0.6 * background if noisy else dark_below
         return cls(float(FLAME_OUT_FLICKER_SHARE * flicker), still_below, dark_below, live_above)
 
     def frozen(self, readings: Readings) -> NDArray[np.bool_]:
-        """A flame never stands still. A dark furnace may."""
+        """Still and bright. A still, dark picture may be a live view of a burner that is out."""
         still = readings["moving"] < self.still_below
         return np.asarray(still & (readings["brightness"] >= self.live_above))
 

@@ -20,7 +20,7 @@ FLAME_OUT_RATE, FULL_RATE = 27.0, 66.0
 @dataclass(frozen=True, kw_only=True)
 class Campaign:
     feed: tuple[tuple[float, float], ...]
-    """(second, t/h): the coal rate runs straight from each to the next, and ends with the last."""
+    """(second, t/h) points, interpolated linearly. The campaign ends at the last."""
     blow_offs: tuple[tuple[float, float], ...] = ()
     """(from, until) in seconds: the flame is lost although coal flows."""
     lag_s: float = 5.0
@@ -98,4 +98,4 @@ OTHER_DAY = Campaign(
     frame_rate=15,
     seed=1,
 )  # fmt: skip
-"""The same burner two days on, with other soot and a brighter furnace."""
+"""The same burner two days later, with different soot and a brighter furnace."""

@@ -1,4 +1,4 @@
-"""A drawing of a burner's flame, for simulated campaigns. It models looks, not combustion."""
+"""Rendering a burner's flame for simulated campaigns. It models appearance, not combustion."""
 
 from dataclasses import dataclass
 
@@ -56,7 +56,11 @@ class FlameRenderer:
         self._gain = 1.0
 
     def draw(self, time_s: float, *, strength: float, alight: float) -> NDArray[np.uint8]:
-        """`strength` runs from 0, starved, to 1, well fed. `alight` dims the flame to nothing."""
+        """An RGB frame (height, width, 3).
+
+        `strength` runs from 0, starved of coal, to 1, at full rate. `alight` scales the flame's
+        brightness, from 0, out, to 1.
+        """
         scene, time_s = self._scene, time_s + self._phase
         heat = self._wall * np.float32(scene.glow * (1 + 0.1 * np.sin(time_s / 70)))
         if alight > 0:

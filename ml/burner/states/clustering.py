@@ -1,4 +1,4 @@
-"""The paper's baselines with no memory, as state models whose next state ignores the last."""
+"""The paper's clustering baselines, each expressed as an HMM with identical transition rows."""
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -31,7 +31,7 @@ def k_means(x: Floats, *, seed: int) -> FittedHmm:
 
 
 def fuzzy_c_means(x: Floats, *, seed: int) -> FittedHmm:
-    """Bezdek's algorithm with the usual fuzziness of 2, begun from the k-means centres."""
+    """Bezdek's algorithm with the usual fuzzifier of 2, initialised at the k-means centres."""
     centres = k_means(x, seed=seed).emissions.means[:, 0]
     for _ in range(300):
         closeness = 1 / np.maximum(cdist(x, centres, "sqeuclidean"), 1e-12)
@@ -43,7 +43,7 @@ def fuzzy_c_means(x: Floats, *, seed: int) -> FittedHmm:
 
 
 def _nearest_centre(x: Floats, centres: Floats, *, converged: bool) -> FittedHmm:
-    """Round Gaussians of one size: the likeliest is the one with the nearest centre."""
+    """Isotropic Gaussians of equal variance, so that the likeliest has the nearest centre."""
     variance = cdist(x, centres, "sqeuclidean").min(axis=1).mean() / x.shape[1] + 1e-12
     means = centres[:, None]
     emissions = Gaussians(np.ones((CLUSTERS, 1)), means, np.full_like(means, variance))

@@ -1,4 +1,4 @@
-"""From each second's evidence to the probability of each hidden state."""
+"""HMM decoding: from emission log likelihoods to the probability of each hidden state."""
 
 from enum import StrEnum
 
@@ -10,7 +10,7 @@ from ml.burner.array_types import Floats
 
 class Decoding(StrEnum):
     FILTER = "filter"
-    """The forward filter: each second, given those up to it."""
+    """The forward filter: each second's state, given the observations up to that second."""
     BEST_PATH = "best_path"
     """The paper's Equation 17: the end of the likeliest path so far."""
     HINDSIGHT = "hindsight"
@@ -26,7 +26,7 @@ class Decoding(StrEnum):
 
 
 class CausalDecoder:
-    """Takes one observation at a time, and never looks ahead."""
+    """The forward filter, or with `best_path` Viterbi without backtracking, one step at a time."""
 
     def __init__(self, transitions: Floats, *, best_path: bool = False) -> None:
         self._log_transitions = np.log(transitions)
@@ -38,7 +38,7 @@ class CausalDecoder:
         self._belief = None
 
     def step(self, log_likelihoods: Floats) -> Floats:
-        """The log probability of each state, after this observation."""
+        """Take one observation's log likelihoods (states,), and return the log posterior."""
         belief = log_likelihoods
         if self._belief is not None:
             belief = belief + self._combine(self._belief[:, None] + self._log_transitions, axis=0)
@@ -47,7 +47,7 @@ class CausalDecoder:
 
 
 def viterbi(transitions: Floats, log_likelihoods: Floats) -> tuple[NDArray[np.intp], Floats]:
-    """The likeliest path through one sequence (n, states), and each state's probability."""
+    """From one sequence (n, states): the Viterbi path (n,), and forward-backward posteriors."""
     log_transitions = np.log(transitions)
     best, forward = (
         np.array(list(map(CausalDecoder(transitions, best_path=best_path).step, log_likelihoods)))

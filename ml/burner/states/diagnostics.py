@@ -1,4 +1,4 @@
-"""What a person needs to see of a model to trust it, and to check the names of its states."""
+"""Diagnostics for a model's page, from which a person checks the states and their names."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ TYPICAL_FRAMES = 4
 def compute_diagnostics(
     model: StateModel, learner: StateLearner, data: TrainingSet, window_s: int
 ) -> dict[str, Any]:
-    """Plain data. Lists run over hidden states, so that renaming changes only `names`."""
+    """JSON data. Lists are indexed by hidden state, so renaming states changes only `names`."""
     hidden = learner.decode(model)
     components, shares = learner.components
     points = components.first(2)(data.features)
@@ -23,7 +23,7 @@ def compute_diagnostics(
     states = []
     for state, p_stay in enumerate(model.fit.transitions.diagonal()):
         members = np.flatnonzero(hidden == state)
-        # The best fit from each part of the campaign, not four neighbouring seconds.
+        # Take the likeliest frame from each part of the campaign, not four neighbouring ones.
         parts = [part for part in np.array_split(members, TYPICAL_FRAMES) if len(part)]
         typical = data.indices[[part[log_likelihoods[part, state].argmax()] for part in parts]]
         states.append(

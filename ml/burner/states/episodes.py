@@ -1,4 +1,4 @@
-"""A state for each second, as runs of one state."""
+"""Run-length encoding of a sequence of states."""
 
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ class Episode(NamedTuple):
     state: int
     start: int
     end: int
-    """The first second after it."""
+    """Exclusive: the first second after the episode."""
 
 
 def episodes(states: NDArray[Any]) -> list[Episode]:

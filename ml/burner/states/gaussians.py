@@ -1,4 +1,4 @@
-"""What each hidden state's observations look like: a mixture of Gaussians (Equation 14)."""
+"""The HMM's emission model: a Gaussian mixture for each hidden state (the paper's Equation 14)."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,14 +12,14 @@ from ml.burner.array_types import Floats
 
 @dataclass(frozen=True, kw_only=True)
 class GaussianSettings:
-    """How much freedom the Gaussians have."""
+    """The number of mixture components, the covariance type and its regularisation."""
 
     mixtures: int = 1
     diagonal: bool = False
     floor: float = 1e-3
     """Added to every variance at every step, as a share of the features' mean variance."""
     pooling: float = 0.0
-    """How far each covariance is drawn towards that of all states together, from 0 to 1."""
+    """Shrinkage of each covariance towards the pooled covariance of all states, from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,7 @@ class Gaussians:
     @classmethod
     def estimate(cls, x: Floats, responsibilities: Floats, settings: GaussianSettings) -> Self:
         """The M-step, from `x` (n, features) and `responsibilities` (n, states, mixtures)."""
-        responsibilities = (
-            responsibilities + 1e-10
-        )  # an unused Gaussian becomes that of all the data, not 0 / 0
+        responsibilities = responsibilities + 1e-10  # avoids 0 / 0 for an empty component
         totals = responsibilities.sum(axis=0)
         means = np.tensordot(responsibilities, x, axes=(0, 0)) / totals[..., None]
         scatters = []
@@ -71,5 +69,5 @@ class Gaussians:
         return np.asarray(densities + np.log(self.weights) - 0.5 * x.shape[1] * np.log(2 * np.pi))
 
     def log_densities(self, x: Floats) -> Floats:
-        """(n, states)."""
+        """(n, states): the log likelihood of each observation under each state."""
         return np.asarray(logsumexp(self.component_log_densities(x), axis=2))

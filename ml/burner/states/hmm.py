@@ -1,4 +1,4 @@
-"""Baum-Welch with floored covariances, which labels may steer, from several starts."""
+"""Fitting an HMM by Baum-Welch, with a variance floor, restarts and optional labels."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,9 +15,9 @@ from ml.errors import InputError
 
 MAX_ITERATIONS = 100
 TOLERANCE = 1e-4
-"""The gain in log likelihood, for each observation, below which fitting has converged."""
+"""Fitting has converged when the log likelihood per observation changes by less than this."""
 MIN_SELF_TRANSITION = 0.8
-"""A state that is kept less often than this is the flame's turbulence, however well it fits."""
+"""A state with a lower self-transition probability models turbulence, not the burner's state."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def fit_hmm(
 
 
 class _BaumWelch(BaseHMM):  # type: ignore[misc]
-    """hmmlearn's forward-backward pass around our emissions. Its "samples" are row numbers of x."""
+    """hmmlearn's EM loop with `Gaussians` as emissions. Its "samples" are row indices of `x`."""
 
     def __init__(
         self,
@@ -72,8 +72,8 @@ class _BaumWelch(BaseHMM):  # type: ignore[misc]
         label_log_probs: Floats | None,
     ) -> None:
         states = int(initial.max()) + 1
-        # The start probabilities stay even: new video may open in any state. The prior gives every
-        # transition one count, so that none is impossible because training did not show it.
+        # The start probabilities stay uniform: new video may begin in any state. The prior adds
+        # one count to each transition, so that those unseen in training remain possible.
         super().__init__(
             states, transmat_prior=2, n_iter=MAX_ITERATIONS, params="t", init_params=""
         )
@@ -127,7 +127,10 @@ class _BaumWelch(BaseHMM):  # type: ignore[misc]
 
 
 class _Monitor(ConvergenceMonitor):  # type: ignore[misc]
-    """Floors may lower the likelihood a little, and running out of iterations is not converging."""
+    """A convergence monitor that lets the likelihood fall, which the variance floor can cause.
+
+    Unlike hmmlearn's own, it does not report convergence when the iterations merely run out.
+    """
 
     def report(self, log_prob: float) -> None:
         self.history.append(log_prob)

@@ -1,4 +1,4 @@
-"""Whether hidden states are really different, and what each should be called."""
+"""Checking that hidden states are distinct, and mapping each to stable, semi-stable or unstable."""
 
 from itertools import combinations
 
@@ -10,12 +10,12 @@ from ml.burner.training_set import TrainingSet
 from ml.labels import FLAME_STATES, UNLABELLED, State
 
 MIN_STATE_DIFFERENCE = 0.27
-"""The least difference between two states' mean pictures, as a share of the brighter's contrast."""
+"""The least mean absolute difference of two states' mean thumbnails, relative to contrast."""
 MIN_OBSERVATIONS_PER_STATE = 5
 
 
 def states_are_distinct(data: TrainingSet, hidden: NDArray[np.intp], count: int) -> bool:
-    """An HMM will cut even a steady flame into three. Real states look different."""
+    """Whether every two states differ in appearance. An HMM splits even a steady flame in three."""
     if np.bincount(hidden, minlength=count).min() < MIN_OBSERVATIONS_PER_STATE:
         return False
     pictures = [data.thumbnails[hidden == state].mean(axis=0) for state in range(count)]
@@ -30,7 +30,7 @@ def states_are_distinct(data: TrainingSet, hidden: NDArray[np.intp], count: int)
 def name_states(
     data: TrainingSet, hidden: NDArray[np.intp], count: int, labels: NDArray[np.int8]
 ) -> tuple[State, ...]:
-    """The names that agree most with the labels. The flame's looks settle what they leave open."""
+    """Name the hidden states by optimal assignment to the labels. Appearance breaks ties."""
     agreement = np.zeros((count, len(FLAME_STATES)))
     known = labels != UNLABELLED
     np.add.at(agreement, (hidden[known], labels[known]), 1)
@@ -39,7 +39,10 @@ def name_states(
 
 
 def _by_appearance(data: TrainingSet, hidden: NDArray[np.intp], count: int) -> NDArray[np.intp]:
-    """The brightest and steadiest is stable. Of two, the other is unstable only if it is out."""
+    """Rank the hidden states by brightness minus flicker: the highest is stable.
+
+    With fewer than three states, the lowest is unstable only if it mostly shows no flame.
+    """
     stability = data.readings["brightness"] - data.readings["flicker"]
     sizes = np.maximum(np.bincount(hidden, minlength=count), 1)
     ranks = np.argsort(np.argsort(-np.bincount(hidden, stability, count) / sizes))

@@ -1,4 +1,4 @@
-"""What a model says of each second."""
+"""The record type of a burner model's prediction for one second."""
 
 import numpy as np
 from numpy.typing import NDArray

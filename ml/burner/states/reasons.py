@@ -4,7 +4,7 @@ from enum import IntEnum
 
 
 class Reason(IntEnum):
-    """Why a second's state is less than sure."""
+    """Why a second's quality is not good. NONE means that it is good."""
 
     NONE = 0
     MISSING = 1

@@ -1,4 +1,4 @@
-"""Each method's way from features to named states."""
+"""Fitting each method's state model: a projection, an HMM and the names of its states."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,7 +22,7 @@ RESTARTS = 6
 PAPER_COMPONENTS = 90
 COARSE_GAUSSIANS = GaussianSettings(floor=0.03, pooling=0.1)
 P_WRONG_LABEL = 1e-3
-"""The chance given to a label being wrong, so that the picture can overrule it."""
+"""The assumed probability that a label is wrong, so that the features can outweigh it."""
 CLUSTERINGS = {
     BurnerMethod.CAE_GMM: clustering.gaussian_mixture,
     BurnerMethod.CAE_KMEANS: clustering.k_means,
@@ -43,7 +43,7 @@ class StateModel:
     projection: Projection
     fit: FittedHmm
     names: tuple[State, ...] = ()
-    """Of each hidden state."""
+    """The burner state that each hidden state stands for, by hidden state index."""
 
 
 class StateLearner:
@@ -53,13 +53,13 @@ class StateLearner:
 
     @cached_property
     def components(self) -> tuple[Projection, list[float]]:
-        """The principal components of the method's main measurement, and their variance shares."""
+        """The PCA of the method's main features, and its explained variance ratios."""
         kind = feature_kinds_of(self._recipe.method)[0]
         return principal_components(kind, self._data.features, PAPER_COMPONENTS)
 
     @cached_property
     def coarse_projection(self) -> Projection:
-        """A few observations that follow the flame's large changes."""
+        """A low-dimensional projection that keeps only the flame's large changes."""
         if self._recipe.method.is_papers:
             return self.components[0].first(10)
         return self._with_flicker(10, 5)
@@ -74,7 +74,7 @@ class StateLearner:
         return replace(model, names=names)
 
     def decode(self, model: StateModel) -> NDArray[np.intp]:
-        """The hidden state of each training observation, decided live."""
+        """(n,): the hidden state of each training observation, by the forward filter."""
         log_likelihoods = model.fit.emissions.log_densities(model.projection(self._data.features))
         beliefs: list[Floats] = []
         for sequence in np.split(log_likelihoods, np.cumsum(self._data.lengths)[:-1]):
@@ -96,7 +96,7 @@ class StateLearner:
         return StateModel(latent, CLUSTERINGS[method](latent(features), seed=self._recipe.seed))
 
     def _fit_unsupervised(self) -> StateModel:
-        """As many states as really look different: three, two or one."""
+        """Fit three states. If they are not distinct in appearance, fit two, and then one."""
         for states in (3, 2, 1):
             model = self._fit_with_restarts(self.coarse_projection, COARSE_GAUSSIANS, states=states)
             if states_are_distinct(self._data, self.decode(model), states):
@@ -104,7 +104,11 @@ class StateLearner:
         return model
 
     def _fit_guided(self, labels: NDArray[np.int8], guesses: NDArray[np.intp]) -> StateModel:
-        """Spread the labels over the seconds that have none, then learn what tells them apart."""
+        """Semi-supervised fit: an HMM pseudo-labels the data, and a second is fitted after LDA.
+
+        `guesses` (n,) are the unsupervised model's states, which initialise unlabelled
+        observations.
+        """
         known = labels != UNLABELLED
         first_guess = np.where(known, labels, guesses)
         names = tuple(
@@ -147,7 +151,8 @@ class StateLearner:
         initial_states = [
             KMeans(states, n_init=1, random_state=seed).fit_predict(x) for seed in seeds
         ]
-        # k-means favours large clusters. A flame-out is short, so one start looks for it outright.
+        # k-means favours large clusters and a flame-out is short, so one initialisation gives the
+        # flameless observations a state of their own.
         flame_out = self._data.signal_thresholds.flameless(self._data.readings)
         if (
             states > 1

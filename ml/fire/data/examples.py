@@ -1,4 +1,4 @@
-"""A picture to learn from or to decide on, and where to find it."""
+"""An image for training or inference, and functions that batch and sample such images."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Example:
     is_fire: bool = False
     fingerprint: int = 0
     split: Split | None = None
-    """The split that the set itself gave it."""
+    """The split that the image set's folders or table assigned, if any."""
     video: str = ""
     """Identifies the video that it is a frame of."""
 
@@ -50,7 +50,7 @@ def batches_with_progress(
 
 
 def sample_each_class(examples: Sequence[Example], *, at_most: int) -> list[Example]:
-    """A sample that does not depend on the files' order: a content hash is as good as a shuffle."""
+    """Up to `at_most` of each class, chosen by content hash so that file order has no effect."""
     shuffled = sorted(examples, key=lambda example: example.key)
     classes = ([each for each in shuffled if each.is_fire == label] for label in (False, True))
     return [example for members in classes for example in members[:at_most]]

@@ -1,4 +1,4 @@
-"""Finding near-duplicate pictures by their fingerprints."""
+"""Finding near-duplicate pictures by the Hamming distance between their 64-bit fingerprints."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -16,7 +16,7 @@ SEARCH_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 def duplicate_groups(fingerprints: Sequence[int], videos: Sequence[str]) -> NDArray[np.intp]:
-    """Number pictures so that near-duplicates, and frames of one video, share a number."""
+    """(n,): a group number per picture. Near-duplicates, and frames of one video, share one."""
     distinct, which = np.unique(np.asarray(fingerprints, np.int64), return_inverse=True)
     groups = np.arange(len(distinct))
     for rows, columns in _near_pairs(distinct, distinct):
@@ -38,13 +38,17 @@ def near_any(fingerprints: Sequence[int], others: Sequence[int]) -> NDArray[np.b
 def _near_pairs(
     these: NDArray[np.int64], those: NDArray[np.int64]
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-    """Four changed bits leave one of five slices whole, so only those that share one meet."""
+    """Yield the indices of pairs within NEAR_BITS of each other, by multi-index hashing.
+
+    Hashes that differ in at most four bits are equal in at least one of five slices, so only pairs
+    that share a slice are compared.
+    """
     ours, theirs = these.view(np.uint64), those.view(np.uint64)
     for shift in range(0, 64, SLICE_BITS):
         our_keys, their_keys = ((each >> shift) % 2**SLICE_BITS for each in (ours, theirs))
         order = np.argsort(their_keys)
         begins, ends = (np.searchsorted(their_keys[order], our_keys, side) for side in SEARCH_SIDES)
-        # In parts of bounded size, since frames of one scene share most of their slices.
+        # Compare in chunks to bound memory, since frames of one scene share most of their slices.
         for part in np.array_split(np.arange(len(ours)), (ends - begins).sum() // MAX_PAIRS + 1):
             counts = ends[part] - begins[part]
             rows = np.repeat(part, counts)

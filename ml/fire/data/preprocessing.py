@@ -11,7 +11,7 @@ class Preprocessing:
     resampling: str = "bilinear"
     mean: tuple[float, ...] = (0.485, 0.456, 0.406)
     deviation: tuple[float, ...] = (0.229, 0.224, 0.225)
-    """ImageNet's, for red, green and blue from 0 to 1."""
+    """ImageNet's mean and standard deviation, for red, green and blue from 0 to 1."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

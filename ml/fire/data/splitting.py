@@ -17,7 +17,7 @@ HELD_OUT_SHARES = {Split.TEST: 0.2, Split.VALIDATION: 0.15}
 class Splits:
     splits: list[Split]
     leaked: NDArray[np.bool_]
-    """For each picture: held out, yet a near-duplicate or fellow frame of one that is learnt."""
+    """(n,): true if held out, yet a near-duplicate of a training picture or from the same video."""
 
 
 def split_examples(examples: Sequence[Example], *, seed: int) -> Splits:
@@ -27,7 +27,7 @@ def split_examples(examples: Sequence[Example], *, seed: int) -> Splits:
     fingerprints = np.array([example.fingerprint for example in examples], dtype=np.int64)
     videos = np.array([example.video for example in examples], dtype=str)
     groups = duplicate_groups(fingerprints.tolist(), videos.tolist())
-    # A picture that is labelled later must not carry a test image's twin into training.
+    # A picture with no split joins the test split if a near-duplicate of it is there.
     unplaced = np.array([example.split is None for example in examples], dtype=bool)
     splits[unplaced & np.isin(groups, groups[splits == Split.TEST])] = Split.TEST
     training_labels = is_fire[splits == Split.TRAIN]
@@ -64,6 +64,7 @@ def _hold_out(
             chosen.append(group)
     held = np.isin(groups, chosen)
     for label in np.flatnonzero(taken == 0):
-        # The class is one long scene. Its end is the least leaky part, and is reported as a leak.
+        # The class is one large group, such as a video. Hold out its end, which leaks least. The
+        # leak is reported.
         held[np.flatnonzero(is_fire == label)[-int(wanted[label]) :]] = True
     return held

@@ -1,4 +1,4 @@
-"""From a picture to what the networks take."""
+"""Resizing, normalisation and augmentation of the networks' input."""
 
 import math
 from collections.abc import Sequence
@@ -16,10 +16,13 @@ from ml.fire.data.preprocessing import Preprocessing
 
 LUMA = (0.299, 0.587, 0.114)
 JITTER, HUE_JITTER = 0.25, 0.02
-"""Of brightness, contrast and saturation, as shares; and of hue, in turns. Hue tells a flame."""
+"""Colour jitter: a fraction for brightness, contrast and saturation, and turns for hue.
+
+Hue jitter is small because hue distinguishes flames.
+"""
 
 Squares = NDArray[np.uint8]
-"""(n, side, side, 3)."""
+"""Resized RGB images, (n, side, side, 3)."""
 
 
 def square(image: Image.Image, preprocessing: Preprocessing) -> NDArray[np.uint8]:
@@ -31,11 +34,11 @@ def square(image: Image.Image, preprocessing: Preprocessing) -> NDArray[np.uint8
 def read_squares(
     examples: Sequence[Example], preprocessing: Preprocessing, cache: FeatureCache = FeatureCache()
 ) -> Squares:
-    """Decode on every core, unless the cache has them."""
+    """Decode and resize the images in parallel, or read them from the cache."""
     side = preprocessing.side
 
     def read(example: Example) -> Squares:
-        # A file for each, so that the squares of a set that is no longer used can be deleted.
+        # One cache file per image, so that those of an unused image set can be deleted.
         own = cache.keyed_by("square", preprocessing, example.key)
         return own.get_or_compute(
             [example.key],
@@ -55,7 +58,7 @@ def to_input(squares: Squares, preprocessing: Preprocessing) -> torch.Tensor:
 def to_augmented_input(
     squares: Squares, preprocessing: Preprocessing, *, upside_down: bool
 ) -> torch.Tensor:
-    """The same, with each picture flipped and recoloured at random, on the device."""
+    """Like `to_input`, with random flips and colour jitter."""
     pixels = Compute.detect().pixels(squares).permute(0, 2, 3, 1)
     for axis in (2, 1) if upside_down else (2,):
         flipped = (torch.rand(len(pixels)) < 0.5).to(pixels.device)
@@ -66,12 +69,12 @@ def to_augmented_input(
 
 
 def _colour_jitter(colours: torch.Tensor) -> torch.Tensor:
-    """(n, pixels, 3). All four changes are linear, so one matrix for each picture makes them."""
+    """Jitter RGB values (n, pixels, 3). The four changes combine into one affine map per image."""
     count = len(colours)
     brightness, contrast, saturation = 1 + JITTER * (2 * torch.rand(3, count, 1, 1) - 1)
     angle = 2 * math.pi * HUE_JITTER * (2 * torch.rand(count, 1, 1) - 1)
     identity, to_grey = torch.eye(3), torch.tensor(LUMA)[:, None].expand(3, 3)
-    # Hue turns about the line of greys, by Rodrigues' formula.
+    # A hue shift is a rotation about the grey axis, by Rodrigues' formula.
     cross_product = (identity.roll(1, dims=1) - identity.roll(-1, dims=1)) / math.sqrt(3)
     hue_rotation = angle.cos() * identity + angle.sin() * cross_product + (1 - angle.cos()) / 3
     mix = brightness * contrast * torch.lerp(to_grey, identity, saturation) @ hue_rotation

@@ -1,4 +1,4 @@
-"""What each part of DualArchClassNet contributes."""
+"""The ablation study: DualArchClassNet trained without each of its optional blocks."""
 
 from collections.abc import Sequence
 from dataclasses import replace

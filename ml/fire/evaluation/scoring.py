@@ -65,7 +65,7 @@ class Evaluation:
         }
 
     def _confusion(self, p_fire: NDArray[np.float64]) -> dict[str, Any] | None:
-        """None if some image lacks this score."""
+        """The confusion matrix and its scores, or None if any image lacks this probability."""
         if np.isnan(p_fire).any():
             return None
         scores = confusion(~self._is_fire, p_fire <= 0.5, classes=2, counts=self._counts)

@@ -1,4 +1,4 @@
-"""Deciding on images: ResNet34 where it is sure, and the second stage for the rest."""
+"""The cascade: ResNet34 decides where it is confident, and the second stage decides the rest."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ from ml.labels import Label
 from ml.progress import Report, silent
 
 CASCADE_BATCH_SIZE = 64
-"""So many that the few which are deferred still make a fair batch for the second stage."""
+"""Large enough that the few deferred images still form an efficient second-stage batch."""
 
 
 def classify(
@@ -32,7 +32,7 @@ def classify(
     feature_cache: FeatureCache = FeatureCache(),
     progress: Report = silent,
 ) -> list[Decision]:
-    """Decide on each picture. `thorough` also asks DualArchClassNet about all, for evaluation."""
+    """Classify each image. `thorough` runs DualArchClassNet on all of them, for evaluation."""
     runner, decisions = NetworkRunner(model, feature_cache), []
     whole_image_decisions = chain.from_iterable(
         _decide(model, runner.batch(group, keep_squares=keep_squares), thorough=thorough)
@@ -54,7 +54,7 @@ def classify_frame(model: FireModel, image: Image.Image) -> Decision:
 
 
 def _decide(model: FireModel, batch: Batch, *, thorough: bool = False) -> list[Decision]:
-    """Decide on whole images."""
+    """Classify whole images, without tiling."""
     calibration, outputs = model.calibration, batch.first_stage_outputs()
     temperatures, rule = calibration.temperatures, model.decision_rule
     first = outputs["log_odds"].astype(float) / temperatures.first
@@ -96,6 +96,7 @@ def _decide(model: FireModel, batch: Batch, *, thorough: bool = False) -> list[D
 
 
 def _with_tiles(model: FireModel, whole: Decision, tile_log_odds: Callable[[], float]) -> Decision:
+    """Change a non-fire decision to fire, for review, if a tile is confidently fire."""
     if model.probe is None or whole.label is Label.FIRE:
         return whole
     p_fire = float(expit(tile_log_odds() / model.calibration.temperatures.probe))

@@ -1,4 +1,4 @@
-"""What the cascade says of an image, and why."""
+"""The cascade's decision on an image, and the settings that combine its scores."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -26,7 +26,7 @@ class DecisionRule:
     dual_arch_weight: float = 0.25
     """DualArchClassNet's share of the log odds. DINOv2's linear probe has the rest."""
     dual_arch_weight_out_of_distribution: float = 0.0
-    """It is built on ResNet34's features, so it fails on the same unfamiliar scenes."""
+    """Its share on out-of-distribution images. It uses ResNet34's features, so fails there too."""
     min_confidence: float = 0.8
     """Below this probability for the label that it chose, the second stage asks for a review."""
     min_tile_p_fire: float = 0.9
@@ -45,12 +45,12 @@ class Decision:
     p_first: float
     """ResNet34's own probability of fire."""
     p_second: float | None
-    """DualArchClassNet's, if it was asked."""
+    """DualArchClassNet's probability of fire, or None if it was not run."""
     p_opinion: float | None = None
-    """DINOv2's, if it was asked."""
+    """The DINOv2 linear probe's probability of fire, or None if it was not run."""
     embedding_hash: bytes = b""
     heat: bytes = b""
-    """Where ResNet34 found evidence of fire: 7 by 7 levels, row by row."""
+    """ResNet34's class activation map for fire: 7 by 7 bytes from 0 to 255, row by row."""
 
     @property
     def label(self) -> Label:

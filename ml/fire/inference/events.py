@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 MIN_FRAMES = 3
-"""A glint or a passing lamp fools one frame, and seldom three."""
+"""The fewest fire frames in an event. A glint or a passing lamp seldom lasts for three."""
 MAX_GAP_S = 4.5
-"""A flame hidden for three samples running is still the same fire."""
+"""The longest gap between an event's fire frames. It bridges three missed samples in a row."""
 
 
 class Event(NamedTuple):

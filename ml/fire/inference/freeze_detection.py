@@ -1,7 +1,8 @@
-"""Telling a frozen feed from a still scene, which a fire camera watches for most of its life.
+"""Distinguishing a frozen feed from a static scene, which is what a fire camera usually shows.
 
-Between key frames an encoder may send nothing for either, so the evidence is in the key frames.
-Each is encoded afresh: the same picture gives the same pixels, and even filtered noise does not.
+Between key frames an encoder may send no change in either case, so key frames are compared. Each is
+encoded independently: a frozen picture repeats exactly, while a live one differs by its sensor
+noise, even after denoising. Levels are pixel values, from 0 to 255.
 """
 
 from collections import deque
@@ -21,39 +22,42 @@ SAMPLED_ROWS = 240
 
 QUIET_S = 5
 CLOCK_SHARE = 0.02
-"""This much of a frozen picture may still change."""
+"""The share of a frozen picture's pixels that may still change, as in a burnt-in clock."""
 CODEC_NOISE = 3
 """Levels by which a frozen picture differs from one encoding to the next."""
 FAINT_CHANGE_SHARE = 0.15
-"""Less of it than this then differs by even two levels."""
+"""In a frozen picture, under this share of the pixels changes by two levels or more."""
 
 RECENT_KEY_FRAMES = 4
-"""An encoder's rate control may alternate between a few qualities."""
+"""How many key frames to compare with, as rate control may cycle through a few qualities."""
 CLOCK_CONTRAST = 40
+"""A pixel that changes by more levels than this is taken for part of a clock's digit."""
 CLOCK_MARGIN = 20
 """Pixels around a changed digit that its encoding disturbs."""
 CLOCK_AREA_SHARE = 0.25
-"""With the margin. Beyond it, too little is left to show that the rest is identical."""
+"""The largest share of the picture that a clock and its margin may hide from the comparison."""
 
 DRIFT_S = 30
 """Over this long, light and exposure change a live picture even if no noise is left in it."""
 NEAR_COPY_SHARE = 0.3
-"""Pixels that may differ, as a share of those that differ from their neighbour."""
+"""A near copy differs in fewer pixels than this share of those unequal to their neighbour."""
 VOTE_S = 20
+"""The near-copy test is a majority vote over this many seconds."""
 
 BLOCK_SIDE = 16
 BASELINE_S = 30
+"""The key frames that give a camera's baseline noise must span this long."""
 SETTLE_S = 10
-"""An encoder takes this long to settle on a frozen picture, so newer key frames teach nothing."""
+"""An encoder takes this long to settle after a freeze, so the baseline omits newer key frames."""
 MIN_BASELINE_NOISE = 2.5
-"""Below this, what differs between key frames may be only the encoder's rounding."""
+"""In levels. A smaller difference between key frames may be only quantisation error."""
 STOPPED_NOISE_RATIO = 0.05
-"""Of the learnt noise. A live camera's can fall to a tenth when its filter is switched on."""
+"""Noise has stopped below this share of the baseline. Denoising alone can cut it to a tenth."""
 STOPPED_BLOCK_SHARE = 0.75
 BRIGHTNESS_TOLERANCE = 2
-"""Levels by which a block's mean may differ."""
+"""Levels by which a block's mean may change while its brightness counts as the same."""
 MAX_TEXTURE_LOSS = 0.1
-"""Of the learnt noise, squared. A live picture whose noise has gone loses about 0.5."""
+"""As a share of the baseline noise squared. A live picture that is denoised loses about 0.5."""
 
 
 class _KeyFrame(NamedTuple):
@@ -62,15 +66,15 @@ class _KeyFrame(NamedTuple):
     block_brightness: Levels
     texture: Levels
     noise: float
-    """Levels of fine change since the last key frame, in blocks too quiet to hold motion."""
+    """The temporal noise since the last key frame, in levels, measured in blocks without motion."""
 
 
 class FreezeDetector:
     """A feed is frozen when nothing moves and its key frames repeat earlier ones.
 
-    Exact copies are believed within seconds. Near copies, which a clock or a constant bit rate
-    leaves, also come from a camera that filters its noise, so they must span `DRIFT_S`.
-    A camera that has shown clear noise need not wait for that, if its noise stops all at once.
+    There are three tests. Exact copies count after `QUIET_S`. Near copies, which a clock or a
+    constant bit rate causes, also come from a denoising camera, so they must be `DRIFT_S` apart. A
+    camera with measurable noise counts as frozen without that wait, if its noise stops abruptly.
     """
 
     def __init__(self) -> None:
@@ -100,7 +104,7 @@ class FreezeDetector:
         return quiet and (exact or near or bool(self._before_noise_stopped))
 
     def _sample(self, frame: VideoFrame, step: int) -> Green:
-        """Converting all of a 1080p frame to RGB would cost more than the rest of the rule."""
+        """Subsample the green channel. Converting a whole 1080p frame would dominate the cost."""
         width, height = frame.width // step, frame.height // step
         rgb = self._scaler.reformat(frame, width, height, "rgb24", interpolation="POINT", threads=1)
         return np.array(rgb.to_ndarray()[..., 1], np.uint8)
@@ -133,7 +137,10 @@ def _measure(at: int, green: Green, recent: list[_KeyFrame]) -> _KeyFrame:
 
 
 def _noise_stopped(new: _KeyFrame, recent: list[_KeyFrame], before: list[_KeyFrame]) -> bool:
-    """A frozen picture keeps its light and its grain. A live one loses its grain with its noise."""
+    """Whether temporal noise has stopped while brightness and texture are unchanged.
+
+    A freeze keeps the last frame's noise as texture. Denoising a live picture removes that too.
+    """
     if not before or before[-1].at - before[0].at < BASELINE_S:
         return False
     noise = min(each.noise for each in before)
@@ -152,7 +159,7 @@ def _noise_stopped(new: _KeyFrame, recent: list[_KeyFrame], before: list[_KeyFra
 
 
 def _texture(levels: Levels) -> Levels:
-    """For each block, the mean squared step between neighbours, to which noise adds."""
+    """For each block, the mean squared difference between horizontally adjacent pixels."""
     return _block_means(np.diff(levels, prepend=levels[:, :1]) ** 2)
 
 
@@ -170,7 +177,7 @@ def _is_quiet(green: Green, earlier: Green) -> bool:
 
 
 def _is_exact_copy(green: Green, earlier: Green) -> bool:
-    """Apart from a burnt-in clock."""
+    """Whether the two pictures are identical, apart from a burnt-in clock."""
     change = cv2.absdiff(green, earlier)
     digits = (change > CLOCK_CONTRAST).astype(np.uint8)
     clock = cv2.dilate(digits, np.ones((2 * CLOCK_MARGIN + 1,) * 2, np.uint8)) > 0

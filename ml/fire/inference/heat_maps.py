@@ -1,4 +1,4 @@
-"""Pictures of what the two networks saw in an image."""
+"""Heat maps of the two networks' activations, overlaid on an image."""
 
 from enum import StrEnum
 
@@ -22,7 +22,7 @@ class HeatMapKind(StrEnum):
 
 
 def heat_maps(model: FireModel, image: Image.Image) -> dict[HeatMapKind, Image.Image]:
-    """Where each network found its evidence, and DualArchClassNet's mean activations."""
+    """Each network's Grad-CAM, and DualArchClassNet's mean activations at two depths."""
     inputs = to_input(square(image, model.preprocessing)[None], model.preprocessing)
     with torch.no_grad():
         resnet_map = model.first.features(inputs)
@@ -43,7 +43,7 @@ def heat_maps(model: FireModel, image: Image.Image) -> dict[HeatMapKind, Image.I
 
 
 def _grad_cam(features: torch.Tensor, log_odds: torch.Tensor) -> torch.Tensor:
-    """Each channel, weighted by how much it supports the answer (Selvaraju et al., 2017)."""
+    """Grad-CAM (Selvaraju et al., 2017) for the predicted class: (n, height, width)."""
     (gradient,) = torch.autograd.grad(log_odds.abs().sum(), features)
     return (gradient.mean(dim=(2, 3), keepdim=True) * features).sum(dim=1).relu()
 

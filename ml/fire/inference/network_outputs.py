@@ -34,7 +34,10 @@ class NetworkRunner:
         self._outputs = feature_cache.keyed_by(model.preprocessing)
 
     def batch(self, examples: Sequence[Example], *, keep_squares: bool = False) -> "Batch":
-        """Squares are large, and worth keeping only for pictures that other models will see."""
+        """A lazily decoded batch. `keep_squares` also caches the resized images.
+
+        They are large, so that is worthwhile only for images that other models will be run on.
+        """
         kept = replace(self._feature_cache, writable=keep_squares)
         keys = [example.key for example in examples]
         return Batch(
@@ -46,7 +49,7 @@ class NetworkRunner:
         )
 
     def batch_of(self, images: Sequence[Image.Image]) -> "Batch":
-        """For pictures that have no key, and so no place in a cache."""
+        """A batch of in-memory images. They have no content key, so nothing is cached."""
         keys = [str(n) for n in range(len(images))]
         return Batch(
             NetworkRunner(self.model),
@@ -69,7 +72,7 @@ class NetworkRunner:
         return float(self._tiles_cache.get_or_compute([example.key], run, SCALAR)[0])
 
     def tile_log_odds_of_image(self, image: Image.Image) -> float:
-        """DINOv2's greatest log odds of fire, among the tiles that ResNet34 calls fire."""
+        """The linear probe's highest log odds of fire, among the tiles that ResNet34 calls fire."""
         assert self.model.probe is not None
         batch = self.batch_of(
             [image.crop(box) for box in tiles.candidate_tiles(image, self.model.tiling)]
@@ -90,7 +93,7 @@ class NetworkRunner:
 
     @cached_property
     def dino_cache(self) -> FeatureCache:
-        """The network is frozen, so every model shares it."""
+        """The cache of DINOv2's features. The network is frozen, so every model shares it."""
         assert self.model.probe is not None
         return cache_for_weights(self.model.probe.network, self._outputs).keyed_by(
             self.model.precision.bfloat16
@@ -105,7 +108,7 @@ class NetworkRunner:
 
 
 class Batch:
-    """Some pictures. They are decoded only if a network has yet to see them."""
+    """A batch of images, each decoded only when a network's output for it is not in the cache."""
 
     def __init__(
         self, runner: NetworkRunner, keys: Sequence[str], read: Callable[[list[int]], Squares]
@@ -180,6 +183,7 @@ class Batch:
 def _gathered(
     known: dict[int, torch.Tensor], indices: list[int], make: Callable[[list[int]], torch.Tensor]
 ) -> torch.Tensor:
+    """Concatenate the tensors at the indices, computing and storing any that `known` lacks."""
     if new := [n for n in indices if n not in known]:
         known.update(zip(new, torch.split(make(new), 1), strict=True))
     return torch.cat([known[n] for n in indices]).contiguous(memory_format=torch.channels_last)

@@ -1,4 +1,7 @@
-"""Noticing an image unlike those of training, on which softmax cannot be trusted."""
+"""Out-of-distribution detection by k-nearest-neighbour distance between ResNet34 embeddings.
+
+Softmax confidence cannot be trusted on an image that is far from the training images.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,16 +13,16 @@ Embeddings = NDArray[np.float32]
 """(n, 512): ResNet34's pooled features."""
 
 IN_DISTRIBUTION_SHARE = 0.93
-"""The limit is set where this share of the validation images count as familiar."""
+"""The threshold is set so that this share of the validation images is in distribution."""
 
 
 @dataclass(frozen=True)
 class OutOfDistributionDetector:
     centre: Embeddings
     known: Embeddings
-    """Training images, as directions from the centre."""
+    """The training embeddings, centred and scaled to unit length."""
     neighbour: int = 5
-    """The distance is taken to this nearest training image: 5 is the fifth nearest."""
+    """The k of the k-nearest-neighbour distance."""
 
     @classmethod
     def fit(cls, training: Embeddings) -> Self:
@@ -27,13 +30,13 @@ class OutOfDistributionDetector:
         return cls(centre, _unit_vectors(training - centre))
 
     def distance(self, embeddings: Embeddings) -> NDArray[np.float32]:
-        """The cosine distance from each image to the training images."""
+        """(n,): the cosine distance from each image to its k-th nearest training image."""
         similarity = _unit_vectors(embeddings - self.centre) @ self.known.T
         rank = min(self.neighbour, len(self.known))
         return np.asarray(1 - np.partition(similarity, -rank, axis=1)[:, -rank])
 
     def threshold_for(self, validation: Embeddings) -> float:
-        """The distance beyond which an image is unfamiliar."""
+        """The distance beyond which an image is out of distribution."""
         return float(np.float32(np.quantile(self.distance(validation), IN_DISTRIBUTION_SHARE)))
 
 

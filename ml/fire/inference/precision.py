@@ -1,4 +1,4 @@
-"""The number formats that a cascade can run in, and the check that lets it leave float32."""
+"""The numeric precisions that a cascade can run in, and the check of each against float32."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from ml.labels import Label
 
 MIN_AGREEMENT = 0.995
 MIN_TO_CHECK = 30
-"""Validation images. Agreement on fewer would show too little."""
+"""The fewest validation images on which a faster precision can be checked against float32."""
 
 
 class Precision(StrEnum):
@@ -32,7 +32,7 @@ class Precision(StrEnum):
 
 
 def fastest_first() -> list[Precision]:
-    """What this machine runs well. Float32 is always the last."""
+    """The precisions that this machine runs efficiently. Float32 is always the last."""
     compute = Compute.detect()
     runs_well = {
         Precision.INT8_AND_BFLOAT16: compute.prefers_int8 and compute.bfloat16,
@@ -44,7 +44,7 @@ def fastest_first() -> list[Precision]:
 
 
 def precisions_to_validate() -> list[Precision]:
-    """Those, and int8 even beside a GPU: a model that is trained on one is often run without."""
+    """`fastest_first`, plus int8 even with a GPU: a model trained on one is often run on a CPU."""
     precisions = fastest_first()
     if Compute.detect().int8 and Precision.INT8 not in precisions:
         precisions.append(Precision.INT8)
@@ -52,7 +52,7 @@ def precisions_to_validate() -> list[Precision]:
 
 
 class FinalLabel(IntEnum):
-    """What an image's final label would be. The greater, the more readily its fire is found."""
+    """An image's final label, ordered so that a lower value means that a fire is easier to miss."""
 
     NO_FIRE = 0
     FIRE_IF_TILED = 1

@@ -1,4 +1,4 @@
-"""How much a person's label on an image is likely to teach."""
+"""Ranking images for review by uncertainty and disagreement, as in active learning."""
 
 from ml.fire.inference.decisions import Decision
 from ml.fire.inference.three_way import Domain
@@ -7,7 +7,8 @@ from ml.fire.inference.three_way import Domain
 def review_priority(decision: Decision) -> float:
     """From 0 to 3. Images that need a person come first, then the rest of the boundary domain.
 
-    Within each, the one whose answer is nearest a toss-up, or that the networks most disagree on.
+    Within each group, an image ranks higher the nearer its probability is to 0.5, or the more the
+    networks disagree on it.
     """
     scores = (decision.p_first, decision.p_second, decision.p_opinion)
     computed = [p for p in scores if p is not None] if decision.domain is Domain.BOUNDARY else [0.0]

@@ -1,4 +1,4 @@
-"""The three-way decision: fire, not fire, or look again."""
+"""The three-way decision: accept as fire, reject, or defer to the second stage."""
 
 from dataclasses import dataclass
 from enum import StrEnum

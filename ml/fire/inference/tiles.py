@@ -18,7 +18,7 @@ class Tiling:
     min_photograph_side: int = 448
     """A photograph is tiled if its shorter side has this many pixels. Video frames always are."""
     scales: tuple[int, ...] = (2, 4)
-    """Square tiles of a half and a quarter of the shorter side, each overlapping by half."""
+    """Each divides the shorter side to give a size of square tile. Tiles overlap by half."""
     tiles_per_scale: int = 2
     search_side: int = 640
     """Flame colour is sought in a copy that is shrunk towards this shorter side."""
@@ -33,7 +33,7 @@ class Tiling:
 
 
 def candidate_tiles(image: Image.Image, tiling: Tiling) -> list[Box]:
-    """At each scale, the tiles with the most flame colour. A tile with none is not worth a look."""
+    """At each scale, the tiles with the most flame colour. Tiles with too little are skipped."""
     shrink = max(1, min(image.size) // tiling.search_side)
     colour = _flame_colour(np.asarray(image.reduce(shrink), dtype=np.float32), tiling)
     boxes = []
@@ -45,7 +45,7 @@ def candidate_tiles(image: Image.Image, tiling: Tiling) -> list[Box]:
             .tolist()
             for size in colour.shape
         )
-        # Weighted to the middle, so that the flame is framed and not cut by an edge.
+        # A Hann window favours tiles with the flame in the middle, not cut by an edge.
         window = np.outer(*[np.hanning(side + 2)[1:-1]] * 2)
         scored = []
         for top in rows:

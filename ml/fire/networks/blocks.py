@@ -1,4 +1,4 @@
-"""The building blocks of DualArchClassNet. Each maps (n, channels, height, width) to the like."""
+"""The building blocks of DualArchClassNet. Inputs and outputs are (n, channels, height, width)."""
 
 import math
 
@@ -46,7 +46,7 @@ class DAB(nn.Module):
 
 
 class ECA(nn.Module):
-    """Efficient channel attention: each channel is weighted by its neighbours' means."""
+    """Efficient channel attention: channel weights from a 1D convolution of the channel means."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
@@ -59,7 +59,7 @@ class ECA(nn.Module):
 
 
 class CBAM(nn.Module):
-    """Convolutional block attention: which channels matter, and then where."""
+    """Convolutional block attention: channel attention (`which`), then spatial (`where`)."""
 
     def __init__(self, channels: int, reduction: int = 16) -> None:
         super().__init__()
@@ -77,7 +77,7 @@ class CBAM(nn.Module):
 
 
 class CoordConv(nn.Module):
-    """A convolution that is also told each pixel's row and column, from -1 to 1."""
+    """A 1x1 convolution with two extra input channels: each pixel's row and column, -1 to 1."""
 
     def __init__(self, in_channels: int, out_channels: int) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Frozen DINOv2-small (Oquab et al., 2023), whose features carry over to unfamiliar scenes."""
+"""Frozen DINOv2-small (Oquab et al., 2023), whose features generalise well to new scenes."""
 
 from typing import Self
 

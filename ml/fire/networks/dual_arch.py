@@ -11,7 +11,7 @@ from ml.fire.networks.blocks import CBAM, DAB, ECA, FRS, CoordConv, activation, 
 from ml.fire.recipe import OptionalBlocks
 
 FUSED_CHANNELS = 64
-"""Channels of ResNet34's map that are joined in."""
+"""ResNet34's feature map is reduced to this many channels before it is concatenated."""
 
 
 class FeatureMaps(NamedTuple):
@@ -22,7 +22,7 @@ class FeatureMaps(NamedTuple):
 
 
 class DualArchClassNet(nn.Module):
-    """Normalised images and ResNet34's feature map of them, to the log odds of fire."""
+    """Maps images (n, 3, 224, 224) and ResNet34's maps (n, 512, 7, 7) to log odds of fire (n,)."""
 
     def __init__(self, parts: OptionalBlocks = OptionalBlocks()) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Two layers whose gradients PyTorch computes slowly on a CPU. The values are the same."""
+"""Faster CPU backward passes for two layers. They compute the same values as PyTorch's own."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from torch.nn import functional
 
 
 class PReLU(nn.PReLU):
-    """PyTorch's own backward pass is not vectorised."""
+    """`nn.PReLU` with a vectorised CPU backward pass, which PyTorch lacks."""
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         if not _needs_cpu_gradient(input):
@@ -17,7 +17,7 @@ class PReLU(nn.PReLU):
 
 
 class DepthwiseLine(nn.Conv2d):
-    """Three taps for each channel, down (axis 0) or across. Dilated, it has no fast gradient."""
+    """A depthwise 3x1 (axis 0) or 1x3 convolution, with a fast CPU backward pass when dilated."""
 
     def __init__(self, channels: int, axis: int, dilation: int) -> None:
         size, padding = ((1, 3), (0, dilation)) if axis else ((3, 1), (dilation, 0))

@@ -18,7 +18,7 @@ LARGEST_WEIGHT = 63
 
 
 class QuantParams(NamedTuple):
-    """A byte stands for `step * (byte - zero)`."""
+    """Affine quantisation: a byte stands for `scale * (byte - zero_point)`."""
 
     scale: float
     zero_point: int
@@ -33,7 +33,7 @@ class QuantParams(NamedTuple):
 def collect_activation_stats(
     stage: FirstStage, batches: Iterable[torch.Tensor], layers: int = LAYERS
 ) -> Arrays:
-    """What quantising needs: each convolution's mean input, and other layers' greatest output."""
+    """Calibrate for int8: each convolution's mean input, and other layers' maximum output."""
     seen: dict[str, list[torch.Tensor]] = {}
 
     def record(
@@ -65,9 +65,9 @@ def collect_activation_stats(
 
 
 class Int8Features:
-    """Stands in for `FirstStage.features`, or for the first few of its layers.
+    """An int8 replacement for `FirstStage.features`, or for its first `layers`.
 
-    The stem stays in float32. Rounding it would cause half of all the error, and save no time.
+    The stem stays in float32. Quantising it would cause half of all the error, and save no time.
     """
 
     def __init__(self, stage: FirstStage, activation_stats: Arrays, layers: int = LAYERS) -> None:
@@ -127,7 +127,7 @@ class _Block:
 
 
 class _Convolution:
-    """From bytes to bytes, with its batch normalisation folded in."""
+    """A quantised convolution, uint8 in and out, with its batch normalisation folded in."""
 
     def __init__(
         self,
@@ -141,7 +141,7 @@ class _Convolution:
         folded = fuse_conv_bn_eval(convolution, norm).cpu().requires_grad_(False)
         weight_scales = folded.weight.abs().amax(dim=(1, 2, 3)).clamp(min=1e-12) / LARGEST_WEIGHT
         weights = (folded.weight / weight_scales.view(-1, 1, 1, 1)).round()
-        # Rounding shifts each channel's mean output, and the bias takes that back.
+        # Bias correction: cancel the shift in each channel's mean output that rounding causes.
         error = (weights * weight_scales.view(-1, 1, 1, 1) - folded.weight).sum(dim=(2, 3))
         assert folded.bias is not None
         bias = folded.bias - (error * mean_input).sum(dim=1)

@@ -12,7 +12,7 @@ from ml.fire.networks.dinov2 import WIDTH, Dinov2
 Floats = NDArray[np.float32]
 
 C = 0.003
-"""scikit-learn's C. Looser fits did as well on home scenes, and far worse on others."""
+"""The inverse L2 strength. A larger C did as well in distribution, and far worse out of it."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class LinearProbe:
 
     @classmethod
     def untrained(cls, network: Dinov2) -> Self:
-        """It gives features, and even odds."""
+        """A probe with zero weights, so that features can be extracted before it is fitted."""
         return cls(network, np.zeros(2 * WIDTH, np.float32), np.zeros(1, np.float32))
 
     @classmethod
@@ -35,5 +35,5 @@ class LinearProbe:
         )
 
     def log_odds(self, features: Floats) -> Floats:
-        """The log odds of fire."""
+        """Map DINOv2's features (n, 768) to the log odds of fire (n,)."""
         return features @ self.weights + self.bias

@@ -1,4 +1,4 @@
-"""The first stage: ResNet34 with a two-way head."""
+"""The first stage: ResNet34 with a two-class head."""
 
 from typing import Self
 
@@ -9,7 +9,7 @@ from torchvision.models import resnet34
 from ml.pretrained import RESNET34
 
 CHANNELS, STRIDE = 512, 32
-"""Of the last feature map."""
+"""The last feature map's channels, and its stride in input pixels."""
 LAYERS = 5
 """The stem, and four groups of residual blocks."""
 
@@ -42,7 +42,7 @@ class FirstStage(nn.Module):
         return int(module[-1]) if module.startswith("layer") else LAYERS if module == "fc" else 0
 
     def freeze(self, layers: int) -> None:
-        """Keep the first `layers` as they are, counting the stem as one."""
+        """Freeze the weights and batch statistics of the first `layers`. The stem is one."""
         self._frozen = self._layers[:layers]
         for layer in self._frozen:
             layer.requires_grad_(False)
@@ -54,7 +54,7 @@ class FirstStage(nn.Module):
         return self
 
     def features(self, x: torch.Tensor, *, after: int = 0, until: int = LAYERS) -> torch.Tensor:
-        """The last feature map, (n, 512, 7, 7). `after` and `until` pick out some layers."""
+        """Run layers `after` up to `until`. By default all run, giving (n, 512, 7, 7)."""
         for layer in self._layers[after:until]:
             x = layer(x)
         return x
@@ -65,7 +65,7 @@ class FirstStage(nn.Module):
         return logits[:, 1] - logits[:, 0]
 
     def class_activation_map(self, features: torch.Tensor) -> torch.Tensor:
-        """(n, 7, 7): what each place adds to the log odds of fire (Zhou et al., 2016)."""
+        """(n, 7, 7): each location's contribution to the log odds of fire (Zhou et al., 2016)."""
         weights = self.resnet.fc.weight
         return torch.einsum("nchw,c->nhw", features, weights[1] - weights[0])
 

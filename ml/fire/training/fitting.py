@@ -1,4 +1,4 @@
-"""From labelled pictures to a cascade."""
+"""Training a fire model: both networks, the linear probe and the calibration."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -28,21 +28,21 @@ from ml.pretrained import DINOV2_SMALL, RESNET34
 from ml.progress import Report, silent, split_progress
 
 MAX_PER_CLASS = 2500
-"""Of the training images, for the out-of-distribution detector and the linear probe."""
+"""The most training images per class that fit the out-of-distribution detector and the probe."""
 
 
 class ExampleStats(NamedTuple):
-    """What training learnt of one of its pictures."""
+    """By-products of training for one image, for similarity search and for finding label errors."""
 
     embedding_hash: bytes
     p_wrong_label: float
-    """The chance that its label is wrong."""
+    """The cross-validated probability that its label is wrong."""
 
 
 @dataclass(frozen=True)
 class Fitted(Validated):
     example_stats: dict[Example, ExampleStats]
-    """Of the validation images, and of up to MAX_OF_A_CLASS training images of each class."""
+    """For every validation image, and for up to MAX_PER_CLASS training images of each class."""
 
 
 def fit(
@@ -107,7 +107,7 @@ def fit(
             probe=probe,
         )
     validated = validate(model, validation, trainer.feature_cache, validating)
-    # DINOv2's features, where there are any, find more wrong labels: they never learnt them.
+    # DINOv2's features reveal more label errors than ResNet34's, which were fitted to the labels.
     example_stats = map(
         ExampleStats,
         map(embedding_hash, embeddings),
@@ -124,7 +124,7 @@ def fit(
 def _extract_features(
     model: FireModel, examples: Sequence[Example], feature_cache: FeatureCache, progress: Report
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """ResNet34's embeddings; and DINOv2's features or, failing those, the embeddings again."""
+    """ResNet34's embeddings (n, 512), and DINOv2's features (n, 768) or else the embeddings."""
     runner, embeddings, features = NetworkRunner(model, feature_cache), [], []
     for some in batches_with_progress(examples, "Measuring each image", progress):
         batch = runner.batch(some, keep_squares=True)

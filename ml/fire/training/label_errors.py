@@ -1,4 +1,4 @@
-"""Finding training labels that the other training images speak against."""
+"""Finding likely label errors by cross-validation."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ FOLDS = 5
 def label_error_probabilities(
     features: NDArray[np.float32], is_fire: NDArray[np.bool_]
 ) -> NDArray[np.float64]:
-    """Each image's chance of the other class, by a classifier that was fitted without it."""
+    """(n,): each image's out-of-fold probability of the class that it is not labelled with."""
     folds = min(FOLDS, is_fire.sum(), (~is_fire).sum())
     if folds < 2:
         return np.zeros(len(is_fire))

@@ -9,9 +9,9 @@ from scipy.special import log_expit
 
 
 def fit_temperature(log_odds: NDArray[np.floating], is_fire: NDArray[np.bool_]) -> float:
-    """What to divide log odds by, so that the probabilities come true on these examples."""
+    """The temperature that minimises the cross entropy of `log_odds` (n,) divided by it."""
     counts = np.where(is_fire, is_fire.sum(), (~is_fire).sum())
-    # Platt's softened targets: a validation set without a mistake does not justify certainty.
+    # Platt's smoothed targets stop an error-free validation set driving the temperature to 0.
     targets = (counts + 1) / (counts + 2)
     margins = np.where(is_fire, log_odds, -log_odds)
 

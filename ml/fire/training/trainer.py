@@ -67,7 +67,7 @@ class Trainer:
         parts: OptionalBlocks = OptionalBlocks(),
         stage: str = "Training DualArchClassNet",
     ) -> DualArchClassNet:
-        """Learn from every training image: the first stage defers almost none of its own."""
+        """Train on every training image, since the first stage defers almost none of them."""
         torch.manual_seed(self.recipe.seed)
         network = Compute.detect().place(DualArchClassNet(parts))
         frozen = cache(partial(self._frozen, first, LAYERS))
@@ -77,7 +77,8 @@ class Trainer:
             return scores
 
         schedule = self.recipe.plan.second
-        # The same recipe gives another ResNet34 on another device, so its weights are a cause.
+        # The same recipe gives a different ResNet34 on another device, so the checkpoint is also
+        # keyed by its weights.
         first_stage_digest = digest(export_weights(first))
         self._train(
             network, log_odds, schedule, stage, progress, also_keyed_by=(parts, first_stage_digest)
@@ -85,7 +86,7 @@ class Trainer:
         return network
 
     def activation_stats(self, first: FirstStage, layers: int = LAYERS) -> Arrays:
-        """What int8 needs to know of the first `layers`, from a few images of each class."""
+        """The int8 calibration statistics of the first `layers`, from a few images per class."""
         few = sample_each_class(self.examples, at_most=INT8_CALIBRATION_IMAGES)
         inputs = (to_input(self._squares(some), self.preprocessing) for some in batches(few))
         return collect_activation_stats(first, inputs, layers)
@@ -109,7 +110,7 @@ class Trainer:
         also_keyed_by: object = None,
     ) -> None:
         recipe = self.recipe
-        # By content, so that the result does not depend on what the files are called.
+        # Sort by content hash, so that the result does not depend on the files' names.
         examples = sorted(self.examples, key=lambda example: example.key)
         targets = torch.tensor([float(example.is_fire) for example in examples])
         # Each class weighs the same in the loss, however few its examples.

@@ -1,4 +1,4 @@
-"""What the validation images settle: each precision's thresholds, and whether it may be used."""
+"""Calibrating each precision on the validation images, and checking it against float32."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ class Validated:
     error_bounds: ErrorBounds
     """For each class, the bound on how many of its images land in the opposite domain."""
     agreements: dict[Precision, Agreement]
-    """Of each faster precision that was tried, whether or not it passed."""
+    """The agreement with float32 of each faster precision that was tried, passed or not."""
 
 
 def validate(
@@ -58,7 +58,7 @@ def validate(
 def _final_labels(
     model: FireModel, examples: Sequence[Example], feature_cache: FeatureCache, progress: Report
 ) -> list[FinalLabel]:
-    """Each is taken as a frame of video, so that tiles are checked however small the images are."""
+    """Classify each image as if it were a video frame, so that even small ones are tiled."""
     frames = [replace(example, video="validation") for example in examples]
     return list(
         map(FinalLabel.of, classify(model, frames, feature_cache=feature_cache, progress=progress))

@@ -1,1 +1,1 @@
-"""Historian exports. `reading.Log` is the way in."""
+"""Reading historian exports. The entry point is `reading.Log`."""

@@ -13,7 +13,7 @@ QUARTER_S = 900
 
 
 def to_utc(wall_s: NDArray[np.float64], zone_name: str) -> NDArray[np.float64]:
-    """Convert times, in the order of the file. NaN where that order cannot settle one."""
+    """Convert local times, given in file order. NaN where a repeated hour stays ambiguous."""
     if not len(wall_s):
         return wall_s
     zone = zone_named(zone_name)

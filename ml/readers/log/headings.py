@@ -41,7 +41,10 @@ def is_header(row: Row, time: int) -> bool:
 def names_and_units(
     above: Sequence[Row], time: int, used: list[int], width: int
 ) -> tuple[Row, Row]:
-    """Out of the titles, descriptions and notes above the data. `used` columns hold some."""
+    """Pick the row of names and the row of units from the rows above the data.
+
+    `time` is the index of the time column, and `used` lists the other columns that hold data.
+    """
     names, units, best = [""] * width, [""] * width, (0, 0)
     adjoining = False
     for row in above[-HEADER_ROWS:]:
@@ -61,7 +64,7 @@ def names_and_units(
 
 
 def block_title(above: Sequence[Row], time: int, value: int, *, alone: bool) -> str:
-    """The tag written over a "Date, Value" block. Over a lone block, a bare title is no tag."""
+    """The tag named above a "Date, Value" block. If `alone`, it must be written Tag: NAME."""
     titles = []
     for row in above[-HEADER_ROWS:]:
         cells = [cell for cell in (row[time], row[value]) if cell]

@@ -66,7 +66,7 @@ def _rectangular(sample: Sequence[Row]) -> list[Row]:
 
 
 def _header_row(rows: list[Row]) -> int:
-    """The row of a header that is plainly one, so that the dates in titles can be left out."""
+    """The index of an unmistakable header row, or 0. Dates in the titles above it are ignored."""
     dated = 0
     for number, row in enumerate(rows):
         below = rows[number + 1 : number + headings.HEADER_ROWS]
@@ -118,7 +118,10 @@ def _columns_of(rows: Sequence[Row], test: CellTest) -> list[int]:
 def _timestamp_columns(
     data: list[Row], times: list[int], clocks: list[int]
 ) -> list[tuple[int, ...]]:
-    """Dates take their time of day from the nearest clock, or yield to a full stamp beside them."""
+    """The columns of each time stamp: a full stamp alone, or a date and the nearest time of day.
+
+    A date-only column that is next to a full stamp is ignored.
+    """
     days = [t for t in times if all(is_whole_day(row[t]) for row in data if row[t])]
     stamps: list[tuple[int, ...]] = []
     for time in times:
@@ -152,7 +155,7 @@ def _first_data_row(rows: list[Row], times: list[int], is_time: CellTest) -> int
 def _long_form(
     header: Row, data: list[Row], time: tuple[int, ...], others: list[int]
 ) -> list[Column]:
-    """A row for each value, with its tag's name beside it."""
+    """The columns of a long-form log, with one value and its tag's name per row. Empty if wide."""
 
     def named(pattern: re.Pattern[str], among: list[int]) -> int | None:
         return next(
@@ -185,7 +188,7 @@ def _long_form(
 def _wide_form(
     header: Row, units: Row, data: list[Row], stamps: list[tuple[int, ...]], others: list[int]
 ) -> list[Column]:
-    """A column for each tag, timed by the time column that opens its block, or closes it."""
+    """The columns of a wide-form log, one per tag, each paired with its block's time column."""
     valued = [c for c in others if any(is_number(row[c]) for row in data)]
     closing = bool(valued) and valued[-1] < stamps[-1][0] and valued[0] < stamps[0][0]
 

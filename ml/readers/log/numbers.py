@@ -26,7 +26,7 @@ def is_number(cell: str) -> bool:
 
 
 def decimal_mark_of(cells: Iterable[str], *, neighbours: Iterable[str] = ()) -> DecimalMark:
-    """The mark that reads a column. Its `neighbours` decide when it cannot itself."""
+    """Infer a column's decimal mark. If its cells are ambiguous, `neighbours` decide."""
     either = ""
     for group in (cells, neighbours):
         for cell in group:

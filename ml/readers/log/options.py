@@ -1,4 +1,4 @@
-"""What a person may have to tell us about a log, because the file itself cannot."""
+"""Options for reading a log, for what cannot be inferred from the file."""
 
 import math
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class LogOptions:
     bad_codes: str = ""
     """Quality codes that mean a bad value, separated by commas or spaces."""
     hold_s: float | None = None
-    """The longest that a value stands for. By default, 10 minutes or three usual intervals."""
+    """How long a value is held. By default, the longer of 10 minutes and three median intervals."""
 
     def __post_init__(self) -> None:
         zone_named(self.time_zone)

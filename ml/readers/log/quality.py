@@ -1,4 +1,4 @@
-"""Quality columns. Words speak for themselves; most numeric codes are a vendor's own."""
+"""Deciding which quality codes mean a bad value. Most numeric codes are specific to a vendor."""
 
 import re
 from collections.abc import Collection

@@ -115,7 +115,7 @@ class Log:
             yield line, row + [""] * (width - len(row))
 
     def _rows_of(self, tag: str, column: Column) -> Iterator[tuple[int, Row]]:
-        """The rows that speak of a tag. One that its header does not describe is refused."""
+        """The tag's rows, with line numbers. A row that does not fit the header is an error."""
         header, time = self._layout.header, column.time[0]
         above = self._sample[: self._layout.first_data_row]
         named = max(map(len, above)) if header[column.value] else None
@@ -187,7 +187,7 @@ class Log:
 
 
 def _untimed_notices(cells: _Cells) -> list[str]:
-    """A total under the table is left out with a notice. Many such rows are a fault."""
+    """A notice of rows with no time stamp, such as a total. Many such rows are an error."""
     if not cells.untimed:
         return []
     line, text = cells.untimed[0]

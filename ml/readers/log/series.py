@@ -1,4 +1,4 @@
-"""One tag's history."""
+"""One tag's time series."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -17,7 +17,7 @@ class Series:
     tag: str
     unit: str = ""
     times_s: NDArray[np.float64]
-    """Since 1970 in UTC, strictly increasing."""
+    """Unix times, strictly increasing."""
     values: NDArray[np.float64]
     """NaN where the value is bad."""
     hold_s: float | None = None

@@ -1,4 +1,4 @@
-"""A tag in a few figures, and whether it covers the video that it came with."""
+"""Summary statistics of a tag, and a check that its log overlaps the video."""
 
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
@@ -32,7 +32,7 @@ def summarise(series: Series, zone: tzinfo) -> dict[str, Any]:
 
 
 def outline(series: Series) -> list[tuple[float, float | None]]:
-    """Few enough points to plot. Each stretch keeps its lowest, its highest and a bad value."""
+    """Downsample for plotting. Each bucket keeps its minimum, its maximum and one bad value."""
     kept = set()
     for part in np.array_split(
         np.arange(len(series.values)), min(OUTLINE_POINTS, len(series.values))
@@ -48,7 +48,7 @@ def outline(series: Series) -> list[tuple[float, float | None]]:
 
 
 def mismatch(log: Period, recordings: Sequence[Period], zone: tzinfo) -> str:
-    """Why the log labels none of these recordings. Empty if it overlaps one."""
+    """A message on why the log overlaps none of these recordings. Empty if it overlaps one."""
     if not recordings:
         return (
             "No recording has a start time, so the log cannot be lined up. Enter the start times."

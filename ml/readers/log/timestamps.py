@@ -21,7 +21,7 @@ _CLOCK = (
 )
 STAMP = re.compile(rf"'?(?P<date>{DATE})(?:(?:[-T_:]|,?\s+|\s+at\s+){_CLOCK})?", re.IGNORECASE)
 CLOCK = re.compile(rf"(?:1899-12-3[01] |1900-01-01 )?(?P<clock>(?=\d\d?:){_CLOCK})", re.IGNORECASE)
-"""A time of day, which spreadsheets and databases put on their day zero."""
+"""A time of day, with or without the dummy date that spreadsheets and databases put before it."""
 _RESPELLINGS = [
     (re.compile(pattern), spelling)
     for pattern, spelling in (
@@ -85,7 +85,7 @@ def _date_in(cell: str) -> str:
 
 
 class Timestamps:
-    """Collects a column cell by cell. Dates are read last: only all of them show their order."""
+    """Collects a column of time stamps. Dates are parsed last: day-month order needs them all."""
 
     def __init__(self, *, numeric: bool, heading: str = "") -> None:
         self._heading_zone = zone_in(heading)
@@ -97,7 +97,7 @@ class Timestamps:
         self._utc_offsets_s = array("d")
 
     def add(self, cell: str) -> bool:
-        """Take a cell, unless it is no time stamp."""
+        """Add a cell if it is a time stamp, and return whether it was."""
         if match := written_time(cell):
             self._date_numbers.append(self._dates.setdefault(match["date"], len(self._dates)))
             self._seconds.append(_second_of_day(match))
@@ -117,7 +117,7 @@ class Timestamps:
         return self._zones[zone]
 
     def utc(self, options: LogOptions) -> NDArray[np.float64]:
-        """NaN for a date that does not exist."""
+        """(n,): Unix times in seconds. NaN for a date that does not exist, or an ambiguous hour."""
         days = [EPOCH, *parse_dates(list(self._dates)[1:], options.date_order)]
         for zone, offset_s in self._zones.items():
             if zone and math.isnan(offset_s):

@@ -29,7 +29,7 @@ _SHIFT = r"([-+])(\d\d?):?(\d\d)?"
 
 
 def utc_offset_s(zone: str) -> float:
-    """NaN unless the text settles it."""
+    """The offset from UTC in seconds, or NaN if the text is ambiguous or unknown."""
     if shift := re.search(rf"{_SHIFT}$", zone):
         sign, hours, minutes = shift.groups("0")
         return (int(hours) * 3600 + int(minutes) * 60) * (-1 if sign == "-" else 1)
@@ -37,13 +37,13 @@ def utc_offset_s(zone: str) -> float:
 
 
 def zone_in(heading: str) -> str:
-    """The zone in a heading such as "Time (UTC+8)". CET there often means summer time too."""
+    """The zone in a heading such as "Time (UTC+8)". "CET" is ignored: it often includes CEST."""
     match = re.search(rf"(?:utc|gmt)(?: ?{_SHIFT})?(?![a-z])", heading, re.IGNORECASE)
     return match[0] if match else ""
 
 
 def require_zone(abbreviation: str, zone_name: str, year: int) -> None:
-    """An abbreviation that settles nothing must at least belong to the chosen zone."""
+    """Refuse an ambiguous abbreviation, such as CST, unless the chosen zone uses it."""
     zone = zone_named(zone_name)
     if abbreviation not in {datetime(year, month, 1, tzinfo=zone).tzname() for month in (1, 7)}:
         raise InputError(
