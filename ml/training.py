@@ -60,7 +60,7 @@ def train(
                 )
                 progress(Progress(stage, step / (epochs * batches), notice=notice))
             if not math.isfinite(value):
-                raise InputError(f"{stage}: the loss stopped being a number. Try another seed.")
+                raise InputError(f"{stage}: the loss became NaN or infinite. Try another seed.")
             optimiser.step()
             progress(Progress(stage, (step + 1) / (epochs * batches), loss=value))
         finished = epoch + 1 == epochs

@@ -69,7 +69,10 @@ def fit_states(
         data.extract(kind, encoder, report)
     live_units = int((data.features[feature_kinds[0]].std(axis=0) > 1e-6).sum())
     if live_units < 2:
-        raise InputError("The auto-encoder collapsed: it sees every frame alike. Try another seed.")
+        raise InputError(
+            "The auto-encoder collapsed: it gives nearly the same features for every frame. "
+            "Try another seed."
+        )
 
     fitting(Progress("Fitting the states", 0))
     learner = StateLearner(data, recipe)
@@ -108,7 +111,7 @@ def _labels(data: TrainingSet, lag_s: int) -> tuple[NDArray[np.int8], list[str]]
         return labels, []
     return labels, [
         f"In {lost.sum()} observations the labels say that the flame burns, but the picture shows "
-        "none. They were learnt as unstable."
+        "none. Training treated them as unstable."
     ]
 
 
@@ -129,5 +132,8 @@ def _warnings(
             "flame. The paper's methods always make three; the default method does not."
         )
     if not model.fit.converged:
-        warnings.append("The state model had not settled when its iterations ran out.")
+        warnings.append(
+            "The state model did not converge within its limit of iterations. Check its states, "
+            "or train again with another seed."
+        )
     return warnings

@@ -100,7 +100,7 @@ class TrainingSet:
         if kind not in self.features:
             values = self._gather(lambda seconds: kind.of(seconds, encoder), progress)
             if not np.isfinite(values).all():
-                raise InputError("Training gave values that are not numbers. Try another seed.")
+                raise InputError("Some extracted features are NaN or infinite. Try another seed.")
             self.features[kind] = values
 
     def coal_rate(self, lag_s: float) -> NDArray[np.float64]:
@@ -126,5 +126,5 @@ class TrainingSet:
                 parts.append(compute(seconds[numbers[start : start + CHUNK_SECONDS]]))
                 done += len(parts[-1])
                 release_pages(seconds)
-                progress(Progress("Measuring each second", done / len(self)))
+                progress(Progress("Extracting features from each second", done / len(self)))
         return np.concatenate(parts)

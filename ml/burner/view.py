@@ -25,7 +25,10 @@ class Box:
 
     def __post_init__(self) -> None:
         if not (0 <= self.left < self.right <= 1 and 0 <= self.top < self.bottom <= 1):
-            raise InputError("A box is LEFT TOP RIGHT BOTTOM: shares of the picture, from 0 to 1.")
+            raise InputError(
+                "Give a region or mask as LEFT TOP RIGHT BOTTOM, in fractions of the picture "
+                "from 0 to 1. LEFT must be less than RIGHT, and TOP less than BOTTOM."
+            )
 
 
 @dataclass(frozen=True)

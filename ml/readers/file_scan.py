@@ -1,4 +1,4 @@
-"""What a heap of files holds. Both an import and `flameweb inspect` begin here."""
+"""Sorting files into videos, images, logs and label tables, for imports and `flameweb inspect`."""
 
 import tempfile
 from collections import defaultdict
@@ -24,14 +24,14 @@ STAGE = "Reading the files"
 MIN_STILLS = 5
 
 Describe = Callable[[Video, ProgressHook], VideoInfo]
-"""Measures a video. An import does more with the frames while it has them."""
+"""Measures a video. An import passes its own, which also processes the decoded frames."""
 
 
 @dataclass(kw_only=True)
 class FoundFile:
     source: Source
     place: str = ""
-    """Its path, under the name of its zip: fire.zip is a folder named "fire"."""
+    """Its path, with a zip counted as a folder: a.jpg in fire.zip is at fire/a.jpg."""
     label: Label | None = None
     split: Split | None = None
 
@@ -51,7 +51,7 @@ class FoundImage(FoundFile):
 class FileScan:
     zone: tzinfo
     keep: Callable[[Path], Path] = lambda path: path
-    """Given a file that may not last, such as a member of a zip, returns one that does."""
+    """Takes a temporary file, such as a member of a zip, and returns a path that persists."""
     videos: list[FoundVideo] = field(default_factory=list)
     images: list[FoundImage] = field(default_factory=list)
     logs: list[Source] = field(default_factory=list)
@@ -80,14 +80,14 @@ class FileScan:
 
     @contextmanager
     def skipping(self, name: str) -> Iterator[None]:
-        """List a file that cannot be used, and go on with the rest."""
+        """Record an InputError in the block as a skipped file, and carry on."""
         try:
             yield
         except InputError as error:
             self.skipped.append(Skipped(name, str(error)))
 
     def image_labels(self, names: Sequence[str]) -> dict[int, tuple[Label, Split | None]]:
-        """What the tables of labels say about images of these names, by their place in `names`."""
+        """The label and split that the label tables give each image, by its index in `names`."""
         labels: dict[int, tuple[Label, Split | None]] = {}
         index = FileIndex(names if self.label_tables else [])
         for table, rows in self.label_tables:
@@ -96,8 +96,8 @@ class FileScan:
                 labels |= {number: label for number, label, _ in found if number is not None}
                 if unmatched := [row for number, _, row in found if number is None]:
                     raise unmatched[0].error_at_line(
-                        f'there is no image "{unmatched[0].file}". Rows passed over for that reason: '
-                        f"{len(unmatched):,}."
+                        f'there is no image "{unmatched[0].file}". Rows skipped because their '
+                        f"image was not found: {len(unmatched):,}. Check the table's file names."
                     )
         return labels
 
@@ -130,7 +130,7 @@ class FileScan:
     def _read_archive(
         self, archive: Source, report: Report, describe: Describe, *, alone: bool
     ) -> None:
-        """Beside other files, members are named under their zip, so that no two names clash."""
+        """Read a zip's members. Unless it is `alone`, its name prefixes theirs to avoid clashes."""
         folder = PurePosixPath(archive.name).with_suffix("")
         for member, done in unpack(archive.path):
             if isinstance(member, Skipped):

@@ -148,7 +148,10 @@ def state_labels(rows: list[LabelRow], options: LogOptions) -> list[StateLabel]:
             )
         start_s, end_s = next(times) if absolute else _offsets(row)
         if math.isnan(start_s + end_s):
-            raise row.error_at_line("it has a date that does not exist, or a time that came twice.")
+            raise row.error_at_line(
+                "its date does not exist, or its time came twice when the clocks went back. "
+                "Correct the date, or add a UTC offset such as +01:00 to the time."
+            )
         if not start_s < end_s:
             raise row.error_at_line("the end must come after the start.")
         try:

@@ -59,7 +59,7 @@ def test_a_finished_training_is_not_done_again_unless_its_dependencies_differ(tm
 
 
 def test_a_loss_that_is_nan_stops_the_training():
-    with pytest.raises(InputError, match="stopped being a number"):
+    with pytest.raises(InputError, match="the loss became NaN"):
         trained(scale=float("nan"))
 
 

@@ -89,7 +89,7 @@ def principal_components(
 def rescaled(
     kind: FeatureKind, features: Features, *, deviation: float | None = None
 ) -> Projection:
-    """Centre the features and drop constant ones. `deviation`, if given, is each one's new std."""
+    """Centre the features and drop constant ones. Scale each to a std of `deviation`, if set."""
     raw = features[kind]
     std = raw.std(axis=0, dtype=float)
     scale = deviation / np.maximum(std, 1e-9) if deviation else np.ones_like(std)

@@ -38,7 +38,7 @@ def classify(
         _decide(model, runner.batch(group, keep_squares=keep_squares), thorough=thorough)
         for group in batches(examples, CASCADE_BATCH_SIZE)
     )
-    for some in batches_with_progress(examples, "Deciding on each image", progress):
+    for some in batches_with_progress(examples, "Classifying each image", progress):
         decisions += [
             _with_tiles(model, next(whole_image_decisions), partial(runner.tile_log_odds, example))
             for example in some

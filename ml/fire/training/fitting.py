@@ -56,7 +56,8 @@ def fit(
     guarded = recipe.method is FireMethod.GUARDED
     if guarded and len({example.is_fire for example in validation}) < 2:
         raise InputError(
-            "The validation folder needs images of both classes. Add some, or remove it."
+            "The validation folder needs images of both classes. Add images of the missing "
+            "class, or remove the folder."
         )
     trainer = Trainer(training, recipe, checkpoint)
     # Fetched before training, so that missing weights are reported at once.
@@ -126,7 +127,7 @@ def _extract_features(
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """ResNet34's embeddings (n, 512), and DINOv2's features (n, 768) or else the embeddings."""
     runner, embeddings, features = NetworkRunner(model, feature_cache), [], []
-    for some in batches_with_progress(examples, "Measuring each image", progress):
+    for some in batches_with_progress(examples, "Extracting features from each image", progress):
         batch = runner.batch(some, keep_squares=True)
         embeddings.append(batch.first_stage_outputs()["embedding"])
         features.append(batch.dino_features() if model.probe else embeddings[-1])

@@ -30,7 +30,10 @@ def parse_dates(texts: Sequence[str], order: str) -> list[date | None]:
         chosen = day_first if order == DateOrder.DAY_FIRST else month_first
         for text, reading, *either in zip(texts, chosen, day_first, month_first, strict=True):
             if reading is None and any(either):
-                raise InputError(f'"{text}" is no date when read {order.replace("_", " ")}.')
+                raise InputError(
+                    f'"{text}" is not a valid date when read {order.replace("_", " ")}. '
+                    "Choose the other order of day and month."
+                )
         return chosen
     only_day = [t for t, d, m in zip(texts, day_first, month_first, strict=True) if d and not m]
     only_month = [t for t, d, m in zip(texts, day_first, month_first, strict=True) if m and not d]

@@ -36,7 +36,7 @@ class LogOptions:
         if not -math.inf < self.valid_low < self.valid_high < math.inf:
             raise InputError("The valid range must run from a lower number to a higher one.")
         if self.hold_s is not None and not 0 < self.hold_s < math.inf:
-            raise InputError("A value must be held for some number of seconds above 0.")
+            raise InputError("The time for which a value is held must be more than 0 seconds.")
 
 
 def zone_named(name: str) -> ZoneInfo:

@@ -219,6 +219,7 @@ def _in_time_order(
                 'names its tag, head that column "Tag" and the values "Value".'
             )
         notices.append(
-            f"Times with two different values, of which the later row counts: {conflicts}."
+            f"Time stamps that appear with two different values: {conflicts}. The later row's "
+            "value is used."
         )
     return times_s[~repeated], values[~repeated]
