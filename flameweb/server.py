@@ -12,7 +12,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from flameweb.gateway import Gateway
 from ml.errors import InputError
-from ml.machine import share_one_heap
+from ml.machine import use_one_malloc_arena
 
 IDLE_S = 120
 MAX_OPEN_FILES = 10_240
@@ -23,7 +23,7 @@ class WebServer:
     """Listens as soon as it is made, and answers once it is run."""
 
     def __init__(self, host: str, port: int) -> None:
-        share_one_heap()
+        use_one_malloc_arena()
         _allow_open_files()
         name, family = (f"[{host}]", socket.AF_INET6) if ":" in host else (host, socket.AF_INET)
         if _is_every_address(host) and not settings.PUBLIC_URL:

@@ -21,7 +21,7 @@ def keep_freed_memory() -> None:
     _mallopt(M_TRIM_THRESHOLD, 2**30)
 
 
-def share_one_heap() -> None:
+def use_one_malloc_arena() -> None:
     """Use one malloc arena. By default each thread has its own, which stays at its peak size."""
     _mallopt(M_ARENA_MAX, 1)
 

@@ -192,7 +192,7 @@ print({
         assert sorted(facts["files"]) == sorted(self.uploaded.items())
         assert +Counter(facts["labels"]) == +self.labelled != {}
         assert all(job["status"] == "succeeded" or job["error"] for job in jobs)
-        assert [job["error"] for job in jobs if "fault of its own" in job["error"]] == []
+        assert [job["error"] for job in jobs if "an internal error" in job["error"]] == []
         assert sorted(facts["versions"]) == sorted(trained)
         installation.run("verify")
         eventually(

@@ -16,9 +16,9 @@ SET_UP = f"""
 import sys; sys.path.append({str(Path(__file__).parents[1])!r})
 from apps.accounts.tokens import create_token
 from apps.monitoring.services import Burner, Camera, save_camera
-from tests.apps.fire_runs import decided, image_set
+from tests.apps.fire_runs import add_fire_run, image_set
 save_camera(Camera(name="North", burner=Burner.objects.get(), pinned_id=1, replay_id=1), user=None)
-print(decided(image_set(3000), [0.6] * 3000, name="Made up").pk)
+print(add_fire_run(image_set(3000), [0.6] * 3000, name="Made up").pk)
 for number in range({2 * EACH}):
     print(create_token(name=str(number), role="reviewer"))
 """

@@ -12,7 +12,7 @@ from apps.accounts.models import Role, User
 from apps.core.body_limits import TooLargeError, View, defer_form_parsing, enforce_body_limit
 
 
-class SignedIn(HttpRequest):
+class SignedInRequest(HttpRequest):
     """A request whose user AccessMiddleware has found to be signed in."""
 
     user: User

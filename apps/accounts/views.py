@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from apps.accounts import services
-from apps.accounts.access import SignedIn, min_role_to_read, min_role_to_write
+from apps.accounts.access import SignedInRequest, min_role_to_read, min_role_to_write
 from apps.accounts.forms import NewUserForm, SignInForm, TokenForm, UserForm
 from apps.accounts.models import Role, Token, User
 from apps.accounts.tokens import create_token, revoke_token, unrevoked_tokens
@@ -32,7 +32,7 @@ def sign_in(request: HttpRequest) -> HttpResponseBase:
 
 
 @min_role_to_write(Role.VIEWER)
-def own_password(request: SignedIn) -> HttpResponse:
+def own_password(request: SignedInRequest) -> HttpResponse:
     form = PasswordChangeForm(request.user, request.POST or None)
     if not form.is_valid():
         return render(request, "accounts/form.html", {"form": form, "title": "Your password"})
@@ -42,7 +42,7 @@ def own_password(request: SignedIn) -> HttpResponse:
 
 
 @for_administrators
-def users(request: SignedIn) -> HttpResponse:
+def users(request: SignedInRequest) -> HttpResponse:
     form = NewUserForm(request.POST or None)
     if not form.is_valid():
         return render(request, "accounts/users.html", {"form": form, "people": PEOPLE.all()})
@@ -51,7 +51,7 @@ def users(request: SignedIn) -> HttpResponse:
 
 
 @for_administrators
-def user(request: SignedIn, pk: int) -> HttpResponse:
+def user(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(PEOPLE, pk=pk)
     form = UserForm(found, request.POST or None)
     if form.is_valid():
@@ -65,7 +65,7 @@ def user(request: SignedIn, pk: int) -> HttpResponse:
 
 @for_administrators
 @never_cache
-def tokens(request: SignedIn) -> HttpResponse:
+def tokens(request: SignedInRequest) -> HttpResponse:
     form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
         form, secret = TokenForm(), create_token(**form.cleaned_data, by=request.user)
@@ -75,13 +75,13 @@ def tokens(request: SignedIn) -> HttpResponse:
 
 @for_administrators
 @require_POST
-def revoke(request: SignedIn, pk: int) -> HttpResponse:
+def revoke(request: SignedInRequest, pk: int) -> HttpResponse:
     revoke_token(get_object_or_404(Token, pk=pk), by=request.user)
     return redirect("accounts:tokens")
 
 
 @min_role_to_read(Role.ENGINEER)
-def audit_trail(request: SignedIn) -> HttpResponse:
+def audit_trail(request: SignedInRequest) -> HttpResponse:
     entries, topic = AuditEntry.objects.select_related("user"), request.GET.get("topic")
     chosen = entries.filter(topic=topic) if topic in Topic.values else entries
     page = UncountedPage(chosen, 100, request.GET.get("page"))

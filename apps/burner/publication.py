@@ -22,10 +22,10 @@ def footage_between(burner: Burner, start: datetime, end: datetime) -> list[Reco
     own = Recording.objects.filter(dataset__in=campaigns)
     longest = timedelta(seconds=own.aggregate(longest=Max("duration_s"))["longest"] or 0)
     begun = own.filter(start__gt=start - longest, start__lt=end).order_by("pk")
-    return [each for each in begun if is_timed(each) and each.end and each.end > start]
+    return [each for each in begun if has_valid_start(each) and each.end and each.end > start]
 
 
-def is_timed(recording: Recording) -> bool:
+def has_valid_start(recording: Recording) -> bool:
     return recording.start is not None and not recording.start_in_future
 
 

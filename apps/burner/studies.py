@@ -36,7 +36,7 @@ def run_methods(
         attempt.report, [1, 18, 1.5, 2 * bool(test_dataset)]
     )
     data = TrainingSet(footage(training, settings, decoding), settings.window_s)
-    models = studies.every_method(data, settings, checkpoint(), fitting)
+    models = studies.fit_every_method(data, settings, checkpoint(), fitting)
     lag_s = models[0].lag_s or 0
     results = {
         "lag_s": lag_s,
@@ -98,7 +98,7 @@ def run_latent_sizes(
     decoding, training = split_progress(attempt.report, [1, 60])
     data = TrainingSet(footage(Campaign.whole(dataset), settings, decoding), settings.window_s)
     trials = list(studies.latent_trials(data, settings, checkpoint(), training, sizes=LATENT_SIZES))
-    rows = [data.some_frames(studies.SHOWN_FRAMES), *(trial.reconstructions for trial in trials)]
+    rows = [data.sample_frames(studies.SHOWN_FRAMES), *(trial.reconstructions for trial in trials)]
     sheet = store_image(Image.fromarray(np.vstack([np.hstack(list(row)) for row in rows])))
     results = [{"size": t.size, "error": t.error, "live_units": t.live_units} for t in trials]
     _finish(attempt, kind=StudyKind.LATENT_SIZES, sheet=sheet, results={"trials": results})

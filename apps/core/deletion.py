@@ -30,13 +30,13 @@ def record_deletion(
     row: models.Model, *, user: AbstractBaseUser | None, also_used_by: Iterable[object] = ()
 ) -> None:
     """Audit a deletion, or raise if the row is in use. Call this in the deleting transaction."""
-    if users := [*map(str, also_used_by), *users_of(row)]:
+    if users := [*map(str, also_used_by), *protecting_names(row)]:
         more = "; and more" * (len(users) > MAX_NAMED)
         raise InputError(f"{row} is in use by: {'; '.join(users[:MAX_NAMED])}{more}.")
     audit.record(user, Topic.DELETION, f"Deleted the {row._meta.verbose_name} {row}.")
 
 
-def users_of(row: models.Model) -> list[str]:
+def protecting_names(row: models.Model) -> list[str]:
     """Names of some rows that prevent this one's deletion.
 
     If a model sets `part_of` to a foreign key's name, the parent row is named in its place.

@@ -46,7 +46,7 @@ def production() -> list[dict[str, Any]]:
     tested = {
         run.version_id: run for run in on_unseen_data.select_related("dataset").order_by("pk")
     }
-    audited = queue.audited_errors(FireRun.objects.filter(version__in=versions, test_only=False))
+    audited = queue.spot_check_errors(FireRun.objects.filter(version__in=versions, test_only=False))
     return [
         {
             "alias": alias,

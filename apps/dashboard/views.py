@@ -4,7 +4,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedInRequest
 from apps.accounts.services import create_administrator, is_valid_setup_key
 from apps.burner.models import Run as BurnerRun
 from apps.dashboard import overview
@@ -16,7 +16,7 @@ from apps.plant.models import Site
 from apps.plant.services import set_time_zone
 
 
-def home(request: SignedIn) -> HttpResponse:
+def home(request: SignedInRequest) -> HttpResponse:
     attention, refreshing = overview.attention(), "HX-Request" in request.headers
     context = {
         "needs_attention": any(attention.values()),
@@ -29,7 +29,7 @@ def home(request: SignedIn) -> HttpResponse:
 
 
 @require_POST
-def demo(request: SignedIn) -> HttpResponse:
+def demo(request: SignedInRequest) -> HttpResponse:
     return redirect(start_demo(user=request.user))
 
 

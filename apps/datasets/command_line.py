@@ -10,7 +10,7 @@ from typing import Any
 from apps.datasets.models import Dataset, DatasetKind
 from apps.datasets.selectors import require_content
 from apps.datasets.services import create_dataset, start_import
-from apps.jobs.foreground import run_here
+from apps.jobs.foreground import run_in_foreground
 from ml.errors import InputError
 from ml.readers.log.options import DateOrder, DecimalMark, LogOptions
 from ml.readers.sources import printable, walk
@@ -81,7 +81,7 @@ def import_paths(
         kind=kind, name=printable(name), burner=burner, burner_confirmed=burner_confirmed, user=None
     )
     absolute = [str(path.absolute()) for path in paths]
-    run_here(lambda: start_import(dataset, user=None, paths=absolute, **given))
+    run_in_foreground(lambda: start_import(dataset, user=None, paths=absolute, **given))
     require_content(dataset)
     notes = [f"Left out: {skipped}" for skipped in dataset.skipped.all()]
     notes += [

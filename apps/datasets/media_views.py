@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import cache_control
 from PIL import Image
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedInRequest
 from apps.datasets.models import Picture, Recording
 from ml.readers import clips
 from ml.readers.images import as_jpeg, read_image
@@ -22,20 +22,20 @@ def jpeg(image: Image.Image, side: int = LARGE) -> HttpResponse:
 
 
 @cache_for_an_hour
-def picture(request: SignedIn, pk: int, side: int) -> HttpResponse:
+def picture(request: SignedInRequest, pk: int, side: int) -> HttpResponse:
     found = get_object_or_404(Picture.objects.select_related("stored"), pk=pk)
     return jpeg(read_image(found.stored.path, at_least=side), side)
 
 
 @cache_for_an_hour
-def frame(request: SignedIn, pk: int, second: int) -> HttpResponse:
+def frame(request: SignedInRequest, pk: int, second: int) -> HttpResponse:
     recording = get_object_or_404(Recording, pk=pk)
     offset_s = min(second, max(recording.duration_s - 0.1, 0))
     return jpeg(next(recording.video.frames_from(offset_s)).image(), 960)
 
 
 @cache_for_an_hour
-def clip(request: SignedIn, pk: int, second: int) -> HttpResponse:
+def clip(request: SignedInRequest, pk: int, second: int) -> HttpResponse:
     recording = get_object_or_404(Recording, pk=pk)
     start_s = min(second, max(recording.duration_s - 1, 0))
     return HttpResponse(clips.clip(recording.video, start_s, CLIP_S), content_type="video/mp4")

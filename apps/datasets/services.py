@@ -21,7 +21,7 @@ from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.periodic import RunsIn, repeat
 from apps.jobs.services import enqueue
 from apps.plant.models import Site
-from apps.plant.services import burner_named
+from apps.plant.services import get_or_create_burner
 from ml.errors import InputError
 from ml.readers.log.options import LogOptions
 
@@ -60,7 +60,7 @@ def create_dataset(
         kind=kind,
         name=name.strip()[:200]
         or f"{burner.strip() if campaign else 'Images'}, {now:%-d %b %H:%M}",
-        burner=burner_named(burner) if campaign else None,
+        burner=get_or_create_burner(burner) if campaign else None,
         burner_confirmed=burner_confirmed,
         simulated=simulated,
         created_by=user,
@@ -119,9 +119,9 @@ def correct_recording(
 ) -> None:
     moved, recording.start = start != recording.start, start
     if recording.assumed_rate and frame_rate:
-        before, recording.frame_rate = recording.stretch, frame_rate
-        change = recording.stretch / before
-        if change != 1 and deletion.users_of(recording):
+        before, recording.frame_rate = recording.time_scale, frame_rate
+        change = recording.time_scale / before
+        if change != 1 and deletion.protecting_names(recording):
             raise InputError(
                 f"The frame rate of {recording.file_name} cannot change, because this campaign "
                 "has timelines at the old rate. Delete them, or upload the file as a new "

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, min_role_to_write
+from apps.accounts.access import SignedInRequest, min_role_to_write
 from apps.accounts.models import Role
 from apps.core.errors import cleaned
 from apps.datasets import services
@@ -19,7 +19,7 @@ from apps.datasets.uploads import receiving
 from ml.readers.log.options import LogOptions
 
 
-def files_context(request: SignedIn, dataset: Dataset) -> dict[str, Any]:
+def files_context(request: SignedInRequest, dataset: Dataset) -> dict[str, Any]:
     """For templates/datasets/_heading.html and _add.html."""
     return {
         "dataset": dataset,
@@ -31,19 +31,19 @@ def files_context(request: SignedIn, dataset: Dataset) -> dict[str, Any]:
 
 
 @require_POST
-def start_import(request: SignedIn, pk: int) -> HttpResponse:
+def start_import(request: SignedInRequest, pk: int) -> HttpResponse:
     return redirect(services.start_import(get_object_or_404(Dataset, pk=pk), user=request.user))
 
 
 @min_role_to_write(Role.ADMINISTRATOR)
 @require_POST
-def import_from_server(request: SignedIn, pk: int) -> HttpResponse:
+def import_from_server(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset, folder = get_object_or_404(Dataset, pk=pk), request.POST.get("folder", "")
     return redirect(services.start_server_import(dataset, folder=folder, user=request.user))
 
 
 @require_POST
-def delete(request: SignedIn, pk: int) -> HttpResponse:
+def delete(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=pk)
     services.delete_dataset(dataset, user=request.user)
     messages.success(request, f"{dataset} is discarded.")
@@ -51,14 +51,14 @@ def delete(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def abandon_upload(request: SignedIn, pk: str) -> HttpResponse:
+def abandon_upload(request: SignedInRequest, pk: str) -> HttpResponse:
     upload = get_object_or_404(Upload, pk=pk, owner=request.user)
     receiving.abandon(upload)
     return redirect(upload.dataset)
 
 
 @require_POST
-def correct_recording(request: SignedIn, pk: int) -> HttpResponse:
+def correct_recording(request: SignedInRequest, pk: int) -> HttpResponse:
     recording = get_object_or_404(Recording, pk=pk)
     services.correct_recording(recording, **cleaned(RecordingForm(request.POST)), user=request.user)
     messages.success(
@@ -71,7 +71,7 @@ def correct_recording(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def confirm_burner(request: SignedIn, pk: int) -> HttpResponse:
+def confirm_burner(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=pk)
     services.confirm_burner(dataset, user=request.user)
     messages.success(request, f"Confirmed. Classify it again to fill the tags of {dataset.burner}.")
@@ -79,7 +79,7 @@ def confirm_burner(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def read_log(request: SignedIn, pk: int) -> HttpResponse:
+def read_log(request: SignedInRequest, pk: int) -> HttpResponse:
     log = get_object_or_404(CoalLog, pk=pk)
     given = cleaned(LogForm(log, request.POST))
     tag = given.pop("tag")
@@ -89,14 +89,14 @@ def read_log(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def set_aside(request: SignedIn, pk: int, model: type[CoalLog | Recording]) -> HttpResponse:
+def set_aside(request: SignedInRequest, pk: int, model: type[CoalLog | Recording]) -> HttpResponse:
     row: Any = get_object_or_404(model, pk=pk)
     services.set_aside(row, user=request.user)
     return redirect(row.dataset)
 
 
 @require_POST
-def abandon_unimported(request: SignedIn, pk: int) -> HttpResponse:
+def abandon_unimported(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=pk)
     for upload in dataset.uploads.filter(complete=True, imported=False):
         receiving.abandon(upload)
@@ -105,7 +105,7 @@ def abandon_unimported(request: SignedIn, pk: int) -> HttpResponse:
 
 @min_role_to_write(Role.REVIEWER)
 @require_POST
-def label_folder(request: SignedIn, pk: int) -> HttpResponse:
+def label_folder(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=pk)
     editing.label_folder(dataset, **cleaned(FolderForm(request.POST)), author=request.user)
     return redirect(dataset)
@@ -113,7 +113,7 @@ def label_folder(request: SignedIn, pk: int) -> HttpResponse:
 
 @min_role_to_write(Role.REVIEWER)
 @require_POST
-def label_picture(request: SignedIn, pk: int) -> HttpResponse:
+def label_picture(request: SignedInRequest, pk: int) -> HttpResponse:
     """Return the label buttons as the database has them, so an unsaved label never shows."""
     label = cleaned(LabelForm(request.POST))["label"]
     voting.answer([pk], label, user=request.user)
@@ -126,7 +126,7 @@ def label_picture(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def set_rules(request: SignedIn, pk: int) -> HttpResponse:
+def set_rules(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=pk)
     voting.set_rules(dataset, **cleaned(RulesForm(request.POST)), user=request.user)
     messages.success(request, "The rules are saved.")

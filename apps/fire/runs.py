@@ -14,7 +14,7 @@ from apps.registry.checkpoints import checkpoint
 from apps.registry.models import ModelVersion
 from apps.registry.runs import SaveRun, classify_and_save, complete_comparison
 from apps.registry.services import load_bundle
-from ml.fire.data.near_duplicates import near_any
+from ml.fire.data.near_duplicates import has_near_duplicate
 from ml.fire.inference.cascade import classify
 from ml.fire.inference.heat_maps import heat_maps
 from ml.fire.model import FireModel
@@ -51,12 +51,12 @@ def decide(
     decisions = classify(
         model,
         examples,
-        thorough=any(labelled),  # an evaluation compares both networks on every image
-        keep_squares=all(labelled),  # later models will be tested on these too
+        second_stage_on_all=any(labelled),  # an evaluation compares both networks on every image
+        cache_resized=all(labelled),  # later models will be tested on these too
         feature_cache=feature_cache,
         progress=progress,
     )
-    seen = near_any([picture.fingerprint for picture in pictures], learnt).tolist()
+    seen = has_near_duplicate([picture.fingerprint for picture in pictures], learnt).tolist()
     return list(map(Decision.of, pictures, decisions, seen))
 
 

@@ -38,7 +38,7 @@ class ScoredFireRunSerializer(FireRunSerializer):
         return selectors.DecisionCounts(run).counts()
 
     def get_audited_error(self, run: Run) -> dict[str, Any]:
-        return queue.audited_error(run)
+        return queue.spot_check_error(run)
 
     def get_scores(self, run: Run) -> dict[str, Any]:
         evaluation = selectors.DecisionCounts(run).evaluation()

@@ -13,7 +13,7 @@ from apps.registry.job_requests import enqueue_classification, enqueue_training
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.services import require_dataset, require_kind, training_set_of
 from ml.errors import InputError
-from ml.fire.data.examples import require_enough
+from ml.fire.data.examples import require_enough_images
 from ml.fire.recipe import FireRecipe
 from ml.labels import Split
 
@@ -41,7 +41,7 @@ def start_training(
         )
     learnt = dataset.pictures.exclude(split__in=(Split.TEST, Split.VALIDATION))
     try:
-        require_enough(
+        require_enough_images(
             fire=learnt.filter(label=PictureLabel.FIRE).count(),
             non_fire=learnt.filter(label=PictureLabel.NON_FIRE).count(),
         )

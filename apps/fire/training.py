@@ -26,7 +26,7 @@ from apps.registry.models import ModelKind, ModelVersion, TrainingSample
 from apps.registry.services import load_bundle, stage_version, store_bundle
 from ml.device import Compute
 from ml.fire.data.examples import Example
-from ml.fire.data.near_duplicates import near_any
+from ml.fire.data.near_duplicates import has_near_duplicate
 from ml.fire.data.splitting import split_examples
 from ml.fire.evaluation.ablation import ablate
 from ml.fire.evaluation.scoring import Evaluation
@@ -122,7 +122,7 @@ def _without_near_duplicates_of(held_out: Q, pictures: Sequence[Picture]) -> lis
     """Remove near-duplicates of any set's held-out pictures, and frames from the same videos."""
     tested = Picture.objects.filter(held_out)
     videos = set(tested.exclude(recording=None).values_list("recording__stored", flat=True))
-    near = near_any(
+    near = has_near_duplicate(
         [p.fingerprint for p in pictures], list(tested.values_list("fingerprint", flat=True))
     )
     return [

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from apps.burner.models import PendingPublication, unpack
-from apps.burner.publication import is_timed
+from apps.burner.publication import has_valid_start
 from apps.core.batching import in_batches
 from apps.monitoring.history import blocks
 from apps.monitoring.history.values import Origin, Values, from_predictions
@@ -34,7 +34,7 @@ def _publish(pending: PendingPublication) -> None:
     series, recordings = run.dataset.burner.series, run.recordings
     if pending.recording_id:
         recordings = recordings.filter(pk=pending.recording_id)
-    timed = {each.pk: each for each in recordings if is_timed(each)}
+    timed = {each.pk: each for each in recordings if has_valid_start(each)}
     positions = [
         block
         for block in run.blocks.values_list("recording", "offset_s", "length_s")

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, min_role_to_write
+from apps.accounts.access import SignedInRequest, min_role_to_write
 from apps.accounts.models import Role
 from apps.datasets.models import Recording
 from apps.historian import services
@@ -31,7 +31,7 @@ class ReprocessingForm(forms.Form):
     )
 
 
-def reprocess(request: SignedIn, pk: int) -> HttpResponse:
+def reprocess(request: SignedInRequest, pk: int) -> HttpResponse:
     burner = get_object_or_404(Burner, pk=pk)
     form = ReprocessingForm(
         request.POST or None, initial=_range_of(request.GET.get("campaign", ""))
@@ -52,7 +52,7 @@ def reprocess(request: SignedIn, pk: int) -> HttpResponse:
     return render(request, "historian/reprocess.html", context)
 
 
-def historians(request: SignedIn) -> HttpResponse:
+def historians(request: SignedInRequest) -> HttpResponse:
     context = {
         "opcua": certificates.status(),
         "running": running_services().filter(role=OpcUaServer.ROLE).exists(),
@@ -63,7 +63,7 @@ def historians(request: SignedIn) -> HttpResponse:
 
 @min_role_to_write(Role.ADMINISTRATOR)
 @require_POST
-def renew_certificate(request: SignedIn) -> HttpResponse:
+def renew_certificate(request: SignedInRequest) -> HttpResponse:
     certificates.renew(replaces=request.POST.get("replaces", ""), user=request.user)
     messages.success(request, "The certificate is renewed. Tell every OPC UA client to trust it.")
     return redirect("historian:historians")

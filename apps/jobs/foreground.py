@@ -13,7 +13,7 @@ from apps.jobs.progress_tracker import ProgressTracker
 from ml.errors import InputError
 
 
-def run_here(start: Callable[[], Job]) -> Job:
+def run_in_foreground(start: Callable[[], Job]) -> Job:
     """Start a job and run it in this process. Raises InputError unless it succeeds."""
     with transaction.atomic():  # claimed before any worker can see it
         job = services.claim(start().pk)

@@ -77,7 +77,7 @@ def fail(attempt: QuerySet[Job], cause: str) -> None:
     attempt.update(status=Status.FAILED, error=cause, finished_at=timezone.now(), seconds_left=None)
 
 
-def interrupted(attempt: QuerySet[Job]) -> None:
+def requeue_interrupted(attempt: QuerySet[Job]) -> None:
     """Queue a job again after its process died, unless that keeps happening."""
     row = Job.objects.filter(pk__in=list(attempt.values_list("pk", flat=True)))
     fail(
@@ -99,7 +99,7 @@ def recover() -> None:
     if any_overdue:
         # After such a write, or a laptop's sleep, give a live job time to send a heartbeat.
         time.sleep(settings.JOB_TIMEOUT_S / 15)
-        interrupted(overdue.filter(status=Status.RUNNING))
+        requeue_interrupted(overdue.filter(status=Status.RUNNING))
     _notify_worker(overdue)
 
 

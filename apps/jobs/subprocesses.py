@@ -13,7 +13,7 @@ from contextlib import contextmanager
 
 logger = logging.getLogger(__name__)
 
-CHILD_VARIABLE = "FLAMEWEB_LIFELINE"
+CHILD_VARIABLE = "FLAMEWEB_PARENT_PIPE"
 
 
 def start_child(*arguments: str) -> "subprocess.Popen[bytes]":

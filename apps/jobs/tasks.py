@@ -25,7 +25,7 @@ def run(job_id: int) -> None:
     finally:
         stop_child(child)
     # If the job is still marked as running, its process died without recording a result.
-    services.interrupted(services.current_attempt(job))
+    services.requeue_interrupted(services.current_attempt(job))
 
 
 def _still_wanted(job: Job) -> bool:

@@ -137,7 +137,7 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
             self.initial["model"] = (
                 f"alias-{before.alias_id}" if before.alias_id else f"version-{before.pinned_id}"
             )
-        if camera.needs_its_address:
+        if camera.address_is_unreadable:
             fields["new_address"].help_text = (
                 "The saved address cannot be decrypted. Enter it again. "
                 f"It began with {camera.shown_address}"
@@ -196,7 +196,7 @@ class DestinationForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if self.instance.pk and not self.instance.needs_its_address:
+        if self.instance.pk and not self.instance.address_is_unreadable:
             self.fields["address"].required = False
             self.fields[
                 "address"

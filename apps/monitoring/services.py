@@ -36,7 +36,7 @@ for place in (RunsIn.SCHEDULER, RunsIn.WEB_SERVER):
 repeat("apps.monitoring.alarms.operator_actions.end_expired_shelving", every_s=1)
 repeat("apps.monitoring.alarms.out_of_service.update_service_status", every_s=1)
 repeat("apps.monitoring.services.write_missing_tags", every_s=60)
-repeat("apps.monitoring.history.frames_and_clips.delete_old_pictures", every_s=3600)
+repeat("apps.monitoring.frames_and_clips.delete_old_pictures", every_s=3600)
 repeat("apps.monitoring.history.coal_rates.delete_old_samples", every_s=3600)
 
 SETTINGS = (
@@ -190,7 +190,7 @@ def save_destination(destination: Destination, address: str, *, user: User) -> s
         # An alarm locks the counter and then this row. A rename must too, or they deadlock.
         blocks.locked_counter()
     if address:
-        needs_secret = destination.needs_its_address or not destination.encrypted_secret
+        needs_secret = destination.address_is_unreadable or not destination.encrypted_secret
         destination.address = address
         if address.startswith("http") and needs_secret:
             destination.secret = secret = new_secret()
@@ -224,4 +224,4 @@ def with_unreadable_address() -> list[Camera | Destination]:
         *Camera.objects.defer("test_picture"),
         *Destination.objects.all(),
     ]
-    return [row for row in rows if row.needs_its_address]
+    return [row for row in rows if row.address_is_unreadable]

@@ -10,13 +10,17 @@ urlpatterns = [
     path("cameras/<int:pk>/", cameras.camera, name="camera"),
     path("cameras/<int:pk>/edit/", cameras.edit, name="edit-camera"),
     path("cameras/<int:pk>/switch/", cameras.switch, name="switch"),
-    path("cameras/<int:pk>/test/", cameras.check_connection, name="trial"),
+    path("cameras/<int:pk>/test/", cameras.check_connection, name="check-connection"),
     path("cameras/<int:pk>/trust/", cameras.trust, name="trust"),
     path("cameras/<int:pk>/replace/", cameras.replace, name="replace-camera"),
     path("cameras/<int:pk>/retire/", cameras.retire, name="retire-camera"),
     path("cameras/<int:pk>/delete/", cameras.delete, name="delete-camera"),
     path("cameras/<int:pk>/live.jpg", cameras.live_picture, name="live-picture"),
-    path("cameras/<int:pk>/test.jpg", cameras.connection_check_picture, name="trial-picture"),
+    path(
+        "cameras/<int:pk>/test.jpg",
+        cameras.connection_check_picture,
+        name="connection-check-picture",
+    ),
     path("burners/<int:pk>/service/", burners.service, name="service"),
     path("burners/<int:pk>/retire/", burners.retire, name="retire-burner"),
     path("burners/<int:pk>/reinstate/", burners.reinstate, name="reinstate-burner"),
@@ -32,7 +36,9 @@ urlpatterns = [
     path("alarms/settings/", settings.settings, name="settings"),
     path("alarms/delay/", settings.delay, name="delay"),
     path("alarms/destinations/<int:pk>/", settings.settings, name="edit-destination"),
-    path("alarms/destinations/<int:pk>/test/", settings.send_test_message, name="try-destination"),
+    path(
+        "alarms/destinations/<int:pk>/test/", settings.send_test_message, name="send-test-message"
+    ),
     path(
         "alarms/destinations/<int:pk>/delete/",
         settings.delete_destination,

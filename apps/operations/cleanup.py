@@ -29,7 +29,7 @@ def clean_up_database() -> None:
 def clean_up_local_files() -> None:
     for upload in Upload.objects.filter(complete=False):
         with suppress(FileNotFoundError):
-            receiving.note_if_complete(upload)
+            receiving.mark_if_complete(upload)
             if (
                 not upload.complete
                 and time.time() - upload.incoming.stat().st_mtime > ABANDONED_AFTER_S

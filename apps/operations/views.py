@@ -11,7 +11,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from apps.accounts.access import SignedIn, min_role_to_read
+from apps.accounts.access import SignedInRequest, min_role_to_read
 from apps.accounts.models import Role
 from apps.core.downloads import AnyMediaType
 from apps.jobs.heartbeat import running_services
@@ -34,7 +34,7 @@ def health(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"status": "ok"})
 
 
-def status_page(request: SignedIn) -> HttpResponse:
+def status_page(request: SignedInRequest) -> HttpResponse:
     context = {
         "services": running_services(),
         "missing": status.missing_roles(),
@@ -46,7 +46,7 @@ def status_page(request: SignedIn) -> HttpResponse:
 
 
 @min_role_to_read(Role.ADMINISTRATOR)
-def retention(request: SignedIn) -> HttpResponse:
+def retention(request: SignedInRequest) -> HttpResponse:
     form = RetentionForm(request.POST or None, instance=Retention.current())
     if form.is_valid() and "preview" not in request.POST:
         set_retention(form.save(commit=False), user=request.user)

@@ -13,7 +13,7 @@ from ml.readers.log.options import zone_named
 MAX_NAME_LENGTH = 100
 
 
-def burner_named(name: str) -> Burner:
+def get_or_create_burner(name: str) -> Burner:
     """The burner of this name, made with the default bands if it is new."""
     name = name.strip()
     if not 0 < len(name) <= MAX_NAME_LENGTH:

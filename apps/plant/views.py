@@ -3,13 +3,13 @@ from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedInRequest
 from apps.plant.forms import BurnerForm, SiteForm
 from apps.plant.models import Burner, Site
 from apps.plant.services import save_burner, set_time_zone
 
 
-def plant(request: SignedIn) -> HttpResponse:
+def plant(request: SignedInRequest) -> HttpResponse:
     form = SiteForm(request.POST or None, initial={"time_zone": Site.current().time_zone})
     if form.is_valid():
         set_time_zone(form.cleaned_data["time_zone"], user=request.user)
@@ -20,7 +20,7 @@ def plant(request: SignedIn) -> HttpResponse:
     return render(request, "plant/plant.html", {"form": form, "burners": burners})
 
 
-def burner(request: SignedIn, pk: int | None = None) -> HttpResponse:
+def burner(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
     form = BurnerForm(
         request.POST or None, instance=get_object_or_404(Burner, pk=pk) if pk else None
     )

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedInRequest
 from apps.datasets.storage.staging import discard
 from apps.jobs.models import Job
 from apps.registry.comparisons import Comparison
@@ -30,7 +30,7 @@ class PipelinePages:
     recipe_class: type[Recipe]
     class_names: Sequence[str]
     runs: Runs[Any]
-    version_context: Callable[[SignedIn, ModelVersion], Context]
+    version_context: Callable[[SignedInRequest, ModelVersion], Context]
     comparison_outcome: Callable[[Comparison], Context | None]
     start_training: Callable[..., Job]
     start_comparison: Callable[..., Job]
@@ -47,7 +47,7 @@ class PipelinePages:
     def get_version(self, pk: int) -> ModelVersion:
         return get_object_or_404(ModelVersion, kind=self.kind, pk=pk)
 
-    def version(self, request: SignedIn, pk: int) -> HttpResponse:
+    def version(self, request: SignedInRequest, pk: int) -> HttpResponse:
         version = self.get_version(pk)
         context = {
             "version": version,
@@ -59,21 +59,21 @@ class PipelinePages:
             request, f"{self.kind}/version.html", context | self.version_context(request, version)
         )
 
-    def compare(self, request: SignedIn, pk: int) -> HttpResponse:
+    def compare(self, request: SignedInRequest, pk: int) -> HttpResponse:
         comparison = Comparison.from_query(self.get_version(pk), request.GET)
         if request.method == "POST":
             return redirect(self.start_comparison(comparison, user=request.user))
         context = {"outcome": self.comparison_outcome(comparison), "classes": self.class_names}
         return render(request, f"{self.kind}/compare.html", comparison.context() | context)
 
-    def retrain(self, request: SignedIn, pk: int) -> HttpResponse:
+    def retrain(self, request: SignedInRequest, pk: int) -> HttpResponse:
         return redirect(
             start_retraining(
                 self.get_version(pk), self.recipe_class, self.start_training, user=request.user
             )
         )
 
-    def delete_run(self, request: SignedIn, pk: int) -> HttpResponse:
+    def delete_run(self, request: SignedInRequest, pk: int) -> HttpResponse:
         run = get_object_or_404(self.runs, pk=pk)
         discard(run, user=request.user)
         return redirect(run.dataset)

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedInRequest
 from apps.core.body_limits import max_file_size
 from apps.core.errors import cleaned
 from apps.plant.models import Burner
@@ -31,7 +31,7 @@ class ImportForm(forms.Form):
     file = forms.FileField(label="An exported model (.zip)")
 
 
-def versions(request: SignedIn) -> HttpResponse:
+def versions(request: SignedInRequest) -> HttpResponse:
     rows = ModelVersion.objects.listed().select_related("dataset")
     context = {
         "page": Paginator(rows, 50).get_page(request.GET.get("page")),
@@ -43,13 +43,13 @@ def versions(request: SignedIn) -> HttpResponse:
 
 @max_file_size(lambda: model_zip.MAX_BYTES)
 @require_POST
-def import_version(request: SignedIn) -> HttpResponse:
+def import_version(request: SignedInRequest) -> HttpResponse:
     file = cleaned(ImportForm(request.POST, request.FILES))["file"]
     return redirect(services.start_import(file, user=request.user))
 
 
 @require_POST
-def delete_version(request: SignedIn, pk: int) -> HttpResponse:
+def delete_version(request: SignedInRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, pk=pk)
     services.delete_version(version, user=request.user)
     messages.success(request, f"{version} is deleted.")
@@ -57,12 +57,12 @@ def delete_version(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def promote(request: SignedIn, pk: int) -> HttpResponse:
+def promote(request: SignedInRequest, pk: int) -> HttpResponse:
     version, given = get_object_or_404(ModelVersion, pk=pk), cleaned(PromotionForm(request.POST))
     return redirect(promotion.promote(version, **given, user=request.user))
 
 
-def alias(request: SignedIn, pk: int) -> HttpResponse:
+def alias(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Alias, pk=pk)
     if request.method == "POST":
         promotion.assign_burners(found, **cleaned(BurnersForm(request.POST)), user=request.user)
@@ -78,12 +78,12 @@ def alias(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def roll_back(request: SignedIn, pk: int) -> HttpResponse:
+def roll_back(request: SignedInRequest, pk: int) -> HttpResponse:
     found, given = get_object_or_404(Alias, pk=pk), cleaned(RollBackForm(request.POST))
     return redirect(promotion.roll_back(found, **given, user=request.user))
 
 
 @require_POST
-def delete_alias(request: SignedIn, pk: int) -> HttpResponse:
+def delete_alias(request: SignedInRequest, pk: int) -> HttpResponse:
     promotion.delete_alias(get_object_or_404(Alias, pk=pk), user=request.user)
     return redirect("registry:versions")

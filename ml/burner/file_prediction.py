@@ -21,7 +21,7 @@ from ml.readers.file_scan import FileScan, FoundVideo
 from ml.readers.log.options import LogOptions
 from ml.readers.log.reading import Log
 from ml.readers.log.series import Series
-from ml.readers.log.summary import mismatch
+from ml.readers.log.summary import overlap_problem
 from ml.readers.sources import Skipped, Source
 from ml.readers.video import ProgressHook, Video, VideoInfo
 
@@ -47,12 +47,12 @@ def predict_files(
     logs = [_read_log(Path(log), tag, options).in_unit(bands["unit"])] if log else []
     caches: dict[Path, SecondCache] = {}
 
-    def describe(video: Video, tick: ProgressHook) -> VideoInfo:
+    def describe(video: Video, on_progress: ProgressHook) -> VideoInfo:
         cache = SecondCache(
             video, model.recipe.view, scratch, sha256_of(video.path), model.preprocessing
         )
         caches[video.path] = cache
-        return video.describe(tick, cache.fill)
+        return video.describe(on_progress, cache.fill)
 
     scan.read(sources, describe=describe).join_stills(silent, describe)
     unused = (each for each in scan.logs if not log or each.path.name != Path(log).name)
@@ -62,7 +62,7 @@ def predict_files(
         periods = [
             (v.start, v.start + timedelta(seconds=v.info.duration_s)) for v in videos if v.start
         ]
-        if problem := mismatch(logs[0].span, periods, scan.zone):
+        if problem := overlap_problem(logs[0].span, periods, scan.zone):
             raise InputError(f"{Path(log).name}: {problem}")
     for video in videos:
         seconds = caches[video.source.path].read(duration_s=video.info.duration_s)

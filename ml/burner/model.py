@@ -18,14 +18,14 @@ from ml.burner.states.decoding import Decoding
 from ml.burner.states.gaussians import Gaussians
 from ml.burner.states.hmm import FittedHmm
 from ml.burner.states.state_model import StateModel
-from ml.burner.view import SIDE
+from ml.burner.view import FRAME_SIDE
 from ml.errors import InputError
 from ml.feature_cache import FeatureCache
 from ml.labels import State
 from ml.weights import export_weights, restore_weights
 
 KIND = "burner"
-INPUT = {"side": SIDE, "flicker_side": FLICKER_SIDE}
+INPUT = {"side": FRAME_SIDE, "flicker_side": FLICKER_SIDE}
 """The side, in pixels, of a mean frame and of a flicker map. The weights need these sizes."""
 
 

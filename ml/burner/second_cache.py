@@ -40,7 +40,9 @@ class SecondCache:
         )
         return np.memmap(self._path, dtype=SECOND, mode="r")
 
-    def fill(self, frames: Iterator[Frame], tick: Callable[[int], None] = lambda _: None) -> None:
+    def fill(
+        self, frames: Iterator[Frame], on_progress: Callable[[int], None] = lambda _: None
+    ) -> None:
         """Write the cache from all the video's frames. If it exists, `frames` is not consumed."""
         if self._path.exists():
             return
@@ -55,12 +57,12 @@ class SecondCache:
                         file.write(second.tobytes())
                     else:  # a hole in a sparse file reads as zeros, and uses no disk
                         file.seek(SECOND.itemsize, os.SEEK_CUR)
-                    tick(done)
+                    on_progress(done)
             unfinished.replace(self._path)
 
     @property
     def _path(self) -> Path:
         settings = repr(
-            (CACHE_VERSION, SECOND, self.view, self.preprocessing, self.video.stretch)
+            (CACHE_VERSION, SECOND, self.view, self.preprocessing, self.video.time_scale)
         ).encode()
         return self.folder / f"{self.key}-{hashlib.sha256(settings).hexdigest()[:12]}.seconds"

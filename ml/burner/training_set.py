@@ -92,7 +92,7 @@ class TrainingSet:
             release_pages(self.recordings[recording])
         return frames
 
-    def some_frames(self, count: int) -> NDArray[np.uint8]:
+    def sample_frames(self, count: int) -> NDArray[np.uint8]:
         """Up to `count` mean frames, evenly spaced."""
         return self.frames(np.linspace(0, len(self) - 1, min(count, len(self))).astype(np.intp))
 

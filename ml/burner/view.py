@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ml.errors import InputError
 
-SIDE = 128
+FRAME_SIDE = 128
 """The width and height of the auto-encoder's input, in pixels."""
 SMALLEST_REGION = 0.1
 
@@ -59,8 +59,8 @@ class View:
         """The (width, height) to resize a frame to, so that its region is SIDE pixels square."""
         region = self.region
         return (
-            round(SIDE / (region.right - region.left)),
-            round(SIDE / (region.bottom - region.top)),
+            round(FRAME_SIDE / (region.right - region.left)),
+            round(FRAME_SIDE / (region.bottom - region.top)),
         )
 
     @cached_property
@@ -80,6 +80,6 @@ class View:
 
     def _crop(self, whole: NDArray[Any]) -> NDArray[Any]:
         width, height = self.scaled_size
-        left = min(round(self.region.left * width), width - SIDE)
-        top = min(round(self.region.top * height), height - SIDE)
-        return whole[top : top + SIDE, left : left + SIDE]
+        left = min(round(self.region.left * width), width - FRAME_SIDE)
+        top = min(round(self.region.top * height), height - FRAME_SIDE)
+        return whole[top : top + FRAME_SIDE, left : left + FRAME_SIDE]

@@ -22,14 +22,14 @@ def predict_files(
     """A row for each image, then one for each second of each video."""
     samples: dict[Path, list[tuple[float, Path]]] = {}
 
-    def describe(video: Video, tick: ProgressHook) -> VideoInfo:
+    def describe(video: Video, on_progress: ProgressHook) -> VideoInfo:
         def sample(frames: Iterator[Frame]) -> None:
             samples[video.path] = []
             for frame in one_a_second(frames):
                 (path := scratch / uuid4().hex).write_bytes(as_stored_jpeg(frame.image()))
                 samples[video.path].append((round(frame.offset_s, 3), path))
 
-        return video.describe(tick, sample)
+        return video.describe(on_progress, sample)
 
     scan.read(sources, describe=describe).label_images_from_tables()
     scan.skipped += [Skipped(each.name, "It is not a table of labels.") for each in scan.logs]
@@ -41,7 +41,9 @@ def predict_files(
         Example(path=path, key=str(path), video="" if offset_s is None else file.source.name)
         for file, offset_s, path in found
     ]
-    decisions = classify(model, examples, thorough=any(file.label for file, _, _ in found))
+    decisions = classify(
+        model, examples, second_stage_on_all=any(file.label for file, _, _ in found)
+    )
     for (file, offset_s, _), decision in zip(found, decisions, strict=True):
         row = {"path": file.source.name, "offset_s": offset_s, "given_label": file.label or ""}
         yield table.rounded(

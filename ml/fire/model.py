@@ -84,7 +84,7 @@ class FireModel:
     def calibration(self) -> Calibration:
         return self.calibrations[self.precision]
 
-    def only_in(self, precision: Precision, calibration: Calibration | None = None) -> Self:
+    def with_precision(self, precision: Precision, calibration: Calibration | None = None) -> Self:
         """A copy of the model that always runs in this precision."""
         return replace(self, calibrations={precision: calibration or self.calibrations[precision]})
 

@@ -14,7 +14,7 @@ from ml.readers.limits import limits
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # `read_image` applies the product's own limit
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "HEIF")
-NEAR_BITS = 4
+MAX_HAMMING_DISTANCE = 4
 """Fingerprints that differ in no more than this many of their 64 bits show the same picture."""
 EXIF_TRANSPOSES = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,

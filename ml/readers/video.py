@@ -24,7 +24,7 @@ CONTAINERS = "mov,avi,matroska,mpeg,mpegts,dhav,asf,flv,h264,hevc,mpegvideo,m4v"
 UNTIMED_FORMATS = ("h264", "hevc")
 ASSUMED_RATE = 25.0
 """Frames a second, for a stream that carries neither time stamps nor a rate."""
-MANY_THREADS = min(3 * cores(), 16)
+BULK_DECODING_THREADS = min(3 * cores(), 16)
 """More threads than cores, as most wait for reference frames. FFmpeg advises 16 at most."""
 
 ProgressHook = Callable[[float], None]
@@ -47,7 +47,7 @@ class VideoInfo:
 @dataclass(frozen=True)
 class Video:
     path: Path
-    stretch: float = 1.0
+    time_scale: float = 1.0
     """Multiplies every offset. It corrects an assumed frame rate."""
     threads: int = 0
     """The number of decoding threads. 0 uses every core."""
@@ -66,15 +66,15 @@ class Video:
             for picture, following in pairwise(chain(pictures, [None])):
                 assert picture is not None
                 offset_s = clock.offset_of(picture.time, following.time if following else None)
-                yield Frame(offset_s * self.stretch, picture, scaler)
+                yield Frame(offset_s * self.time_scale, picture, scaler)
 
     def all_frames(self, faults: list[Exception] | None = None) -> Iterator[Frame]:
         """Like `frames`, with more threads and prefetching: slower to start, faster overall."""
-        return prefetch(replace(self, threads=MANY_THREADS).frames(faults))
+        return prefetch(replace(self, threads=BULK_DECODING_THREADS).frames(faults))
 
     def describe(
         self,
-        tick: ProgressHook = lambda _: None,
+        on_progress: ProgressHook = lambda _: None,
         on_frames: Callable[[Iterator[Frame]], None] = lambda frames: None,
     ) -> VideoInfo:
         """Measure by decoding, since headers misstate both length and rate.
@@ -97,7 +97,7 @@ class Video:
                     step_s = min(frame.offset_s - last_s, 1.0)
                 last_s = frame.offset_s
                 if count % 100 == 0:
-                    tick(min(last_s / abs(stated_s), 1))
+                    on_progress(min(last_s / abs(stated_s), 1))
                 yield frame
 
         on_frames(frames := counted())
@@ -140,12 +140,12 @@ class Video:
             with self._open() as container:
                 try:
                     container.seek(
-                        int((origin_s + offset_s / self.stretch - lead_s) * av.time_base)
+                        int((origin_s + offset_s / self.time_scale - lead_s) * av.time_base)
                     )
                 except av.FFmpegError:
                     break
                 frames = (
-                    Frame((picture.time - origin_s) * self.stretch, picture, first.scaler)
+                    Frame((picture.time - origin_s) * self.time_scale, picture, first.scaler)
                     for picture in self._decode(container, [])
                     if picture.time is not None
                 )
@@ -158,7 +158,7 @@ class Video:
     def _from_the_last_key_frame(self, first: Frame, offset_s: float) -> Iterator[Frame]:
         """A stream with no time stamps cannot seek, but its packets can be counted undecoded."""
         with self._open() as container:
-            step_s = self.stretch / _rate(container)
+            step_s = self.time_scale / _rate(container)
             packets = container.demux(video=0)
             begin = 0
             kept: list[av.Packet[Any]] = []

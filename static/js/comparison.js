@@ -2,9 +2,9 @@
 
 import { TimeAxis, laneAxis, stateBars } from "./lanes.js";
 import { draw } from "./plot.js";
-import { embedded } from "./server.js";
+import { readJsonScript } from "./server.js";
 
-const trial = embedded("trial");
+const trial = readJsonScript("trial");
 const time = new TimeAxis(trial.axis);
 const lanes = [["Labels", trial.labels], ...trial.methods.map(({ label, lane }) => [label, lane])];
 const shown = lanes.filter(([, bars]) => bars.length);

@@ -1,9 +1,9 @@
 // The two plots on a burner model's page.
 
 import { STATES, axis, colour, draw, line } from "./plot.js";
-import { embedded } from "./server.js";
+import { readJsonScript } from "./server.js";
 
-const { names, states, explained_variance: shares } = embedded("diagnostics");
+const { names, states, explained_variance: shares } = readJsonScript("diagnostics");
 const SYMBOLS = ["circle", "diamond", "x"];
 
 const clouds = states.map(({ points }, hidden) => ({

@@ -1,9 +1,9 @@
 // Each video's chance of fire over time, with its events shaded.
 
 import { axis, colour, draw, line } from "./plot.js";
-import { embedded } from "./server.js";
+import { readJsonScript } from "./server.js";
 
-const videos = embedded("videos");
+const videos = readJsonScript("videos");
 
 for (const element of document.querySelectorAll("[data-video]")) {
   const { frames, events } = videos[element.dataset.video];

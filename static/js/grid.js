@@ -3,7 +3,7 @@
 import { save, undoBatch } from "./label_requests.js";
 import { byId } from "./elements.js";
 import "./keyboard_shortcuts.js";
-import { trouble } from "./server.js";
+import { showError } from "./server.js";
 
 const grid = byId("grid");
 const boxes = [...grid.querySelectorAll("input")];
@@ -29,11 +29,11 @@ async function showLabels() {
 async function change(request, failure) {
   try {
     showStatus(await request());
-    trouble();
+    showError();
   } catch (error) {
-    return trouble(`${failure} ${error.message}`);
+    return showError(`${failure} ${error.message}`);
   }
-  await showLabels().catch((error) => trouble(error.message));
+  await showLabels().catch((error) => showError(error.message));
 }
 
 for (const button of document.querySelectorAll("[data-label]")) {

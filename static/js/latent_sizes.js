@@ -1,9 +1,9 @@
 // Reconstruction error against latent size.
 
 import { axis, draw, line } from "./plot.js";
-import { embedded } from "./server.js";
+import { readJsonScript } from "./server.js";
 
-const trials = embedded("trials");
+const trials = readJsonScript("trials");
 const curve = line(trials.map(({ size }) => size), trials.map(({ error }) => error), { mode: "lines+markers" });
 
 draw(document.getElementById("errors"), [curve], {

@@ -1,7 +1,7 @@
 // A job's loss curves, redrawn each time its status refreshes.
 
 import { axis, draw, line } from "./plot.js";
-import { embedded } from "./server.js";
+import { readJsonScript } from "./server.js";
 
 const plots = new Map();
 
@@ -18,7 +18,7 @@ function plotFor(stage) {
 }
 
 function render() {
-  for (const [stage, points] of Object.entries(embedded("losses"))) {
+  for (const [stage, points] of Object.entries(readJsonScript("losses"))) {
     const curve = line(points.map(([step]) => step), points.map(([, loss]) => loss));
     draw(plotFor(stage), [curve], { xaxis: axis("Training step"), yaxis: axis("Loss (lower is better)"), uirevision: stage });
   }

@@ -1,6 +1,6 @@
 // Drawing a region of interest and masks on a frame. Boxes are shares of the picture.
 
-import { embedded } from "./server.js";
+import { readJsonScript } from "./server.js";
 
 const WHOLE = { left: 0, top: 0, right: 1, bottom: 1 };
 const SMALLEST = 0.01;
@@ -8,7 +8,7 @@ const SMALLEST = 0.01;
 function attach(form) {
   const canvas = form.querySelector(".canvas");
   const tools = form.querySelectorAll("[data-tool]");
-  let view = embedded("view");
+  let view = readJsonScript("view");
   let [tool, corner] = ["region", null];
 
   function show({ region, masks }) {

@@ -3,7 +3,7 @@
 import { LABELS, save, undoBatch } from "./label_requests.js";
 import { prepare, show } from "./review_card.js";
 import { byId } from "./elements.js";
-import { post, trouble } from "./server.js";
+import { post, showError } from "./server.js";
 
 const PREFETCHED_CARDS = 10;
 const RENEW_MS = 60_000;
@@ -47,7 +47,7 @@ async function refill() {
     }
     exhausted = count > 0 && !claims.cards.length;
   } catch (error) {
-    return trouble(`No more images could be fetched. ${error.message}`);
+    return showError(`No more images could be fetched. ${error.message}`);
   } finally {
     claiming = false;
   }
@@ -70,14 +70,14 @@ function answer(label) {
     .then(({ count }) => {
       [saved, waiting] = [saved + 1, Math.max(waiting - 1, 0)];
       byId("last").textContent = `Saved: ${LABELS[label].toLowerCase()}${count > 1 ? `, for ${count} images` : ""}.`;
-      if (card.failed) trouble();
+      if (card.failed) showError();
     })
     .catch((error) => {
       // It goes back in second place, because the reviewer may be about to answer the card on screen.
       cards.splice(1, 0, Object.assign(card, { failed: true }));
       if (steps.includes(step)) steps.splice(steps.indexOf(step), 1);
       byId("last").textContent = "";
-      trouble(`The label for ${card.name} was not saved, so it will be shown again. ${error.message}`);
+      showError(`The label for ${card.name} was not saved, so it will be shown again. ${error.message}`);
     })
     .finally(() => {
       saving.delete(card);
@@ -102,10 +102,10 @@ async function undo() {
     if (!answered) return;
     try {
       const { kept } = await undoBatch(answered.batch);
-      if (kept) return trouble("Somebody has labelled that image since, and their label stays.");
+      if (kept) return showError("Somebody has labelled that image since, and their label stays.");
     } catch (error) {
       steps.push(step);
-      return trouble(`That was not undone. ${error.message}`);
+      return showError(`That was not undone. ${error.message}`);
     }
     [saved, waiting] = [saved - 1, waiting + 1];
   }

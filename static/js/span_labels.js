@@ -2,7 +2,7 @@
 
 import { byId } from "./elements.js";
 import { isShortcut } from "./keyboard_shortcuts.js";
-import { post, send, trouble } from "./server.js";
+import { post, send, showError } from "./server.js";
 
 const INSTRUCTIONS = "Drag across the timeline to select a span, or jump to one with the buttons above. Then choose a state.";
 
@@ -45,7 +45,7 @@ export class SpanLabeller {
       this.select(span);
       this.view.reveal(span);
     } catch (error) {
-      trouble(error.message);
+      showError(error.message);
     }
   }
 
@@ -70,10 +70,10 @@ export class SpanLabeller {
         const [start_s, end_s] = span.map((end) => Math.min(Math.max(Math.round(end - at), 0), seconds));
         if (start_s < end_s) await post("/api/v1/span-labels/", { recording: id, start_s, end_s, state });
       }
-      trouble();
+      showError();
       if (this.span === span) this.select();
     } catch (error) {
-      trouble(`The label was not saved. ${error.message}`);
+      showError(`The label was not saved. ${error.message}`);
     }
     this.view.refresh();
   }

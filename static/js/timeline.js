@@ -4,7 +4,7 @@ import { byId } from "./elements.js";
 import { TimeAxis, laneAxis, stateBars } from "./lanes.js";
 import { FramePreview } from "./frame_preview.js";
 import { asText, axis, colour, draw, line } from "./plot.js";
-import { refusalOf, trouble } from "./server.js";
+import { errorOf, showError } from "./server.js";
 import { SpanLabeller } from "./span_labels.js";
 
 const element = byId("timeline");
@@ -16,7 +16,7 @@ async function load() {
   const request = ++latestRequest;
   const query = range ? `?start=${range[0]}&end=${range[1]}` : "";
   const response = await fetch(element.dataset.source + query);
-  if (!response.ok) throw await refusalOf(response);
+  if (!response.ok) throw await errorOf(response);
   const answer = await response.json();
   if (request !== latestRequest) return;
   [data, time] = [answer, new TimeAxis(answer.axis)];
@@ -84,7 +84,7 @@ function secondAt({ clientX }) {
 
 function zoom(to) {
   range = to;
-  load().catch((error) => trouble(error.message));
+  load().catch((error) => showError(error.message));
 }
 
 const shown = () => range ?? [0, time.length_s];

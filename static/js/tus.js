@@ -1,6 +1,6 @@
 // A tus client. It resumes after a dropped connection, a server restart or a reload.
 
-import { Refusal, csrfHeader, refusalOf } from "./server.js";
+import { ServerError, csrfHeader, errorOf } from "./server.js";
 
 const PIECE_BYTES = 8 * 2 ** 20;
 const PIECE = { "Content-Type": "application/offset+octet-stream" };
@@ -11,7 +11,7 @@ async function tusRequest(url, method, headers = {}, body = null) {
   const common = { ...csrfHeader, "Tus-Resumable": "1.0.0" };
   const response = await fetch(url, { method, headers: { ...common, ...headers }, body });
   if (TRY_AGAIN.includes(response.status)) throw new Error(response.statusText);
-  if (!response.ok && response.status !== 404) throw await refusalOf(response);
+  if (!response.ok && response.status !== 404) throw await errorOf(response);
   return response;
 }
 
@@ -29,7 +29,7 @@ async function locate(endpoint, storageKey, path, file) {
   const small = file.size <= PIECE_BYTES;
   const headers = { "Upload-Length": file.size, "Upload-Metadata": `filename ${base64(path)}`, ...(small && PIECE) };
   const created = await tusRequest(endpoint, "POST", headers, small ? await pieceOf(file, 0) : null);
-  if (!created.ok) throw await refusalOf(created);
+  if (!created.ok) throw await errorOf(created);
   if (!small) localStorage.setItem(storageKey, created.headers.get("Location"));
   return [created.headers.get("Location"), offsetIn(created)];
 }
@@ -43,7 +43,7 @@ async function pieceOf(file, offset) {
   try {
     return await file.slice(offset, offset + PIECE_BYTES).arrayBuffer();
   } catch {
-    throw new Refusal(`${file.name} was changed or moved. Choose it again.`);
+    throw new ServerError(`${file.name} was changed or moved. Choose it again.`);
   }
 }
 
@@ -55,14 +55,14 @@ export async function upload(endpoint, { path, file }, report) {
     try {
       if (url) {
         const response = await tusRequest(url, "PATCH", { "Upload-Offset": offset, ...PIECE }, await pieceOf(file, offset));
-        if (!response.ok) throw new Refusal(`The upload of ${path} was cancelled on the server. Choose the file again to restart it.`);
+        if (!response.ok) throw new ServerError(`The upload of ${path} was cancelled on the server. Choose the file again to restart it.`);
         offset = offsetIn(response);
       } else {
         [url, offset] = await locate(endpoint, storageKey, path, file);
       }
       report(offset, false);
     } catch (error) {
-      if (error instanceof Refusal) throw error;
+      if (error instanceof ServerError) throw error;
       report(offset, true);
       await new Promise((resolve) => setTimeout(resolve, waitMs));
       [url, waitMs] = [null, Math.min(2 * waitMs, LONGEST_WAIT_MS)];

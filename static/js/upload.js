@@ -1,6 +1,6 @@
 // The drop zone: choose files or folders, send them, and start their import.
 
-import { post, trouble } from "./server.js";
+import { post, showError } from "./server.js";
 import { forgetUploads, upload } from "./tus.js";
 
 const PARALLEL_UPLOADS = 3;
@@ -84,11 +84,11 @@ zone.addEventListener("drop", async (event) => {
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (!chosen.size) return trouble("Choose some files first.");
+  if (!chosen.size) return showError("Choose some files first.");
   const buttons = form.querySelectorAll("button");
   for (const button of buttons) button.disabled = true;
   bar.hidden = false;
-  trouble();
+  showError();
   try {
     const dataset = `/api/v1/datasets/${await datasetId()}`;
     await sendAll(`${dataset}/uploads/`);
@@ -96,7 +96,7 @@ form.addEventListener("submit", async (event) => {
     forgetUploads(`${dataset}/uploads/`);
     location.assign(`/jobs/${job.id}/`);
   } catch (error) {
-    trouble(error.message);
+    showError(error.message);
     for (const button of buttons) button.disabled = false;
   }
 });

@@ -170,7 +170,7 @@ def test_another_day_whatever_the_seed(days, checkpoint, record, encoder_seed):
 
 
 def test_every_method(days, checkpoint, record):
-    models = studies.every_method(TrainingSet(days[0]), BurnerRecipe(), checkpoint)
+    models = studies.fit_every_method(TrainingSet(days[0]), BurnerRecipe(), checkpoint)
 
     training, test = (scores_of(models, day) for day in days)
 

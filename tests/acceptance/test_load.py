@@ -22,7 +22,7 @@ from apps.datasets.models import Picture, StoredFile
 from apps.datasets.storage import staging
 from apps.fire.models import Decision, Run
 from apps.fire.runs import stage_run
-from apps.jobs.foreground import run_here
+from apps.jobs.foreground import run_in_foreground
 from apps.monitoring.models import Destination
 from apps.registry.services import delete_version
 from tests.apps.fire_runs import add_fire_run, image_set
@@ -70,7 +70,7 @@ def test_no_write_holds_the_lock_for_half_a_second(tmp_path, record):
         record(f"{name}: held for {held[name]:.2f} s, done in {time.monotonic() - began:.1f} s")
 
     def add(path):
-        run_here(lambda: services.start_import(dataset, user=None, paths=[str(path)]))
+        run_in_foreground(lambda: services.start_import(dataset, user=None, paths=[str(path)]))
 
     images, pat = write_images(tmp_path / "set.zip", range(IMAGES)), User.objects.create()
     with probed("importing"):

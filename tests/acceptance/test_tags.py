@@ -11,7 +11,7 @@ import pytest
 from apps.accounts.tokens import create_token
 from apps.monitoring.history import blocks
 from apps.monitoring.models import Block
-from apps.plant.services import burner_named
+from apps.plant.services import get_or_create_burner
 from tests.apps.scripted_cameras import live_values
 
 pytestmark = [pytest.mark.acceptance, pytest.mark.django_db(transaction=True)]
@@ -21,7 +21,7 @@ DAY = 86_400
 
 def test_a_day_of_one_tag_is_served_in_under_a_second(client, record):
     rng, first_s = np.random.default_rng(0), int(time.time()) // DAY * DAY - 30 * DAY
-    series = [f"burner.{burner_named(f'B{number}').key}" for number in range(20)]
+    series = [f"burner.{get_or_create_burner(f'B{number}').key}" for number in range(20)]
     day = live_values(rng.integers(3, size=DAY))
     day["flicker"], serial = rng.uniform(5, 30, DAY), 0
     for day_s in range(first_s, first_s + 30 * DAY, DAY):

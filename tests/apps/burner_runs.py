@@ -10,7 +10,7 @@ from apps.burner.scoring import block_columns
 from apps.datasets.models import Dataset, Recording
 from apps.datasets.storage.files import store
 from apps.jobs.models import Job, Status
-from apps.plant.services import burner_named
+from apps.plant.services import get_or_create_burner
 from apps.registry.services import add_version
 from ml.burner.evaluation.ground_truth import REFERENCE
 from ml.burner.evaluation.scoring import agreement, events
@@ -22,7 +22,7 @@ START = datetime(2025, 1, 1, tzinfo=UTC)
 
 def campaign_of(seconds):
     """A recording for each hour."""
-    dataset = Dataset.objects.create(kind="campaign", name="Day", burner=burner_named("F3"))
+    dataset = Dataset.objects.create(kind="campaign", name="Day", burner=get_or_create_burner("F3"))
     file = store(io.BytesIO(b"no video"))
     Recording.objects.bulk_create(
         Recording(

@@ -7,7 +7,7 @@ from apps.monitoring.capture import readings
 from apps.monitoring.history.values import Origin, from_predictions
 from apps.monitoring.models import Camera, Reading
 from apps.monitoring.services import save_camera
-from apps.plant.services import burner_named
+from apps.plant.services import get_or_create_burner
 from ml.burner.states.reasons import Reason
 from tests.apps.burner_runs import add_burner_run, campaign_of, predictions_of
 
@@ -26,7 +26,7 @@ def live_values(states, version=0):
 class ScriptedCamera:
     def __init__(self, name="North", burner="F3", *, ago_s=3000):
         version = add_burner_run(campaign_of(1), [0], [0]).version
-        camera = Camera(name=name, burner=burner and burner_named(burner), pinned=version)
+        camera = Camera(name=name, burner=burner and get_or_create_burner(burner), pinned=version)
         camera.address = "rtsp://127.0.0.1:9/"
         self.camera, self.second = save_camera(camera, user=None), int(time.time()) - ago_s
         self.version = version

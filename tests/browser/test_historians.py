@@ -11,9 +11,9 @@ pytestmark = pytest.mark.slow
 
 SET_UP = f"""
 from apps.accounts.models import User
-from apps.plant.services import burner_named
+from apps.plant.services import get_or_create_burner
 User.objects.create_user("pat", password={PASSWORD!r}, role="administrator")
-burner_named("Süd 1")
+get_or_create_burner("Süd 1")
 """
 
 

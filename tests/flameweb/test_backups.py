@@ -19,7 +19,7 @@ Destination.objects.create(name="Mail", address="mailto:shift@example.com")
 """
 ADDRESSES = """
 from apps.monitoring.models import Destination
-print(*(each.needs_its_address or each.address for each in Destination.objects.all()))
+print(*(each.address_is_unreadable or each.address for each in Destination.objects.all()))
 """
 
 

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedInRequest
 from apps.burner import services
 from apps.burner.forms import BurnerTrainingForm, ClassificationForm, StudyForm
 from apps.burner.models import Run
@@ -30,7 +30,7 @@ from ml.errors import InputError
 CAMPAIGNS = Dataset.objects.filter(kind=DatasetKind.CAMPAIGN).select_related("burner")
 
 
-def index(request: SignedIn) -> HttpResponse:
+def index(request: SignedInRequest) -> HttpResponse:
     videos = Recording.objects.all()
     rows = CAMPAIGNS.annotate(
         videos=total(videos, Count("pk")), length_s=total(videos, Sum("duration_s"))
@@ -39,7 +39,7 @@ def index(request: SignedIn) -> HttpResponse:
     return render(request, "burner/index.html", {"page": page, "burners": Burner.objects.all()})
 
 
-def campaign(request: SignedIn, pk: int) -> HttpResponse:
+def campaign(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(CAMPAIGNS, pk=pk)
     assert dataset.burner is not None
     logs = [
@@ -76,7 +76,7 @@ def campaign(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def train(request: SignedIn, pk: int) -> HttpResponse:
+def train(request: SignedInRequest, pk: int) -> HttpResponse:
     given = cleaned(BurnerTrainingForm(request.POST))
     job = services.start_training(
         dataset=get_object_or_404(CAMPAIGNS, pk=pk),
@@ -88,13 +88,13 @@ def train(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def classify(request: SignedIn, pk: int) -> HttpResponse:
+def classify(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset, given = get_object_or_404(CAMPAIGNS, pk=pk), cleaned(ClassificationForm(request.POST))
     return redirect(services.start_classification(dataset=dataset, **given, user=request.user))
 
 
 @require_POST
-def start_study(request: SignedIn, pk: int) -> HttpResponse:
+def start_study(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset, given = get_object_or_404(CAMPAIGNS, pk=pk), cleaned(StudyForm(request.POST))
     recipe = BurnerRecipe.from_json({"preset": given.pop("preset")})
     return redirect(
@@ -103,7 +103,7 @@ def start_study(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def save_view(request: SignedIn, pk: int) -> HttpResponse:
+def save_view(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(CAMPAIGNS, pk=pk)
     assert dataset.burner is not None
     try:

@@ -6,7 +6,7 @@ from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, min_role_to_write
+from apps.accounts.access import SignedInRequest, min_role_to_write
 from apps.accounts.models import Role
 from apps.burner import services
 from apps.burner.forms import LagForm
@@ -32,7 +32,7 @@ class RangeForm(forms.Form):
     end = forms.FloatField(required=False)
 
 
-def run(request: SignedIn, pk: int) -> HttpResponse:
+def run(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Run.objects.select_related("version", "dataset"), pk=pk)
     context = {
         "states": FLAME_STATES,
@@ -46,7 +46,7 @@ def run(request: SignedIn, pk: int) -> HttpResponse:
     return render(request, "burner/run.html", _score_context(found) | context)
 
 
-def report(request: SignedIn, pk: int) -> HttpResponseBase:
+def report(request: SignedInRequest, pk: int) -> HttpResponseBase:
     found = get_object_or_404(Run, pk=pk)
     drawn = timeline(found)
     lanes = [
@@ -73,7 +73,7 @@ def _most_severe_last(bars: list[Bar]) -> list[Bar]:
     return sorted(bars, key=lambda bar: SEVERITY.index(bar[0]))
 
 
-def timeline_data(request: SignedIn, pk: int) -> HttpResponse:
+def timeline_data(request: SignedInRequest, pk: int) -> HttpResponse:
     shown = cleaned(RangeForm(request.GET))
     run = get_object_or_404(Run, pk=pk)
     return JsonResponse(timeline(run, shown["start"] or 0, shown["end"] or math.inf))
@@ -81,7 +81,7 @@ def timeline_data(request: SignedIn, pk: int) -> HttpResponse:
 
 @min_role_to_write(Role.REVIEWER)
 @require_POST
-def score(request: SignedIn, pk: int) -> HttpResponse:
+def score(request: SignedInRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=pk)
     return redirect(
         services.start_scoring(run, **cleaned(LagForm(request.POST)), user=request.user)

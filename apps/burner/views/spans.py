@@ -6,7 +6,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedInRequest
 from apps.burner.comparisons import ComparedSeconds
 from apps.burner.models import Run, Study, StudyKind
 from apps.burner.timeline.axis import as_spans, longest
@@ -33,7 +33,7 @@ class StepForm(forms.Form):
     back = forms.BooleanField(required=False)
 
 
-def cell(request: SignedIn, pk: int) -> HttpResponse:
+def cell(request: SignedInRequest, pk: int) -> HttpResponse:
     run, form = get_object_or_404(Run, pk=pk), CellForm(request.GET)
     siblings = Run.objects.filter(dataset=run.dataset)
     form.fields["compared"].choices = siblings.values_list("pk", "pk")  # type: ignore[attr-defined]
@@ -58,7 +58,7 @@ def cell(request: SignedIn, pk: int) -> HttpResponse:
     return render(request, "burner/spans.html", given | context)
 
 
-def study_cell(request: SignedIn, pk: int, method: str) -> HttpResponse:
+def study_cell(request: SignedInRequest, pk: int, method: str) -> HttpResponse:
     study = get_object_or_404(Study, pk=pk, kind=StudyKind.METHODS)
     given, trial = (
         cleaned(CellForm(request.GET)),
@@ -75,7 +75,7 @@ def study_cell(request: SignedIn, pk: int, method: str) -> HttpResponse:
     return render(request, "burner/spans.html", given | context)
 
 
-def step(request: SignedIn, pk: int) -> HttpResponse:
+def step(request: SignedInRequest, pk: int) -> HttpResponse:
     """The nearest span of a kind that starts after a position on the axis, or before it."""
     given = cleaned(StepForm(request.GET))
     found = Tracks(get_object_or_404(Run, pk=pk)).spans_of_kind(given["to"])

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedInRequest
 from apps.burner import services
 from apps.burner.forms import BurnerTrainingForm
 from apps.burner.models import Study, StudyKind, matrix_links
@@ -23,7 +23,7 @@ class ChoiceForm(forms.Form):
     method = BurnerTrainingForm.base_fields["method"]
 
 
-def study(request: SignedIn, pk: int) -> HttpResponse:
+def study(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Study, pk=pk)
     if found.kind == StudyKind.LATENT_SIZES:
         return render(request, "burner/latent_sizes.html", {"study": found})
@@ -54,14 +54,14 @@ def _labelled(study: Study, trial: dict[str, Any]) -> dict[str, Any]:
 
 
 @cache_for_an_hour
-def sheet(request: SignedIn, pk: int) -> HttpResponse:
+def sheet(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Study, pk=pk, sheet__isnull=False)
     assert found.sheet is not None
     return jpeg(read_image(found.sheet.path))
 
 
 @require_POST
-def keep_method(request: SignedIn, pk: int) -> HttpResponse:
+def keep_method(request: SignedInRequest, pk: int) -> HttpResponse:
     """The study's auto-encoder is in the cache, so only the state model is fitted again."""
     found = get_object_or_404(Study, pk=pk)
     chosen = cleaned(ChoiceForm(request.POST)) | {"lag_s": found.results.get("lag_s")}
@@ -73,7 +73,7 @@ def keep_method(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def delete(request: SignedIn, pk: int) -> HttpResponse:
+def delete(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Study, pk=pk)
     deletion.delete(found, user=request.user)
     return redirect(found.dataset)

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedInRequest
 from apps.burner import comparisons, services
 from apps.burner.forms import NamesForm
 from apps.burner.models import Run
@@ -18,7 +18,7 @@ from ml.burner.recipe import BurnerRecipe
 from ml.labels import FLAME_STATES, State
 
 
-def version_context(request: SignedIn, version: ModelVersion) -> dict[str, Any]:
+def version_context(request: SignedInRequest, version: ModelVersion) -> dict[str, Any]:
     details, recordings = version.details, version.data["recordings"]
     form, names = NamesForm(details["names"]), list(map(State, details["names"]))
     order = sorted(range(len(names)), key=names.__getitem__)
@@ -52,7 +52,7 @@ def _new_labels(version: ModelVersion) -> list[tuple[int, str, int]]:
 
 
 @require_POST
-def name_states(request: SignedIn, pk: int) -> HttpResponse:
+def name_states(request: SignedInRequest, pk: int) -> HttpResponse:
     version = PAGES.get_version(pk)
     names = cleaned(NamesForm(version.details["names"], request.POST))
     if job := services.name_states(version, list(names.values()), user=request.user):

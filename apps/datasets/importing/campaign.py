@@ -32,12 +32,12 @@ class CampaignImport:
     """The view to cache the video's seconds for. None means the burner's own view."""
     _cache_warmer: CacheWarmer = field(default_factory=CacheWarmer)
 
-    def describe(self, video: Video, tick: ProgressHook) -> VideoInfo:
+    def describe(self, video: Video, on_progress: ProgressHook) -> VideoInfo:
         """Measure the video and cache its seconds, in one pass of decoding."""
         assert self.dataset.burner is not None
         file, view = self.stored[video.path], self.view or self.dataset.burner.view
         return earlier_video_info(file) or self._cache_warmer.describe(
-            second_cache(video, file.pk, view), tick
+            second_cache(video, file.pk, view), on_progress
         )
 
     def prepare(self, progress: Report) -> None:

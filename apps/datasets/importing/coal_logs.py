@@ -11,7 +11,7 @@ from ml.errors import InputError
 from ml.progress import Progress
 from ml.readers.log.reading import Log
 from ml.readers.log.series import Series
-from ml.readers.log.summary import mismatch, outline, summarise
+from ml.readers.log.summary import downsample_for_plot, overlap_problem, summarise
 
 LIKELY_TAG = re.compile(r"coal|feeder|kohle|煤", re.IGNORECASE)
 
@@ -40,7 +40,7 @@ def summarise_log(log: CoalLog, *, guess_tag: bool = False) -> None:
     except InputError as error:
         log.problem = str(error)
     else:
-        log.tag, log.outline = series.tag, outline(series)
+        log.tag, log.outline = series.tag, downsample_for_plot(series)
         log.summary = summarise(series, Site.current().zone)
 
 
@@ -50,7 +50,7 @@ def why_unusable(log: CoalLog) -> str:
         return log.problem
     first, last = (datetime.fromisoformat(log.summary[end]) for end in ("first", "last"))
     periods = [(r.start, r.end) for r in log.dataset.recordings.all() if r.start and r.end]
-    return mismatch((first, last), periods, Site.current().zone)
+    return overlap_problem((first, last), periods, Site.current().zone)
 
 
 def require_usable(dataset: Dataset) -> None:

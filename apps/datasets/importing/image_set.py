@@ -40,7 +40,7 @@ class ImageImport:
     user: User | None
     _samples: dict[Path, list[Sample]] = field(default_factory=dict)
 
-    def describe(self, video: Video, tick: ProgressHook) -> VideoInfo:
+    def describe(self, video: Video, on_progress: ProgressHook) -> VideoInfo:
         """Measure the video and store one frame a second, so that a label keeps its exact frame."""
 
         def sample(frames: Iterator[Frame]) -> None:
@@ -54,7 +54,7 @@ class ImageImport:
         if (info := earlier_video_info(file)) and (samples := _earlier_samples(file)):
             self._samples[video.path] = samples
             return info
-        return video.describe(tick, sample)
+        return video.describe(on_progress, sample)
 
     def prepare(self, progress: Report) -> None:
         scan = self.scan

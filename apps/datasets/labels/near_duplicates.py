@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from apps.datasets.models import Picture
-from ml.readers.images import NEAR_BITS
+from ml.readers.images import MAX_HAMMING_DISTANCE
 
 MAX_NEAR_DUPLICATES = 24
 
@@ -33,7 +33,7 @@ def near_duplicates_of(pictures: Sequence[Picture]) -> dict[int, list[int]]:
             pk
             for pk, fingerprint in groups[picture.dataset_id, picture.group]
             if pk != picture.pk
-            and ((fingerprint ^ picture.fingerprint) % 2**64).bit_count() <= NEAR_BITS
+            and ((fingerprint ^ picture.fingerprint) % 2**64).bit_count() <= MAX_HAMMING_DISTANCE
         ][:MAX_NEAR_DUPLICATES]
         for picture in stills
     }

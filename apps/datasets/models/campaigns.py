@@ -52,12 +52,12 @@ class Recording(Staged):
         return self.end is not None and self.end > self.added_at
 
     @property
-    def stretch(self) -> float:
+    def time_scale(self) -> float:
         return self.assumed_rate / self.frame_rate if self.assumed_rate and self.frame_rate else 1.0
 
     @property
     def video(self) -> Video:
-        return Video(self.stored.path, self.stretch)
+        return Video(self.stored.path, self.time_scale)
 
     @property
     def seconds(self) -> int:

@@ -29,12 +29,12 @@ class CacheWarmer:
     def __init__(self) -> None:
         self._room = min(settings.CACHE_BYTES, shutil.disk_usage(settings.CACHE_DIR).free / 2)
 
-    def describe(self, cache: SecondCache, tick: ProgressHook) -> VideoInfo:
+    def describe(self, cache: SecondCache, on_progress: ProgressHook) -> VideoInfo:
         def fill(frames: Iterator[Frame]) -> None:
             if self._room > 0:
                 with suppress(OSError):
                     cache.fill(frames)
 
-        info = cache.video.describe(tick, fill)
+        info = cache.video.describe(on_progress, fill)
         self._room -= info.duration_s * SECOND.itemsize
         return info

@@ -107,14 +107,14 @@ def append(upload: Upload, *, offset: int, piece: IO[bytes], length: int | None)
         sync(upload.incoming)
         if too_long:
             raise InputError(TOO_LONG)
-        note_if_complete(upload)
+        mark_if_complete(upload)
     if length is not None and upload.received < offset + length:
         raise InputError(
             "This piece was cut off. The part that arrived is kept, so resume from there."
         )
 
 
-def note_if_complete(upload: Upload) -> None:
+def mark_if_complete(upload: Upload) -> None:
     """Separate from `append`, because a server can die after the last piece and before this."""
     if not upload.complete and upload.received == upload.size:
         upload.complete = True

@@ -102,7 +102,7 @@ class UploadsView(TusView):
 
 class UploadView(TusView):
     def head(self, request: Request, pk: str) -> Response:
-        receiving.note_if_complete(upload := _own_upload(request, pk))
+        receiving.mark_if_complete(upload := _own_upload(request, pk))
         headers = {"Upload-Offset": str(upload.received), "Upload-Length": str(upload.size)}
         if upload.metadata:
             headers["Upload-Metadata"] = upload.metadata

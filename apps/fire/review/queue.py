@@ -37,7 +37,7 @@ def choose_spot_checks(decisions: Sequence[Decision]) -> None:
         decision.audit, decision.review_priority = True, random.random()
 
 
-def audited_errors(runs: QuerySet[Run]) -> dict[int, dict[str, Any]]:
+def spot_check_errors(runs: QuerySet[Run]) -> dict[int, dict[str, Any]]:
     """For each version, how often a decision that it took without a person is wrong."""
     checked = Decision.objects.filter(
         SPOT_CHECKED, run__in=runs, trained_on=False, picture__label__in=CLASSES
@@ -51,8 +51,8 @@ def audited_errors(runs: QuerySet[Run]) -> dict[int, dict[str, Any]]:
     return {version: proportion(*counts) for version, *counts in rows}
 
 
-def audited_error(run: Run) -> dict[str, Any]:
-    return audited_errors(Run.objects.filter(pk=run.pk)).get(run.version_id, proportion(0, 0))
+def spot_check_error(run: Run) -> dict[str, Any]:
+    return spot_check_errors(Run.objects.filter(pk=run.pk)).get(run.version_id, proportion(0, 0))
 
 
 def waiting(run: Run) -> int:

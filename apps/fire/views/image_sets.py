@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedInRequest
 from apps.core.errors import cleaned
 from apps.datasets import selectors
 from apps.datasets.forms import RulesForm
@@ -20,7 +20,7 @@ IMAGE_SETS = Dataset.objects.filter(kind=DatasetKind.IMAGES)
 SHOWN = 10
 
 
-def index(request: SignedIn) -> HttpResponse:
+def index(request: SignedInRequest) -> HttpResponse:
     rows = IMAGE_SETS.annotate(size=selectors.total(Picture.objects.all(), Count("pk"))).order_by(
         "-id"
     )
@@ -28,7 +28,7 @@ def index(request: SignedIn) -> HttpResponse:
     return render(request, "fire/index.html", {"page": page})
 
 
-def image_set(request: SignedIn, pk: int) -> HttpResponse:
+def image_set(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(IMAGE_SETS, pk=pk)
     context = {
         "label_counts": selectors.label_counts(dataset),
@@ -48,7 +48,7 @@ def image_set(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def train(request: SignedIn, pk: int) -> HttpResponse:
+def train(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset, given = get_object_or_404(IMAGE_SETS, pk=pk), cleaned(FireTrainingForm(request.POST))
     name, recipe = given.pop("name"), FireRecipe.from_json(given)
     return redirect(
@@ -57,6 +57,6 @@ def train(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def classify(request: SignedIn, pk: int) -> HttpResponse:
+def classify(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset, given = get_object_or_404(IMAGE_SETS, pk=pk), cleaned(ClassificationForm(request.POST))
     return redirect(services.start_classification(dataset=dataset, **given, user=request.user))

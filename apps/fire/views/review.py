@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedInRequest
 from apps.accounts.api import caller
 from apps.accounts.models import Role
 from apps.core.api import validated
@@ -27,12 +27,12 @@ from apps.fire.views.image_sets import IMAGE_SETS
 PER_PAGE = 60
 
 
-def queues(request: SignedIn) -> HttpResponse:
+def queues(request: SignedInRequest) -> HttpResponse:
     context = {"queues": queue.queues(), "disputes": selectors.disputes()}
     return render(request, "fire/queues.html", context)
 
 
-def review(request: SignedIn, pk: int) -> HttpResponse:
+def review(request: SignedInRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.listed(), pk=pk)
     if not request.user.has_role(Role.REVIEWER):
         return redirect(f"{run.grid_url}&domain=boundary")
@@ -62,7 +62,7 @@ class ClaimView(APIView):
         return Response({"cards": cards(run, claims), "lost": lost, "waiting": queue.waiting(run)})
 
 
-def grid(request: SignedIn, pk: int) -> HttpResponse:
+def grid(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(IMAGE_SETS, pk=pk)
     form = GridFilter(dataset, request.GET)
     pictures = _with_labels(form.pictures())
@@ -76,7 +76,7 @@ def grid(request: SignedIn, pk: int) -> HttpResponse:
     return render(request, "fire/grid.html", context)
 
 
-def labels(request: SignedIn, pk: int) -> HttpResponse:
+def labels(request: SignedInRequest, pk: int) -> HttpResponse:
     """The labels of the grid's cards, as the database has them now."""
     shown = [
         each

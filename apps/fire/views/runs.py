@@ -4,7 +4,7 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, min_role_to_write
+from apps.accounts.access import SignedInRequest, min_role_to_write
 from apps.accounts.models import Role
 from apps.core.errors import cleaned
 from apps.datasets.media_views import cache_for_an_hour, jpeg
@@ -30,7 +30,7 @@ HEAT_MAP_TITLES = {
 }
 
 
-def run(request: SignedIn, pk: int) -> HttpResponse:
+def run(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Run.objects.listed(), pk=pk)
     context = {
         "videos": selectors.videos(found),
@@ -42,7 +42,7 @@ def run(request: SignedIn, pk: int) -> HttpResponse:
     return render(request, "fire/run.html", _score_context(found, links=True) | context)
 
 
-def report(request: SignedIn, pk: int) -> HttpResponseBase:
+def report(request: SignedInRequest, pk: int) -> HttpResponseBase:
     found = get_object_or_404(Run, pk=pk)
     wrong = selectors.mistakes(found).select_related("picture__stored")[: 2 * SHOWN]
     context = {
@@ -63,7 +63,7 @@ def _score_context(run: Run, *, links: bool) -> dict[str, Any]:
         "links": links,
         "counts": counts,
         "scores": scores,
-        "audit": queue.audited_error(run),
+        "audit": queue.spot_check_error(run),
         "domains": [(d.value, counts[d], scores.get("domains", {}).get(d)) for d in Domain],
         "networks": [
             (NETWORKS[score], scores[name], links and run.matrix_links(score * (name != "cascade")))
@@ -75,7 +75,7 @@ def _score_context(run: Run, *, links: bool) -> dict[str, Any]:
     }
 
 
-def at_alpha(request: SignedIn, pk: int) -> HttpResponse:
+def at_alpha(request: SignedInRequest, pk: int) -> HttpResponse:
     alpha = cleaned(AlphaForm(request.GET))["alpha"]
     if not (
         evaluation := selectors.DecisionCounts(get_object_or_404(Run, pk=pk), [alpha]).evaluation()
@@ -84,7 +84,7 @@ def at_alpha(request: SignedIn, pk: int) -> HttpResponse:
     return render(request, "fire/_alpha.html", {"row": evaluation.at_alpha(alpha)})
 
 
-def decision(request: SignedIn, pk: int) -> HttpResponse:
+def decision(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Decision.objects.select_related("picture", "run"), pk=pk)
     context = {
         "decision": found,
@@ -99,12 +99,12 @@ def decision(request: SignedIn, pk: int) -> HttpResponse:
 
 @min_role_to_write(Role.REVIEWER)
 @require_POST
-def explain(request: SignedIn, pk: int) -> HttpResponse:
+def explain(request: SignedInRequest, pk: int) -> HttpResponse:
     return redirect(
         services.start_explanation(get_object_or_404(Decision, pk=pk), user=request.user)
     )
 
 
 @cache_for_an_hour
-def heat_map(request: SignedIn, pk: int) -> HttpResponse:
+def heat_map(request: SignedInRequest, pk: int) -> HttpResponse:
     return jpeg(read_image(get_object_or_404(Explanation, pk=pk).image.path))

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn
+from apps.accounts.access import SignedInRequest
 from apps.datasets.models import CLASS_NAMES
 from apps.fire import comparisons, services, training_samples
 from apps.fire.models import Run
@@ -17,7 +17,7 @@ from ml.fire.recipe import FireRecipe
 PER_PAGE = 10
 
 
-def version_context(request: SignedIn, version: ModelVersion) -> dict[str, Any]:
+def version_context(request: SignedInRequest, version: ModelVersion) -> dict[str, Any]:
     test_run = Run.objects.filter(version=version, test_only=True).first()
     return {
         "bounds": error_bounds(version),
@@ -33,7 +33,7 @@ def version_context(request: SignedIn, version: ModelVersion) -> dict[str, Any]:
 
 
 @require_POST
-def ablate(request: SignedIn, pk: int) -> HttpResponse:
+def ablate(request: SignedInRequest, pk: int) -> HttpResponse:
     return redirect(services.start_ablation(PAGES.get_version(pk), user=request.user))
 
 

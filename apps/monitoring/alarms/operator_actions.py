@@ -9,7 +9,7 @@ from apps.accounts.models import User
 from apps.core.batching import in_batches
 from apps.monitoring.alarms import events, raising
 from apps.monitoring.alarms.delays import kinds_of
-from apps.monitoring.history.frames_and_clips import label_evidence
+from apps.monitoring.frames_and_clips import label_evidence
 from apps.monitoring.models import (
     Alarm,
     AlarmEvent,

@@ -13,10 +13,10 @@ from django.db import connection
 from PIL import Image
 
 from apps.jobs.periodic import run_periodically
+from apps.monitoring import frames_and_clips
 from apps.monitoring.capture import readings
 from apps.monitoring.capture.connections import feed_of
 from apps.monitoring.capture.stream_classifiers import Sample, StreamClassifier
-from apps.monitoring.history import frames_and_clips
 from apps.monitoring.history.values import NO_SIGNAL, Values
 from apps.monitoring.models import Alarm, AlarmKind, Camera
 from ml.burner.states.reasons import Reason

@@ -1,1 +1,1 @@
-"""What is kept of the past: the values behind the tags, coal rates, frames and clips."""
+"""The stored values that tags are read from, and the coal rates that historians send."""

@@ -33,6 +33,6 @@ class WithEncryptedAddress(models.Model):
         self.encrypted_address = "" if address == self.shown_address else encrypt(address)
 
     @property
-    def needs_its_address(self) -> bool:
+    def address_is_unreadable(self) -> bool:
         """Whether the address cannot be decrypted, as after a restore without the key."""
         return not is_readable(self.encrypted_address)

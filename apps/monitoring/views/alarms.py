@@ -2,7 +2,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, min_role_to_write
+from apps.accounts.access import SignedInRequest, min_role_to_write
 from apps.accounts.models import Role
 from apps.core.errors import cleaned
 from apps.core.pagination import UncountedPage
@@ -14,17 +14,17 @@ from apps.monitoring.views.cameras import jpeg_response
 reviewer_required = min_role_to_write(Role.REVIEWER)
 
 
-def history(request: SignedIn) -> HttpResponse:
+def history(request: SignedInRequest) -> HttpResponse:
     page = UncountedPage(summary.listed(), 50, request.GET.get("page"))
     return render(request, "monitoring/alarms.html", {"page": page})
 
 
-def banner(request: SignedIn) -> HttpResponse:
+def banner(request: SignedInRequest) -> HttpResponse:
     """The alarm count and banner alone, polled by pages that have no other live part."""
     return render(request, "monitoring/banner.html")
 
 
-def alarm(request: SignedIn, pk: int) -> HttpResponse:
+def alarm(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Alarm, pk=pk)
     clip, frames = found.clip, []
     if clip and clip.start:
@@ -40,13 +40,13 @@ def alarm(request: SignedIn, pk: int) -> HttpResponse:
     return render(request, "monitoring/alarm.html", context)
 
 
-def still(request: SignedIn, pk: int) -> HttpResponse:
+def still(request: SignedInRequest, pk: int) -> HttpResponse:
     return jpeg_response(get_object_or_404(Alarm, pk=pk).still)
 
 
 @reviewer_required
 @require_POST
-def acknowledge(request: SignedIn, pk: int) -> HttpResponse:
+def acknowledge(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Alarm, pk=pk)
     operator_actions.acknowledge(found, repeats="repeats" in request.POST, user=request.user)
     return HttpResponse(status=204) if "HX-Request" in request.headers else redirect(found)
@@ -54,14 +54,14 @@ def acknowledge(request: SignedIn, pk: int) -> HttpResponse:
 
 @reviewer_required
 @require_POST
-def clear(request: SignedIn, pk: int) -> HttpResponse:
+def clear(request: SignedInRequest, pk: int) -> HttpResponse:
     operator_actions.clear(found := get_object_or_404(Alarm, pk=pk), user=request.user)
     return redirect(found)
 
 
 @reviewer_required
 @require_POST
-def shelve(request: SignedIn, pk: int) -> HttpResponse:
+def shelve(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Alarm, pk=pk)
     operator_actions.shelve(found, **cleaned(ShelvingForm(request.POST)), user=request.user)
     return redirect(found)
@@ -69,14 +69,14 @@ def shelve(request: SignedIn, pk: int) -> HttpResponse:
 
 @reviewer_required
 @require_POST
-def unshelve(request: SignedIn, pk: int) -> HttpResponse:
+def unshelve(request: SignedInRequest, pk: int) -> HttpResponse:
     operator_actions.unshelve(get_object_or_404(Shelf, pk=pk), user=request.user)
     return redirect("monitoring:alarms")
 
 
 @reviewer_required
 @require_POST
-def record_verdict(request: SignedIn, pk: int) -> HttpResponse:
+def record_verdict(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Alarm, pk=pk)
     operator_actions.record_verdict(found, request.POST.get("verdict", ""), user=request.user)
     return redirect(found)

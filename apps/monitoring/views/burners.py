@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, min_role_to_write
+from apps.accounts.access import SignedInRequest, min_role_to_write
 from apps.accounts.models import Role
 from apps.core.errors import cleaned
 from apps.monitoring import retirement
@@ -15,7 +15,7 @@ from apps.plant.models import Burner
 
 @min_role_to_write(Role.REVIEWER)
 @require_POST
-def service(request: SignedIn, pk: int) -> HttpResponse:
+def service(request: SignedInRequest, pk: int) -> HttpResponse:
     burner = get_object_or_404(Burner, IN_USE, pk=pk)
     if "put_back" in request.POST:
         out_of_service.put_back(burner, user=request.user)
@@ -27,14 +27,14 @@ def service(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def retire(request: SignedIn, pk: int) -> HttpResponse:
+def retire(request: SignedInRequest, pk: int) -> HttpResponse:
     retirement.retire_burner(burner := get_object_or_404(Burner, pk=pk), user=request.user)
     messages.success(request, f"{burner} is retired. Its history and its tags are kept.")
     return redirect("plant:plant")
 
 
 @require_POST
-def reinstate(request: SignedIn, pk: int) -> HttpResponse:
+def reinstate(request: SignedInRequest, pk: int) -> HttpResponse:
     retirement.reinstate_burner(burner := get_object_or_404(Burner, pk=pk), user=request.user)
     messages.success(request, f"{burner} is in use again. Add its camera on the Live page.")
     return redirect("plant:plant")

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, min_role_to_read
+from apps.accounts.access import SignedInRequest, min_role_to_read
 from apps.accounts.models import Role
 from apps.monitoring import retirement, services, wall
 from apps.monitoring.alarms import raising, summary
@@ -26,7 +26,7 @@ def _section(camera: Camera) -> tuple[int, str]:
     return (0, f"Burners of mill {camera.burner.mill}") if camera.burner.mill else (1, "Burners")
 
 
-def wall_page(request: SignedIn) -> HttpResponse:
+def wall_page(request: SignedInRequest) -> HttpResponse:
     cameras = sorted(wall.ON_THE_WALL.all(), key=_section)
     sections = [(name, list(members)) for (_, name), members in groupby(cameras, key=_section)]
     retired = Camera.objects.exclude(IN_USE).defer("test_picture")
@@ -34,11 +34,11 @@ def wall_page(request: SignedIn) -> HttpResponse:
 
 
 @never_cache
-def wall_data(request: SignedIn) -> HttpResponse:
+def wall_data(request: SignedInRequest) -> HttpResponse:
     return JsonResponse({"tiles": wall.tiles(wall.ON_THE_WALL.all())})
 
 
-def camera(request: SignedIn, pk: int) -> HttpResponse:
+def camera(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Camera, pk=pk)
     refreshing = "HX-Request" in request.headers
     latest = summary.listed().filter(camera=found)[:LATEST_ALARMS]
@@ -53,7 +53,7 @@ def camera(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @min_role_to_read(Role.ENGINEER)
-def edit(request: SignedIn, pk: int | None = None) -> HttpResponse:
+def edit(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
     edited = get_object_or_404(Camera, IN_USE, pk=pk) if pk else None
     form = CameraForm(request.POST or None, instance=edited)
     if form.is_valid():
@@ -63,7 +63,7 @@ def edit(request: SignedIn, pk: int | None = None) -> HttpResponse:
 
 
 @min_role_to_read(Role.ENGINEER)
-def replace(request: SignedIn, pk: int) -> HttpResponse:
+def replace(request: SignedInRequest, pk: int) -> HttpResponse:
     old = get_object_or_404(Camera, IN_USE, pk=pk)
     form = CameraForm(request.POST or None, replaces=old)
     if form.is_valid():
@@ -73,44 +73,44 @@ def replace(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def retire(request: SignedIn, pk: int) -> HttpResponse:
+def retire(request: SignedInRequest, pk: int) -> HttpResponse:
     retirement.retire_camera(found := get_object_or_404(Camera, pk=pk), user=request.user)
     return redirect(found)
 
 
 @require_POST
-def switch(request: SignedIn, pk: int) -> HttpResponse:
+def switch(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Camera, pk=pk)
     found.enabled = "on" in request.POST
     return redirect(services.save_camera(found, user=request.user))
 
 
 @require_POST
-def check_connection(request: SignedIn, pk: int) -> HttpResponse:
+def check_connection(request: SignedInRequest, pk: int) -> HttpResponse:
     return redirect(
         services.start_connection_check(get_object_or_404(Camera, pk=pk), user=request.user)
     )
 
 
 @require_POST
-def trust(request: SignedIn, pk: int) -> HttpResponse:
+def trust(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Camera, pk=pk)
     services.trust_certificate(found, request.POST.get("fingerprint", ""), user=request.user)
     return redirect(services.start_connection_check(found, user=request.user))
 
 
 @require_POST
-def delete(request: SignedIn, pk: int) -> HttpResponse:
+def delete(request: SignedInRequest, pk: int) -> HttpResponse:
     services.delete_camera(found := get_object_or_404(Camera, pk=pk), user=request.user)
     messages.success(request, f"The camera {found} has been deleted.")
     return redirect("monitoring:wall")
 
 
-def live_picture(request: SignedIn, pk: int) -> HttpResponse:
+def live_picture(request: SignedInRequest, pk: int) -> HttpResponse:
     return jpeg_response(get_object_or_404(Reading, pk=pk).picture)
 
 
-def connection_check_picture(request: SignedIn, pk: int) -> HttpResponse:
+def connection_check_picture(request: SignedInRequest, pk: int) -> HttpResponse:
     return jpeg_response(get_object_or_404(Camera, pk=pk).test_picture)
 
 

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import SignedIn, min_role_to_read
+from apps.accounts.access import SignedInRequest, min_role_to_read
 from apps.accounts.models import Role
 from apps.core.errors import cleaned
 from apps.monitoring import services
@@ -19,7 +19,7 @@ from apps.monitoring.notifications import outbox
 
 @min_role_to_read(Role.ENGINEER)
 @never_cache
-def settings(request: SignedIn, pk: int | None = None) -> HttpResponse:
+def settings(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
     """With `pk`, the form changes that destination."""
     edited = get_object_or_404(Destination, pk=pk) if pk else None
     form, secret = DestinationForm(request.POST or None, instance=edited), ""
@@ -45,20 +45,20 @@ def settings(request: SignedIn, pk: int | None = None) -> HttpResponse:
 
 
 @require_POST
-def delay(request: SignedIn) -> HttpResponse:
+def delay(request: SignedInRequest) -> HttpResponse:
     services.set_delay(row := Delay(**cleaned(DelayForm(request.POST))), user=request.user)
     messages.success(request, f"{row}.")
     return redirect("monitoring:settings")
 
 
 @require_POST
-def send_test_message(request: SignedIn, pk: int) -> HttpResponse:
+def send_test_message(request: SignedInRequest, pk: int) -> HttpResponse:
     outbox.enqueue_test(get_object_or_404(Destination, pk=pk))
     messages.success(request, "A test message is on its way. The list below will show the result.")
     return redirect("monitoring:settings")
 
 
 @require_POST
-def delete_destination(request: SignedIn, pk: int) -> HttpResponse:
+def delete_destination(request: SignedInRequest, pk: int) -> HttpResponse:
     services.delete_destination(get_object_or_404(Destination, pk=pk), user=request.user)
     return redirect("monitoring:settings")

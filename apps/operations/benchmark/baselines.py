@@ -19,9 +19,9 @@ from torchvision.models import resnet34
 from apps.operations.benchmark.inputs import BATCH, FRAME_RATE, Inputs, timing
 from ml.fire.data.preprocessing import Preprocessing
 from ml.fire.networks.dual_arch import DualArchClassNet
-from ml.fire.networks.fast_gradients import DepthwiseLine, PReLU
+from ml.fire.networks.fast_gradients import DepthwiseAsymmetricConv, PReLU
 from ml.machine import cores
-from ml.readers.video import MANY_THREADS
+from ml.readers.video import BULK_DECODING_THREADS
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 RESIZE = transforms.Resize((Preprocessing.side,) * 2)
@@ -38,7 +38,7 @@ Network = Callable[[torch.Tensor], torch.Tensor]
 def decoding(inputs: Inputs) -> float:
     """Decode the video and do nothing else, on as many threads as FlameWeb uses."""
     with timing(inputs.workload.video_s) as stopwatch:
-        _decode(inputs.video, threads=MANY_THREADS)
+        _decode(inputs.video, threads=BULK_DECODING_THREADS)
     return stopwatch.rate
 
 
@@ -141,7 +141,7 @@ def _dual_arch() -> nn.Module:
     """DualArchClassNet, with PyTorch's own layers in place of the tuned ones."""
     network = DualArchClassNet().to(DEVICE)
     for layer in network.modules():
-        if isinstance(layer, PReLU | DepthwiseLine):
+        if isinstance(layer, PReLU | DepthwiseAsymmetricConv):
             layer.__class__ = type(layer).__bases__[0]
     return network
 

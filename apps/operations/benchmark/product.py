@@ -71,7 +71,7 @@ def first_stage(inputs: Inputs) -> float:
     """The first stage alone, with thresholds set so that no image reaches the second stage."""
     model = _fire_model(inputs)
     sure = replace(model.calibration, thresholds=Thresholds.at(0), ood_threshold=None)
-    return _inference_rate(inputs, replace(model.only_in(model.precision, sure), probe=None))
+    return _inference_rate(inputs, replace(model.with_precision(model.precision, sure), probe=None))
 
 
 def cascade(inputs: Inputs) -> float:

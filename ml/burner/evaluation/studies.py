@@ -18,7 +18,7 @@ ERROR_FRAMES = 256
 SHOWN_FRAMES = 8
 
 
-def every_method(
+def fit_every_method(
     data: TrainingSet,
     recipe: BurnerRecipe,
     checkpoint: Checkpoint | None,
@@ -42,7 +42,7 @@ class LatentTrial:
     """The mean squared error of reconstructed training frames, with pixels from 0 to 1."""
     live_units: int
     reconstructions: NDArray[np.uint8]
-    """(n, 128, 128, 3): the reconstructions of `data.some_frames(SHOWN_FRAMES)`."""
+    """(n, 128, 128, 3): the reconstructions of `data.sample_frames(SHOWN_FRAMES)`."""
 
 
 def latent_trials(
@@ -53,7 +53,7 @@ def latent_trials(
     *,
     sizes: Sequence[int],
 ) -> Iterator[LatentTrial]:
-    frames, shown = data.some_frames(ERROR_FRAMES), data.some_frames(SHOWN_FRAMES)
+    frames, shown = data.sample_frames(ERROR_FRAMES), data.sample_frames(SHOWN_FRAMES)
     for size, report in zip(sizes, split_progress(progress, [1.0] * len(sizes)), strict=True):
         network = train_autoencoder(
             data,

@@ -30,7 +30,7 @@ def train_autoencoder(
     network = compute.place(AutoEncoder(latent_size))
     # Initialising the output bias to the mean colour avoids the large early gradients that cause
     # dead ReLUs.
-    colour = compute.pixels(data.some_frames(64)).mean(dim=(0, 2, 3))
+    colour = compute.pixels(data.sample_frames(64)).mean(dim=(0, 2, 3))
     network.decoder.output.bias = torch.nn.Parameter(colour.logit(eps=0.01))
 
     def batch_loss(batch: NDArray[np.intp]) -> torch.Tensor:

@@ -11,7 +11,7 @@ from numpy.lib.recfunctions import repack_fields
 from numpy.typing import NDArray
 
 from ml.burner.features.preprocessing import Preprocessing
-from ml.burner.view import SIDE, View
+from ml.burner.view import FRAME_SIDE, View
 from ml.readers.frames import Frame
 
 FLICKER_SIDE = 32
@@ -23,7 +23,7 @@ SECOND = np.dtype(
         ("flicker", "f4"),  # a high quantile of the pixels' standard deviation over the second
         ("frequency_hz", "f4"),  # the dominant frequency of the flicker
         ("moving", "f4"),  # the share of pixels that changed at all
-        ("mean", "u1", (SIDE, SIDE, 3)),
+        ("mean", "u1", (FRAME_SIDE, FRAME_SIDE, 3)),
         ("deviation", "f2", (FLICKER_SIDE, FLICKER_SIDE, 3)),
     ]
 )
@@ -77,7 +77,7 @@ def _summarise(pictures: NDArray[np.uint8], preprocessing: Preprocessing, *, own
 
 def _dominant_frequency(pictures: NDArray[np.uint8], grid: int) -> float:
     """The peak, in Hz, of power times frequency. Turbulence's raw power peaks at the lowest."""
-    count, step = len(pictures), SIDE // grid
+    count, step = len(pictures), FRAME_SIDE // grid
     strips = pictures.reshape(count, grid, step, -1).sum(axis=2, dtype=np.uint16)
     patches = strips.reshape(count, grid**2, step, 3).sum(axis=2, dtype=np.int32)
     changes = (patches - patches[0]).reshape(count, -1)
@@ -102,7 +102,7 @@ def _moving_share(pictures: NDArray[np.uint8], preprocessing: Preprocessing) -> 
         cv2.inRange(np.ptp(half, axis=0), (0,) * 3, (preprocessing.codec_noise,) * 3)
         for half in halves
     )
-    return 1 - max(map(cv2.countNonZero, still)) / SIDE**2
+    return 1 - max(map(cv2.countNonZero, still)) / FRAME_SIDE**2
 
 
 def _shrink(picture: NDArray[Any], side: int) -> NDArray[Any]:

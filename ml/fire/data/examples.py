@@ -56,7 +56,7 @@ def sample_each_class(examples: Sequence[Example], *, at_most: int) -> list[Exam
     return [example for members in classes for example in members[:at_most]]
 
 
-def require_enough(*, fire: int, non_fire: int) -> None:
+def require_enough_images(*, fire: int, non_fire: int) -> None:
     """Refuse a set that cannot be trained on, given its counts outside any test folder."""
     if not fire and not non_fire:
         raise InputError(

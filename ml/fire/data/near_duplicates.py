@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ml.readers.images import NEAR_BITS
+from ml.readers.images import MAX_HAMMING_DISTANCE
 
 SLICE_BITS = 13
 MAX_PAIRS = 2_000_000
@@ -27,7 +27,7 @@ def duplicate_groups(fingerprints: Sequence[int], videos: Sequence[str]) -> NDAr
     return _merge(groups, which[frames], which[firsts])[which]
 
 
-def near_any(fingerprints: Sequence[int], others: Sequence[int]) -> NDArray[np.bool_]:
+def has_near_duplicate(fingerprints: Sequence[int], others: Sequence[int]) -> NDArray[np.bool_]:
     """For each fingerprint, whether one of `others` is a near-duplicate of it."""
     near = np.zeros(len(fingerprints), dtype=bool)
     for rows, _ in _near_pairs(np.asarray(fingerprints, np.int64), np.asarray(others, np.int64)):
@@ -38,7 +38,7 @@ def near_any(fingerprints: Sequence[int], others: Sequence[int]) -> NDArray[np.b
 def _near_pairs(
     these: NDArray[np.int64], those: NDArray[np.int64]
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-    """Yield the indices of pairs within NEAR_BITS of each other, by multi-index hashing.
+    """Yield the indices of pairs within MAX_HAMMING_DISTANCE of each other, by multi-index hashing.
 
     Hashes that differ in at most four bits are equal in at least one of five slices, so only pairs
     that share a slice are compared.
@@ -53,7 +53,7 @@ def _near_pairs(
             counts = ends[part] - begins[part]
             rows = np.repeat(part, counts)
             columns = order[np.arange(len(rows)) + np.repeat(ends[part] - counts.cumsum(), counts)]
-            near = np.bitwise_count(ours[rows] ^ theirs[columns]) <= NEAR_BITS
+            near = np.bitwise_count(ours[rows] ^ theirs[columns]) <= MAX_HAMMING_DISTANCE
             yield rows[near], columns[near]
 
 

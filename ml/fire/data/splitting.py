@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.fire.data.examples import Example, require_enough
-from ml.fire.data.near_duplicates import duplicate_groups, near_any
+from ml.fire.data.examples import Example, require_enough_images
+from ml.fire.data.near_duplicates import duplicate_groups, has_near_duplicate
 from ml.labels import Split
 
 HELD_OUT_SHARES = {Split.TEST: 0.2, Split.VALIDATION: 0.15}
@@ -31,7 +31,7 @@ def split_examples(examples: Sequence[Example], *, seed: int) -> Splits:
     unplaced = np.array([example.split is None for example in examples], dtype=bool)
     splits[unplaced & np.isin(groups, groups[splits == Split.TEST])] = Split.TEST
     training_labels = is_fire[splits == Split.TRAIN]
-    require_enough(fire=int(training_labels.sum()), non_fire=int((~training_labels).sum()))
+    require_enough_images(fire=int(training_labels.sum()), non_fire=int((~training_labels).sum()))
     # The test split ignores the seed, so that every version is scored on the same pictures.
     for split, split_seed in ((Split.TEST, 0), (Split.VALIDATION, seed)):
         if not (splits == split).any():
@@ -45,7 +45,9 @@ def split_examples(examples: Sequence[Example], *, seed: int) -> Splits:
             splits[pool[held]] = split
     training = splits == Split.TRAIN
     leaked = ~training & (videos != "") & np.isin(videos, videos[training])
-    leaked[~training] |= near_any(fingerprints[~training].tolist(), fingerprints[training].tolist())
+    leaked[~training] |= has_near_duplicate(
+        fingerprints[~training].tolist(), fingerprints[training].tolist()
+    )
     return Splits([Split(split) for split in splits], leaked)
 
 

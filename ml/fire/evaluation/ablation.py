@@ -31,7 +31,7 @@ def ablate(
 ) -> list[dict[str, Any]]:
     """Score each variant on the model's own ResNet34: alone, and under the paper's rule."""
     trainer = Trainer(training, model.recipe, checkpoint, model.preprocessing)
-    at_alpha = model.only_in(model.precision, Calibration(Thresholds.at(model.recipe.alpha)))
+    at_alpha = model.with_precision(model.precision, Calibration(Thresholds.at(model.recipe.alpha)))
     paper_rule = replace(at_alpha, ood_detector=None, probe=None)
     reports = split_progress(progress, [0.1, 1, 1, 1])
     results = []
@@ -46,8 +46,8 @@ def ablate(
         decisions = classify(
             variant,
             test,
-            thorough=True,
-            keep_squares=True,
+            second_stage_on_all=True,
+            cache_resized=True,
             feature_cache=trainer.feature_cache,
             progress=test_report,
         )

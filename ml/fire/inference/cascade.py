@@ -27,15 +27,19 @@ def classify(
     model: FireModel,
     examples: Sequence[Example],
     *,
-    thorough: bool = False,
-    keep_squares: bool = False,
+    second_stage_on_all: bool = False,
+    cache_resized: bool = False,
     feature_cache: FeatureCache = FeatureCache(),
     progress: Report = silent,
 ) -> list[Decision]:
-    """Classify each image. `thorough` runs DualArchClassNet on all of them, for evaluation."""
+    """Decide on each image. An evaluation sets `second_stage_on_all`, to score both networks."""
     runner, decisions = NetworkRunner(model, feature_cache), []
     whole_image_decisions = chain.from_iterable(
-        _decide(model, runner.batch(group, keep_squares=keep_squares), thorough=thorough)
+        _decide(
+            model,
+            runner.batch(group, cache_resized=cache_resized),
+            second_stage_on_all=second_stage_on_all,
+        )
         for group in batches(examples, CASCADE_BATCH_SIZE)
     )
     for some in batches_with_progress(examples, "Classifying each image", progress):
@@ -53,7 +57,7 @@ def classify_frame(model: FireModel, image: Image.Image) -> Decision:
     return _with_tiles(model, whole, partial(runner.tile_log_odds_of_image, image))
 
 
-def _decide(model: FireModel, batch: Batch, *, thorough: bool = False) -> list[Decision]:
+def _decide(model: FireModel, batch: Batch, *, second_stage_on_all: bool = False) -> list[Decision]:
     """Classify whole images, without tiling."""
     calibration, outputs = model.calibration, batch.first_stage_outputs()
     temperatures, rule = calibration.temperatures, model.decision_rule
@@ -68,7 +72,7 @@ def _decide(model: FireModel, batch: Batch, *, thorough: bool = False) -> list[D
     deferred = out_of_distribution | (domains == Domain.BOUNDARY)
 
     second, probe = np.full((2, len(outputs)), np.nan)
-    needs_second = deferred | thorough
+    needs_second = deferred | second_stage_on_all
     second[needs_second] = batch.second_log_odds(needs_second) / temperatures.second
     final = np.where(deferred, second, first)
     if model.probe:

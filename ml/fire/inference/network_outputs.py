@@ -33,12 +33,12 @@ class NetworkRunner:
         self.model, self._feature_cache = model, feature_cache
         self._outputs = feature_cache.keyed_by(model.preprocessing)
 
-    def batch(self, examples: Sequence[Example], *, keep_squares: bool = False) -> "Batch":
-        """A lazily decoded batch. `keep_squares` also caches the resized images.
+    def batch(self, examples: Sequence[Example], *, cache_resized: bool = False) -> "Batch":
+        """A lazily decoded batch. `cache_resized` also caches the resized images.
 
         They are large, so that is worthwhile only for images that other models will be run on.
         """
-        kept = replace(self._feature_cache, writable=keep_squares)
+        kept = replace(self._feature_cache, writable=cache_resized)
         keys = [example.key for example in examples]
         return Batch(
             self,

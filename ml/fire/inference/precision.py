@@ -10,7 +10,7 @@ from ml.fire.inference.decisions import Decision, Reason
 from ml.labels import Label
 
 MIN_AGREEMENT = 0.995
-MIN_TO_CHECK = 30
+MIN_VALIDATION_IMAGES = 30
 """The fewest validation images on which a faster precision can be checked against float32."""
 
 

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import nn
 
-from ml.fire.networks.fast_gradients import DepthwiseLine, PReLU
+from ml.fire.networks.fast_gradients import DepthwiseAsymmetricConv, PReLU
 
 
 def activation(channels: int) -> nn.Sequential:
@@ -36,7 +36,7 @@ class DAB(nn.Module):
     def _branch(channels: int, dilation: int) -> nn.Sequential:
         layers: list[nn.Module] = []
         for axis in (0, 1):
-            layers += [DepthwiseLine(channels, axis, dilation), activation(channels)]
+            layers += [DepthwiseAsymmetricConv(channels, axis, dilation), activation(channels)]
         return nn.Sequential(*layers)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:

@@ -27,8 +27,12 @@ class Dinov2(nn.Module):
         # timm is slow to import, and the paper's method does without it.
         from timm.models.vision_transformer import vit_small_patch14_dinov2
 
+        from ml.fire.networks.fused_block import FusedBlock
+
         super().__init__()
-        self.vit = vit_small_patch14_dinov2(img_size=side, init_values=None, weight_init="skip")
+        self.vit = vit_small_patch14_dinov2(
+            img_size=side, init_values=None, weight_init="skip", block_fn=FusedBlock
+        )
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         tokens = self.vit.forward_features(images)

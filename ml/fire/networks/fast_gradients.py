@@ -16,7 +16,7 @@ class PReLU(nn.PReLU):
         return _PReLU.apply(input, self.weight.to(input.dtype))  # type: ignore[no-any-return]
 
 
-class DepthwiseLine(nn.Conv2d):
+class DepthwiseAsymmetricConv(nn.Conv2d):
     """A depthwise 3x1 (axis 0) or 1x3 convolution, with a fast CPU backward pass when dilated."""
 
     def __init__(self, channels: int, axis: int, dilation: int) -> None:
@@ -27,7 +27,7 @@ class DepthwiseLine(nn.Conv2d):
         if self.dilation[0] == 1 or not _needs_cpu_gradient(input):
             return super().forward(input)
         weight = self.weight.to(input.dtype)
-        return _DepthwiseLine.apply(input, weight, self.padding)  # type: ignore[no-any-return]
+        return _DepthwiseAsymmetricConv.apply(input, weight, self.padding)  # type: ignore[no-any-return]
 
 
 def _needs_cpu_gradient(x: torch.Tensor) -> bool:
@@ -48,7 +48,7 @@ class _PReLU(torch.autograd.Function):
         return above.addcmul_(below, slopes.view(-1, 1, 1)), below.mul_(x).sum(dim=(0, 2, 3))
 
 
-class _DepthwiseLine(torch.autograd.Function):
+class _DepthwiseAsymmetricConv(torch.autograd.Function):
     @staticmethod
     def forward(
         ctx: Any, x: torch.Tensor, taps: torch.Tensor, padding: tuple[int, int]

@@ -15,7 +15,7 @@ from ml.fire.data.examples import Example, batches_with_progress, sample_each_cl
 from ml.fire.inference.embedding_hash import embedding_hash
 from ml.fire.inference.network_outputs import NetworkRunner
 from ml.fire.inference.out_of_distribution import OutOfDistributionDetector
-from ml.fire.inference.precision import MIN_TO_CHECK, Precision, precisions_to_validate
+from ml.fire.inference.precision import MIN_VALIDATION_IMAGES, Precision, precisions_to_validate
 from ml.fire.inference.three_way import Thresholds
 from ml.fire.model import Calibration, FireModel
 from ml.fire.networks.dinov2 import Dinov2
@@ -79,7 +79,9 @@ def fit(
     )
     first = trainer.first_stage(first_report)
     precisions = (
-        precisions_to_validate() if len(validation) >= MIN_TO_CHECK else [Precision.FLOAT32]
+        precisions_to_validate()
+        if len(validation) >= MIN_VALIDATION_IMAGES
+        else [Precision.FLOAT32]
     )
     model = FireModel(
         recipe=recipe,
@@ -128,7 +130,7 @@ def _extract_features(
     """ResNet34's embeddings (n, 512), and DINOv2's features (n, 768) or else the embeddings."""
     runner, embeddings, features = NetworkRunner(model, feature_cache), [], []
     for some in batches_with_progress(examples, "Extracting features from each image", progress):
-        batch = runner.batch(some, keep_squares=True)
+        batch = runner.batch(some, cache_resized=True)
         embeddings.append(batch.first_stage_outputs()["embedding"])
         features.append(batch.dino_features() if model.probe else embeddings[-1])
     return np.concatenate(embeddings), np.concatenate(features)

@@ -41,10 +41,10 @@ def validate(
         calibrating, deciding = split_progress(report, [2, 1])
         if model.recipe.method is FireMethod.GUARDED:
             calibrations[precision], error_bounds[precision] = _calibrate(
-                NetworkRunner(model.only_in(precision), feature_cache), examples, calibrating
+                NetworkRunner(model.with_precision(precision), feature_cache), examples, calibrating
             )
         if len(calibrations) > 1:
-            variant = model.only_in(precision, calibrations[precision])
+            variant = model.with_precision(precision, calibrations[precision])
             found[precision] = _final_labels(variant, examples, feature_cache, deciding)
     reference, is_fire = found.pop(Precision.FLOAT32, []), [each.is_fire for each in examples]
     agreements = {each: Agreement.of(own, reference, is_fire) for each, own in found.items()}
@@ -70,7 +70,7 @@ def _calibrate(
 ) -> tuple[Calibration, ErrorBounds]:
     model, first_outputs, second_scores, probe_scores = runner.model, [], [], []
     for some in batches_with_progress(examples, f"Calibrating in {model.precision}", progress):
-        batch = runner.batch(some, keep_squares=True)
+        batch = runner.batch(some, cache_resized=True)
         first_outputs.append(batch.first_stage_outputs())
         second_scores.append(batch.second_log_odds())
         if model.probe:

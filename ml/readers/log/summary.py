@@ -31,7 +31,7 @@ def summarise(series: Series, zone: tzinfo) -> dict[str, Any]:
     }
 
 
-def outline(series: Series) -> list[tuple[float, float | None]]:
+def downsample_for_plot(series: Series) -> list[tuple[float, float | None]]:
     """Downsample for plotting. Each bucket keeps its minimum, its maximum and one bad value."""
     kept = set()
     for part in np.array_split(
@@ -47,7 +47,7 @@ def outline(series: Series) -> list[tuple[float, float | None]]:
     ]
 
 
-def mismatch(log: Period, recordings: Sequence[Period], zone: tzinfo) -> str:
+def overlap_problem(log: Period, recordings: Sequence[Period], zone: tzinfo) -> str:
     """A message on why the log overlaps none of these recordings. Empty if it overlaps one."""
     if not recordings:
         return (

@@ -42,7 +42,8 @@ TABLE = {
         "historian": "historians reprocess",
         "jobs": "cancel job jobs retry",
         "monitoring": "alarm alarms camera delay delete-camera delete-destination "
-        "live-picture still switch trial trial-picture try-destination wall "
+        "live-picture still switch check-connection connection-check-picture "
+        "send-test-message wall "
         "wall-data banner trust retire-camera retire-burner reinstate-burner",
         "plant": "burner new-burner plant",
         "registry": "alias delete delete-alias import promote roll-back versions",

@@ -214,7 +214,7 @@ def test_a_model_that_agrees_in_int8_runs_in_int8_and_its_page_says_so(
     train, engineer, monkeypatch
 ):
     exact = train().decisions.order_by("picture__path")
-    monkeypatch.setattr(fitting, "MIN_TO_CHECK", 4)
+    monkeypatch.setattr(fitting, "MIN_VALIDATION_IMAGES", 4)
 
     run = train()
 

@@ -5,7 +5,7 @@ from django.core.management import call_command
 
 from apps.burner.models import Run
 from apps.jobs.models import Status
-from apps.plant.services import burner_named
+from apps.plant.services import get_or_create_burner
 from apps.registry import promotion
 from apps.registry.models import Alias, ModelVersion
 from apps.registry.services import delete_version, find_version
@@ -59,7 +59,7 @@ def test_each_burner_has_its_own_alias_until_it_joins_a_group(versions, engineer
     promotion.promote(versions[1], name="F4", replaces=None, user=None)
     assert promotion.default_alias_name(versions[2]) == "Layer F"
 
-    engineer.post(group.get_absolute_url(), {"burners": [burner_named("F4").pk]})
+    engineer.post(group.get_absolute_url(), {"burners": [get_or_create_burner("F4").pk]})
 
     assert Alias.objects.get(assignments__burner__name="F4") == group
     assert promotion.default_alias_name(versions[2]) == "F3"
@@ -131,7 +131,7 @@ def test_a_burners_camera_cannot_be_left_without_a_model(engineer):
 
 
 def test_promoting_for_one_burner_never_changes_another(versions, capsys):
-    f3, f4 = burner_named("F3"), burner_named("F4")
+    f3, f4 = get_or_create_burner("F3"), get_or_create_burner("F4")
 
     call_command("model", "promote", "burner", "F3:1", "--burner=F4")
     call_command("model", "promote", "burner", "F3:2")

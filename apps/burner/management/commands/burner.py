@@ -8,7 +8,7 @@ from apps.burner.models import Run
 from apps.core import command
 from apps.datasets import command_line as files
 from apps.datasets.models import Dataset, DatasetKind
-from apps.jobs.foreground import run_here
+from apps.jobs.foreground import run_in_foreground
 from apps.registry.command_line import add_actions, format_proportion
 from apps.registry.models import ModelKind
 from apps.registry.services import checked_name, find_version
@@ -82,7 +82,7 @@ class Command(command.Command):
         view = View(Box(*options["region"] or ()), tuple(Box(*mask) for mask in options["mask"]))
         recipe = replace(BurnerRecipe.from_json({key: options[key] for key in settings}), view=view)
         dataset = self._import(options, view, options["burner"] or name, confirmed=True)
-        job = run_here(
+        job = run_in_foreground(
             lambda: services.start_training(dataset=dataset, name=name, recipe=recipe, user=None)
         )
         run = Run.objects.get(pk=job.result["run"])
@@ -104,7 +104,7 @@ class Command(command.Command):
         view = BurnerRecipe.from_json(version.settings).view
         dataset = self._import(options, view, burner, confirmed=bool(options["burner"]))
         settings = {key: options[key] for key in ("hindsight", "window_s", "lag_s")}
-        job = run_here(
+        job = run_in_foreground(
             lambda: services.start_classification(
                 dataset=dataset, version=version, user=None, **settings
             )

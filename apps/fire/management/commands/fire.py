@@ -7,7 +7,7 @@ from apps.datasets import command_line as files
 from apps.datasets.models import DatasetKind
 from apps.fire import notices, selectors, services
 from apps.fire.models import Run
-from apps.jobs.foreground import run_here
+from apps.jobs.foreground import run_in_foreground
 from apps.registry.command_line import add_actions, format_proportion
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.services import checked_name, find_version
@@ -72,7 +72,7 @@ class Command(command.Command):
                 f"Images left out because they have no label: {unlabelled:,}. Run `flameweb "
                 "inspect` on the same path to see how it was read."
             )
-        job = run_here(
+        job = run_in_foreground(
             lambda: services.start_training(dataset=dataset, name=name, recipe=recipe, user=None)
         )
         version = ModelVersion.objects.get(pk=job.result["version"])
@@ -89,7 +89,7 @@ class Command(command.Command):
         version = find_version(ModelKind.FIRE, options["model"])
         files.require_writable(options["output"])
         dataset = files.import_paths(options["paths"], DatasetKind.IMAGES, note=self.note)
-        job = run_here(
+        job = run_in_foreground(
             lambda: services.start_classification(dataset=dataset, version=version, user=None)
         )
         run = Run.objects.get(pk=job.result["run"])

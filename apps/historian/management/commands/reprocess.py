@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from apps.core import command
 from apps.historian import services, times
-from apps.jobs.foreground import run_here
+from apps.jobs.foreground import run_in_foreground
 from apps.plant.models import Site
 from apps.plant.services import find_burner
 
@@ -31,7 +31,7 @@ class Command(command.Command):
 
     def handle(self, *, burner: str, start: str, end: str, **options: Any) -> str:
         found, now, zone = find_burner(burner), timezone.now(), Site.current().zone
-        run_here(
+        run_in_foreground(
             lambda: services.start_reprocessing(
                 burner=found,
                 start_s=times.second_at(start, now, zone),

@@ -6,9 +6,9 @@ from django.core.files import File
 
 from apps.core import command
 from apps.core.downloads import zipped
-from apps.jobs.foreground import run_here
+from apps.jobs.foreground import run_in_foreground
 from apps.plant.models import Burner
-from apps.plant.services import burner_named, find_burner
+from apps.plant.services import find_burner, get_or_create_burner
 from apps.registry import export_import, promotion, services
 from apps.registry.models import Alias, ModelKind, ModelVersion
 
@@ -54,7 +54,7 @@ class Command(command.Command):
 
 def _import(file: Path) -> str:
     with file.open("rb") as content:
-        job = run_here(lambda: services.start_import(File(content, file.name), user=None))
+        job = run_in_foreground(lambda: services.start_import(File(content, file.name), user=None))
     version = ModelVersion.objects.get(pk=job.result["version"])
     return f"Saved {version.name}:{version.number}."
 
@@ -62,7 +62,7 @@ def _import(file: Path) -> str:
 def _promote(version: ModelVersion, name: str | None, alias: str) -> str:
     """A burner with the model's name is created if need be: the model may have been imported."""
     own = version.kind == ModelKind.BURNER and name == version.name
-    burner = None if name is None else burner_named(name) if own else find_burner(name)
+    burner = None if name is None else get_or_create_burner(name) if own else find_burner(name)
     return _describe_alias(
         promotion.put_in_production(version, burner=burner, alias=alias, user=None)
     )

@@ -65,7 +65,7 @@ def test_an_import_shows_nothing_until_it_is_whole_and_a_killed_one_leaves_nothi
     staging.purge()
     assert Picture._base_manager.count() == 50  # for all that is known, it is still running
 
-    jobs.interrupted(Job.objects.filter(pk=job.pk))
+    jobs.requeue_interrupted(Job.objects.filter(pk=job.pk))
     work()
     staging.purge()
 

@@ -41,7 +41,7 @@ def test_the_queue_gives_the_least_sure_image_first_and_spot_checks_the_confiden
     assert [card.p_fire for card in cards if card.audit] == [0.99] * 20
     for number, card in enumerate(card for card in cards if card.audit):
         voting.answer([card.picture_id], "fire" if number > 1 else "non_fire", user=people[0])
-    error = queue.audited_error(run)
+    error = queue.spot_check_error(run)
     assert (error["value"], round(error["low"], 3), round(error["high"], 3)) == (0.1, 0.028, 0.301)
 
 

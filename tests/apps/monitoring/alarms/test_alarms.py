@@ -7,11 +7,11 @@ from django.utils import timezone
 from apps.core.models import AuditEntry
 from apps.datasets.models import Picture, Recording, SpanLabel
 from apps.fire.review import queue
+from apps.monitoring import frames_and_clips
 from apps.monitoring.alarms import operator_actions
 from apps.monitoring.alarms.summary import Summary
 from apps.monitoring.capture import readings
 from apps.monitoring.capture.monitor import Monitor
-from apps.monitoring.history import frames_and_clips
 from apps.monitoring.history.values import no_signal
 from apps.monitoring.models import (
     Alarm,

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from ml.errors import InputError
 from ml.fire.data.examples import Example
-from ml.fire.data.near_duplicates import near_any
+from ml.fire.data.near_duplicates import has_near_duplicate
 from ml.fire.data.splitting import split_examples
 from ml.labels import Split
 from ml.readers.images import fingerprint
@@ -39,7 +39,9 @@ def test_a_resized_copy_is_a_near_duplicate_and_another_scene_is_not():
     picture = scene(0, fire=True)
     candidates = [picture.resize((90, 70)), scene(1, fire=True)]
 
-    assert near_any(list(map(fingerprint, candidates)), [fingerprint(picture)]).tolist() == [
+    assert has_near_duplicate(
+        list(map(fingerprint, candidates)), [fingerprint(picture)]
+    ).tolist() == [
         True,
         False,
     ]
@@ -121,6 +123,6 @@ def test_a_frame_labelled_later_joins_its_videos_frames_in_the_test_split():
 def test_near_means_within_four_bits_wherever_they_lie(flips):
     changed = np.array([sum(1 << bit for bit in bits) for bits in flips], np.uint64).view(np.int64)
 
-    assert near_any((changed ^ -12345).tolist(), [-12345]).tolist() == [
+    assert has_near_duplicate((changed ^ -12345).tolist(), [-12345]).tolist() == [
         len(bits) <= 4 for bits in flips
     ]

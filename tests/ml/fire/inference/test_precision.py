@@ -174,7 +174,9 @@ def test_a_model_runs_in_float32_where_its_faster_precision_is_lacking(model, ma
 def test_mixed_precision_scores_are_near_float32s(model, examples, precision):
     """Emulated, where the hardware lacks it."""
     exact, mixed = (
-        classify(model.only_in(each, model.calibration), examples[:1], thorough=True)[0]
+        classify(
+            model.with_precision(each, model.calibration), examples[:1], second_stage_on_all=True
+        )[0]
         for each in (FLOAT32, precision)
     )
 
@@ -190,20 +192,20 @@ def test_images_that_one_precision_was_evaluated_on_are_not_decoded_for_another(
 ):
     feature_cache = FeatureCache(tmp_path)
     (exact,) = classify(
-        model.only_in(FLOAT32), examples[:1], keep_squares=True, feature_cache=feature_cache
+        model.with_precision(FLOAT32), examples[:1], cache_resized=True, feature_cache=feature_cache
     )
     monkeypatch.delattr(Example, "read")
 
-    (fast,) = classify(model.only_in(INT8), examples[:1], feature_cache=feature_cache)
+    (fast,) = classify(model.with_precision(INT8), examples[:1], feature_cache=feature_cache)
 
     assert 0 < abs(fast.p_first - exact.p_first) < 0.05
 
 
 def test_images_deferred_from_several_batches_reach_the_second_stage_together(model, examples):
-    exact = model.only_in(FLOAT32)
+    exact = model.with_precision(FLOAT32)
     alone = [classify(exact, [example])[0].p_first for example in examples]
     least_sure, next_least = sorted(max(p, 1 - p) for p in alone)[:2]
-    wary = model.only_in(FLOAT32, Calibration(Thresholds.at((least_sure + next_least) / 2)))
+    wary = model.with_precision(FLOAT32, Calibration(Thresholds.at((least_sure + next_least) / 2)))
     many = [replace(example, key=str(n)) for n, example in enumerate(examples * 3)]
     sizes = []
 

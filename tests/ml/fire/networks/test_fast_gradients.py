@@ -2,11 +2,16 @@ import pytest
 import torch
 from torch import nn
 
-from ml.fire.networks.fast_gradients import DepthwiseLine, PReLU
+from ml.fire.networks.fast_gradients import DepthwiseAsymmetricConv, PReLU
 
 
 @pytest.mark.parametrize(
-    "make", [lambda: PReLU(4), lambda: DepthwiseLine(4, 0, 2), lambda: DepthwiseLine(4, 1, 8)]
+    "make",
+    [
+        lambda: PReLU(4),
+        lambda: DepthwiseAsymmetricConv(4, 0, 2),
+        lambda: DepthwiseAsymmetricConv(4, 1, 8),
+    ],
 )
 def test_the_faster_gradients_are_pytorchs_own(make):
     torch.manual_seed(0)

@@ -13,7 +13,7 @@ from ml.errors import InputError
 from ml.readers.log.options import LogOptions
 from ml.readers.log.reading import Log
 from ml.readers.log.series import Series
-from ml.readers.log.summary import mismatch, outline
+from ml.readers.log.summary import downsample_for_plot, overlap_problem
 from ml.readers.log.units import conversion
 
 START = datetime(2025, 3, 17, 14, tzinfo=UTC)
@@ -221,7 +221,7 @@ def test_a_plotted_outline_keeps_a_one_sample_dip():
     values = np.full(100_000, 60.0)
     values[54_321] = 0
 
-    points = outline(Series(tag="t", times_s=np.arange(100_000.0), values=values))
+    points = downsample_for_plot(Series(tag="t", times_s=np.arange(100_000.0), values=values))
 
     assert (54_321, 0) in points
     assert len(points) < 5000
@@ -231,12 +231,12 @@ def test_a_log_in_another_zone_is_reported_with_both_ranges_and_the_shift():
     video = (START, START + timedelta(minutes=30))
     log = tuple(time - timedelta(hours=8) for time in video)
 
-    text = mismatch(log, [video], UTC)
+    text = overlap_problem(log, [video], UTC)
 
     assert "2025-03-17 06:00 to 2025-03-17 06:30" in text
     assert "2025-03-17 14:00 to 2025-03-17 14:30" in text
     assert "8 h behind" in text
-    assert mismatch(video, [video], UTC) == ""
+    assert overlap_problem(video, [video], UTC) == ""
 
 
 A, B, C = (f"2025-03-17 14:00:{second}" for second in ("00", "10", "20"))
