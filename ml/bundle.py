@@ -4,7 +4,6 @@ Pretrained weights that training left unchanged are the same in many models. The
 their own, named by their SHA-256, so that an installation stores them once.
 """
 
-import hashlib
 import json
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -19,6 +18,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save_file
 
 from ml.errors import InputError
+from ml.hashing import sha256_of
 
 FORMAT = 2
 
@@ -87,11 +87,6 @@ def frozen_hashes(path: Path) -> dict[str, str]:
 
 def frozen_file_name(sha256: str) -> str:
     return f"frozen-{sha256}.safetensors"
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

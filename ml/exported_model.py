@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -30,6 +30,7 @@ from ml.readers.sources import walk
 MODEL_CLASSES: dict[str, type[BurnerModel | FireModel]] = {"burner": BurnerModel, "fire": FireModel}
 MAX_NOTES = 10
 
+AnyPath = str | PathLike[str]
 Table = dict[str, NDArray[Any]]
 """An array for each column. `pandas.DataFrame(table)` makes a data frame of it."""
 
@@ -48,20 +49,20 @@ class ExportedModel:
         with naming_file(str(path)):
             if not path.is_file():
                 raise InputError("There is no such file.")
-            with model_zip.unpacked(path) as files, model_zip.reporting_damage():
+            with model_zip.unpacked(path) as files, model_zip.as_damaged_zip_error():
                 return cls(
                     files.record["origin"], files.record["kind"], model_in(files), files.record
                 )
 
     def predict(
-        self, *paths: str | PathLike[str], time_zone: str | None = None, **options: Any
+        self, paths: AnyPath | Iterable[AnyPath], *, time_zone: str | None = None, **options: Any
     ) -> Table:
-        """Classify files, folders or zips, into the table that the `classify` command writes.
+        """Classify a file, a folder, a zip or a list of them, as the `classify` command would.
 
         `time_zone` is that of the times in file names, and defaults to this machine's. A burner
         model also takes `hindsight`, `window_s`, `lag_s`, `log`, `tag` and `log_options`.
         """
-        sources = walk(map(Path, paths))
+        sources = walk(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
         with tempfile.TemporaryDirectory() as folder:
             scratch = Path(folder)
             scan = FileScan(
@@ -90,17 +91,18 @@ class ExportedModel:
             notes[MAX_NOTES:] = [f"There are {len(notes) - MAX_NOTES:,} more."]
         if notes:
             warnings.warn("\n".join(notes), stacklevel=2)
-        return dict(zip(columns, map(_column, zip(*values, strict=True)), strict=True))
+        cells = zip(columns, zip(*values, strict=True), strict=True)
+        return {name: _column(name, column) for name, column in cells}
 
 
 def model_in(files: model_zip.UnpackedModel) -> BurnerModel | FireModel:
-    with model_zip.reporting_damage():
+    with model_zip.as_damaged_zip_error():
         kind = files.record["kind"]
         return MODEL_CLASSES[kind].from_bundle(Bundle.load(files.bundle, kind=kind))
 
 
-def _column(values: Sequence[Any]) -> NDArray[Any]:
+def _column(name: str, values: Sequence[Any]) -> NDArray[Any]:
     """An empty cell is None among text, and NaN among numbers."""
-    if any(isinstance(value, str) for value in values):
+    if name in burner_table.OPTIONAL_TEXT or isinstance(values[0], str):
         return np.array([None if value is None else str(value) for value in values], dtype=object)
     return np.array([np.nan if value is None else value for value in values])

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ml.bundle import FORMAT, frozen_file_name, frozen_hashes, sha256_of
+from ml.bundle import FORMAT, frozen_file_name, frozen_hashes
 from ml.errors import InputError
+from ml.hashing import sha256_of
 
 RECORD_FILE, BUNDLE_FILE = "version.json", "model.safetensors"
 MAX_BYTES = 2**32
@@ -31,7 +32,7 @@ class UnpackedModel:
 def unpacked(path: Path) -> Iterator[UnpackedModel]:
     """The zip's files in a temporary folder, each checked against its hash."""
     with tempfile.TemporaryDirectory() as folder:
-        with reporting_damage(), zipfile.ZipFile(path) as zipped:
+        with as_damaged_zip_error(), zipfile.ZipFile(path) as zipped:
             if sum(member.file_size for member in zipped.infolist()) > MAX_BYTES:
                 raise InputError(DAMAGED)
             record = json.loads(zipped.read(RECORD_FILE))
@@ -46,7 +47,7 @@ def unpacked(path: Path) -> Iterator[UnpackedModel]:
 
 
 @contextmanager
-def reporting_damage() -> Iterator[None]:
+def as_damaged_zip_error() -> Iterator[None]:
     """For reading what a zip holds, where anything may be missing or of the wrong shape."""
     try:
         yield

@@ -56,7 +56,7 @@ def train(
                 micro_batch_size = math.ceil(micro_batch_size / 2)
                 notice = (
                     f"{stage}: the GPU ran out of memory, "
-                    f"so the batch size is now {micro_batch_size}."
+                    f"so each batch now runs in parts of {micro_batch_size} images."
                 )
                 progress(Progress(stage, step / (epochs * batches), notice=notice))
             if not math.isfinite(value):

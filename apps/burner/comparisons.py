@@ -26,7 +26,7 @@ def latest_run(comparison: Comparison, version: ModelVersion) -> Run | None:
 
 
 def outcome(comparison: Comparison) -> dict[str, Any] | None:
-    """None until each version has a run. Recordings that either was trained on are left out."""
+    """Score the versions on recordings that neither trained on. None until each has a run."""
     if not (runs := comparison.runs(latest_run)):
         return None
     compared = ComparedSeconds(runs)

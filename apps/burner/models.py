@@ -62,7 +62,10 @@ class Run(BaseRun):
 def matrix_links(page: str, compared: Sequence[int] = ()) -> list[list[str]]:
     more = "".join(f"&compared={run}" for run in compared)
     return [
-        [f"{page}?label={label.value}&said={said.value}{more}" for said in FLAME_STATES]
+        [
+            f"{page}?label={label.value}&predicted={predicted.value}{more}"
+            for predicted in FLAME_STATES
+        ]
         for label in FLAME_STATES
     ]
 

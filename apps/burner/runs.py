@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from apps.burner import publication
+from apps.burner import publication_rules
 from apps.burner.campaigns import Campaign
 from apps.burner.comparisons import latest_run
 from apps.burner.models import Episode, Run
 from apps.burner.scoring import scored_blocks
-from apps.datasets.storage.staging import Stage
+from apps.datasets.storage.staging import StagedWrite
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job
 from apps.registry.checkpoints import checkpoint
@@ -31,7 +31,7 @@ def run_classification(attempt: Attempt, *, dataset: int, version: int, **settin
         partial(_classify, **settings),
         version=version,
         dataset=dataset,
-        on_saved=publication.queue_if_allowed,
+        on_saved=publication_rules.queue_if_allowed,
     )
 
 
@@ -81,7 +81,7 @@ class Timeline:
         )
         self._blocks = scored_blocks(self.run, campaign, self._predictions)
 
-    def stage(self, stage: Stage, version: ModelVersion, job: Job) -> Run:
+    def stage(self, stage: StagedWrite, version: ModelVersion, job: Job) -> Run:
         run, pairs = self.run, list(zip(self._campaign.recordings, self._predictions, strict=True))
         learnt = {recording["sha256"] for recording in version.data["recordings"]}
         run.version, run.job = version, job

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from apps.accounts.models import User
-from apps.burner import publication
+from apps.burner import publication_rules
 from apps.burner.models import NameCheck, Run, StudyKind
 from apps.datasets.importing.coal_logs import require_usable
 from apps.datasets.models import Dataset
@@ -24,7 +24,7 @@ from ml.labels import State
 TRAIN = register("burner.train", queue=Queue.GPU, runner="apps.burner.training.run_training")
 RENAME = register("burner.rename", queue=Queue.CPU, runner="apps.burner.training.run_renaming")
 CLASSIFY = register(
-    publication.CLASSIFICATION, queue=Queue.CPU, runner="apps.burner.runs.run_classification"
+    publication_rules.CLASSIFICATION, queue=Queue.CPU, runner="apps.burner.runs.run_classification"
 )
 COMPARE = register("burner.compare", queue=Queue.CPU, runner="apps.burner.runs.run_comparison")
 SCORE = register("burner.score", queue=Queue.CPU, runner="apps.burner.scoring.run_scoring")
@@ -32,7 +32,7 @@ STUDIES = {
     kind: register(f"burner.{kind}", queue=Queue.GPU, runner=f"apps.burner.studies.run_{kind}")
     for kind in StudyKind
 }
-start_corrected.connect(publication.queue_after_correction)
+start_corrected.connect(publication_rules.queue_after_correction)
 
 
 def start_training(

@@ -76,14 +76,14 @@ def _evaluate_methods(
     methods = []
     for model, predictions in zip(models, zip(*by_recording, strict=True), strict=True):
         states = [each["state"] for each in predictions]
-        said = axis.joined(states)
+        predicted = axis.joined(states)
         methods.append(
             {
                 "method": model.recipe.method,
                 "scores": score(states, campaign.truths, lag_s),
-                "lane": drawn(said),
+                "lane": drawn(predicted),
                 "spans": [
-                    [spans((labels == label) & (said == state)) for state in FLAME_STATES]
+                    [spans((labels == label) & (predicted == state)) for state in FLAME_STATES]
                     for label in FLAME_STATES
                 ],
             }

@@ -6,7 +6,7 @@ from typing import Any
 from apps.burner.campaigns import Campaign
 from apps.burner.models import NameCheck, Run
 from apps.burner.runs import Timeline
-from apps.datasets.storage.staging import Stage, staged
+from apps.datasets.storage.staging import StagedWrite, staged
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job
 from apps.registry.checkpoints import checkpoint
@@ -73,7 +73,13 @@ class NewVersion:
         self._bundle, self._frozen = store_bundle(model.to_bundle())
 
     def stage(
-        self, stage: Stage, name: str, job: Job, *, parent: int | None = None, data: Any = None
+        self,
+        stage: StagedWrite,
+        name: str,
+        job: Job,
+        *,
+        parent: int | None = None,
+        data: Any = None,
     ) -> Run:
         model = self.model
         version = stage_version(

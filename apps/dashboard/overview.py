@@ -19,7 +19,7 @@ RECENT = 5
 FAILURES_SHOWN_FOR = timedelta(days=1)
 
 
-def attention() -> dict[str, Any]:
+def items_needing_attention() -> dict[str, Any]:
     failed = Job.objects.filter(
         status=Status.FAILED, finished_at__gt=timezone.now() - FAILURES_SHOWN_FOR
     )

@@ -17,7 +17,7 @@ from apps.plant.services import set_time_zone
 
 
 def home(request: SignedInRequest) -> HttpResponse:
-    attention, refreshing = overview.attention(), "HX-Request" in request.headers
+    attention, refreshing = overview.items_needing_attention(), "HX-Request" in request.headers
     context = {
         "needs_attention": any(attention.values()),
         "jobs": Job.objects.filter(status__in=ACTIVE).select_related("created_by"),

@@ -9,7 +9,7 @@ from ml.errors import InputError
 from ml.labels import Split
 
 
-def total(rows: QuerySet[Any], aggregate: Aggregate) -> Subquery:
+def per_dataset_subquery(rows: QuerySet[Any], aggregate: Aggregate) -> Subquery:
     """A subquery that aggregates each dataset's rows. A join would count hidden rows too."""
     own = rows.filter(dataset=OuterRef("pk")).order_by().values("dataset")
     return Subquery(own.annotate(total=aggregate).values("total"))

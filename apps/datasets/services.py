@@ -159,7 +159,7 @@ def delete_dataset(dataset: Dataset, *, user: User | None) -> None:
 
 
 @transaction.atomic
-def set_aside(row: CoalLog | Recording, *, user: User) -> None:
+def remove_from_dataset(row: CoalLog | Recording, *, user: User) -> None:
     """Stop using a log or a recording. Its upload is kept."""
     row.dataset.skipped.create(path=row.name, reason="It was set aside.")
     deletion.delete(row, user=user, also_used_by=_jobs_on(row.dataset))

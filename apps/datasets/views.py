@@ -89,9 +89,11 @@ def read_log(request: SignedInRequest, pk: int) -> HttpResponse:
 
 
 @require_POST
-def set_aside(request: SignedInRequest, pk: int, model: type[CoalLog | Recording]) -> HttpResponse:
+def remove_from_dataset(
+    request: SignedInRequest, pk: int, model: type[CoalLog | Recording]
+) -> HttpResponse:
     row: Any = get_object_or_404(model, pk=pk)
-    services.set_aside(row, user=request.user)
+    services.remove_from_dataset(row, user=request.user)
     return redirect(row.dataset)
 
 

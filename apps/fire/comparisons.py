@@ -27,7 +27,7 @@ def latest_run(comparison: Comparison, version: ModelVersion) -> Run | None:
 
 
 def outcome(comparison: Comparison) -> dict[str, Any] | None:
-    """None until each version has a run. Images that either was trained on are left out."""
+    """Score the versions on images that neither trained on. None until each has a run."""
     if not (runs := comparison.runs(latest_run)):
         return None
     images = test_images(comparison.dataset).order_by("pk")

@@ -19,7 +19,7 @@ from apps.datasets.models import (
 from apps.jobs.models import Job
 from apps.registry.models import BaseRun, ModelVersion, Runs
 from ml.fire.inference import decisions
-from ml.fire.inference.decisions import Reason, Stage
+from ml.fire.inference.decisions import CascadeStage, Reason
 from ml.fire.inference.review_priority import review_priority
 from ml.fire.inference.three_way import Domain
 from ml.labels import Label
@@ -59,7 +59,10 @@ class Run(BaseRun):
     def matrix_links(self, network: str = "") -> list[list[str]]:
         """The link for each cell of a confusion matrix."""
         start = f"{self.grid_url}&network={network}"
-        return [[f"{start}&label={label}&said={said}" for said in CLASSES] for label in CLASSES]
+        return [
+            [f"{start}&label={label}&predicted={predicted}" for predicted in CLASSES]
+            for label in CLASSES
+        ]
 
 
 class ModelDataset(models.Model):
@@ -88,7 +91,7 @@ class Decision(models.Model):
     )
     p_fire = models.FloatField()
     domain = models.CharField(max_length=8, choices=choices(Domain))
-    decided_by = models.CharField(max_length=12, choices=choices(Stage))
+    decided_by = models.CharField(max_length=12, choices=choices(CascadeStage))
     needs_review = models.BooleanField()
     reason = models.CharField(max_length=40, blank=True, choices=choices(Reason))
     p_first = models.FloatField()

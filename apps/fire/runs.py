@@ -5,7 +5,7 @@ from typing import Any
 
 from apps.datasets.models import CLASSES, Picture
 from apps.datasets.storage.files import store_image
-from apps.datasets.storage.staging import Stage
+from apps.datasets.storage.staging import StagedWrite
 from apps.fire.comparisons import latest_run
 from apps.fire.models import Decision, Explanation, Run
 from apps.fire.review.queue import choose_spot_checks
@@ -60,7 +60,7 @@ def decide(
     return list(map(Decision.of, pictures, decisions, seen))
 
 
-def stage_run(stage: Stage, run: Run, decisions: Sequence[Decision]) -> Run:
+def stage_run(stage: StagedWrite, run: Run, decisions: Sequence[Decision]) -> Run:
     stage.insert([run])
     choose_spot_checks(decisions)
     for decision in decisions:

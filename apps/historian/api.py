@@ -83,7 +83,7 @@ class TagViewSet(viewsets.ViewSet):
         """
         parameters, latest = self._parameters(serializers.CursorQuery), blocks.latest_serial()
         cursor = latest if parameters["cursor"] == "now" else int(parameters["cursor"])
-        rows, reached = queries.since(parameters["tags"], cursor, parameters["limit"])
+        rows, reached = queries.changes_since(parameters["tags"], cursor, parameters["limit"])
         response = self._response(rows, {"cursor": str(reached)} if reached < latest else None)
         response.data["cursor"] = response["FlameWeb-Cursor"] = str(reached)
         return response

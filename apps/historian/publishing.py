@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from apps.burner.models import PendingPublication, unpack
-from apps.burner.publication import has_valid_start
+from apps.burner.publication_rules import has_valid_start
 from apps.core.batching import in_batches
 from apps.monitoring.history import blocks
 from apps.monitoring.history.values import Origin, Values, from_predictions

@@ -168,7 +168,7 @@ def _time_in_each_state(tag: Tag, start_s: int, end_s: int) -> Iterator[Row]:
         yield dict(zip(SUMMARY_COLUMNS, row, strict=True))
 
 
-def since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]:
+def changes_since(tags: Sequence[Tag], cursor: int, limit: int) -> tuple[list[Row], int]:
     """Every value written after the cursor, and the next cursor. A page never splits a second."""
     if cursor > blocks.latest_serial():
         raise InputError(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.burner.campaigns import Campaign
-from apps.burner.publication import footage_between
+from apps.burner.publication_rules import footage_between
 from apps.burner.runs import load_model
 from apps.core.batching import in_batches
 from apps.core.models import AuditEntry, Topic

@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from apps.accounts.models import User
-from apps.burner.publication import footage_between
+from apps.burner.publication_rules import footage_between
 from apps.core import audit
 from apps.core.models import Topic
 from apps.jobs.kinds import register

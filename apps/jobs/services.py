@@ -1,11 +1,9 @@
-"""Queueing, claiming, cancelling, retrying and recovering jobs.
+"""Queueing, claiming, cancelling and retrying jobs.
 
 Each change of status is a conditional update, so two processes cannot both make it.
 """
 
 import logging
-import time
-from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -25,9 +23,8 @@ from ml.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-repeat("apps.jobs.services.recover", every_s=settings.JOB_TIMEOUT_S / 6)
+repeat("apps.jobs.recovery.recover", every_s=settings.JOB_TIMEOUT_S / 6)
 
-MAX_INTERRUPTIONS = 3
 RESET_FIELDS = {"stage": "", "progress": 0, "seconds_left": None, "error": "", "finished_at": None}
 
 
@@ -35,7 +32,7 @@ def enqueue(kind: JobKind, *, title: str, user: User | None, **arguments: Any) -
     job = Job.objects.create(
         kind=kind.name, queue=kind.queue, title=title, arguments=arguments, created_by=user
     )
-    transaction.on_commit(partial(_notify_worker, Job.objects.filter(pk=job.pk)))
+    transaction.on_commit(partial(notify_worker, Job.objects.filter(pk=job.pk)))
     return job
 
 
@@ -70,37 +67,11 @@ def retry(job: Job, *, user: User | None = None) -> None:
         if (kind := KINDS.get(job.kind)) and kind.audited_as:
             row.update(created_by=user)
             audit.record(user, kind.audited_as, f"{job}: asked for again.")
-    _notify_worker(row)
+    notify_worker(row)
 
 
 def fail(attempt: QuerySet[Job], cause: str) -> None:
     attempt.update(status=Status.FAILED, error=cause, finished_at=timezone.now(), seconds_left=None)
-
-
-def requeue_interrupted(attempt: QuerySet[Job]) -> None:
-    """Queue a job again after its process died, unless that keeps happening."""
-    row = Job.objects.filter(pk__in=list(attempt.values_list("pk", flat=True)))
-    fail(
-        attempt.filter(interruptions__gte=MAX_INTERRUPTIONS),
-        f"The job's process was stopped {MAX_INTERRUPTIONS + 1} times. Unless FlameWeb was "
-        "restarted, the usual cause is too little memory. Close other programs, and retry.",
-    )
-    if attempt.update(status=Status.QUEUED, interruptions=F("interruptions") + 1, **RESET_FIELDS):
-        _notify_worker(row)
-
-
-def recover() -> None:
-    """Requeue jobs whose heartbeat has stopped, and resend broker messages that may be lost."""
-    overdue = Job.objects.filter(
-        heard_at__lt=timezone.now() - timedelta(seconds=settings.JOB_TIMEOUT_S)
-    )
-    with transaction.atomic():  # waits for any long write, which also blocks heartbeats
-        any_overdue = overdue.filter(status=Status.RUNNING).exists()
-    if any_overdue:
-        # After such a write, or a laptop's sleep, give a live job time to send a heartbeat.
-        time.sleep(settings.JOB_TIMEOUT_S / 15)
-        requeue_interrupted(overdue.filter(status=Status.RUNNING))
-    _notify_worker(overdue)
 
 
 def send_message(task: str, argument: object, *, queue: str, **options: Any) -> bool:
@@ -113,7 +84,7 @@ def send_message(task: str, argument: object, *, queue: str, **options: Any) -> 
     return True
 
 
-def _notify_worker(jobs: QuerySet[Job]) -> None:
+def notify_worker(jobs: QuerySet[Job]) -> None:
     for job in jobs.filter(status=Status.QUEUED).order_by("id"):
         send_message("jobs.run", job.pk, queue=job.queue)
         Job.objects.filter(pk=job.pk).update(heard_at=timezone.now())

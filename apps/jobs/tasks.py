@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from django.db import Error, connection
 
-from apps.jobs import services
+from apps.jobs import recovery, services
 from apps.jobs.models import Job
 from apps.jobs.subprocesses import start_child, stop_child
 from flameweb.celery import app
@@ -25,7 +25,7 @@ def run(job_id: int) -> None:
     finally:
         stop_child(child)
     # If the job is still marked as running, its process died without recording a result.
-    services.requeue_interrupted(services.current_attempt(job))
+    recovery.requeue_interrupted(services.current_attempt(job))
 
 
 def _still_wanted(job: Job) -> bool:

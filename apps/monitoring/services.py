@@ -29,7 +29,7 @@ CONNECTION_CHECK = register(
     queue=Queue.INFER,
     runner="apps.monitoring.capture.connection_check.run_connection_check",
 )
-repeat("apps.monitoring.notifications.dispatching.dispatch", every_s=0.2)
+repeat("apps.monitoring.notifications.dispatch_and_retry.dispatch", every_s=0.2)
 # The web server is a second watchdog, in case the scheduler dies together with the monitors.
 for place in (RunsIn.SCHEDULER, RunsIn.WEB_SERVER):
     repeat("apps.monitoring.capture.readings.record_for_stopped_monitors", every_s=1, runs_in=place)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.core.files.storage import default_storage
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections
 
+from apps.core.deletion import MAX_NAMED
 from apps.datasets.models import StoredFile, Upload
 from apps.datasets.storage.files import digest, references
 
@@ -49,5 +50,9 @@ def unlisted_files() -> list[str]:
 
 
 def _owners(key: str) -> list[str]:
-    found = (model._default_manager.filter(**{field: key}).first() for model, field in references())
-    return [f"the {row._meta.verbose_name} {row}" for row in found if row]
+    """The first few rows of each kind that use this file."""
+    return [
+        f"the {model._meta.verbose_name} {row}"
+        for model, field in references()
+        for row in model._default_manager.filter(**{field: key})[:MAX_NAMED]
+    ]

@@ -122,7 +122,7 @@ class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet[ModelVersion]):
     def export(self, request: Request, pk: str) -> StreamingHttpResponse:
         """The version as one file, which another installation can import."""
         version = self.get_object()
-        return zip_download(f"{slugify(str(version))}.zip", export_import.members(version))
+        return zip_download(f"{slugify(str(version))}.zip", export_import.export_members(version))
 
     @downloadable("text/csv")
     def lessons(self, request: Request, pk: str) -> StreamingHttpResponse:

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from apps.datasets.models import StoredFile
-from apps.datasets.storage.files import delete_if_unused, store_path
+from apps.datasets.storage.files import delete_if_unused, store_or_repair, store_path
 from apps.datasets.storage.staging import staged
 from apps.jobs.attempt import Attempt
 from apps.registry.models import ModelVersion, TrainingSample
 from apps.registry.services import checked_name, stage_version
 from ml.bundle import FORMAT, frozen_file_name
-from ml.model_zip import BUNDLE_FILE, RECORD_FILE, reporting_damage, unpacked
+from ml.model_zip import BUNDLE_FILE, RECORD_FILE, as_damaged_zip_error, unpacked
 from ml.progress import Progress
 
 FIELDS = ("data", "settings", "metrics", "details")
 TRAINING_SAMPLE = ("sha256", "fingerprint", "split", "label")
 
 
-def members(version: ModelVersion) -> Iterator[tuple[str, IO[bytes]]]:
+def export_members(version: ModelVersion) -> Iterator[tuple[str, IO[bytes]]]:
     record = {
         "format": FORMAT,
         "kind": version.kind,
@@ -42,7 +42,7 @@ def run_import(attempt: Attempt, *, archive: str) -> None:
     with unpacked(StoredFile.objects.get(pk=archive).path) as files:
         model_in(files)
         record = files.record
-        with reporting_damage():
+        with as_damaged_zip_error():
             fields: dict[str, Any] = {name: dict(record[name]) for name in FIELDS}
             fields |= {"name": checked_name(record["name"]), "origin": str(record["origin"])}
             samples = [
@@ -51,7 +51,7 @@ def run_import(attempt: Attempt, *, archive: str) -> None:
             ]
         fields |= {
             "bundle": store_path(files.bundle),
-            "frozen": list(map(store_path, files.frozen)),
+            "frozen": list(map(store_or_repair, files.frozen)),
         }
     with staged(attempt) as stage:
         version = stage_version(

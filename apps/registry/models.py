@@ -127,7 +127,7 @@ class FrozenWeights(models.Model):
     file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
 
     def __str__(self) -> str:
-        return f"Pretrained weights of {self.version}"
+        return f"of {self.version}"  # messages put "the frozen weights" before it
 
 
 class TrainingSample(models.Model):

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from apps.datasets.storage.staging import Stage, staged
+from apps.datasets.storage.staging import StagedWrite, staged
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job
 from apps.registry.comparisons import Comparison, LatestRun
 from apps.registry.models import ModelVersion, RunT
 from ml.progress import Report, split_progress
 
-SaveRun = Callable[[Stage, Job], RunT]
+SaveRun = Callable[[StagedWrite, Job], RunT]
 """Writes a finished classification to the database. It stays hidden until the stage is revealed."""
 Classify = Callable[[ModelVersion, int, Report], SaveRun[RunT]]
 """Runs a version on the dataset with this id. It is the slow part, and writes nothing."""

@@ -14,8 +14,8 @@ from apps.accounts.models import User
 from apps.datasets.models import Dataset, DatasetKind, StoredFile
 from apps.datasets.selectors import require_content
 from apps.datasets.services import require_imported
-from apps.datasets.storage.files import store, store_path
-from apps.datasets.storage.staging import Stage, discard, staged
+from apps.datasets.storage.files import store, store_or_repair, store_path
+from apps.datasets.storage.staging import StagedWrite, discard, staged
 from apps.jobs.kinds import register
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.services import enqueue
@@ -51,7 +51,7 @@ def store_bundle(bundle: Bundle) -> tuple[StoredFile, list[StoredFile]]:
     """The bundle's own file, and its files of frozen weights."""
     with tempfile.TemporaryDirectory(dir=settings.CACHE_DIR) as scratch:
         frozen = bundle.save(path := Path(scratch, "model.safetensors"))
-        return store_path(path), list(map(store_path, frozen))
+        return store_path(path), list(map(store_or_repair, frozen))
 
 
 def load_bundle(version: ModelVersion) -> Bundle:
@@ -63,7 +63,7 @@ def load_bundle(version: ModelVersion) -> Bundle:
 
 
 def stage_version(
-    stage: Stage,
+    stage: StagedWrite,
     *,
     frozen: Sequence[StoredFile] = (),
     samples: Sequence[TrainingSample] = (),

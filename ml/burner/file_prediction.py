@@ -6,7 +6,6 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from ml.bundle import sha256_of
 from ml.burner import table
 from ml.burner.evaluation.coal_bands import Bands
 from ml.burner.evaluation.ground_truth import GroundTruth
@@ -16,6 +15,7 @@ from ml.burner.second_cache import SecondCache
 from ml.burner.states.decoding import Decoding
 from ml.burner.watching import classify
 from ml.errors import InputError, naming_file
+from ml.hashing import sha256_of
 from ml.progress import silent
 from ml.readers.file_scan import FileScan, FoundVideo
 from ml.readers.log.options import LogOptions

@@ -1,6 +1,7 @@
 """Training a burner model: the auto-encoder first, and then the state model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from ml.burner.evaluation.lag import estimate_lag
 from ml.burner.features.autoencoder import Encoder
 from ml.burner.features.autoencoder_training import train_autoencoder
 from ml.burner.features.out_of_distribution import OutOfDistributionDetector
+from ml.burner.features.preprocessing import Preprocessing
 from ml.burner.features.projection import FeatureKind
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
@@ -27,15 +29,20 @@ def fit(
     footage: Sequence[Footage],
     recipe: BurnerRecipe,
     *,
+    preprocessing: Preprocessing = Preprocessing(),
     checkpoint: Checkpoint | None = None,
     progress: Report = silent,
 ) -> BurnerModel:
-    """Train the auto-encoder, unless the method has none, and then the state model."""
-    data = TrainingSet(footage, recipe.window_s)
-    if recipe.method is BurnerMethod.HANDCRAFTED:
-        return fit_states(data, None, recipe, progress)
-    training, rest = split_progress(progress, [3 * recipe.schedule.epochs_for(len(data)), 1.3])
-    return fit_states(data, fit_encoder(data, recipe, checkpoint, training), recipe, rest)
+    """Train the auto-encoder, unless the method has none, and then the state model.
+
+    `preprocessing` is that with which the footage was read. The model keeps it.
+    """
+    data, encoder = TrainingSet(footage, recipe.window_s), None
+    if recipe.method is not BurnerMethod.HANDCRAFTED:
+        weights = [3 * recipe.schedule.epochs_for(len(data)), 1.3]
+        training, progress = split_progress(progress, weights)
+        encoder = fit_encoder(data, recipe, checkpoint, training)
+    return replace(fit_states(data, encoder, recipe, progress), preprocessing=preprocessing)
 
 
 def fit_encoder(

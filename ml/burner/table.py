@@ -28,6 +28,8 @@ COLUMNS = (
     "log_state",
     "decoding",
 )
+OPTIONAL_TEXT = ("time", "log_state")
+"""The columns of text that may hold None."""
 
 
 def rows(

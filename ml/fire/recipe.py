@@ -36,7 +36,7 @@ class TrainingPlan:
     second: Schedule
     frozen_layers: int
     """How many of ResNet34's five layers, the stem included, keep their ImageNet weights."""
-    upside_down: bool = False
+    vertical_flip: bool = False
     """Whether augmentation also flips top to bottom."""
 
 
@@ -57,7 +57,7 @@ PLANS = {
         ),
         second=Schedule(epochs=50, batch_size=32, learning_rate=1e-5, warm_up=0.02),
         frozen_layers=0,
-        upside_down=True,
+        vertical_flip=True,
     ),
 }
 

@@ -44,7 +44,7 @@ export function show(card) {
 }
 
 function showAnswer({ label, page, reason, chances }) {
-  Object.assign(byId("said"), { className: `state ${label}`, textContent: `The model says ${LABELS[label].toLowerCase()}`, href: page });
+  Object.assign(byId("predicted"), { className: `state ${label}`, textContent: `The model says ${LABELS[label].toLowerCase()}`, href: page });
   byId("reason").textContent = reason ? `Passed to the second stage: ${reason}.` : "The first stage decided it alone.";
   const asked = Object.entries(chances).filter(([, chance]) => chance !== null);
   byId("chances").replaceChildren(...asked.flatMap(([name, chance]) => [make("dt", {}, name), make("dd", {}, `${(100 * chance).toFixed(1)}% fire`)]));

@@ -10,7 +10,7 @@ from apps.datasets.models import Recording
 from apps.historian.publishing import publish_uploads
 from apps.monitoring.history import blocks
 from apps.monitoring.models import Alarm, AlarmEvent, Counter, Delivery, Destination
-from apps.monitoring.notifications import dispatching
+from apps.monitoring.notifications import dispatch_and_retry
 from tests.apps.scripted_cameras import live_values
 
 DAY_S = 86_400
@@ -80,8 +80,8 @@ def everyday_work(camera, client):
 
     def raise_and_send():
         camera.shows("uu" + "." * 10)
-        for destination in dispatching.due_destinations():
-            dispatching.deliver_due(destination)
+        for destination in dispatch_and_retry.due_destinations():
+            dispatch_and_retry.deliver_due(destination)
 
     def poll():
         cursor = blocks.latest_serial() - 100

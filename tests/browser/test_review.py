@@ -128,7 +128,7 @@ def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
     page.goto(f"{trained_installation.address}/fire/sets/3/images/?run=2")
     page.get_by_label("The model said").select_option("fire")
     page.get_by_label("According to").select_option("p_first")
-    press(page, "Filter", then="said=fire")
+    press(page, "Filter", then="predicted=fire")
     boxes = page.locator("#grid input")
     boxes.nth(1).click()
     boxes.nth(3).click(modifiers=["Shift"])

@@ -67,7 +67,7 @@ def test_a_fire_model_gives_the_table_of_its_command(installation, tmp_path):
     installation.run("fire", "classify", video, images, "--model=Fire", "--output=out.csv")
 
     with pytest.warns(UserWarning, match="notes.txt"):
-        table = flameweb.load(FIRE).predict(video, images)
+        table = flameweb.load(FIRE).predict([video, images])
 
     assert_same(table, tmp_path / "out.csv")
     assert list(table["offset_s"][-2:]) == [0, 1]
@@ -76,6 +76,7 @@ def test_a_fire_model_gives_the_table_of_its_command(installation, tmp_path):
 def test_times_in_file_names_are_read_in_the_given_zone(burner, campaign_files):
     table = burner.predict(campaign_files[0], time_zone="Asia/Kolkata")
 
+    assert set(table["log_state"]) == {None}
     assert table["time"][1] == "2025-01-06T08:00:01+05:30"
 
 
@@ -104,6 +105,8 @@ def test_what_cannot_be_classified_is_named(burner, campaign_files, tmp_path):
         burner.predict(junk)
     with pytest.raises(InputError, match="no such file"):
         burner.predict(tmp_path / "absent.mp4")
+    with pytest.raises(InputError, match='"dmy" is not a date order'):
+        burner.predict(video, log=log, log_options={"date_order": "dmy"})
     with pytest.raises(InputError, match=log.name):
         burner.predict(video, log=log, time_zone="UTC", log_options={"time_zone": "Asia/Tokyo"})
 

@@ -95,5 +95,5 @@ def test_out_of_memory_lowers_the_batch_says_so_and_learns_the_same():
 
     torch.testing.assert_close(weights(3, reports.append), weights(4, silent), atol=1e-2, rtol=0)
     assert [report.notice for report in reports if report.notice] == [
-        "Testing: the GPU ran out of memory, so the batch size is now 2."
+        "Testing: the GPU ran out of memory, so each batch now runs in parts of 2 images."
     ]

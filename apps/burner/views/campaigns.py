@@ -17,7 +17,7 @@ from apps.datasets.forms import LogForm
 from apps.datasets.importing.coal_logs import why_unusable
 from apps.datasets.importing.recordings import with_gaps
 from apps.datasets.models import Dataset, DatasetKind, Recording, SpanLabel
-from apps.datasets.selectors import total
+from apps.datasets.selectors import per_dataset_subquery
 from apps.datasets.views import files_context
 from apps.plant.models import Burner, Site
 from apps.plant.services import set_view
@@ -33,7 +33,8 @@ CAMPAIGNS = Dataset.objects.filter(kind=DatasetKind.CAMPAIGN).select_related("bu
 def index(request: SignedInRequest) -> HttpResponse:
     videos = Recording.objects.all()
     rows = CAMPAIGNS.annotate(
-        videos=total(videos, Count("pk")), length_s=total(videos, Sum("duration_s"))
+        videos=per_dataset_subquery(videos, Count("pk")),
+        length_s=per_dataset_subquery(videos, Sum("duration_s")),
     )
     page = Paginator(rows.order_by("-id"), 50).get_page(request.GET.get("page"))
     return render(request, "burner/index.html", {"page": page, "burners": Burner.objects.all()})

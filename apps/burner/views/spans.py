@@ -23,7 +23,7 @@ def _state() -> forms.Field:
 
 
 class CellForm(forms.Form):
-    label, said = _state(), _state()
+    label, predicted = _state(), _state()
     compared = forms.TypedMultipleChoiceField(coerce=int, required=False)
 
 
@@ -33,12 +33,12 @@ class StepForm(forms.Form):
     back = forms.BooleanField(required=False)
 
 
-def cell(request: SignedInRequest, pk: int) -> HttpResponse:
+def confusion_cell_spans(request: SignedInRequest, pk: int) -> HttpResponse:
     run, form = get_object_or_404(Run, pk=pk), CellForm(request.GET)
     siblings = Run.objects.filter(dataset=run.dataset)
     form.fields["compared"].choices = siblings.values_list("pk", "pk")  # type: ignore[attr-defined]
     given, tracks = cleaned(form), Tracks(run)
-    chosen = tracks.model == given["said"]
+    chosen = tracks.model == given["predicted"]
     if given["compared"]:
         compared = ComparedSeconds([siblings.get(pk=each) for each in given["compared"]])
         if len(compared.comparable) != len(chosen):
@@ -69,13 +69,13 @@ def study_cell(request: SignedInRequest, pk: int, method: str) -> HttpResponse:
         raise Http404
     context = {
         "source": study,
-        "seconds": row["scores"]["with_lag"]["matrix"][given["label"]][given["said"]],
-        "spans": row["spans"][given["label"]][given["said"]],
+        "seconds": row["scores"]["with_lag"]["matrix"][given["label"]][given["predicted"]],
+        "spans": row["spans"][given["label"]][given["predicted"]],
     }
     return render(request, "burner/spans.html", given | context)
 
 
-def step(request: SignedInRequest, pk: int) -> HttpResponse:
+def next_span(request: SignedInRequest, pk: int) -> HttpResponse:
     """The nearest span of a kind that starts after a position on the axis, or before it."""
     given = cleaned(StepForm(request.GET))
     found = Tracks(get_object_or_404(Run, pk=pk)).spans_of_kind(given["to"])

@@ -10,7 +10,7 @@ from apps.datasets.importing.named_tables import NamedTables
 from apps.datasets.importing.recordings import earlier_video_info, recording_of
 from apps.datasets.models import CoalLog, Dataset, LabelSource, Recording, SpanLabel, StoredFile
 from apps.datasets.storage.second_cache import CacheWarmer, second_cache
-from apps.datasets.storage.staging import Stage
+from apps.datasets.storage.staging import StagedWrite
 from ml.burner.view import View
 from ml.errors import InputError, naming_file
 from ml.progress import Progress, Report
@@ -49,7 +49,7 @@ class CampaignImport:
         self._recordings = self._new_recordings()
         self._logs = list(self._new_logs(progress))
 
-    def save(self, stage: Stage) -> None:
+    def save(self, stage: StagedWrite) -> None:
         stage.insert(self._recordings)
         stage.insert(self._logs)
         recordings = [*self.dataset.recordings.all(), *self._recordings]

@@ -16,7 +16,7 @@ from apps.datasets.importing.recordings import earlier_video_info, recording_of
 from apps.datasets.labels.editing import stage_labels
 from apps.datasets.models import Dataset, LabelChange, LabelSource, Picture, StoredFile
 from apps.datasets.storage.files import store_image
-from apps.datasets.storage.staging import Stage
+from apps.datasets.storage.staging import StagedWrite
 from ml.fire.data.near_duplicates import duplicate_groups
 from ml.labels import Split
 from ml.progress import Report
@@ -28,7 +28,7 @@ from ml.readers.video import ProgressHook, Video, VideoInfo
 
 Sample = tuple[float, StoredFile, int]
 """The offset, the file and the fingerprint of the first frame of a second."""
-Tabled = tuple[Picture, str, Split | None]
+TableLabel = tuple[Picture, str, Split | None]
 """A picture, with the label and the split that a table gives it."""
 
 
@@ -67,24 +67,26 @@ class ImageImport:
         scan.skipped += [Skipped(table.name, reason) for table in scan.logs]
         self._regrouped = _number_groups(self._old, [picture for picture, _ in self._new])
 
-    def save(self, stage: Stage) -> None:
+    def save(self, stage: StagedWrite) -> None:
         """A table's label overrides a folder's, but never one that a person gave."""
         new = [picture for picture, _ in self._new]
         stills = [picture for picture in (*self._old, *new) if picture.offset_s is None]
         listed = self.scan.image_labels([picture.path for picture in stills])
-        tabled = [(stills[number], str(label), split) for number, (label, split) in listed.items()]
-        self._stage_changes(stage, [row for row in tabled if row[0].pk])
-        self._stage_new(stage, [row for row in tabled if not row[0].pk])
+        table_labels = [
+            (stills[number], str(label), split) for number, (label, split) in listed.items()
+        ]
+        self._stage_changes(stage, [row for row in table_labels if row[0].pk])
+        self._stage_new(stage, [row for row in table_labels if not row[0].pk])
         for group, ids in self._regrouped.items():
             stage.on_reveal(partial(_update, ids_in(ids), group=group))
 
-    def _stage_new(self, stage: Stage, tabled: list[Tabled]) -> None:
+    def _stage_new(self, stage: StagedWrite, table_labels: list[TableLabel]) -> None:
         new = [picture for picture, _ in self._new]
         stage.insert(list({id(p.recording): p.recording for p in new if p.recording}.values()))
         history = []
         for picture, label in self._new:
             history += self._label_unsaved(picture, label, LabelSource.FOLDER)
-        for picture, label, split in tabled:
+        for picture, label, split in table_labels:
             history += self._label_unsaved(picture, label, LabelSource.TABLE)
             picture.split = split or picture.split
         stage.insert(new)
@@ -98,10 +100,10 @@ class ImageImport:
         change = {"label": label, "replaced": replaced, "source": source, "author": self.user}
         return [LabelChange(picture=picture, **change)] if label != replaced else []
 
-    def _stage_changes(self, stage: Stage, tabled: list[Tabled]) -> None:
+    def _stage_changes(self, stage: StagedWrite, table_labels: list[TableLabel]) -> None:
         """Apply a table's labels and splits to the pictures that the set already had."""
         changes, overruled = defaultdict(list), 0
-        for picture, label, split in tabled:
+        for picture, label, split in table_labels:
             new_label = label if label != picture.label else ""
             if picture.labelled_by_id and label != picture.label:
                 new_label = ""

@@ -23,7 +23,7 @@ from apps.datasets.models import (
     Recording,
     SpanLabel,
 )
-from apps.datasets.storage.staging import Stage, staged
+from apps.datasets.storage.staging import StagedWrite, staged
 from ml.errors import InputError
 
 CHUNK = 5000
@@ -73,7 +73,7 @@ def in_chunks(ids: Iterable[int]) -> Iterator[QuerySet[Picture]]:
 
 
 def _stage_history(
-    stage: Stage, ids: Sequence[int], label: str, *, author: User | None, source: LabelSource
+    stage: StagedWrite, ids: Sequence[int], label: str, *, author: User | None, source: LabelSource
 ) -> None:
     """Write a LabelChange for each picture with INSERT ... SELECT, which is far quicker."""
     columns: dict[str, Combinable] = {
@@ -95,7 +95,7 @@ def _stage_history(
 
 
 def stage_labels(
-    stage: Stage,
+    stage: StagedWrite,
     ids: Sequence[int],
     label: str,
     *,

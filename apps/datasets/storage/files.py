@@ -9,13 +9,14 @@ from typing import IO
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Exists, ManyToOneRel, Model, OuterRef, QuerySet
+from django.db.models import Exists, ManyToOneRel, Model, OuterRef, Q, QuerySet
 from PIL import Image
 
 from apps.core.batching import in_batches
 from apps.datasets.models import StoredFile
 from apps.jobs.heartbeat import running_services
 from apps.jobs.models import Job, Status
+from ml.hashing import sha256_of
 from ml.readers.images import as_stored_jpeg
 
 BACKUP = "backup"
@@ -51,17 +52,28 @@ def store_path(path: Path) -> StoredFile:
         return store(file)
 
 
+def store_or_repair(path: Path) -> StoredFile:
+    """Like `store_path`, but it also replaces a stored copy that has been damaged."""
+    stored = store_path(path)
+    if sha256_of(stored.path) == stored.pk:
+        return stored
+    default_storage.delete(str(stored.file))
+    stored.cached.unlink(missing_ok=True)
+    return store_path(path)
+
+
 def store_image(image: Image.Image) -> StoredFile:
     return store(io.BytesIO(as_stored_jpeg(image)))
 
 
 def delete_if_unused(keys: Iterable[str]) -> None:
-    """Delete any of these files that nothing uses, unless an import or a backup is running."""
+    """Delete any of these files that nothing uses, unless a job or a backup may need them."""
     for batch in in_batches(list(keys)):
         with transaction.atomic():
-            # A running import may hold a file that it has not yet written a row for.
-            importing = Job.objects.filter(status=Status.RUNNING, kind__endswith=".import")
-            if importing.exists() or running_services().filter(role=BACKUP).exists():
+            # An import or a training may hold a stored file that it has not yet written a row for.
+            storing = Q(kind__endswith=".import") | Q(kind__endswith=".train")
+            busy = Job.objects.filter(storing, status=Status.RUNNING)
+            if busy.exists() or running_services().filter(role=BACKUP).exists():
                 return
             rows = unused(StoredFile.objects.filter(pk__in=batch))
             names = list(rows.values_list("file", flat=True))

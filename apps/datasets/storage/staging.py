@@ -27,7 +27,7 @@ INLINE_PURGE_S = 1
 """A deletion spends this long on its rows, and leaves the rest to the scheduler."""
 
 
-class Stage:
+class StagedWrite:
     """One large write. Rows added with `insert` stay hidden until `reveal`."""
 
     def __init__(self, attempt: Attempt | None) -> None:
@@ -74,10 +74,10 @@ class Stage:
 
 
 @contextmanager
-def staged(attempt: Attempt | None = None) -> Iterator[Stage]:
+def staged(attempt: Attempt | None = None) -> Iterator[StagedWrite]:
     """Whatever has not been revealed by the end is deleted."""
     with attempt.writing() if attempt else nullcontext():
-        stage = Stage(attempt)
+        stage = StagedWrite(attempt)
     try:
         yield stage
     finally:

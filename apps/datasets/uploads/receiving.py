@@ -115,7 +115,7 @@ def append(upload: Upload, *, offset: int, piece: IO[bytes], length: int | None)
 
 
 def mark_if_complete(upload: Upload) -> None:
-    """Separate from `append`, because a server can die after the last piece and before this."""
+    """Mark an upload whose bytes have all arrived. A server can die before `append` does so."""
     if not upload.complete and upload.received == upload.size:
         upload.complete = True
         upload.save(update_fields=["complete"])

@@ -60,7 +60,7 @@ class GridFilter(forms.Form):
         choices=[ANY, *((d, d.title()) for d in Domain), ("person", "Needs a person")],
         help_text="Positive is surely fire, negative is surely not, and boundary is doubtful.",
     )
-    said = forms.ChoiceField(
+    predicted = forms.ChoiceField(
         label="The model said", required=False, choices=[ANY, *((c, c.label) for c in CLASSES)]
     )
     network = forms.ChoiceField(
@@ -104,14 +104,19 @@ class GridFilter(forms.Form):
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
         asks = (
-            given.get("domain") or given.get("said") or given.get("disagreement") in DISAGREEMENTS
+            given.get("domain")
+            or given.get("predicted")
+            or given.get("disagreement") in DISAGREEMENTS
         )
         if asks and not given.get("run"):
             raise forms.ValidationError("Choose a model, to filter by what it decided.")
         return given
 
     def pictures(self) -> QuerySet[Picture]:
-        """With a run, they are in review order, and have `said`, `p_fire` and `decision_pk`."""
+        """The pictures that match the filter.
+
+        With a run, they are in review order, and have `predicted`, `p_fire` and `decision_pk`.
+        """
         if not self.is_valid():
             return Picture.objects.none()
         given, conditions = self.cleaned_data, []
@@ -141,7 +146,7 @@ class GridFilter(forms.Form):
             .filter(*conditions, *self._decision_conditions(), decision__isnull=False)
             .annotate(
                 decision_pk=F("decision__pk"),
-                said=F("decision__label"),
+                predicted=F("decision__label"),
                 p_fire=F("decision__p_fire"),
             )
         )
@@ -160,8 +165,8 @@ class GridFilter(forms.Form):
         if other := given["unlike"]:
             same = other.decisions.filter(picture=OuterRef("pk"), label=OuterRef("decision__label"))
             conditions.append(~Q(Exists(same)))
-        if given["said"]:
-            conditions.append(_predicts(given["said"], given["network"] or "p_fire"))
+        if given["predicted"]:
+            conditions.append(_predicts(given["predicted"], given["network"] or "p_fire"))
         if given["disagreement"] in DISAGREEMENTS:
             conditions.append(DISAGREEMENTS[given["disagreement"]][1])
         return conditions

@@ -106,13 +106,13 @@ def claim(
     claims: list[tuple[Decision, list[int]]] = []
     for decision in candidates:
         if len(claims) < count and decision.picture_id not in taken:
-            along = [
+            duplicate_ids = [
                 pk
                 for pk in near_duplicates[decision.picture_id]
                 if pk in free_duplicates and pk not in taken
             ]
-            taken |= {decision.picture_id, *along}
-            claims.append((decision, along))
+            taken |= {decision.picture_id, *duplicate_ids}
+            claims.append((decision, duplicate_ids))
     ReviewLease.objects.bulk_create(
         (ReviewLease(picture_id=pk, reviewer=reviewer, until=now + LEASE_TIME) for pk in taken),
         ignore_conflicts=True,
@@ -120,7 +120,7 @@ def claim(
     return claims
 
 
-def lost(reviewer: User, claimed: Collection[int]) -> list[int]:
+def lost_claims(reviewer: User, claimed: Collection[int]) -> list[int]:
     """The claimed pictures that have gone to somebody else, or have been labelled meanwhile."""
     held = ReviewLease.objects.filter(OPEN, reviewer=reviewer).values_list("picture", flat=True)
     return sorted(set(claimed) - set(held))

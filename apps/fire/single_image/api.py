@@ -14,7 +14,7 @@ from apps.fire.single_image.client import LARGEST_IMAGE, decide_now
 from apps.registry.models import ModelKind
 from apps.registry.services import find_version
 from ml.errors import InputError
-from ml.fire.inference.decisions import Stage
+from ml.fire.inference.decisions import CascadeStage
 from ml.fire.inference.three_way import Domain
 from ml.labels import Label
 
@@ -31,7 +31,7 @@ class SingleDecisionSerializer(serializers.Serializer[Any]):
     label = serializers.ChoiceField(list(map(str, Label)))  # type: ignore[assignment]
     p_fire = serializers.FloatField()
     domain = serializers.ChoiceField(list(map(str, Domain)))
-    decided_by = serializers.ChoiceField(list(map(str, Stage)))
+    decided_by = serializers.ChoiceField(list(map(str, CascadeStage)))
     needs_review = serializers.BooleanField()
     reason = serializers.CharField(allow_blank=True)
     p_first = serializers.FloatField()

@@ -20,7 +20,7 @@ _waiting_requests = threading.BoundedSemaphore(settings.WEB_THREADS // 2)
 
 
 def decide_now(image: bytes, version: ModelVersion) -> dict[str, Any] | None:
-    """None if no result came by the deadline."""
+    """Classify one image on an `infer` worker. Return None if no result comes in time."""
     if not _waiting_requests.acquire(blocking=False):
         return None
     try:

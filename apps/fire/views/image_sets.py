@@ -21,9 +21,9 @@ SHOWN = 10
 
 
 def index(request: SignedInRequest) -> HttpResponse:
-    rows = IMAGE_SETS.annotate(size=selectors.total(Picture.objects.all(), Count("pk"))).order_by(
-        "-id"
-    )
+    rows = IMAGE_SETS.annotate(
+        size=selectors.per_dataset_subquery(Picture.objects.all(), Count("pk"))
+    ).order_by("-id")
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
     return render(request, "fire/index.html", {"page": page})
 

@@ -58,7 +58,7 @@ class ClaimView(APIView):
     def post(self, request: Request, pk: int) -> Response:
         run, given = get_object_or_404(Run, pk=pk), validated(ClaimSerializer, request)
         claims = queue.claim(run, caller(request), **given)
-        lost = queue.lost(caller(request), given["claimed"])
+        lost = queue.lost_claims(caller(request), given["claimed"])
         return Response({"cards": cards(run, claims), "lost": lost, "waiting": queue.waiting(run)})
 
 

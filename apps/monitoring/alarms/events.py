@@ -9,7 +9,7 @@ from apps.core import audit
 from apps.core.models import Topic
 from apps.monitoring.alarms.delays import kinds_of
 from apps.monitoring.history import flags
-from apps.monitoring.models import Alarm, Camera, Destination, Reading, Source, Step
+from apps.monitoring.models import Alarm, AlarmEventKind, Camera, Destination, Reading, Source
 from apps.monitoring.notifications import outbox
 
 
@@ -22,16 +22,18 @@ def lock(source: Source) -> None:
         Destination.objects.select_for_update(no_key=True).get(pk=source.pk)
 
 
-def record(alarm: Alarm, step: Step, detail: str = "", *, user: User | None = None) -> None:
+def record(
+    alarm: Alarm, step: AlarmEventKind, detail: str = "", *, user: User | None = None
+) -> None:
     alarm.save()
     event = alarm.events.create(step=step, detail=detail, by=user)
     if user:
         audit.record(user, Topic.ALARM, f"{event} (alarm {alarm.pk}). {detail}".strip())
-    if step == Step.JUDGED:
+    if step == AlarmEventKind.JUDGED:
         return
-    times = {Step.RAISED: alarm.raised_at, Step.CLEARED: alarm.cleared_at}
+    times = {AlarmEventKind.RAISED: alarm.raised_at, AlarmEventKind.CLEARED: alarm.cleared_at}
     write_tags(alarm.source, times.get(step))
-    if step == Step.SHELVED or not _is_shelved(alarm.source, alarm.kind):
+    if step == AlarmEventKind.SHELVED or not _is_shelved(alarm.source, alarm.kind):
         outbox.enqueue_event(event)
 
 

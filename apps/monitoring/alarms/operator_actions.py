@@ -13,11 +13,11 @@ from apps.monitoring.frames_and_clips import label_evidence
 from apps.monitoring.models import (
     Alarm,
     AlarmEvent,
+    AlarmEventKind,
     AlarmKind,
     Camera,
     Reading,
     Shelf,
-    Step,
     Verdict,
 )
 from ml.errors import InputError
@@ -33,7 +33,7 @@ def acknowledge(alarm: Alarm, *, user: User | None, repeats: bool = False) -> No
             alarm.acknowledged = True
             alarms = "alarm" if earlier == 1 else "alarms"
             detail = f"This includes {earlier:,} earlier {alarms} of this kind." if earlier else ""
-            events.record(alarm, Step.ACKNOWLEDGED, detail, user=user)
+            events.record(alarm, AlarmEventKind.ACKNOWLEDGED, detail, user=user)
 
 
 def _acknowledge_earlier(alarm: Alarm, user: User | None) -> int:
@@ -45,7 +45,7 @@ def _acknowledge_earlier(alarm: Alarm, user: User | None) -> int:
             events.lock(alarm.source)
             rows = Alarm.objects.filter(pk__in=batch, acknowledged=False)
             AlarmEvent.objects.bulk_create(
-                AlarmEvent(alarm_id=pk, step=Step.ACKNOWLEDGED, by=user)
+                AlarmEvent(alarm_id=pk, step=AlarmEventKind.ACKNOWLEDGED, by=user)
                 for pk in rows.values_list("pk", flat=True)
             )
             count += rows.update(acknowledged=True)
@@ -65,7 +65,7 @@ def clear(alarm: Alarm, *, user: User | None, detail: str = "") -> None:
         reading.timers.pop(alarm.kind, None)
         reading.save(update_fields=["timers"])
         alarm.cleared_at, alarm.acknowledged = timezone.now(), True
-        events.record(alarm, Step.CLEARED, detail, user=user)
+        events.record(alarm, AlarmEventKind.CLEARED, detail, user=user)
 
 
 @transaction.atomic
@@ -93,7 +93,7 @@ def shelve(alarm: Alarm, *, minutes: int, user: User) -> None:
         raise InputError(f"{alarm.camera} is retired, and raises no more alarms.")
     alarm, until = _locked(alarm), {"until": timezone.now() + length}
     alarm.source.shelves.update_or_create(kind=alarm.kind, defaults=until)
-    events.record(alarm, Step.SHELVED, f"For {minutes} min.", user=user)
+    events.record(alarm, AlarmEventKind.SHELVED, f"For {minutes} min.", user=user)
 
 
 @transaction.atomic
@@ -104,7 +104,7 @@ def unshelve(shelf: Shelf, *, user: User | None) -> None:
         return
     if alarm := shelf.source.alarms.filter(kind=shelf.kind).first():
         alarm.acknowledged = alarm.acknowledged and alarm.cleared_at is not None
-        events.record(alarm, Step.UNSHELVED, user=user)
+        events.record(alarm, AlarmEventKind.UNSHELVED, user=user)
 
 
 def end_expired_shelving() -> None:
@@ -120,7 +120,7 @@ def record_verdict(alarm: Alarm, verdict: str, *, user: User) -> None:
             "The alarm's page shows the verdicts that do."
         )
     alarm.verdict, alarm.judged_by = verdict, user
-    events.record(alarm, Step.JUDGED, f"{verdicts_for(alarm)[verdict]}.", user=user)
+    events.record(alarm, AlarmEventKind.JUDGED, f"{verdicts_for(alarm)[verdict]}.", user=user)
     label_evidence(alarm)
 
 

@@ -12,13 +12,13 @@ from apps.monitoring.history import coal_rates
 from apps.monitoring.history.values import Values
 from apps.monitoring.models import (
     Alarm,
+    AlarmEventKind,
     AlarmKind,
     Camera,
     Delay,
     Destination,
     Priority,
     Reading,
-    Step,
     utc_datetime,
 )
 
@@ -60,7 +60,7 @@ def update_alarms(
             due = rule.should_raise(timer, state)
             if alarm and rule.should_clear(timer):
                 alarm.cleared_at, timer = utc_datetime(second + 1), DelayTimer()
-                events.record(alarm, Step.CLEARED)
+                events.record(alarm, AlarmEventKind.CLEARED)
                 alarm = None
             elif due and not alarm and not _is_suppressed(camera, kind, second):
                 raised.append(alarm := _raise(camera, reading, kind, second))
@@ -83,7 +83,7 @@ def update_delivery_alarm(destination: Destination, *, why_cleared: str = "") ->
         _set_cause(alarm, destination.failure_text)
     elif alarm:
         alarm.cleared_at = timezone.now()
-        events.record(alarm, Step.CLEARED, why_cleared)
+        events.record(alarm, AlarmEventKind.CLEARED, why_cleared)
     elif destination.failures:
         alarm = Alarm(
             destination=destination,
@@ -93,7 +93,7 @@ def update_delivery_alarm(destination: Destination, *, why_cleared: str = "") ->
             replay=False,
             raised_at=timezone.now(),
         )
-        events.record(alarm, Step.RAISED, alarm.cause)
+        events.record(alarm, AlarmEventKind.RAISED, alarm.cause)
 
 
 def _set_cause(alarm: Alarm, cause: str) -> None:
@@ -115,10 +115,10 @@ def _is_suppressed(camera: Camera, kind: AlarmKind, second: int) -> bool:
 def _update_priority(alarm: Alarm, coal_flows: bool | None) -> None:
     if coal_flows and alarm.priority != Priority.CRITICAL:
         alarm.priority, alarm.acknowledged = Priority.CRITICAL, False
-        events.record(alarm, Step.ESCALATED, "Coal is flowing again.")
+        events.record(alarm, AlarmEventKind.ESCALATED, "Coal is flowing again.")
     elif coal_flows is False and alarm.priority == Priority.CRITICAL:
         alarm.priority = Priority.HIGH
-        events.record(alarm, Step.LOWERED, "The coal has stopped.")
+        events.record(alarm, AlarmEventKind.LOWERED, "The coal has stopped.")
 
 
 def _has_coal(camera: Camera, kind: AlarmKind, second: int) -> bool | None:
@@ -126,7 +126,7 @@ def _has_coal(camera: Camera, kind: AlarmKind, second: int) -> bool | None:
     return (
         kind == AlarmKind.UNSTABLE
         and camera.burner is not None
-        and coal_rates.flows(camera.burner, second)
+        and coal_rates.coal_is_flowing(camera.burner, second)
     )
 
 
@@ -145,5 +145,5 @@ def _raise(camera: Camera, reading: Reading, kind: AlarmKind, second: int) -> Al
         raised_at=utc_datetime(second + 1),
         still=reading.picture,
     )
-    events.record(alarm, Step.RAISED, alarm.cause)
+    events.record(alarm, AlarmEventKind.RAISED, alarm.cause)
     return alarm

@@ -87,7 +87,7 @@ def latest(burner: Burner, at_s: float) -> float | None:
     return _fresh(at_s).filter(burner=burner).first()
 
 
-def flows(burner: Burner, at_s: float) -> bool | None:
+def coal_is_flowing(burner: Burner, at_s: float) -> bool | None:
     return None if (rate := latest(burner, at_s)) is None else not counts_as_zero(rate, burner)
 
 

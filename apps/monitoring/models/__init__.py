@@ -2,11 +2,11 @@ from apps.monitoring.models.alarms import (
     STANDING,
     Alarm,
     AlarmEvent,
+    AlarmEventKind,
     AlarmKind,
     Delay,
     Shelf,
     Source,
-    Step,
     Verdict,
 )
 from apps.monitoring.models.cameras import (
@@ -28,6 +28,7 @@ __all__ = [
     "WAITING",
     "Alarm",
     "AlarmEvent",
+    "AlarmEventKind",
     "AlarmKind",
     "Block",
     "Camera",
@@ -41,7 +42,6 @@ __all__ = [
     "Reading",
     "Shelf",
     "Source",
-    "Step",
     "Verdict",
     "utc_datetime",
 ]

@@ -121,7 +121,7 @@ class Shelf(models.Model):
         return cast(Source, self.camera or self.destination)
 
 
-class Step(models.TextChoices):
+class AlarmEventKind(models.TextChoices):
     RAISED = "raised"
     ESCALATED = "escalated"
     LOWERED = "lowered"
@@ -135,7 +135,7 @@ class Step(models.TextChoices):
 class AlarmEvent(models.Model):
     uid = models.UUIDField(default=uuid.uuid4, unique=True)
     alarm = models.ForeignKey(Alarm, models.CASCADE, related_name="events")
-    step = models.CharField(max_length=12, choices=Step)
+    step = models.CharField(max_length=12, choices=AlarmEventKind)
     detail = models.TextField(blank=True)
     by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     at = models.DateTimeField(default=timezone.now)

@@ -40,7 +40,7 @@ def alarm(request: SignedInRequest, pk: int) -> HttpResponse:
     return render(request, "monitoring/alarm.html", context)
 
 
-def still(request: SignedInRequest, pk: int) -> HttpResponse:
+def alarm_image(request: SignedInRequest, pk: int) -> HttpResponse:
     return jpeg_response(get_object_or_404(Alarm, pk=pk).still)
 
 

@@ -15,7 +15,7 @@ from apps.plant.models import Burner
 
 @min_role_to_write(Role.REVIEWER)
 @require_POST
-def service(request: SignedInRequest, pk: int) -> HttpResponse:
+def set_service_status(request: SignedInRequest, pk: int) -> HttpResponse:
     burner = get_object_or_404(Burner, IN_USE, pk=pk)
     if "put_back" in request.POST:
         out_of_service.put_back(burner, user=request.user)

@@ -79,7 +79,7 @@ def retire(request: SignedInRequest, pk: int) -> HttpResponse:
 
 
 @require_POST
-def switch(request: SignedInRequest, pk: int) -> HttpResponse:
+def toggle_camera(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Camera, pk=pk)
     found.enabled = "on" in request.POST
     return redirect(services.save_camera(found, user=request.user))

@@ -56,11 +56,11 @@ def to_input(squares: Squares, preprocessing: Preprocessing) -> torch.Tensor:
 
 
 def to_augmented_input(
-    squares: Squares, preprocessing: Preprocessing, *, upside_down: bool
+    squares: Squares, preprocessing: Preprocessing, *, vertical_flip: bool
 ) -> torch.Tensor:
     """Like `to_input`, with random flips and colour jitter."""
     pixels = Compute.detect().pixels(squares).permute(0, 2, 3, 1)
-    for axis in (2, 1) if upside_down else (2,):
+    for axis in (2, 1) if vertical_flip else (2,):
         flipped = (torch.rand(len(pixels)) < 0.5).to(pixels.device)
         pixels[flipped] = pixels[flipped].flip(axis)
     with torch.autocast(pixels.device.type, enabled=False):

@@ -7,7 +7,7 @@ from ml.fire.inference.three_way import Domain
 from ml.labels import Label
 
 
-class Stage(StrEnum):
+class CascadeStage(StrEnum):
     FIRST = "first_stage"
     SECOND = "second_stage"
 
@@ -57,5 +57,5 @@ class Decision:
         return Label.of(self.p_fire > 0.5)
 
     @property
-    def decided_by(self) -> Stage:
-        return Stage.SECOND if self.domain is Domain.BOUNDARY else Stage.FIRST
+    def decided_by(self) -> CascadeStage:
+        return CascadeStage.SECOND if self.domain is Domain.BOUNDARY else CascadeStage.FIRST

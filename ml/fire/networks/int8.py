@@ -14,7 +14,10 @@ from ml.bundle import Arrays
 from ml.fire.networks.resnet import LAYERS, FirstStage
 
 LARGEST_WEIGHT = 63
-"""Seven bits. Without VNNI, a CPU adds pairs of products in 16 bits, and eight would overflow."""
+"""Seven bits. Without VNNI, a CPU adds pairs of products in 16 bits, and eight would overflow.
+
+It is part of the bundle format: stored models were calibrated with weights rounded in this way.
+"""
 
 
 class QuantParams(NamedTuple):

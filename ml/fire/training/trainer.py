@@ -119,7 +119,9 @@ class Trainer:
         def batch_loss(batch: NDArray[np.intp]) -> torch.Tensor:
             squares = self._squares([examples[n] for n in batch])
             scores = log_odds(
-                to_augmented_input(squares, self.preprocessing, upside_down=recipe.plan.upside_down)
+                to_augmented_input(
+                    squares, self.preprocessing, vertical_flip=recipe.plan.vertical_flip
+                )
             )
             return functional.binary_cross_entropy_with_logits(
                 scores, targets[batch].to(scores.device), weights[batch].to(scores.device)

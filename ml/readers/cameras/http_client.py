@@ -24,7 +24,7 @@ MAX_REQUESTS = 8
 
 
 class Client:
-    """It follows redirects, but never from https to http."""
+    """An HTTP client for cameras. It follows redirects, but never from https to http."""
 
     def __init__(self, address: str, login: Login, trust: Trust) -> None:
         self._url, self._login, self._trust = urlsplit(address), login, trust

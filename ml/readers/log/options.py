@@ -33,6 +33,13 @@ class LogOptions:
 
     def __post_init__(self) -> None:
         zone_named(self.time_zone)
+        for name, value, choices in (
+            ("date order", self.date_order, DateOrder),
+            ("decimal mark", self.decimal_mark, DecimalMark),
+        ):
+            if value and value not in list(choices):
+                allowed = " or ".join(f'"{choice}"' for choice in choices)
+                raise InputError(f'"{value}" is not a {name}. Use {allowed}.')
         if not -math.inf < self.valid_low < self.valid_high < math.inf:
             raise InputError("The valid range must run from a lower number to a higher one.")
         if self.hold_s is not None and not 0 < self.hold_s < math.inf:

@@ -207,7 +207,11 @@ def test_each_bad_coal_rate_is_named_with_its_cause_and_does_not_count_as_coal(a
         7: outside,
         8: outside,
     }
-    assert [coal_rates.flows(burner, ZERO + n - 1) for n in (3, 4, 8)] == [True, False, None]
+    assert [coal_rates.coal_is_flowing(burner, ZERO + n - 1) for n in (3, 4, 8)] == [
+        True,
+        False,
+        None,
+    ]
 
 
 def test_a_burners_own_plausible_range_counts(api, engineer):

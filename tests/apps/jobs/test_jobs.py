@@ -7,7 +7,7 @@ import pytest
 from django.conf import settings
 from django.utils import timezone
 
-from apps.jobs import heartbeat, services
+from apps.jobs import heartbeat, recovery, services
 from apps.jobs.attempt import Attempt
 from apps.jobs.kinds import KINDS, JobKind
 from apps.jobs.models import Job, Queue, Service, Status
@@ -60,10 +60,10 @@ def test_a_lost_message_is_sent_again(start):
     start()
     assert take_messages()
 
-    services.recover()
+    recovery.recover()
     assert not take_messages()
     expire_heartbeats()
-    services.recover()
+    recovery.recover()
 
     assert take_messages() == 1
 
@@ -71,7 +71,7 @@ def test_a_lost_message_is_sent_again(start):
 def test_a_job_with_no_heartbeat_is_queued_again_and_its_old_attempt_can_write_nothing(start, work):
     stale = services.claim(start().pk)
     expire_heartbeats()
-    services.recover()
+    recovery.recover()
 
     Attempt(stale).run()
     assert not Burner.objects.exists()
@@ -85,7 +85,7 @@ def test_a_job_that_keeps_killing_its_worker_fails_in_the_end(start):
 
     while services.claim(job.pk):
         expire_heartbeats()
-        services.recover()
+        recovery.recover()
 
     job.refresh_from_db()
     assert (job.status, job.attempt) == (Status.FAILED, 4)
@@ -97,7 +97,7 @@ def test_a_job_sends_heartbeats_even_while_its_work_reports_nothing(start, work,
 
     def quiet(attempt):
         time.sleep(1.5)
-        services.recover()
+        recovery.recover()
         make_a_burner(attempt)
 
     start(quiet)

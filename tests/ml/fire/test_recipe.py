@@ -11,4 +11,4 @@ def test_the_paper_preset_has_the_papers_optimisers():
         1e-5,
         50,
     )
-    assert (plan.frozen_layers, plan.upside_down) == (0, True)
+    assert (plan.frozen_layers, plan.vertical_flip) == (0, True)

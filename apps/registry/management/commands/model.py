@@ -48,7 +48,7 @@ class Command(command.Command):
         if action == "promote":
             return _promote(version, options["burner"], options["alias"])
         with options["file"].open("xb") as output:
-            output.writelines(zipped(export_import.members(version)))
+            output.writelines(zipped(export_import.export_members(version)))
         return f"Wrote {version} to {options['file']}."
 
 

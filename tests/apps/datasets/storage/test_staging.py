@@ -13,6 +13,7 @@ from apps.datasets.models import Dataset, LabelChange, Picture, Staging, StoredF
 from apps.datasets.services import start_import
 from apps.datasets.storage import staging
 from apps.fire.models import Decision, Run
+from apps.jobs import recovery
 from apps.jobs import services as jobs
 from apps.jobs.attempt import Attempt, SupersededError
 from apps.jobs.models import Job, Status
@@ -29,8 +30,8 @@ class Killed(BaseException):
 @pytest.fixture
 def before_revealing(monkeypatch):
     def arrange(step):
-        reveal = staging.Stage.reveal
-        monkeypatch.setattr(staging.Stage, "reveal", lambda stage: (step(), reveal(stage))[1])
+        reveal = staging.StagedWrite.reveal
+        monkeypatch.setattr(staging.StagedWrite, "reveal", lambda stage: (step(), reveal(stage))[1])
 
     return arrange
 
@@ -58,14 +59,14 @@ def test_an_import_shows_nothing_until_it_is_whole_and_a_killed_one_leaves_nothi
     more = scenes("more.zip", range(2, 50), **{"labels.csv": table, "empty.jpg": b""})
     job = start_import(dataset, user=None, paths=[str(more)])
     before_revealing(die)
-    monkeypatch.setattr(staging.Stage, "give_up", lambda _: None)
+    monkeypatch.setattr(staging.StagedWrite, "give_up", lambda _: None)
     with pytest.raises(Killed):
         Attempt(jobs.claim(job.pk)).run()
     monkeypatch.undo()
     staging.purge()
     assert Picture._base_manager.count() == 50  # for all that is known, it is still running
 
-    jobs.requeue_interrupted(Job.objects.filter(pk=job.pk))
+    recovery.requeue_interrupted(Job.objects.filter(pk=job.pk))
     work()
     staging.purge()
 

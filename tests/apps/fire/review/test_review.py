@@ -56,7 +56,7 @@ def test_an_image_goes_to_another_reviewer_only_when_released_or_its_lease_ends(
     ReviewLease.objects.filter(reviewer=ada).update(until=timezone.now() - timedelta(seconds=1))
     assert claims(run, cy, 1) == [second]
     assert claims(run, ada, 0, claimed=[second, third]) == []
-    assert queue.lost(ada, [second, third]) == [second]
+    assert queue.lost_claims(ada, [second, third]) == [second]
     assert claims(run, cy, 3, claimed=[second]) == []
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 from apps.accounts.models import Role
 from apps.monitoring.alarms import operator_actions
 from apps.monitoring.models import Alarm, Delivery, Destination
-from apps.monitoring.notifications import dispatching
+from apps.monitoring.notifications import dispatch_and_retry
 from tests.apps.monitoring.sending import deliver_now
 from tests.apps.scripted_cameras import ScriptedCamera
 from tests.installation import eventually
@@ -26,7 +26,7 @@ def test_a_critical_alarm_overtakes_the_queue_but_not_its_own_earlier_messages(a
         add(address)
         for camera in cameras:
             camera.shows("s" * 60)
-        dispatching.dispatch()
+        dispatch_and_retry.dispatch()
         eventually(calls.qsize)
         cameras[-1].shows("uu" + "s" * 10 + "uu")
         eventually(lambda: not Delivery.objects.filter(sent_at=None).exists())

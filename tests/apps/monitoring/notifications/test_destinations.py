@@ -11,7 +11,7 @@ from cryptography.fernet import Fernet
 from apps.accounts.models import Role
 from apps.core.models import AuditEntry
 from apps.monitoring.models import Camera, Delivery, Destination
-from apps.monitoring.notifications import dispatching
+from apps.monitoring.notifications import dispatch_and_retry
 from ml.errors import InputError
 from tests.apps.monitoring.sending import deliver_now
 from tests.apps.scripted_cameras import ScriptedCamera
@@ -47,7 +47,7 @@ def test_a_message_that_failed_is_not_overtaken_by_the_next_on_its_subject(add):
         camera = ScriptedCamera()
         for seconds in ("uu", "." * 10, "uu"):
             camera.shows(seconds)
-            dispatching.deliver_due(Destination.objects.get().pk)
+            dispatch_and_retry.deliver_due(Destination.objects.get().pk)
 
     assert [call.json["event"] for call in calls.queue] == [
         "raised",

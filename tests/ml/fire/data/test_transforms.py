@@ -8,14 +8,14 @@ from ml.fire.data.preprocessing import Preprocessing
 from ml.fire.data.transforms import to_augmented_input
 
 
-@pytest.mark.parametrize("upside_down", [False, True])
-def test_augmentation_flips_each_picture_apart_and_barely_moves_a_flames_hue(upside_down):
+@pytest.mark.parametrize("vertical_flip", [False, True])
+def test_augmentation_flips_each_picture_apart_and_barely_moves_a_flames_hue(vertical_flip):
     torch.manual_seed(0)
     squares = np.full((64, 224, 224, 3), 60, np.uint8)
     squares[:, :8, :8] = (150, 90, 30)  # a hue of 30 degrees
 
     inputs = (
-        to_augmented_input(squares, Preprocessing(), upside_down=upside_down)
+        to_augmented_input(squares, Preprocessing(), vertical_flip=vertical_flip)
         .permute(0, 2, 3, 1)
         .cpu()
         .numpy()
@@ -28,6 +28,6 @@ def test_augmentation_flips_each_picture_apart_and_barely_moves_a_flames_hue(ups
     hues, _, values = np.transpose(
         [colorsys.rgb_to_hsv(*rgb) for rgb in corners[range(64), places]]
     )
-    assert set(places) == ({0, 1, 2, 3} if upside_down else {0, 1})
+    assert set(places) == ({0, 1, 2, 3} if vertical_flip else {0, 1})
     assert 4 < abs(360 * hues - 30).max() < 9
     assert 1.4 < values.max() / values.min() < 3
