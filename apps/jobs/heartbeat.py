@@ -51,7 +51,4 @@ def why_waiting(job: Job) -> str:
     if running := others.filter(status=Status.RUNNING).defer("losses").last():
         ahead = others.filter(status=Status.QUEUED, pk__lt=job.pk).count()
         return f'Waiting for "{running}"' + (f" and {ahead:,} more." if ahead else ".")
-    return (
-        "A worker is free, so this job should start soon. If it does not, the worker cannot reach "
-        "the broker. Open System to check."
-    )
+    return "A worker is free. If the job waits for over a minute, check System for faults."

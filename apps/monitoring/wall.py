@@ -48,7 +48,11 @@ def _tile(camera: Camera, trend: Values, now_s: int, burner_notes: Iterator[str]
     value = reading.current[0]
     state, notes = camera.states(value["state"]), []
     if not camera.enabled:
-        notes.append("Switched off in FlameWeb.")
+        notes.append(
+            "The replay has ended, or was switched off."
+            if camera.replay_id
+            else "Switched off in FlameWeb."
+        )
     elif state == NO_SIGNAL:
         starting = camera.owned_until.timestamp() > now_s
         notes.append(

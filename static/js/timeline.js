@@ -69,7 +69,7 @@ function render() {
     xaxis: { ...time.layout(range), anchor: "y4" },
     yaxis: laneAxis(shown.map((name) => LANES[name]), { domain: [0.76, 1] }),
     yaxis2: axis(`Coal rate (${asText(data.bands.unit)})`, fixed([0.34, 0.73], { range: [-0.03 * top, top], showgrid: false })),
-    yaxis3: axis("Flicker<br>(grey levels)", fixed([frequencyTop + 0.035, flickerTop])),
+    yaxis3: axis("Flicker<br>(levels)", fixed([frequencyTop + 0.035, flickerTop])),
     yaxis4: axis("Peak<br>(Hz)", fixed([0, frequencyTop])),
   });
 }
