@@ -31,7 +31,7 @@ def test_an_upload_resumes_after_a_reload_and_a_server_restart(
 
     def choose_and_send():
         page.locator("input[name=files]").set_input_files(path)
-        page.get_by_role("button", name="Upload").click()
+        page.get_by_role("button", name="Upload", exact=True).click()
 
     page.route("**/api/v1/uploads/**", connection)
     with installation.serving() as server:

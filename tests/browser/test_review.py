@@ -139,7 +139,7 @@ def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
         expect(page.locator("#last")).to_contain_text(told)
     assert labels(trained_installation) == {}
     page.keyboard.press("f")
-    expect(page.locator(".given")).to_have_text(["Fire pat"] * 6)
+    expect(page.locator(".given")).to_have_text(["Fire by pat"] * 6)
 
     page.goto(f"{trained_installation.address}/fire/models/2/")
     expect(page.locator("#new-labels")).to_contain_text("6 in yard")
