@@ -67,5 +67,5 @@ def _why_not_this_burner(campaign: Dataset) -> str:
     if campaign.kept_live:
         return "these are clips that a camera kept"
     if not campaign.burner_confirmed:
-        return f"nobody had predicted that the video shows {campaign.burner}"
+        return f"nobody had said that the video shows {campaign.burner}"
     return ""

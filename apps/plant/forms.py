@@ -43,7 +43,7 @@ class BurnerForm(forms.ModelForm):  # type: ignore[type-arg]
             "semi_stable_from": "Below this coal rate the flame counts as unstable.",
             "stable_from": "At this coal rate and above, the flame counts as stable.",
             "plausible_from": "A coal rate below this, sent through the API, is marked as bad. If "
-            "you leave this empty, the limit is 5% of the lowest stable rate, below zero.",
+            "you leave this empty, the limit is minus 5% of the lowest stable rate.",
             "plausible_to": "A coal rate above this, sent through the API, is marked as bad. If "
             "you leave this empty, the limit is five times the lowest stable rate.",
         }
