@@ -94,6 +94,7 @@ def in_the_database(installation, statement, *parameters):
         return database.execute(statement, parameters).fetchall()
 
 
+@pytest.mark.slow
 def test_its_cameras_destinations_tokens_and_queued_job_work_with_no_password_left_in_clear(
     old, tmp_path
 ):

@@ -132,6 +132,7 @@ def test_overlap_with_the_training_images_is_marked(train, classify, image_zip, 
 
 
 @pytest.mark.networks
+@pytest.mark.slow
 def test_the_ablation_trains_three_smaller_networks_on_the_same_resnet(train, engineer, work):
     engineer.post(f"/fire/models/{train().version_id}/ablate/")
 
@@ -210,6 +211,7 @@ def test_another_alpha_decodes_no_image_and_runs_no_network_again(train, calls):
 
 @pytest.mark.networks
 @pytest.mark.skipif(not Compute.detect().prefers_int8, reason="this machine has no use for int8")
+@pytest.mark.slow
 def test_a_model_that_agrees_in_int8_runs_in_int8_and_its_page_says_so(
     train, engineer, monkeypatch
 ):
