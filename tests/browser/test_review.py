@@ -14,7 +14,9 @@ QUEUE = "/fire/runs/2/review/"
 
 
 def shown(page):
-    return int(re.search(r"\d+", page.locator("#zoomed img[src]").get_attribute("src"))[0])
+    """While the next image loads, the stage is hidden, and still holds the last one."""
+    image = page.locator("#stage:visible img[src]")
+    return int(re.search(r"\d+", image.get_attribute("src"))[0])
 
 
 def labels(server):
