@@ -109,7 +109,7 @@ def test_two_reviewers_share_the_queue_and_an_engineer_settles_their_conflict(
     )
     page.keyboard.press("a")
     page.keyboard.press("n")
-    expect(page.locator(".given")).to_have_text("Not fire pat")
+    expect(page.locator(".given")).to_have_text("Not fire by pat")
     assert [labels(trained_installation)[picture] for picture in both] == [
         "fire",
         "fire",
