@@ -8,10 +8,12 @@ from rest_framework.response import Response
 from apps.accounts.api import caller
 from apps.burner import second_rows, serializers, services
 from apps.burner.models import Run
+from apps.burner.views.versions import PAGES
 from apps.core.api import paged, validated
 from apps.core.csv_export import csv_download
 from apps.core.downloads import downloadable
 from apps.jobs.api import ACCEPTED, accepted
+from apps.registry.retraining_api import BaseRetrainingViewSet
 from ml.burner.recipe import BurnerRecipe
 
 
@@ -25,6 +27,10 @@ class TrainingViewSet(viewsets.ViewSet):
         return accepted(
             services.start_training(dataset=dataset, name=name, recipe=recipe, user=caller(request))
         )
+
+
+class RetrainingViewSet(BaseRetrainingViewSet):
+    pipeline = PAGES
 
 
 class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):

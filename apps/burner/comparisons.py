@@ -96,3 +96,7 @@ def _scores(compared: ComparedSeconds, states: NDArray[np.int8]) -> dict[str, An
         "accuracy": blocked_proportion(right.sum(axis=1), labelled.sum(axis=1)),
         "recall": list(map(blocked_proportion, right.T, labelled.T)),
     }
+
+
+def as_csv(comparison: Comparison) -> list[str]:
+    raise NotImplementedError

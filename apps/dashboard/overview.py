@@ -5,6 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from apps.accounts.models import User
 from apps.burner.models import Run as BurnerRun
 from apps.datasets.models import CoalLog
 from apps.datasets.selectors import disputes
@@ -19,7 +20,11 @@ RECENT = 5
 FAILURES_SHOWN_FOR = timedelta(days=1)
 
 
-def items_needing_attention() -> dict[str, Any]:
+def waiting_for_review(user: User) -> dict[str, Any]:
+    return {"disputes": disputes(), "queues": queue.queues()}
+
+
+def items_needing_attention(user: User) -> dict[str, Any]:
     failed = Job.objects.filter(
         status=Status.FAILED, finished_at__gt=timezone.now() - FAILURES_SHOWN_FOR
     )
@@ -28,8 +33,7 @@ def items_needing_attention() -> dict[str, Any]:
     return {
         "with_unreadable_address": with_unreadable_address(),
         "missing": missing_roles(),
-        "disputes": disputes(),
-        "queues": queue.queues(),
+        **waiting_for_review(user),
         "failed": list(failed.defer("losses")[:RECENT]),
         "unnamed": list(unnamed[:RECENT]),
         "logs": list(logs[:RECENT]),

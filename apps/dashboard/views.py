@@ -17,7 +17,10 @@ from apps.plant.services import set_time_zone
 
 
 def home(request: SignedInRequest) -> HttpResponse:
-    attention, refreshing = overview.items_needing_attention(), "HX-Request" in request.headers
+    attention, refreshing = (
+        overview.items_needing_attention(request.user),
+        "HX-Request" in request.headers,
+    )
     context = {
         "needs_attention": any(attention.values()),
         "jobs": Job.objects.filter(status__in=ACTIVE).select_related("created_by"),
@@ -26,6 +29,10 @@ def home(request: SignedInRequest) -> HttpResponse:
         "fire_runs": FireRun.objects.listed()[: overview.RECENT],
     }
     return render(request, "dashboard/home.html", attention | context)
+
+
+def review(request: SignedInRequest) -> HttpResponse:
+    return render(request, "dashboard/review.html", overview.waiting_for_review(request.user))
 
 
 @require_POST

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -165,6 +165,10 @@ def remove_from_dataset(row: CoalLog | Recording, *, user: User) -> None:
     deletion.delete(row, user=user, also_used_by=_jobs_on(row.dataset))
 
 
-def _jobs_on(dataset: Dataset) -> QuerySet[Job]:
-    in_use = Q(arguments__dataset=dataset.pk) | Q(arguments__test_dataset=dataset.pk)
-    return Job.objects.filter(in_use, status__in=ACTIVE)
+def _jobs_on(dataset: Dataset) -> list[Job]:
+    def datasets_of(job: Job) -> list[int | None]:
+        given = job.arguments
+        return [given.get("dataset"), given.get("test_dataset"), *given.get("datasets", ())]
+
+    active = Job.objects.filter(status__in=ACTIVE).defer("losses")
+    return [job for job in active if dataset.pk in datasets_of(job)]

@@ -11,7 +11,9 @@ from apps.core.csv_export import csv_download
 from apps.core.downloads import downloadable
 from apps.fire import selectors, serializers, services
 from apps.fire.models import Run
+from apps.fire.views.versions import PAGES
 from apps.jobs.api import ACCEPTED, accepted
+from apps.registry.retraining_api import BaseRetrainingViewSet
 from apps.registry.serializers import ClassificationSerializer
 from ml.fire.recipe import FireRecipe
 
@@ -26,6 +28,10 @@ class TrainingViewSet(viewsets.ViewSet):
         return accepted(
             services.start_training(dataset=dataset, name=name, recipe=recipe, user=caller(request))
         )
+
+
+class RetrainingViewSet(BaseRetrainingViewSet):
+    pipeline = PAGES
 
 
 class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):

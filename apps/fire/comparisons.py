@@ -75,3 +75,7 @@ def _decision_columns(
     rows = run.decisions.filter(picture__in=images).order_by("picture_id")
     table = np.array(rows.values_list("p_fire", "trained_on"), float).reshape(-1, 2)
     return table[:, 0], table[:, 1].astype(bool)
+
+
+def as_csv(comparison: Comparison) -> list[str]:
+    raise NotImplementedError

@@ -11,7 +11,6 @@ urlpatterns = [
     path("sets/<int:pk>/classify/", image_sets.classify, name="classify"),
     path("sets/<int:pk>/images/", review.grid, name="grid"),
     path("sets/<int:pk>/images/labels/", review.labels, name="grid-labels"),
-    path("review/", review.queues, name="queues"),
     path("runs/<int:pk>/review/", review.review, name="review"),
     path("runs/<int:pk>/report/", runs.report, name="report"),
     path("runs/<int:pk>/", runs.run, name="run"),

@@ -1,16 +1,22 @@
 """Arguments shared by the `burner` and `fire` commands."""
 
 from argparse import ArgumentParser
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
+from apps.core.command import table
+from apps.jobs.foreground import run_in_foreground
+from apps.registry.models import ModelKind, ModelVersion
+from apps.registry.retraining import Planner, RetrainingPlan
+from apps.registry.services import find_version
 from ml.schedule import Preset
 
 
 def add_actions(
     parser: ArgumentParser, methods: Iterable[str]
 ) -> tuple[ArgumentParser, ArgumentParser]:
-    """Add `train` and `classify`, and return their parsers."""
+    """Add `train`, `classify` and `retrain`, and return the parsers of the first two."""
     actions = parser.add_subparsers(required=True, dest="action")
     train = actions.add_parser("train", help="train a new version of a model")
     classify = actions.add_parser("classify", help="apply a saved model, and write a CSV file")
@@ -37,7 +43,40 @@ def add_actions(
     classify.add_argument(
         "--output", required=True, type=Path, metavar="FILE.csv", help="the file to write"
     )
+    retrain = actions.add_parser("retrain", help="train the next version, with today's labels")
+    retrain.add_argument("model", help="NAME for its latest version, NAME:3, or NAME@production")
+    retrain.add_argument(
+        "--dataset",
+        dest="datasets",
+        type=int,
+        action="append",
+        metavar="ID",
+        help="a dataset to learn from; may be repeated (default: those that --list marks)",
+    )
+    retrain.add_argument("--list", action="store_true", help="only list what it would learn")
     return train, classify
+
+
+def retrain(
+    kind: ModelKind, planner: Planner, options: dict[str, Any], note: Callable[[str], None]
+) -> str:
+    plan = planner(find_version(kind, options["model"]), options["datasets"])
+    if options["list"]:
+        return _describe(plan)
+    note(_describe(plan))
+    job = run_in_foreground(lambda: plan.start(user=None))
+    version = ModelVersion.objects.get(pk=job.result["version"])
+    return f"Saved {version.name}:{version.number}."
+
+
+def _describe(plan: RetrainingPlan) -> str:
+    rows = [["id", "learnt", "dataset", *plan.sources[0].labels, "new", "notes"]]
+    for source in plan.sources:
+        start = [source.dataset.pk, "yes" if source.chosen else "no", source.dataset]
+        rows.append(
+            [*map(str, [*start, *source.labels.values(), source.new]), " ".join(source.notes)]
+        )
+    return "\n".join(filter(None, [table(rows), *plan.notes, plan.problem]))
 
 
 def format_proportion(share: dict[str, float]) -> str:

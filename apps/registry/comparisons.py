@@ -69,13 +69,17 @@ class Comparison:
         chosen = {"old": self.old, "dataset": self.dataset}
         return {"alias": self.alias} | {name: row.pk for name, row in chosen.items() if row}
 
+    @property
+    def query_string(self) -> str:
+        return urlencode(self.query)
+
     def runs(self, latest_run: LatestRun[RunT]) -> list[RunT]:
         """A run for each version, the old one first. It is empty until every version has one."""
         runs = [run for version in self.versions if (run := latest_run(self, version))]
         return runs if len(runs) == len(self.versions) else []
 
     def get_absolute_url(self) -> str:
-        return f"{reverse(f'{self.new.kind}:compare', args=[self.new.pk])}?{urlencode(self.query)}"
+        return f"{reverse(f'{self.new.kind}:compare', args=[self.new.pk])}?{self.query_string}"
 
     def start(self, kind: JobKind, *, user: User) -> Job:
         """Run each version that has no results on the test set yet."""

@@ -1,6 +1,5 @@
 """Recording a training or a classification as a job, once its pipeline has checked it."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -10,7 +9,7 @@ from apps.jobs.kinds import JobKind
 from apps.jobs.models import Job
 from apps.jobs.services import enqueue
 from apps.registry.models import ModelVersion
-from apps.registry.services import checked_name, training_set_of
+from apps.registry.services import checked_name
 from ml.burner.recipe import BurnerRecipe
 from ml.fire.recipe import FireRecipe
 
@@ -25,7 +24,9 @@ def enqueue_training(
     recipe: Recipe,
     parent: ModelVersion | None,
     user: User | None,
+    **more: Any,
 ) -> Job:
+    """`more` goes to the job. Its `datasets` are the ids of any others that it learns from."""
     name = checked_name(name)
     return enqueue(
         kind,
@@ -35,20 +36,7 @@ def enqueue_training(
         name=name,
         recipe=asdict(recipe),
         parent=parent and parent.pk,
-    )
-
-
-def start_retraining(
-    version: ModelVersion,
-    recipe_class: type[Recipe],
-    start_training: Callable[..., Job],
-    *,
-    user: User | None,
-) -> Job:
-    """Train the next version with the same recipe and dataset, on the labels as they are now."""
-    recipe, dataset = recipe_class.from_json(version.settings), training_set_of(version)
-    return start_training(
-        dataset=dataset, name=version.name, recipe=recipe, parent=version, user=user
+        **more,
     )
 
 

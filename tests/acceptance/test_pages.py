@@ -50,7 +50,7 @@ def pages_of(images, seconds):
     burner = f"/burner/runs/{new.pk}"
     return {
         "home": "/",
-        "queues": "/fire/review/",
+        "queues": "/review/",
         "image sets": "/fire/",
         "image set": dataset.get_absolute_url(),
         "fire run": fire.get_absolute_url(),

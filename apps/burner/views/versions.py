@@ -10,6 +10,7 @@ from apps.accounts.access import SignedInRequest
 from apps.burner import comparisons, services
 from apps.burner.forms import NamesForm
 from apps.burner.models import Run
+from apps.burner.retraining import plan_retraining
 from apps.core.errors import cleaned
 from apps.datasets.models import SpanLabel
 from apps.registry.models import ModelKind, ModelVersion
@@ -68,6 +69,7 @@ PAGES = PipelinePages(
     runs=Run.objects.listed(),
     version_context=version_context,
     comparison_outcome=comparisons.outcome,
-    start_training=services.start_training,
+    comparison_csv=comparisons.as_csv,
+    plan_retraining=plan_retraining,
     start_comparison=services.start_comparison,
 )

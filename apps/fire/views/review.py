@@ -27,11 +27,6 @@ from apps.fire.views.image_sets import IMAGE_SETS
 PER_PAGE = 60
 
 
-def queues(request: SignedInRequest) -> HttpResponse:
-    context = {"queues": queue.queues(), "disputes": selectors.disputes()}
-    return render(request, "fire/queues.html", context)
-
-
 def review(request: SignedInRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.listed(), pk=pk)
     if not request.user.has_role(Role.REVIEWER):

@@ -10,6 +10,7 @@ from apps.datasets.models import CLASS_NAMES
 from apps.fire import comparisons, services, training_samples
 from apps.fire.models import Run
 from apps.fire.notices import error_bounds, leakage_warnings, precision_checks
+from apps.fire.retraining import plan_retraining
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.pipeline_pages import PipelinePages
 from ml.fire.recipe import FireRecipe
@@ -44,6 +45,7 @@ PAGES = PipelinePages(
     runs=Run.objects.listed(),
     version_context=version_context,
     comparison_outcome=comparisons.outcome,
-    start_training=services.start_training,
+    comparison_csv=comparisons.as_csv,
+    plan_retraining=plan_retraining,
     start_comparison=services.start_comparison,
 )

@@ -29,16 +29,18 @@ TABLE = {
         "modelversion-export modelversion-lessons modelversion-list "
         "modelversion-start-import schema tag-changes tag-current "
         "tag-interpolated tag-list tag-recorded tag-summary upload uploads "
+        "burner-retraining-detail burner-retraining-list "
+        "fire-retraining-detail fire-retraining-list "
         "alias-roll-back dataset-confirm-burner modelversion-promote tag-reprocess",
         "burner": "campaign cell classify compare delete-run delete-study index "
         "keep-method names report retrain run save-view sheet start-study step "
-        "study study-cell timeline train version",
-        "dashboard": "demo home",
+        "study study-cell timeline train version compare-csv",
+        "dashboard": "demo home review",
         "operations": "metrics status",
         "datasets": "abandon-unimported abandon-upload clip correct-recording delete frame "
         "confirm-burner import log-aside picture read-log recording-aside rules thumbnail",
         "fire": "ablate alpha classify compare decision delete-run grid grid-labels "
-        "image-set index queues report retrain review run heat-map train version",
+        "image-set index compare-csv report retrain review run heat-map train version",
         "historian": "historians reprocess",
         "jobs": "cancel job jobs retry",
         "monitoring": "alarm alarms camera delay delete-camera delete-destination "

@@ -5,11 +5,12 @@ from typing import Any
 
 from apps.burner import second_rows, services
 from apps.burner.models import Run
+from apps.burner.retraining import plan_retraining
 from apps.core import command
 from apps.datasets import command_line as files
 from apps.datasets.models import Dataset, DatasetKind
 from apps.jobs.foreground import run_in_foreground
-from apps.registry.command_line import add_actions, format_proportion
+from apps.registry.command_line import add_actions, format_proportion, retrain
 from apps.registry.models import ModelKind
 from apps.registry.services import checked_name, find_version
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
@@ -74,6 +75,8 @@ class Command(command.Command):
         )
 
     def handle(self, *, action: str, **options: Any) -> str:
+        if action == "retrain":
+            return retrain(ModelKind.BURNER, plan_retraining, options, self.note)
         return self._train(options) if action == "train" else self._classify(options)
 
     def _train(self, options: dict[str, Any]) -> str:

@@ -7,8 +7,9 @@ from apps.datasets import command_line as files
 from apps.datasets.models import DatasetKind
 from apps.fire import notices, selectors, services
 from apps.fire.models import Run
+from apps.fire.retraining import plan_retraining
 from apps.jobs.foreground import run_in_foreground
-from apps.registry.command_line import add_actions, format_proportion
+from apps.registry.command_line import add_actions, format_proportion, retrain
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.services import checked_name, find_version
 from ml.fire.recipe import FireMethod, FireRecipe
@@ -59,6 +60,8 @@ class Command(command.Command):
         )
 
     def handle(self, *, action: str, **options: Any) -> str:
+        if action == "retrain":
+            return retrain(ModelKind.FIRE, plan_retraining, options, self.note)
         return self._train(options) if action == "train" else self._classify(options)
 
     def _train(self, options: dict[str, Any]) -> str:
