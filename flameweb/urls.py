@@ -3,6 +3,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from rest_framework.routers import DefaultRouter
 
 from apps.burner import api as burner
+from apps.burner.review.api import ReviewSpanViewSet
 from apps.datasets import api as datasets
 from apps.datasets.uploads import tus
 from apps.fire import api as fire
@@ -28,6 +29,7 @@ router.register("aliases", registry.AliasViewSet)
 router.register("burner/trainings", burner.TrainingViewSet, basename="burner-training")
 router.register("burner/retrainings", burner.RetrainingViewSet, basename="burner-retraining")
 router.register("burner/runs", burner.RunViewSet, basename="burner-run")
+router.register("burner/review-spans", ReviewSpanViewSet)
 router.register("fire/trainings", fire.TrainingViewSet, basename="fire-training")
 router.register("fire/retrainings", fire.RetrainingViewSet, basename="fire-retraining")
 router.register("fire/runs", fire.RunViewSet, basename="fire-run")

@@ -71,9 +71,9 @@ class ExportedModel:
             )
             columns: Sequence[str]
             if isinstance(self.model, BurnerModel):
-                bands, columns = self.record["data"]["bands"], burner_table.COLUMNS
+                columns = burner_table.COLUMNS
                 rows = burner_prediction.predict_files(
-                    self.model, sources, scan, scratch, bands, **options
+                    self.model, sources, scan, scratch, self.record["data"], **options
                 )
             else:
                 columns = fire_table.COLUMNS

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import viewsets
@@ -7,6 +9,7 @@ from rest_framework.response import Response
 
 from apps.accounts.api import caller
 from apps.burner import second_rows, serializers, services
+from apps.burner.current_scores import update_scores
 from apps.burner.models import Run
 from apps.burner.views.versions import PAGES
 from apps.core.api import paged, validated
@@ -22,11 +25,11 @@ class TrainingViewSet(viewsets.ViewSet):
     def create(self, request: Request) -> Response:
         """Train a burner model. The job saves a version, and its timeline of the campaign."""
         given = validated(serializers.BurnerTrainingSerializer, request)
-        dataset, name = given.pop("dataset"), given.pop("name")
+        chosen = {
+            key: given.pop(key) for key in ("dataset", "other_datasets", "name") if key in given
+        }
         recipe = BurnerRecipe.from_json(given)
-        return accepted(
-            services.start_training(dataset=dataset, name=name, recipe=recipe, user=caller(request))
-        )
+        return accepted(services.start_training(**chosen, recipe=recipe, user=caller(request)))
 
 
 class RetrainingViewSet(BaseRetrainingViewSet):
@@ -39,6 +42,20 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
     queryset = Run.objects.all()
     serializer_class = serializers.BurnerRunSerializer
     filterset_fields = ["dataset", "version", "dataset__burner"]
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        return update_scores(super().paginate_queryset(queryset) or ())
+
+    def retrieve(self, request: Request, pk: str) -> Response:
+        return Response(self.get_serializer(*update_scores([self.get_object()])).data)
+
+    @extend_schema(request=serializers.LagSerializer)
+    @action(detail=True, methods=["post"])
+    def lag(self, request: Request, pk: str) -> Response:
+        """Set the lag of this timeline's campaign, for all its timelines and for training."""
+        lag_s = validated(serializers.LagSerializer, request)["lag_s"]
+        services.set_lag(self.get_object().dataset, lag_s, user=caller(request))
+        return self.retrieve(request, pk)
 
     @extend_schema(request=serializers.BurnerClassificationSerializer, responses=ACCEPTED)
     def create(self, request: Request) -> Response:

@@ -2,76 +2,82 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from apps.datasets.importing.coal_logs import coal_rates
-from apps.datasets.labels.spans import spans_by_recording
+from apps.datasets.footage import all_recordings, place_of
+from apps.datasets.importing.coal_logs import coal_rate, usable_logs
+from apps.datasets.labels.spans import spans_on_footage
 from apps.datasets.models import Dataset, Recording
-from apps.datasets.storage.second_cache import second_cache
-from ml.burner.evaluation.ground_truth import GroundTruth
-from ml.burner.features.preprocessing import Preprocessing
-from ml.burner.features.seconds import Seconds
-from ml.burner.view import View
-from ml.progress import Report, split_progress
+from apps.registry.retraining import digest_of
+from ml.burner.evaluation.coal_bands import Bands
+from ml.burner.evaluation.ground_truth import GroundTruth, Span
+from ml.burner.evaluation.same_footage import Place
 
 
 @dataclass(frozen=True)
 class Campaign:
-    """Recordings and labels are read once, so that edits during a job do not affect it."""
+    """Each part is read once, so that edits during a job do not affect it."""
 
     dataset: Dataset
     recordings: Sequence[Recording]
+    partial: bool = False
 
     @classmethod
     def whole(cls, dataset: Dataset | int) -> "Campaign":
         found = Dataset.objects.get(pk=dataset) if isinstance(dataset, int) else dataset
-        return cls(found, list(found.recordings.select_related("stored")))
+        return cls(found, list(all_recordings().filter(dataset=found)))
+
+    @cached_property
+    def bands(self) -> dict[str, Any]:
+        assert self.dataset.burner is not None
+        bands = {name: float(edge) for name, edge in asdict(self.dataset.burner.bands).items()}
+        return bands | {"unit": self.dataset.burner.unit}
+
+    @cached_property
+    def logs(self) -> list[dict[str, Any]]:
+        return usable_logs(self.dataset)
+
+    @cached_property
+    def spans(self) -> list[list[Span]]:
+        return spans_on_footage(self.recordings)
+
+    @cached_property
+    def places(self) -> list[Place]:
+        return list(map(place_of, self.recordings))
 
     @cached_property
     def truths(self) -> list[GroundTruth]:
-        assert self.dataset.burner is not None
-        logs, spans = coal_rates(self.dataset), spans_by_recording(self.dataset.pk)
-        return [
-            GroundTruth(
-                start_s=recording.start.timestamp() if recording.start else None,
-                logs=logs,
-                bands=self.dataset.burner.bands,
-                spans=spans[recording.pk],
-            )
-            for recording in self.recordings
-        ]
+        starts = [recording.start for recording in self.recordings]
+        return ground_truths(starts, self.spans, logs=self.logs, bands=self.bands)
+
+    def reference_digest(self, lag_s: int) -> str:
+        """It changes when the log's labels change, or which footage the recordings show."""
+        starts = [recording.start and recording.start.timestamp() for recording in self.recordings]
+        positions = [place.positions for place in self.places]
+        return digest_of([self.logs, self.bands, lag_s, starts, positions])
 
     @property
-    def bands(self) -> dict[str, Any]:
-        assert self.dataset.burner is not None
-        return asdict(self.dataset.burner.bands) | {"unit": self.dataset.burner.unit}
+    def labels_digest(self) -> str:
+        return digest_of(self.spans)
 
-    def seconds(self, view: View, preprocessing: Preprocessing, progress: Report) -> list[Seconds]:
-        reports = split_progress(progress, [recording.duration_s for recording in self.recordings])
-        return [
-            second_cache(recording.video, recording.stored_id, view, preprocessing).read(
-                duration_s=recording.duration_s, progress=report
-            )
-            for recording, report in zip(self.recordings, reports, strict=True)
-        ]
 
-    def provenance(self) -> dict[str, Any]:
-        """Enough to tell later exactly what a model learnt from."""
-        return {
-            "recordings": [
-                {
-                    "id": recording.pk,
-                    "name": recording.name,
-                    "sha256": recording.stored_id,
-                    "start": recording.start and recording.start.isoformat(),
-                    "labels": truth.spans,
-                }
-                for recording, truth in zip(self.recordings, self.truths, strict=True)
-            ],
-            "logs": [
-                {"name": log.name, "sha256": log.stored_id, "tag": log.tag, **log.settings}
-                for log in self.dataset.logs.filter(problem="")
-            ],
-            "bands": self.bands,
-        }
+def ground_truths(
+    starts: Sequence[datetime | None],
+    spans: Sequence[Sequence[Span]],
+    *,
+    logs: Sequence[dict[str, Any]],
+    bands: dict[str, Any],
+) -> list[GroundTruth]:
+    """One for each recording of a campaign. This reads the logs, which can take long."""
+    rates = [coal_rate(log, bands["unit"]) for log in logs]
+    return [
+        GroundTruth(
+            start_s=start.timestamp() if start else None,
+            logs=rates,
+            bands=Bands(bands["semi_stable_from"], bands["stable_from"]),
+            spans=own,
+        )
+        for start, own in zip(starts, spans, strict=True)
+    ]

@@ -1,16 +1,20 @@
 """Comparing two burner models on one campaign."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.burner.current_scores import update_scores, with_current_scores
 from apps.burner.models import MINUTE, Run
 from apps.burner.timeline.axis import as_spans, longest
 from apps.burner.timeline.tracks import Tracks
+from apps.core.csv_export import csv_lines
 from apps.registry.comparisons import Comparison
 from apps.registry.models import ModelVersion
+from ml.burner.table import STATE_SLUGS
+from ml.errors import InputError
 from ml.labels import FLAME_STATES, UNLABELLED
 from ml.metrics import confusion
 from ml.significance import blocked_proportion, sign_test
@@ -26,9 +30,11 @@ def latest_run(comparison: Comparison, version: ModelVersion) -> Run | None:
 
 
 def outcome(comparison: Comparison) -> dict[str, Any] | None:
-    """Score the versions on recordings that neither trained on. None until each has a run."""
+    """Score the versions on footage that neither trained on. None until each has a run."""
     if not (runs := comparison.runs(latest_run)):
         return None
+    if job := next(filter(None, (run.scoring_job for run in update_scores(runs))), None):
+        return {"scoring_job": job}
     compared = ComparedSeconds(runs)
     comparable = compared.comparable
     if not comparable.any():
@@ -36,6 +42,8 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
     found = {
         "overlap_s": compared.overlap_s,
         "total": int(comparable.sum()),
+        "labelled_by_people": int((comparable & compared.by_people).sum()),
+        "unlabelled_s": compared.unlabelled_s,
         "sides": [
             {"run": run, "scores": _scores(compared, states), "cells": run.matrix_links(runs)}
             for run, states in zip(runs, compared.states, strict=True)
@@ -55,24 +63,45 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
 
 
 class ComparedSeconds:
-    """The seconds on which runs can be compared, with the labels of the run scored last."""
+    """The seconds on which runs can be compared, with the labels of the last run."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
-        last_scored = max(runs, key=lambda run: run.scored_at)
         self.states: list[NDArray[np.int8]] = []
         """What each run decided."""
-        has_signal: NDArray[np.bool_] | bool = True
+        has_signal, learnt = np.array(True), np.array(False)
         for run in runs:  # one at a time, to use less memory
             tracks = Tracks(run)
             self.states.append(tracks.model)
-            has_signal = has_signal & tracks.has_signal
-            if run is last_scored:
-                self.labels, self.axis = tracks.labels, tracks.axis
-        learnt = {each["sha256"] for run in runs for each in run.version.data["recordings"]}
-        recordings = self.axis.recordings
-        self.overlap_s = sum(r.seconds for r in recordings if r.stored_id in learnt)
-        unseen = self.axis.joined(np.full(r.seconds, r.stored_id not in learnt) for r in recordings)
-        self.comparable = has_signal & (unseen == 1) & (self.labels != UNLABELLED)
+            has_signal, learnt = has_signal & tracks.has_signal, learnt | tracks.trained_on
+        self.labels, self.axis, self.by_people = (
+            tracks.labels,
+            tracks.axis,
+            tracks.people != UNLABELLED,
+        )
+        self.comparable = has_signal & ~learnt & (self.labels != UNLABELLED)
+        self.overlap_s = int(learnt.sum())
+        self.unlabelled_s = int((has_signal & ~learnt & ~self.comparable).sum())
+
+
+def as_csv(comparison: Comparison) -> Iterator[str]:
+    """`minute` numbers the blocks of seconds that the intervals and the test count as one."""
+    if not (runs := comparison.runs(latest_run)):
+        raise InputError("Evaluate the versions on this campaign first.")
+    compared = ComparedSeconds(list(map(with_current_scores, runs)))
+    names = ["label", *["old_state", "new_state"][-len(runs) :]]
+    columns, axis = [compared.labels, *compared.states], compared.axis
+    minutes = np.arange(len(compared.labels)) // MINUTE
+
+    def rows() -> Iterator[dict[str, Any]]:
+        for recording in axis.recordings:
+            counted = np.flatnonzero(axis.part(compared.comparable, recording.pk))
+            slugs = (STATE_SLUGS[axis.part(each, recording.pk)[counted]] for each in columns)
+            blocks = axis.part(minutes, recording.pk)[counted].tolist()
+            for offset_s, minute, *states in zip(counted.tolist(), blocks, *slugs, strict=True):
+                place = {"source": recording.file_name, "offset_s": offset_s, "minute": minute}
+                yield place | dict(zip(names, states, strict=True))
+
+    return csv_lines(["source", "offset_s", "minute", *names], rows())
 
 
 def _in_minutes(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -96,7 +125,3 @@ def _scores(compared: ComparedSeconds, states: NDArray[np.int8]) -> dict[str, An
         "accuracy": blocked_proportion(right.sum(axis=1), labelled.sum(axis=1)),
         "recall": list(map(blocked_proportion, right.T, labelled.T)),
     }
-
-
-def as_csv(comparison: Comparison) -> list[str]:
-    raise NotImplementedError

@@ -1,9 +1,10 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Exists, OuterRef
 
 from apps.burner.models import StudyKind
-from apps.datasets.models import Dataset, DatasetKind
+from apps.datasets.models import Dataset, DatasetKind, Recording
 from apps.registry.forms import TrainingForm, VersionForm
 from apps.registry.models import ModelKind
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
@@ -41,6 +42,21 @@ class BurnerTrainingForm(TrainingForm):
     )
 
 
+class OtherCampaignsForm(forms.Form):
+    other_datasets = forms.ModelMultipleChoiceField(
+        Dataset.objects.none(), required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+    def __init__(self, dataset: Dataset, data: Any = None) -> None:
+        super().__init__(data)
+        others = Dataset.objects.filter(
+            Exists(Recording.objects.filter(dataset=OuterRef("pk"))),
+            burner=dataset.burner,
+            test_only=False,
+        )
+        self.fields["other_datasets"].queryset = others.exclude(pk=dataset.pk)  # type: ignore[attr-defined]
+
+
 class ClassificationForm(VersionForm):
     kind = ModelKind.BURNER
     hindsight = forms.BooleanField(
@@ -61,7 +77,7 @@ class StudyForm(forms.Form):
 
 
 class LagForm(forms.Form):
-    lag_s = forms.IntegerField(label="Lag behind the log (s)", help_text=LAG_HELP)
+    lag_s = forms.IntegerField(label="Lag behind the log (s)", required=False, help_text=LAG_HELP)
 
 
 class NamesForm(forms.Form):

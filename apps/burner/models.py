@@ -8,6 +8,7 @@ from django.db import models
 from django.urls import reverse
 from numpy.typing import NDArray
 
+from apps.datasets.footage import all_recordings
 from apps.datasets.models import Dataset, Recording, StoredFile, VisibleManager
 from apps.jobs.models import Job
 from apps.registry.models import BaseRun, ModelVersion, Runs
@@ -15,9 +16,11 @@ from ml.burner.states.decoding import Decoding
 from ml.labels import FLAME_STATES, State
 
 BLOCK_S = 3600
+BLOCKS_PER_FETCH = 64
 LANES = np.dtype([("model", "i1"), ("log", "i1"), ("uncertain", "i1")])
 TRACES = ("coal_rate", "flicker", "frequency_hz")
 MINUTE = 60
+FLAME_STATE_CHOICES = [(state.value, state.label) for state in FLAME_STATES]
 
 
 class BurnerRuns(Runs["Run"]):
@@ -35,6 +38,8 @@ class Run(BaseRun):
     job = models.ForeignKey(Job, models.PROTECT, related_name="+")
     decoding = models.CharField(max_length=10, choices=[(d.value, d.label) for d in Decoding])
     window_s = models.PositiveSmallIntegerField()
+    partial = models.BooleanField(default=False)
+    """Whether a training made it from only those recordings of a campaign that it learnt from."""
     seconds = models.JSONField()
     """The number of seconds in each state."""
     trained_on_s = models.PositiveIntegerField()
@@ -43,9 +48,16 @@ class Run(BaseRun):
     bands = models.JSONField()
     """The burner's coal-rate bands and their unit, as they were when the run was last scored."""
     scores = models.JSONField()
+    """Call `current_scores.update_scores` before showing them."""
     publication_note = models.TextField(blank=True)
     """For a classification, whether its states went to the tags, and why not."""
-    scored_at = models.DateTimeField(auto_now=True)
+    reference_digest = models.CharField(max_length=16, blank=True)
+    """A hash of the logs, bands, lag and starts that its blocks' `reference` was made from."""
+    labels_digest = models.CharField(max_length=16, blank=True)
+    """A hash of the people's labels that `scores` counts."""
+
+    scoring_job: Job | None = None
+    """Set by `update_scores` when the scores are out of date, and a job will replace them."""
 
     objects = RunManager()  # type: ignore[misc]
 
@@ -56,7 +68,7 @@ class Run(BaseRun):
     @property
     def recordings(self) -> models.QuerySet[Recording]:
         """The recordings that it covers. The campaign may have gained others since."""
-        return Recording.objects.filter(pk__in=self.blocks.values("recording"))
+        return all_recordings().filter(pk__in=self.blocks.values("recording"))
 
 
 def matrix_links(page: str, compared: Sequence[int] = ()) -> list[list[str]]:
@@ -85,7 +97,7 @@ class StateBlock(models.Model):
     """Raw LANES. With `minutes`, it lets a month be drawn without reading the large arrays."""
     predictions = models.BinaryField()
     reference = models.BinaryField()
-    """The coal rate and the log's label, both delayed by the run's lag."""
+    """The coal rate and the log's labels. See `GroundTruth.reference`."""
 
     class Meta:
         ordering = ["id"]
@@ -128,6 +140,47 @@ class Episode(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_state_display()} from {self.start_s} s to {self.end_s} s"
+
+
+class ReviewSpan(models.Model):
+    """A few seconds that a person should look at, because the model may be wrong about them."""
+
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="review_spans")
+    """None for a clip from a live camera."""
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="review_spans")
+    start_s = models.PositiveIntegerField()
+    end_s = models.PositiveIntegerField()
+    state = models.SmallIntegerField(choices=FLAME_STATE_CHOICES)
+    log_state = models.SmallIntegerField(choices=FLAME_STATE_CHOICES, null=True)
+    priority = models.PositiveIntegerField()
+    """The lowest is asked first."""
+    answered = models.BooleanField(default=False)
+    """Whether any of it has a person's label, or is an `UnclearSpan`."""
+
+    class Meta:
+        ordering = ["priority", "id"]
+        indexes = [
+            models.Index(fields=["run"], condition=models.Q(answered=False), name="unanswered")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.recording} from {self.start_s} s to {self.end_s} s"
+
+    @property
+    def length_s(self) -> int:
+        return self.end_s - self.start_s
+
+
+class UnclearSpan(models.Model):
+    """A span whose state a reviewer could not tell. It is no label, but is not asked again."""
+
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="+")
+    start_s = models.PositiveIntegerField()
+    end_s = models.PositiveIntegerField()
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+
+    def __str__(self) -> str:
+        return f"{self.recording} from {self.start_s} s to {self.end_s} s"
 
 
 class PendingPublication(models.Model):

@@ -9,7 +9,9 @@ from apps.burner import publication_rules
 from apps.burner.campaigns import Campaign
 from apps.burner.comparisons import latest_run
 from apps.burner.models import Episode, Run
-from apps.burner.scoring import scored_blocks
+from apps.burner.scoring import score_run
+from apps.burner.training_data import lag_on
+from apps.datasets.storage.second_cache import seconds_of
 from apps.datasets.storage.staging import StagedWrite
 from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job
@@ -64,37 +66,41 @@ class Timeline:
         lag_s: int | None = None,
     ) -> None:
         decoding, classifying = split_progress(progress, [1, 1])
-        recordings = campaign.seconds(model.recipe.view, model.preprocessing, decoding)
+        recordings = seconds_of(
+            campaign.recordings, model.recipe.view, model.preprocessing, decoding
+        )
         reports = split_progress(classifying, [len(seconds) for seconds in recordings])
-        self._campaign = campaign
+        self._campaign, self._lag_s = campaign, lag_s
+        self._decoding = Decoding.HINDSIGHT if hindsight else model.live_decoding
+        self._window_s = window_s or model.recipe.window_s
         self._predictions = [
             classify(model, seconds, hindsight=hindsight, window_s=window_s, progress=report)
             for seconds, report in zip(recordings, reports, strict=True)
         ]
-        states = np.concatenate([predictions["state"] for predictions in self._predictions])
-        self.run = Run(
-            dataset=campaign.dataset,
-            decoding=Decoding.HINDSIGHT if hindsight else model.live_decoding,
-            window_s=window_s or model.recipe.window_s,
-            seconds={state.slug: int((states == state).sum()) for state in State},
-            lag_s=(model.lag_s or 0) if lag_s is None else lag_s,
-        )
-        self._blocks = scored_blocks(self.run, campaign, self._predictions)
+        pairs = zip(campaign.recordings, self._predictions, strict=True)
+        self.states = {recording.pk: own["state"] for recording, own in pairs}
 
     def stage(self, stage: StagedWrite, version: ModelVersion, job: Job) -> Run:
-        run, pairs = self.run, list(zip(self._campaign.recordings, self._predictions, strict=True))
-        learnt = {recording["sha256"] for recording in version.data["recordings"]}
-        run.version, run.job = version, job
-        run.trained_on_s = sum(
-            len(own) for recording, own in pairs if recording.stored_id in learnt
+        states, dataset = np.concatenate(list(self.states.values())), self._campaign.dataset
+        run = Run(
+            version=version,
+            dataset=dataset,
+            job=job,
+            partial=self._campaign.partial,
+            decoding=self._decoding,
+            window_s=self._window_s,
+            seconds={state.slug: int((states == state).sum()) for state in State},
+            lag_s=lag_on(dataset, version) if self._lag_s is None else self._lag_s,
         )
+        blocks, review_spans = score_run(run, self._campaign, self._predictions)
         stage.insert([run])
-        stage.insert(self._blocks)
+        stage.insert(blocks)
+        stage.insert(review_spans)
         stage.insert(
             [
-                Episode(run=run, recording=recording, state=state, start_s=start, end_s=end)
-                for recording, own in pairs
-                for state, start, end in episodes(own["state"])
+                Episode(run=run, recording_id=recording, state=state, start_s=start, end_s=end)
+                for recording, own in self.states.items()
+                for state, start, end in episodes(own)
             ]
         )
         return run

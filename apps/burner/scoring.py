@@ -1,5 +1,6 @@
 """Scoring a run's predictions against the log and people's labels."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
 from typing import Any
@@ -10,75 +11,120 @@ from numpy.typing import NDArray
 from apps.burner.campaigns import Campaign
 from apps.burner.models import (
     BLOCK_S,
+    BLOCKS_PER_FETCH,
     LANES,
     MINUTE,
+    ReviewSpan,
     Run,
     StateBlock,
     pack,
     traces_of,
     unpack,
 )
+from apps.burner.review.queue import mark_answered, review_spans_of
+from apps.burner.training_data import learnt_by
 from apps.core.batching import ids_in
 from apps.datasets.storage.staging import hide, staged
 from apps.jobs.attempt import Attempt
-from ml.burner.evaluation.scoring import score
-from ml.burner.states.predictions import Predictions
-from ml.burner.states.reasons import Reason
-from ml.labels import State
+from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.burner.evaluation.scoring import LabelledStates, score_recordings
+from ml.burner.states.predictions import Predictions, is_uncertain
 from ml.progress import Progress
 
+SCORED_FIELDS = ("bands", "scores", "trained_on_s", "reference_digest", "labels_digest")
 
-def run_scoring(attempt: Attempt, *, run: int, lag_s: int) -> None:
-    row = Run.objects.get(pk=run)
+
+def run_scoring(attempt: Attempt, *, run: int, **_digest: Any) -> None:
     attempt.report(Progress("Scoring", 0))
-    campaign = Campaign(row.dataset, list(row.recordings))
-    predictions = [
-        np.concatenate(
-            [unpack(block.predictions) for block in row.blocks.filter(recording=recording)]
-        )
-        for recording in campaign.recordings
-    ]
-    row.lag_s = lag_s
-    blocks = scored_blocks(row, campaign, predictions)
-    with staged(attempt) as stage:
-        # Write the new blocks under a hidden copy of the run, swap them with the old blocks,
-        # and then discard the copy.
-        hidden_copy = copy(row)
-        hidden_copy.pk = None
-        stage.insert([hidden_copy])
-        for block in blocks:
-            block.run = hidden_copy
-        stage.insert(blocks)
-        with stage.reveal():
-            Run.objects.select_for_update(of=["self"]).get(pk=row.pk)  # it may have been deleted
-            row.save()
-            old = ids_in(row.blocks.values_list("pk", flat=True))
-            hidden_copy.blocks.update(run=row)
-            StateBlock.objects.filter(old).update(run=hidden_copy)
-            hide(hidden_copy)
-            attempt.succeed(row, run=row.pk)
+    row = Run.objects.get(pk=run)
+    read_log_again(row, Campaign(row.dataset, list(row.recordings)), attempt)
 
 
-def scored_blocks(
+def score_run(
     run: Run, campaign: Campaign, predictions: Sequence[Predictions]
-) -> list[StateBlock]:
-    """Set the run's scores, and return its blocks. Neither is saved."""
-    run.bands = campaign.bands
-    run.scores = score([each["state"] for each in predictions], campaign.truths, run.lag_s)
+) -> tuple[list[StateBlock], list[ReviewSpan]]:
+    """Set the run's SCORED_FIELDS, and return its blocks and review spans. Nothing is saved."""
+    labelled = [
+        LabelledStates.of(own["state"], truth, run.lag_s)
+        for own, truth in zip(predictions, campaign.truths, strict=True)
+    ]
+    learnt = learnt_by(run.version)
+    run.bands, run.scores = campaign.bands, score_recordings(labelled)
+    run.reference_digest = campaign.reference_digest(run.lag_s)
+    run.labels_digest = campaign.labels_digest
+    run.trained_on_s = sum(
+        int(learnt.covers(place, len(own)).sum())
+        for place, own in zip(campaign.places, predictions, strict=True)
+    )
     blocks = []
-    for recording, truth, own in zip(
-        campaign.recordings, campaign.truths, predictions, strict=True
-    ):
-        reference = truth.reference(len(own), run.lag_s)
+    for recording, own, each in zip(campaign.recordings, predictions, labelled, strict=True):
         for start in range(0, len(own), BLOCK_S):
             part = slice(start, start + BLOCK_S)
-            columns = block_columns(own[part], reference[part])
+            columns = block_columns(own[part], each.reference[part])
             blocks.append(StateBlock(run=run, recording=recording, offset_s=start, **columns))
-    return blocks
+    return blocks, review_spans_of(run, campaign, labelled, list(map(is_uncertain, predictions)))
+
+
+def read_log_again(run: Run, campaign: Campaign, attempt: Attempt | None = None) -> None:
+    """Score a stored run after a change to its logs, bands, lag or starts."""
+    blocks, spans = score_run(run, campaign, _stored(run, campaign, "predictions"))
+    with staged(attempt) as stage:
+        # Write the new rows under a hidden copy of the run, swap them with the old rows, and then
+        # discard the copy.
+        hidden_copy = copy(run)
+        hidden_copy.pk = None
+        stage.insert([hidden_copy])
+        parts: list[StateBlock | ReviewSpan] = [*blocks, *spans]
+        for row in parts:
+            row.run = hidden_copy
+        stage.insert(blocks)
+        stage.insert(spans)
+        with stage.reveal():
+            Run.objects.select_for_update(of=["self"]).get(pk=run.pk)  # it may have been deleted
+            run.save(update_fields=SCORED_FIELDS)
+            for rows in (StateBlock.objects, ReviewSpan.objects):
+                old = ids_in(rows.filter(run=run).values_list("pk", flat=True))
+                rows.filter(run=hidden_copy).update(run=run)
+                rows.filter(old).update(run=hidden_copy)
+            hide(hidden_copy)
+            if attempt:
+                attempt.succeed(run, run=run.pk)
+
+
+def count_labels_again(run: Run, campaign: Campaign) -> None:
+    """Score a stored run after a change to people's labels. It reads no log, so it is quick."""
+    states = [lanes["model"] for lanes in _stored(run, campaign, "lanes")]
+    references = _stored(run, campaign, "reference")
+    run.scores = score_recordings(
+        [
+            LabelledStates(
+                recording.start.timestamp() if recording.start else None,
+                own,
+                GroundTruth(spans=spans).from_people(len(own)),
+                reference,
+            )
+            for recording, own, spans, reference in zip(
+                campaign.recordings, states, campaign.spans, references, strict=True
+            )
+        ]
+    )
+    run.labels_digest = campaign.labels_digest
+    # Unless another process has read the log again meanwhile.
+    row = Run.objects.filter(pk=run.pk, reference_digest=run.reference_digest)
+    row.update(scores=run.scores, labels_digest=run.labels_digest)
+    mark_answered(run.review_spans.all())
+
+
+def _stored(run: Run, campaign: Campaign, column: str) -> list[NDArray[np.void]]:
+    """One column of the run's blocks, joined into an array for each recording."""
+    parts = defaultdict(list)
+    for recording, data in run.blocks.values_list("recording", column).iterator(BLOCKS_PER_FETCH):
+        parts[recording].append(np.frombuffer(data, LANES) if column == "lanes" else unpack(data))
+    return [np.concatenate(parts[recording.pk]) for recording in campaign.recordings]
 
 
 def block_columns(predictions: Predictions, reference: NDArray[np.void]) -> dict[str, Any]:
-    uncertain = (predictions["reason"] != Reason.NONE) & (predictions["state"] != State.NO_SIGNAL)
+    uncertain = is_uncertain(predictions)
     lanes = np.rec.fromarrays([predictions["state"], reference["from_log"], uncertain], LANES)
     traces, starts = traces_of(predictions, reference), np.arange(0, len(predictions), MINUTE)
     known = np.add.reduceat(~np.isnan(traces), starts, dtype=int)

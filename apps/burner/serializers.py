@@ -5,6 +5,7 @@ from rest_framework import serializers
 
 from apps.burner.models import Episode, Run
 from apps.burner.second_rows import time_of
+from apps.datasets.models import Dataset
 from apps.registry.serializers import ClassificationSerializer, TrainingSerializer
 from ml.burner.recipe import BurnerMethod
 from ml.labels import State
@@ -12,6 +13,12 @@ from ml.labels import State
 
 class BurnerTrainingSerializer(TrainingSerializer):
     method = serializers.ChoiceField(list(map(str, BurnerMethod)), required=False)
+    other_datasets = serializers.PrimaryKeyRelatedField(
+        queryset=Dataset.objects.all(),
+        many=True,
+        required=False,
+        help_text="More campaigns to learn from. Each has its own log and lag.",
+    )
     lag_s = serializers.IntegerField(
         required=False,
         help_text="Seconds by which the flame follows the log. By default, it is estimated.",
@@ -25,7 +32,8 @@ class BurnerClassificationSerializer(ClassificationSerializer):
     hindsight = serializers.BooleanField(default=False)
     lag_s = serializers.IntegerField(
         required=False,
-        help_text="Seconds by which the flame follows the log. By default, the model's own lag.",
+        help_text="Seconds by which the flame follows the log. By default, the campaign's lag, "
+        "or else the model's.",
     )
     window_s = serializers.IntegerField(
         required=False,
@@ -33,7 +41,18 @@ class BurnerClassificationSerializer(ClassificationSerializer):
     )
 
 
+class LagSerializer(serializers.Serializer[Any]):
+    lag_s = serializers.IntegerField(allow_null=True, help_text="Null leaves it to each model.")
+
+
 class BurnerRunSerializer(serializers.ModelSerializer[Run]):
+    scoring_job = serializers.IntegerField(
+        source="scoring_job.pk",
+        default=None,
+        allow_null=True,
+        help_text="While this job brings a long timeline's scores up to date, they are empty.",
+    )
+
     class Meta:
         model = Run
         fields = [
@@ -49,6 +68,7 @@ class BurnerRunSerializer(serializers.ModelSerializer[Run]):
             "seconds",
             "trained_on_s",
             "scores",
+            "scoring_job",
             "publication_note",
         ]
 
@@ -70,6 +90,10 @@ class SecondSerializer(serializers.Serializer[Any]):
     coal_rate = serializers.FloatField(allow_null=True)
     log_state = serializers.CharField(allow_null=True)
     decoding = serializers.CharField()
+    given_state = serializers.CharField(allow_null=True)
+    label = serializers.CharField(allow_null=True)  # type: ignore[assignment]
+    label_without_lag = serializers.CharField(allow_null=True)
+    trained_on = serializers.BooleanField()
 
 
 class EpisodeSerializer(serializers.ModelSerializer[Episode]):

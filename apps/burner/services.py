@@ -3,14 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
+from django.db import transaction
+
 from apps.accounts.models import User
 from apps.burner import publication_rules
+from apps.burner.campaigns import Campaign
 from apps.burner.models import NameCheck, Run, StudyKind
+from apps.burner.training_data import TrainingData, lag_on
+from apps.core import audit
+from apps.core.models import Topic
 from apps.datasets.importing.coal_logs import require_usable
 from apps.datasets.models import Dataset
 from apps.datasets.services import start_corrected
 from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
+from apps.jobs.periodic import repeat
 from apps.jobs.services import enqueue
 from apps.registry.comparisons import Comparison
 from apps.registry.job_requests import enqueue_classification, enqueue_training
@@ -33,20 +40,70 @@ STUDIES = {
     for kind in StudyKind
 }
 start_corrected.connect(publication_rules.queue_after_correction)
+repeat("apps.burner.current_scores.update_review_queues", every_s=60)
 
 
 def start_training(
     *,
     dataset: Dataset,
+    other_datasets: Sequence[Dataset] = (),
     name: str,
     recipe: BurnerRecipe,
-    parent: ModelVersion | None = None,
     user: User | None,
 ) -> Job:
-    _require_ready(dataset)
-    recipe = _with_default_view(recipe, dataset)
+    """The recipe's lag is that of `dataset`. Each of the others has its own."""
+    data = training_data([dataset, *other_datasets], recipe)
+    recipe = replace(_with_default_view(recipe, dataset), lag_s=data.campaigns[0].lag_s)
+    return enqueue_training_on(data, name=name, recipe=recipe, parent=None, user=user)
+
+
+def training_data(datasets: Sequence[Dataset], recipe: BurnerRecipe) -> TrainingData:
+    for dataset in datasets:
+        require_dataset(dataset, ModelKind.BURNER)
+    campaigns = list(map(Campaign.whole, dict.fromkeys(datasets)))
+    lags_s = [campaign.dataset.lag_s for campaign in campaigns]
+    if recipe.lag_s is not None:
+        lags_s[0] = recipe.lag_s
+    data = TrainingData.gather(campaigns, lags_s, recipe.method)
+    require_trainable(campaigns, data)
+    return data
+
+
+def require_trainable(campaigns: Sequence[Campaign], data: TrainingData) -> None:
+    for dataset in (campaign.dataset for campaign in campaigns):
+        _require_ready(dataset)
+        if dataset.test_only:
+            raise InputError(
+                f"{dataset} is kept for testing, so no model may learn from it. Train on another "
+                "campaign, or change this one's rules."
+            )
+    if not campaigns:
+        raise InputError("Choose at least one campaign to learn from.")
+    if not data.recordings:
+        raise InputError(
+            "There is nothing to learn from: a campaign that is kept for testing has the same "
+            "footage."
+        )
+
+
+def enqueue_training_on(
+    data: TrainingData,
+    *,
+    name: str,
+    recipe: BurnerRecipe,
+    parent: ModelVersion | None,
+    user: User | None,
+) -> Job:
+    ids = [campaign.id for campaign in data.campaigns]
     return enqueue_training(
-        TRAIN, dataset=dataset, name=name, recipe=recipe, parent=parent, user=user
+        TRAIN,
+        dataset=Dataset.objects.get(pk=ids[0] or 0),
+        name=name,
+        recipe=recipe,
+        parent=parent,
+        user=user,
+        datasets=ids,
+        data=asdict(data),
     )
 
 
@@ -59,7 +116,7 @@ def start_classification(
     lag_s: int | None = None,
     user: User | None,
 ) -> Job:
-    """The window and the lag are the model's own, unless given."""
+    """Unless they are given, the window is the model's own, and the lag is from `lag_on`."""
     require_kind(version, ModelKind.BURNER)
     _require_ready(dataset)
     BurnerRecipe.check_overrides(window_s=window_s, lag_s=lag_s)
@@ -80,11 +137,17 @@ def start_comparison(comparison: Comparison, *, user: User) -> Job:
     return comparison.start(COMPARE, user=user)
 
 
-def start_scoring(run: Run, *, lag_s: int, user: User) -> Job:
-    """Score a timeline again, with this lag and today's labels, logs and bands."""
-    require_usable(run.dataset)
+@transaction.atomic
+def set_lag(dataset: Dataset, lag_s: int | None, *, user: User | None) -> None:
+    """Set the lag for a campaign's timelines and for training. None leaves it to each model."""
     BurnerRecipe.check_overrides(lag_s=lag_s)
-    return enqueue(SCORE, title=f"Score {run}", user=user, run=run.pk, lag_s=lag_s)
+    dataset.lag_s = lag_s
+    dataset.save(update_fields=["lag_s"])
+    runs = Run.objects.filter(dataset=dataset)
+    for version in ModelVersion.objects.filter(pk__in=runs.values("version")):
+        runs.filter(version=version).update(lag_s=lag_on(dataset, version))
+    lag = "each model's own" if lag_s is None else f"{lag_s} s"
+    audit.record(user, Topic.SETTING, f"Set the lag of {dataset} to {lag}.")
 
 
 def start_study(
@@ -92,8 +155,9 @@ def start_study(
 ) -> Job:
     study = StudyKind(kind)
     test_dataset = test_dataset if study is StudyKind.METHODS else None
-    for campaign in filter(None, (dataset, test_dataset)):
-        _require_ready(campaign)
+    training_data([dataset], recipe)
+    if test_dataset:
+        _require_ready(test_dataset)
     return enqueue(
         STUDIES[study],
         title=f"{study.label} on {dataset}",

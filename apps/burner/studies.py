@@ -9,12 +9,16 @@ from PIL import Image
 
 from apps.burner.campaigns import Campaign
 from apps.burner.models import Study, StudyKind
+from apps.burner.services import training_data
 from apps.burner.timeline.axis import Axis, Bar, as_spans, lane, longest
 from apps.burner.training import footage
+from apps.datasets.models import Dataset
 from apps.datasets.storage.files import store_image
+from apps.datasets.storage.second_cache import seconds_of
 from apps.jobs.attempt import Attempt
 from apps.registry.checkpoints import checkpoint
 from ml.burner.evaluation import studies
+from ml.burner.evaluation.same_footage import learnt_footage
 from ml.burner.evaluation.scoring import score
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerRecipe
@@ -35,7 +39,8 @@ def run_methods(
     decoding, fitting, on_training, on_test = split_progress(
         attempt.report, [1, 18, 1.5, 2 * bool(test_dataset)]
     )
-    data = TrainingSet(footage(training, settings, decoding), settings.window_s)
+    learnt = training_data([training.dataset], settings)
+    data = TrainingSet(footage(learnt, settings, decoding), settings.window_s)
     models = studies.fit_every_method(data, settings, checkpoint(), fitting)
     lag_s = models[0].lag_s or 0
     results = {
@@ -45,9 +50,13 @@ def run_methods(
     }
     if test_dataset:
         test = Campaign.whole(test_dataset)
-        learnt = {recording.stored_id for recording in training.recordings}
-        results["test"] = _evaluate_methods(models, test, lag_s, on_test)
-        results["overlaps"] = any(recording.stored_id in learnt for recording in test.recordings)
+        test_lag_s = lag_s if test.dataset.lag_s is None else test.dataset.lag_s
+        results["test"] = _evaluate_methods(models, test, test_lag_s, on_test)
+        seen, pairs = (
+            learnt_footage(learnt.to_json()),
+            zip(test.places, test.recordings, strict=True),
+        )
+        results["overlaps"] = any(seen.covers(place, each.seconds).any() for place, each in pairs)
     _finish(attempt, kind=StudyKind.METHODS, test_dataset_id=test_dataset, results=results)
 
 
@@ -56,7 +65,9 @@ def _evaluate_methods(
 ) -> dict[str, Any]:
     """Every model's scores and timeline on one campaign."""
     decoding, classifying = split_progress(progress, [1, 1])
-    recordings = campaign.seconds(models[0].recipe.view, models[0].preprocessing, decoding)
+    recordings = seconds_of(
+        campaign.recordings, models[0].recipe.view, models[0].preprocessing, decoding
+    )
     reports = split_progress(classifying, [len(seconds) for seconds in recordings])
     by_recording = [
         classify_with_each(models, seconds, progress=report)
@@ -88,7 +99,7 @@ def _evaluate_methods(
                 ],
             }
         )
-    return {"axis": axis.describe(), "labels": drawn(labels), "methods": methods}
+    return {"axis": axis.describe(), "labels": drawn(labels), "lag_s": lag_s, "methods": methods}
 
 
 def run_latent_sizes(
@@ -96,7 +107,8 @@ def run_latent_sizes(
 ) -> None:
     settings = BurnerRecipe.from_json(recipe)
     decoding, training = split_progress(attempt.report, [1, 60])
-    data = TrainingSet(footage(Campaign.whole(dataset), settings, decoding), settings.window_s)
+    learnt = training_data([Dataset.objects.get(pk=dataset)], settings)
+    data = TrainingSet(footage(learnt, settings, decoding), settings.window_s)
     trials = list(studies.latent_trials(data, settings, checkpoint(), training, sizes=LATENT_SIZES))
     rows = [data.sample_frames(studies.SHOWN_FRAMES), *(trial.reconstructions for trial in trials)]
     sheet = store_image(Image.fromarray(np.vstack([np.hstack(list(row)) for row in rows])))

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.burner.views import campaigns, runs, spans, studies, versions
+from apps.burner.views import campaigns, review, runs, spans, studies, versions
 
 app_name = "burner"
 urlpatterns = [
@@ -16,7 +16,11 @@ urlpatterns = [
     path("runs/<int:pk>/step.json", spans.next_span, name="step"),
     path("runs/<int:pk>/spans/", spans.confusion_cell_spans, name="cell"),
     path("runs/<int:pk>/report/", runs.report, name="report"),
-    path("runs/<int:pk>/score/", runs.score, name="score"),
+    path("runs/<int:pk>/lag/", runs.set_lag, name="lag"),
+    path("campaigns/<int:pk>/review/", review.review, name="review"),
+    path("models/<int:pk>/spans/", spans.training_cell, name="training-cell"),
+    path("models/<int:pk>/counted/", versions.counted_csv, name="training-csv"),
+    path("studies/<int:pk>/csv/", studies.matrices_csv, name="study-csv"),
     path("models/<int:pk>/names/", versions.name_states, name="names"),
     path("studies/<int:pk>/", studies.study, name="study"),
     path("studies/<int:pk>/sheet.jpg", studies.sheet, name="sheet"),

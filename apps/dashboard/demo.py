@@ -9,6 +9,7 @@ from django.db.models import Q
 from apps.accounts.models import User
 from apps.burner.campaigns import Campaign
 from apps.burner.runs import Timeline
+from apps.burner.services import training_data
 from apps.burner.training import train
 from apps.dashboard.services import DEMO_BURNER
 from apps.datasets.importing.job import import_uploads
@@ -32,7 +33,8 @@ DEMO_CAMERA = "Demo camera"
 def run_demo(attempt: Attempt, *, dataset: int, test_dataset: int) -> None:
     first, training, second, classifying = split_progress(attempt.report, [18, 60, 10, 5])
     recipe = BurnerRecipe(preset=Preset.QUICK)
-    trained = train(_simulate(attempt, dataset, campaign.TRAINING_DAY, first), recipe, training)
+    day = _simulate(attempt, dataset, campaign.TRAINING_DAY, first)
+    trained = train(training_data([day.dataset], recipe), recipe, training)
     unseen = _simulate(attempt, test_dataset, campaign.OTHER_DAY, second)
     timeline = Timeline(trained.model, unseen, classifying)
     with staged(attempt) as stage:

@@ -6,7 +6,8 @@ from typing import Any
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.burner.models import Run as BurnerRun
+from apps.burner.current_scores import latest_unseen_run
+from apps.burner.review import queue as burner_queue
 from apps.datasets.models import CoalLog
 from apps.datasets.selectors import disputes
 from apps.fire.models import Run as FireRun
@@ -21,7 +22,11 @@ FAILURES_SHOWN_FOR = timedelta(days=1)
 
 
 def waiting_for_review(user: User) -> dict[str, Any]:
-    return {"disputes": disputes(), "queues": queue.queues()}
+    return {
+        "disputes": disputes(),
+        "queues": queue.queues(),
+        "burner_queues": burner_queue.queues(),
+    }
 
 
 def items_needing_attention(user: User) -> dict[str, Any]:
@@ -44,20 +49,14 @@ def production() -> list[dict[str, Any]]:
     """Each alias, with its version's latest score on data that it was not trained on."""
     aliases = list(Alias.objects.listed())
     versions = [alias.version_id for alias in aliases]
-    on_unseen_data = (
-        BurnerRun.objects.live().filter(version__in=versions, trained_on_s=0).exclude(scores={})
-    )
-    tested = {
-        run.version_id: run for run in on_unseen_data.select_related("dataset").order_by("pk")
-    }
     audited = queue.spot_check_errors(FireRun.objects.filter(version__in=versions, test_only=False))
     return [
         {
             "alias": alias,
-            "run": (run := tested.get(alias.version_id)),
+            "run": latest_unseen_run(alias.version),
             "accuracy": alias.version.metrics["cascade"]["accuracy"]
             if alias.kind == ModelKind.FIRE
-            else run and run.scores["with_lag"]["accuracy"],
+            else None,
             "audit": audited.get(alias.version_id),
         }
         for alias in aliases

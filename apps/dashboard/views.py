@@ -6,6 +6,7 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedInRequest
 from apps.accounts.services import create_administrator, is_valid_setup_key
+from apps.burner.current_scores import update_scores
 from apps.burner.models import Run as BurnerRun
 from apps.dashboard import overview
 from apps.dashboard.forms import SetupForm
@@ -21,11 +22,12 @@ def home(request: SignedInRequest) -> HttpResponse:
         overview.items_needing_attention(request.user),
         "HX-Request" in request.headers,
     )
+    burner_runs = BurnerRun.objects.listed()[: overview.RECENT]
     context = {
         "needs_attention": any(attention.values()),
         "jobs": Job.objects.filter(status__in=ACTIVE).select_related("created_by"),
         "production": [] if refreshing else overview.production(),
-        "burner_runs": BurnerRun.objects.listed()[: overview.RECENT],
+        "burner_runs": burner_runs if refreshing else update_scores(burner_runs),
         "fire_runs": FireRun.objects.listed()[: overview.RECENT],
     }
     return render(request, "dashboard/home.html", attention | context)

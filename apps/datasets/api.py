@@ -72,6 +72,15 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
         services.confirm_burner(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
+    @extend_schema(request=serializers.RulesSerializer)
+    @action(detail=True, methods=["post"])
+    def rules(self, request: Request, pk: str) -> Response:
+        """Change a dataset's rules. Those that you leave out stay as they are."""
+        dataset, given = self.get_object(), validated(serializers.RulesSerializer, request)
+        rules = {"test_only": dataset.test_only, "double_review": dataset.double_review} | given
+        voting.set_rules(dataset, **rules, user=caller(request))
+        return self.retrieve(request)
+
     @extend_schema(responses=serializers.SkippedSerializer(many=True), filters=False)
     @action(detail=True)
     def skipped(self, request: Request, pk: str) -> Response:

@@ -1,11 +1,13 @@
 """Pictures and clips for the pages. Each is re-encoded, so no uploaded file is served as is."""
 
+from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import cache_control
 from PIL import Image
 
 from apps.accounts.access import SignedInRequest
+from apps.core.errors import cleaned
 from apps.datasets.models import Picture, Recording
 from ml.readers import clips
 from ml.readers.images import as_jpeg, read_image
@@ -14,6 +16,10 @@ CLIP_S = 12
 THUMBNAIL, LARGE = 320, 2048
 
 cache_for_an_hour = cache_control(private=True, max_age=3600)
+
+
+class ClipForm(forms.Form):
+    seconds = forms.IntegerField(required=False, min_value=1, max_value=CLIP_S)
 
 
 def jpeg(image: Image.Image, side: int = LARGE) -> HttpResponse:
@@ -38,4 +44,5 @@ def frame(request: SignedInRequest, pk: int, second: int) -> HttpResponse:
 def clip(request: SignedInRequest, pk: int, second: int) -> HttpResponse:
     recording = get_object_or_404(Recording, pk=pk)
     start_s = min(second, max(recording.duration_s - 1, 0))
-    return HttpResponse(clips.clip(recording.video, start_s, CLIP_S), content_type="video/mp4")
+    length_s = cleaned(ClipForm(request.GET))["seconds"] or CLIP_S
+    return HttpResponse(clips.clip(recording.video, start_s, length_s), content_type="video/mp4")

@@ -58,6 +58,9 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
             "burner",
             "burner_confirmed",
             "simulated",
+            "test_only",
+            "double_review",
+            "lag_s",
             "created_at",
             "import_job",
             "page",
@@ -71,6 +74,15 @@ class NewDatasetSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(max_length=200, required=False, allow_blank=True)
     burner = serializers.CharField(required=False, help_text="For a campaign, the burner's name.")
     simulated = serializers.BooleanField(default=False)
+
+
+class RulesSerializer(serializers.Serializer[Any]):
+    test_only = serializers.BooleanField(
+        required=False, help_text="Keep it for testing, so that no model learns from it."
+    )
+    double_review = serializers.BooleanField(
+        required=False, help_text="For an image set: a label needs two reviewers to agree."
+    )
 
 
 class FileSerializer(serializers.Serializer[Any]):

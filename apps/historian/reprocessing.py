@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.burner.campaigns import Campaign
 from apps.burner.publication_rules import footage_between
 from apps.burner.runs import load_model
 from apps.core.batching import in_batches
 from apps.core.models import AuditEntry, Topic
 from apps.datasets.models import Recording
+from apps.datasets.storage.second_cache import seconds_of
 from apps.historian.publishing import first_second, upload_values
 from apps.jobs.attempt import Attempt
 from apps.monitoring.history import blocks
@@ -93,9 +93,7 @@ def _decide(
     reports = split_progress(progress, [recording.duration_s for recording in recordings])
     for recording, report in zip(recordings, reports, strict=True):
         decoding, classifying = split_progress(report, [1, 1])
-        (seconds,) = Campaign(recording.dataset, [recording]).seconds(
-            model.recipe.view, model.preprocessing, decoding
-        )
+        (seconds,) = seconds_of([recording], model.recipe.view, model.preprocessing, decoding)
         own = upload_values(classify(model, seconds, progress=classifying), version.pk)
         at = first_second(recording.start) - start_s
         own = own[max(-at, 0) : len(values) - at]

@@ -1,7 +1,6 @@
 """Frames and clips from live cameras: saving, labelling and deleting them."""
 
 import io
-from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db import transaction
@@ -20,7 +19,7 @@ from ml.fire.inference import decisions
 from ml.fire.inference.three_way import Domain
 from ml.labels import State
 from ml.readers import clips
-from ml.readers.frames import Frame
+from ml.readers.feeds import Feed, ReplayFeed
 from ml.readers.images import fingerprint
 from ml.readers.video import Video
 
@@ -56,21 +55,31 @@ def attach_frame(
     _attach(alarm, picture=_keep(alarm.camera, run, second, image, decision, audit=False))
 
 
-def attach_clip(alarm: Alarm, frames: Iterable[Frame]) -> None:
-    remaining = iter(frames)
-    if (first := next(remaining, None)) is None:
-        return
+def attach_clip(alarm: Alarm, feed: Feed, at_s: float) -> None:
     assert alarm.camera is not None
-    stored = store(io.BytesIO(clips.encoded(first, remaining)))
+    name = f"alarm-{alarm.pk}.mp4"
+    if clip := save_clip(alarm.camera, feed, name, at_s - BEFORE_S, at_s + AFTER_S):
+        _attach(alarm, clip=clip)
+
+
+def save_clip(
+    camera: Camera, feed: Feed, name: str, start_s: float, end_s: float
+) -> Recording | None:
+    """Keep a recent period of a feed in the camera's dataset, unless it had no frames."""
+    frames = feed.between(start_s, end_s)
+    if (first := next(frames, None)) is None:
+        return None
+    stored = store(io.BytesIO(clips.encoded(first, frames)))
     info = Video(stored.path).describe()
-    clip = Recording.objects.create(
-        dataset=alarm.camera.dataset,
-        name=f"alarm-{alarm.pk}.mp4",
+    return Recording.objects.create(
+        dataset_id=camera.dataset_id,
+        name=name,
         stored=stored,
         start=utc_datetime(first.offset_s),
+        replay_of_id=camera.replay_id,
+        replay_offset_s=first.offset_s - feed.start_s if isinstance(feed, ReplayFeed) else None,
         **{name: getattr(info, name) for name in ("duration_s", "frames", "width", "height")},
     )
-    _attach(alarm, clip=clip)
 
 
 def label_evidence(alarm: Alarm) -> None:

@@ -37,6 +37,7 @@ repeat("apps.monitoring.alarms.operator_actions.end_expired_shelving", every_s=1
 repeat("apps.monitoring.alarms.out_of_service.update_service_status", every_s=1)
 repeat("apps.monitoring.services.write_missing_tags", every_s=60)
 repeat("apps.monitoring.frames_and_clips.delete_old_pictures", every_s=3600)
+repeat("apps.monitoring.capture.review_clips.delete_old_clips", every_s=3600)
 repeat("apps.monitoring.history.coal_rates.delete_old_samples", every_s=3600)
 
 SETTINGS = (

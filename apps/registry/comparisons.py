@@ -6,12 +6,13 @@ from typing import Any, Self
 from urllib.parse import urlencode
 
 from django import forms
+from django.db.models import Exists, OuterRef
 from django.http import QueryDict
 from django.urls import reverse
 
 from apps.accounts.models import User
 from apps.core.errors import cleaned
-from apps.datasets.models import Dataset
+from apps.datasets.models import CoalLog, Dataset, Recording, SpanLabel
 from apps.jobs.kinds import JobKind
 from apps.jobs.models import Job
 from apps.jobs.services import enqueue
@@ -101,10 +102,19 @@ class Comparison:
 
 
 def _default_test_dataset(new: ModelVersion, old: ModelVersion | None) -> Dataset | None:
-    """A fire model's own image set, or the burner's latest campaign that neither trained on."""
+    """A fire model's own image set, or a campaign of the burner that neither was trained on.
+
+    A campaign that is kept for testing comes first, then a labelled one, and then the latest.
+    """
     own = new.dataset or (old.dataset if old else None)
-    if own and own.burner:
-        learnt = [version.dataset_id for version in (new, old) if version and version.dataset_id]
-        others = own.burner.campaigns.exclude(pk__in=learnt).filter(kept_live=False)
-        return others.filter(recordings__isnull=False).first() or own
-    return own
+    if not (own and own.burner):
+        return own
+    learnt = {each["sha256"] for v in (new, old) if v for each in v.data["recordings"]}
+    recordings = Recording.objects.filter(dataset=OuterRef("pk"))
+    unseen = own.burner.campaigns.filter(
+        Exists(recordings.exclude(stored__in=learnt)), kept_live=False
+    )
+    labelled = Exists(CoalLog.objects.filter(dataset=OuterRef("pk"))) | Exists(
+        SpanLabel.objects.filter(recording__dataset=OuterRef("pk"))
+    )
+    return unseen.alias(labelled=labelled).order_by("-test_only", "-labelled", "-pk").first() or own

@@ -9,6 +9,7 @@ from typing import Any
 from ml.burner import table
 from ml.burner.evaluation.coal_bands import Bands
 from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.burner.evaluation.same_footage import Place, learnt_footage
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerRecipe
 from ml.burner.second_cache import SecondCache
@@ -31,7 +32,7 @@ def predict_files(
     sources: Sequence[Source],
     scan: FileScan,
     scratch: Path,
-    bands: dict[str, Any],
+    training_data: dict[str, Any],
     *,
     hindsight: bool = False,
     window_s: int | None = None,
@@ -40,7 +41,8 @@ def predict_files(
     tag: str = "",
     log_options: dict[str, Any] | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """A row for each second. `bands` holds the coal-rate bands of training, and their unit."""
+    """A row for each second. `training_data` is the `data` of the model's record."""
+    bands, learnt = training_data["bands"], learnt_footage(training_data)
     BurnerRecipe.check_overrides(window_s=window_s, lag_s=lag_s)
     lag_s = (model.lag_s or 0) if lag_s is None else lag_s
     options = LogOptions(**{"time_zone": str(scan.zone), **(log_options or {})})
@@ -74,6 +76,8 @@ def predict_files(
         yield from table.rows(
             classify(model, seconds, hindsight=hindsight, window_s=window_s),
             truth.reference(len(seconds), lag_s),
+            people=truth.from_people(len(seconds)),
+            trained_on=learnt.covers(Place.of_file(caches[video.source.path].key), len(seconds)),
             source=video.source.name.rpartition("/")[2],
             start=video.start,
             zone=scan.zone,

@@ -38,7 +38,7 @@ class BurnerModel:
     signal_thresholds: SignalThresholds
     ood_detector: OutOfDistributionDetector
     lag_s: int | None
-    """The flame's lag behind the coal-rate log, or None if it could not be estimated."""
+    """The flame's lag behind the log of its first campaign, or None if it is not known."""
     diagnostics: dict[str, Any]
     """What the model's page shows. See `compute_diagnostics`."""
     live_decoding: Decoding

@@ -58,7 +58,7 @@ class BurnerRecipe:
     window_s: int = 1
     """Seconds averaged into each observation."""
     lag_s: int | None = None
-    """The flame's lag behind the coal-rate log. With None, training estimates it."""
+    """The flame's lag behind the log of the first campaign. With None, training estimates it."""
     view: View = View()
 
     def __post_init__(self) -> None:

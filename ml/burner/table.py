@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.burner.evaluation.ground_truth import combined
 from ml.burner.states.predictions import Predictions
 from ml.burner.states.reasons import Reason
-from ml.labels import UNLABELLED, State
+from ml.labels import State
 
 COLUMNS = (
     "time",
@@ -27,15 +28,23 @@ COLUMNS = (
     "coal_rate",
     "log_state",
     "decoding",
+    "given_state",
+    "label",
+    "label_without_lag",
+    "trained_on",
 )
-OPTIONAL_TEXT = ("time", "log_state")
+OPTIONAL_TEXT = ("time", "log_state", "given_state", "label", "label_without_lag")
 """The columns of text that may hold None."""
+STATE_SLUGS = np.array([*(state.slug for state in State), None])
+"""Indexed by a state's number. UNLABELLED, which is -1, gives None."""
 
 
 def rows(
     predictions: Predictions,
     reference: NDArray[np.void],
     *,
+    people: NDArray[np.int8],
+    trained_on: NDArray[np.bool_],
     source: str,
     start: datetime | None,
     first_offset_s: int = 0,
@@ -44,8 +53,13 @@ def rows(
 ) -> Iterator[dict[str, Any]]:
     """A row per second. `reference` is from `GroundTruth.reference`; `start` is the recording's."""
     start = start and start.astimezone(UTC)  # local times would not add up across a clock change
-    pairs = zip(predictions, reference, strict=True)
-    for offset_s, (prediction, logged) in enumerate(pairs, first_offset_s):
+    from_log, without_lag = reference["from_log"], reference["without_lag"]
+    labels = np.column_stack(
+        [from_log, people, combined(people, from_log), combined(people, without_lag)]
+    )
+    slugs = STATE_SLUGS[labels].tolist()
+    seconds = zip(predictions, reference["coal_rate"], slugs, trained_on.tolist(), strict=True)
+    for offset_s, (prediction, rate, (logged, *others), seen) in enumerate(seconds, first_offset_s):
         reason = Reason(prediction["reason"])
         values = (
             start and (start + timedelta(seconds=offset_s)).astimezone(zone).isoformat(),
@@ -59,9 +73,11 @@ def rows(
                 None if reason is Reason.MISSING else _number(prediction[name], 2)
                 for name in ("flicker", "frequency_hz")
             ),
-            _number(logged["coal_rate"], 3),
-            None if logged["from_log"] == UNLABELLED else State(logged["from_log"]).slug,
+            _number(rate, 3),
+            logged,
             decoding,
+            *others,
+            seen,
         )
         yield dict(zip(COLUMNS, values, strict=True))
 

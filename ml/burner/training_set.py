@@ -1,15 +1,17 @@
-"""A campaign's training observations, with features that are extracted once for all methods."""
+"""The training observations, with features that are extracted once for all methods."""
 
 import hashlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.burner.evaluation.same_footage import intervals
 from ml.burner.features import out_of_distribution
 from ml.burner.features.autoencoder import Encoder
 from ml.burner.features.projection import FeatureKind, Features
@@ -17,6 +19,7 @@ from ml.burner.features.seconds import Seconds, in_windows, readings_of, release
 from ml.burner.features.signal_thresholds import SignalThresholds
 from ml.burner.states.episodes import episodes
 from ml.errors import InputError
+from ml.labels import UNLABELLED
 from ml.progress import Progress, Report, silent
 
 MIN_OBSERVATIONS = 20
@@ -31,19 +34,52 @@ class Footage:
 
     seconds: Seconds
     truth: GroundTruth = field(default_factory=GroundTruth)
+    campaign: int = 0
+    """Recordings with the same number share a log and a clock, and therefore a lag."""
+    lag_s: int | None = None
+    """Its campaign's lag behind the log, if that is known."""
+    left_out: Sequence[tuple[int, int]] = ()
+    """The spans, as (from, until) in seconds, that must not be learnt from."""
+
+    def labelled_part(self) -> Self:
+        """The same footage, with its unlabelled seconds left out too."""
+        excluded = self.truth.labels(len(self.seconds), self.lag_s or 0) == UNLABELLED
+        return replace(self, left_out=[*self.left_out, *intervals(excluded)])
+
+    def allowed_windows(self, window_s: int) -> NDArray[np.bool_]:
+        """For each window of `in_windows`, whether none of its seconds is left out."""
+        allowed = np.ones(len(self.seconds), bool)
+        for start_s, end_s in self.left_out:
+            allowed[start_s : end_s + window_s - 1] = False
+        return allowed[::window_s]
 
 
 class TrainingSet:
     """The observations of all recordings in one index, leaving out gaps and frozen pictures."""
 
-    def __init__(self, footage: Sequence[Footage], window_s: int = 1) -> None:
+    def __init__(
+        self,
+        footage: Sequence[Footage],
+        window_s: int = 1,
+        signal_thresholds: SignalThresholds | None = None,
+    ) -> None:
         self._footage, self._window_s = footage, window_s
         self.recordings = [in_windows(each.seconds, window_s) for each in footage]
         readings = list(map(readings_of, self.recordings))
         everything = np.concatenate(readings)
-        self.signal_thresholds = SignalThresholds.fit(everything[everything["frames"] > 0])
+        pictured = [
+            (own["frames"] > 0) & each.allowed_windows(window_s)
+            for own, each in zip(readings, footage, strict=True)
+        ]
+        by_campaign = defaultdict(list)
+        for each, own, seen in zip(footage, readings, pictured, strict=True):
+            by_campaign[each.campaign].append(own[seen])
+        self.signal_thresholds = signal_thresholds or SignalThresholds.fit_campaigns(
+            list(map(np.concatenate, by_campaign.values()))
+        )
         self._usable = [
-            (each["frames"] > 0) & ~self.signal_thresholds.frozen(each) for each in readings
+            seen & ~self.signal_thresholds.frozen(own)
+            for own, seen in zip(readings, pictured, strict=True)
         ]
         self.readings = everything[np.concatenate(self._usable)]
         if len(self) < MIN_OBSERVATIONS:
@@ -55,6 +91,14 @@ class TrainingSet:
 
     def __len__(self) -> int:
         return len(self.readings)
+
+    def of_campaign(self, campaign: int) -> "TrainingSet":
+        """One campaign's observations, with the features that have been extracted so far."""
+        footage = [each for each in self._footage if each.campaign == campaign]
+        part = TrainingSet(footage, self._window_s, self.signal_thresholds)
+        rows = self.campaigns == campaign
+        part.features = {kind: values[rows] for kind, values in self.features.items()}
+        return part
 
     @cached_property
     def lengths(self) -> list[int]:
@@ -72,6 +116,16 @@ class TrainingSet:
                 for at in np.flatnonzero(usable)
             ]
         )
+
+    @cached_property
+    def campaigns(self) -> NDArray[np.intp]:
+        """(n,): the number of each observation's campaign."""
+        return np.array([each.campaign for each in self._footage])[self.indices[:, 0]]
+
+    @property
+    def given_lags(self) -> dict[int, int | None]:
+        """Each campaign's number, in order, with its lag if that is known."""
+        return {each.campaign: each.lag_s for each in self._footage}
 
     @cached_property
     def thumbnails(self) -> out_of_distribution.Thumbnails:
@@ -103,17 +157,31 @@ class TrainingSet:
                 raise InputError("Some extracted features are NaN or infinite. Try another seed.")
             self.features[kind] = values
 
-    def coal_rate(self, lag_s: float) -> NDArray[np.float64]:
-        return self._at_observations(lambda truth, count: truth.coal_rate(count, lag_s))
+    def coal_rate(self, campaign: int, lag_s: float) -> NDArray[np.float64]:
+        """The rate at each observation of one campaign."""
+        return self._at_observations(
+            lambda each: each.truth.coal_rate(len(each.seconds), lag_s), campaign
+        )
 
-    def labels(self, lag_s: float) -> NDArray[np.int8]:
-        return self._at_observations(lambda truth, count: truth.labels(count, lag_s))
+    def labels(self, lags_s: Mapping[int, int | None]) -> NDArray[np.int8]:
+        """(n,): people's labels and, where they gave none, those of each campaign's log."""
+        return self._at_observations(
+            lambda each: each.truth.labels(len(each.seconds), lags_s[each.campaign] or 0)
+        )
 
-    def _at_observations(self, per_second: Callable[[GroundTruth, int], NDArray[T]]) -> NDArray[T]:
+    @cached_property
+    def labelled_by_people(self) -> NDArray[np.bool_]:
+        given = self._at_observations(lambda each: each.truth.from_people(len(each.seconds)))
+        return np.asarray(given != UNLABELLED)
+
+    def _at_observations(
+        self, per_second: Callable[[Footage], NDArray[T]], campaign: int | None = None
+    ) -> NDArray[T]:
         parts = []
         for each, usable in zip(self._footage, self._usable, strict=True):
-            middles = np.flatnonzero(usable) * self._window_s - self._window_s // 2
-            parts.append(per_second(each.truth, len(each.seconds)).take(middles, mode="clip"))
+            if campaign in (None, each.campaign):
+                middles = np.flatnonzero(usable) * self._window_s - self._window_s // 2
+                parts.append(per_second(each).take(middles, mode="clip"))
         return np.concatenate(parts)
 
     def _gather(

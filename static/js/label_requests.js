@@ -8,7 +8,7 @@ export const thumbnail = (picture) => `/data/pictures/${picture}/small.jpg`;
 let latestRequest = Promise.resolve();
 let unsaved = 0;
 
-function enqueue(request) {
+export function enqueue(request) {
   unsaved++;
   const done = latestRequest.then(request).finally(() => unsaved--);
   latestRequest = done.catch(() => {});

@@ -2,6 +2,7 @@
 
 import { byId } from "./elements.js";
 import { isShortcut } from "./keyboard_shortcuts.js";
+import { enqueue } from "./label_requests.js";
 import { post, send, showError } from "./server.js";
 
 const INSTRUCTIONS = "Drag across the timeline to select a span, or jump to one with the buttons above. Then choose a state.";
@@ -65,11 +66,14 @@ export class SpanLabeller {
   async #label(state) {
     const span = this.span;
     if (!span) return;
+    const labels = this.view.time().recordings.map(({ id, at, seconds }) => {
+      const [start_s, end_s] = span.map((end) => Math.min(Math.max(Math.round(end - at), 0), seconds));
+      return { recording: id, start_s, end_s, state };
+    });
     try {
-      for (const { id, at, seconds } of this.view.time().recordings) {
-        const [start_s, end_s] = span.map((end) => Math.min(Math.max(Math.round(end - at), 0), seconds));
-        if (start_s < end_s) await post("/api/v1/span-labels/", { recording: id, start_s, end_s, state });
-      }
+      // All are queued at once, so that a later key's labels are saved after them.
+      const within = labels.filter(({ start_s, end_s }) => start_s < end_s);
+      await Promise.all(within.map((label) => enqueue(() => post("/api/v1/span-labels/", label))));
       showError();
       if (this.span === span) this.select();
     } catch (error) {

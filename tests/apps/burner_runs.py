@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
+from apps.burner.campaigns import Campaign
 from apps.burner.models import BLOCK_S, Run, StateBlock
 from apps.burner.scoring import block_columns
 from apps.datasets.models import Dataset, Recording
@@ -23,12 +24,11 @@ START = datetime(2025, 1, 1, tzinfo=UTC)
 def campaign_of(seconds):
     """A recording for each hour."""
     dataset = Dataset.objects.create(kind="campaign", name="Day", burner=get_or_create_burner("F3"))
-    file = store(io.BytesIO(b"no video"))
     Recording.objects.bulk_create(
         Recording(
             dataset=dataset,
             name=f"{first // BLOCK_S}.mp4",
-            stored=file,
+            stored=store(io.BytesIO(f"{dataset.pk} {first}".encode())),
             start=START + timedelta(seconds=first),
             duration_s=min(BLOCK_S, seconds - first),
             frames=1,
@@ -50,14 +50,15 @@ def predictions_of(states):
 def add_burner_run(dataset, states, log):
     """A run by a new version."""
     states, log = np.asarray(states, np.int8), np.asarray(log, np.int8)
+    campaign = Campaign.whole(dataset)
     job = Job.objects.create(title="Made up", status=Status.SUCCEEDED)
     version = add_version(
         kind="burner",
         name="F3",
         bundle=dataset.recordings.first().stored,
         dataset=Dataset.objects.create(kind="campaign", name="Training", burner=dataset.burner),
-        data={"recordings": []},
-        settings={"method": "guided", "preset": "quick", "seed": 0},
+        data={"recordings": [], "logs": [], "bands": {}},
+        settings={"method": "guided", "preset": "quick", "seed": 0, "lag_s": None},
         metrics={},
         details={},
         job=job,
@@ -72,12 +73,15 @@ def add_burner_run(dataset, states, log):
         trained_on_s=0,
         lag_s=0,
         bands={"semi_stable_from": 27, "stable_from": 53, "unit": "t/h"},
+        reference_digest=campaign.reference_digest(0),
+        labels_digest=campaign.labels_digest,
         scores={
+            "labelled_by_people": 0,
             "with_lag": agreement(states, log),
             "events": events(states[:BLOCK_S], log[:BLOCK_S]),
         },
     )
-    reference = np.rec.fromarrays([60.0 - 25 * log, log], REFERENCE)
+    reference = np.rec.fromarrays([60.0 - 25 * log, log, log], REFERENCE)
     for number, recording in enumerate(dataset.recordings.all()):
         part = slice(number * BLOCK_S, (number + 1) * BLOCK_S)
         columns = block_columns(predictions_of(states[part]), np.asarray(reference[part]))

@@ -131,13 +131,13 @@ def press(page, name, then=None):
 def set_up(page, look):
     """Follow a new server's link, and become its administrator."""
 
-    def create_account(server):
+    def create_account(server, then="Run the demo"):
         page.goto(server.setup_link())
         page.get_by_label("Username").fill("pat")
         page.get_by_label("Password", exact=True).fill(PASSWORD)
         page.get_by_label("Password confirmation").fill(PASSWORD)
         look("setup")
         follow(page.get_by_role("button", name="Create account"))
-        expect(page.get_by_role("button", name="Run the demo")).to_be_visible()
+        expect(page.get_by_role("button", name=then)).to_be_visible()
 
     return create_account

@@ -56,6 +56,9 @@ class Axis:
         room = joined[self._slices[recording]][offset_s : offset_s + len(values)]
         room[:] = values[: len(room)]
 
+    def part(self, joined: NDArray[Any], recording: int) -> NDArray[Any]:
+        return joined[self._slices[recording]]
+
     def stretches(self, joined: NDArray[np.int8]) -> Stretches:
         edges = np.concatenate([[0], np.flatnonzero(joined[1:] != joined[:-1]) + 1, [len(joined)]])
         kept = joined[edges[:-1]] != UNLABELLED

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.burner.models import LANES, Run
+from apps.burner.models import BLOCKS_PER_FETCH, LANES, Run
 from apps.burner.timeline.axis import Axis, Stretches
-from apps.datasets.labels.spans import spans_by_recording
-from ml.burner.evaluation.ground_truth import GroundTruth
+from apps.burner.training_data import learnt_by
+from apps.datasets.footage import place_of
+from apps.datasets.labels.spans import spans_on_footage
+from ml.burner.evaluation.ground_truth import GroundTruth, combined
 from ml.labels import UNLABELLED, State
-
-BLOCKS_PER_FETCH = 64
 
 
 class SpanKind(StrEnum):
@@ -38,16 +38,22 @@ class Tracks:
 
     @cached_property
     def people(self) -> NDArray[np.int8]:
-        spans = spans_by_recording(self._run.dataset_id)
+        recordings = self.axis.recordings
         return self.axis.joined(
-            GroundTruth(spans=spans[each.pk]).from_people(each.seconds)
-            for each in self.axis.recordings
+            GroundTruth(spans=spans).from_people(recording.seconds)
+            for recording, spans in zip(recordings, spans_on_footage(recordings), strict=True)
+        )
+
+    @cached_property
+    def trained_on(self) -> NDArray[np.bool_]:
+        learnt, recordings = learnt_by(self._run.version), self.axis.recordings
+        return np.asarray(
+            self.axis.joined(learnt.covers(place_of(r), r.seconds) for r in recordings) == 1
         )
 
     @property
     def labels(self) -> NDArray[np.int8]:
-        """People's labels, or the log's for the seconds that nobody labelled."""
-        return np.where(self.people == UNLABELLED, self.log, self.people)
+        return combined(self.people, self.log)
 
     @property
     def has_signal(self) -> NDArray[np.bool_]:

@@ -10,10 +10,12 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedInRequest
 from apps.burner import services
-from apps.burner.forms import BurnerTrainingForm, ClassificationForm, StudyForm
+from apps.burner.current_scores import update_scores
+from apps.burner.forms import BurnerTrainingForm, ClassificationForm, OtherCampaignsForm, StudyForm
 from apps.burner.models import Run
+from apps.burner.review import queue
 from apps.core.errors import cleaned
-from apps.datasets.forms import LogForm
+from apps.datasets.forms import LogForm, RulesForm
 from apps.datasets.importing.coal_logs import why_unusable
 from apps.datasets.importing.recordings import with_gaps
 from apps.datasets.models import Dataset, DatasetKind, Recording, SpanLabel
@@ -40,6 +42,15 @@ def index(request: SignedInRequest) -> HttpResponse:
     return render(request, "burner/index.html", {"page": page, "burners": Burner.objects.all()})
 
 
+def usual_version(dataset: Dataset) -> ModelVersion | None:
+    """The version in production for a campaign's burner, or else the burner's latest."""
+    versions = ModelVersion.objects.listed()
+    return (
+        versions.filter(aliases__assignments__burner=dataset.burner).first()
+        or versions.filter(dataset__burner=dataset.burner).first()
+    )
+
+
 def campaign(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(CAMPAIGNS, pk=pk)
     assert dataset.burner is not None
@@ -52,11 +63,6 @@ def campaign(request: SignedInRequest, pk: int) -> HttpResponse:
         }
         for log in dataset.logs.all()
     ]
-    versions = ModelVersion.objects.listed()
-    own_model = (
-        versions.filter(aliases__assignments__burner=dataset.burner).first()
-        or versions.filter(dataset__burner=dataset.burner).first()
-    )
     context = {
         "recordings": Paginator(list(with_gaps(dataset.recordings.all())), 50).get_page(
             request.GET.get("page")
@@ -65,12 +71,15 @@ def campaign(request: SignedInRequest, pk: int) -> HttpResponse:
         "time_zone": Site.current().time_zone,
         "span_labels": SpanLabel.objects.filter(recording__dataset=dataset).count(),
         "view": asdict(dataset.burner.view),
-        "runs": Run.objects.listed().filter(dataset=dataset),
+        "runs": update_scores(Run.objects.listed().filter(dataset=dataset)),
+        "waiting": queue.waiting().filter(recording__dataset=dataset).count(),
+        "other_campaigns": OtherCampaignsForm(dataset)["other_datasets"],
+        "rules": RulesForm(initial=vars(dataset)),
         "studies": dataset.studies.defer("results"),
         "training": BurnerTrainingForm(
             initial={"name": dataset.burner.name.translate(RESERVED_TO_SPACES)}
         ),
-        "classification": ClassificationForm(initial={"version": own_model}),
+        "classification": ClassificationForm(initial={"version": usual_version(dataset)}),
         "study": StudyForm(auto_id="study_%s"),
     }
     return render(request, "burner/campaign.html", files_context(request, dataset) | context)
@@ -78,9 +87,10 @@ def campaign(request: SignedInRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def train(request: SignedInRequest, pk: int) -> HttpResponse:
-    given = cleaned(BurnerTrainingForm(request.POST))
+    dataset, given = get_object_or_404(CAMPAIGNS, pk=pk), cleaned(BurnerTrainingForm(request.POST))
     job = services.start_training(
-        dataset=get_object_or_404(CAMPAIGNS, pk=pk),
+        dataset=dataset,
+        **cleaned(OtherCampaignsForm(dataset, request.POST)),
         name=given.pop("name"),
         recipe=BurnerRecipe.from_json(given),
         user=request.user,

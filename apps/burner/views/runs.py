@@ -2,6 +2,7 @@ import math
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -9,13 +10,14 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import SignedInRequest, min_role_to_write
 from apps.accounts.models import Role
 from apps.burner import services
+from apps.burner.current_scores import update_scores, with_current_scores
 from apps.burner.forms import LagForm
 from apps.burner.models import Run
+from apps.burner.review import queue
 from apps.burner.timeline.axis import SEVERITY, Bar
 from apps.burner.timeline.plot_data import timeline
 from apps.burner.timeline.tracks import SpanKind
 from apps.core.errors import cleaned
-from apps.datasets.models import SpanLabel
 from apps.registry import reports
 from ml.labels import FLAME_STATES, State
 
@@ -32,22 +34,24 @@ class RangeForm(forms.Form):
     end = forms.FloatField(required=False)
 
 
+def current_run(pk: int) -> Run:
+    return update_scores([get_object_or_404(Run.objects.listed(), pk=pk)])[0]
+
+
 def run(request: SignedInRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(Run.objects.select_related("version", "dataset"), pk=pk)
+    found = current_run(pk)
     context = {
         "states": FLAME_STATES,
         "steps": STEPS,
-        "relabelled": SpanLabel.objects.filter(
-            recording__dataset=found.dataset, created_at__gt=found.scored_at
-        ).exists(),
+        "waiting": queue.waiting().filter(recording__dataset=found.dataset).count(),
         "cells": found.matrix_links(),
-        "lag": LagForm(initial={"lag_s": found.lag_s}),
+        "lag": LagForm(initial={"lag_s": found.dataset.lag_s}),
     }
     return render(request, "burner/run.html", _score_context(found) | context)
 
 
 def report(request: SignedInRequest, pk: int) -> HttpResponseBase:
-    found = get_object_or_404(Run, pk=pk)
+    found = with_current_scores(get_object_or_404(Run, pk=pk))
     drawn = timeline(found)
     lanes = [
         (
@@ -66,6 +70,9 @@ def _score_context(run: Run) -> dict[str, Any]:
         "run": run,
         "totals": [(state, run.seconds[state.slug]) for state in State],
         "classes": [state.label for state in FLAME_STATES],
+        "unlabelled_s": run.scores
+        and sum(run.seconds[state.slug] for state in FLAME_STATES)
+        - run.scores["with_lag"]["accuracy"]["total"],
     }
 
 
@@ -75,14 +82,13 @@ def _most_severe_last(bars: list[Bar]) -> list[Bar]:
 
 def timeline_data(request: SignedInRequest, pk: int) -> HttpResponse:
     shown = cleaned(RangeForm(request.GET))
-    run = get_object_or_404(Run, pk=pk)
-    return JsonResponse(timeline(run, shown["start"] or 0, shown["end"] or math.inf))
+    return JsonResponse(timeline(current_run(pk), shown["start"] or 0, shown["end"] or math.inf))
 
 
 @min_role_to_write(Role.REVIEWER)
 @require_POST
-def score(request: SignedInRequest, pk: int) -> HttpResponse:
+def set_lag(request: SignedInRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=pk)
-    return redirect(
-        services.start_scoring(run, **cleaned(LagForm(request.POST)), user=request.user)
-    )
+    services.set_lag(run.dataset, **cleaned(LagForm(request.POST)), user=request.user)
+    messages.success(request, f"The lag of {run.dataset} is saved.")
+    return redirect(run)

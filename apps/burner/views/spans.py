@@ -1,5 +1,7 @@
 """The spans behind a cell of a confusion matrix, and stepping from one span to the next."""
 
+from typing import Any
+
 import numpy as np
 from django import forms
 from django.core.paginator import Paginator
@@ -11,6 +13,9 @@ from apps.burner.comparisons import ComparedSeconds
 from apps.burner.models import Run, Study, StudyKind
 from apps.burner.timeline.axis import as_spans, longest
 from apps.burner.timeline.tracks import SpanKind, Tracks
+from apps.burner.training_data import TrainingData
+from apps.burner.views.runs import current_run
+from apps.burner.views.versions import PAGES, present_recordings
 from apps.core.errors import cleaned
 from ml.labels import FLAME_STATES, State
 
@@ -34,13 +39,13 @@ class StepForm(forms.Form):
 
 
 def confusion_cell_spans(request: SignedInRequest, pk: int) -> HttpResponse:
-    run, form = get_object_or_404(Run, pk=pk), CellForm(request.GET)
+    run, form = current_run(pk), CellForm(request.GET)
     siblings = Run.objects.filter(dataset=run.dataset)
     form.fields["compared"].choices = siblings.values_list("pk", "pk")  # type: ignore[attr-defined]
     given, tracks = cleaned(form), Tracks(run)
     chosen = tracks.model == given["predicted"]
     if given["compared"]:
-        compared = ComparedSeconds([siblings.get(pk=each) for each in given["compared"]])
+        compared = ComparedSeconds(list(map(current_run, given["compared"])))
         if len(compared.comparable) != len(chosen):
             raise Http404
         chosen &= compared.comparable & (compared.labels == given["label"])
@@ -69,8 +74,37 @@ def study_cell(request: SignedInRequest, pk: int, method: str) -> HttpResponse:
         raise Http404
     context = {
         "source": study,
+        "as_of": study.created_at,
         "seconds": row["scores"]["with_lag"]["matrix"][given["label"]][given["predicted"]],
         "spans": row["spans"][given["label"]][given["predicted"]],
+    }
+    return render(request, "burner/spans.html", given | context)
+
+
+def training_cell(request: SignedInRequest, pk: int) -> HttpResponse:
+    """The seconds behind a cell of a version's scores at training, with the labels of that time."""
+    version, given = PAGES.get_version(pk), cleaned(CellForm(request.GET))
+    present = present_recordings(version)
+    spans: list[dict[str, Any]] = [
+        {
+            "length_s": end_s - start_s,
+            "recording": recording.id if recording.id in present else None,
+            "offset_s": start_s,
+            "middle_s": (start_s + end_s) // 2,
+            "name": recording.name,
+        }
+        for recording in TrainingData.of(version).recordings
+        for start_s, end_s, *cell in recording.counted or ()
+        if cell == [given["label"], given["predicted"]]
+    ]
+    spans.sort(key=lambda span: -span["length_s"])
+    page = Paginator(spans, PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "source": version,
+        "as_of": version.created_at,
+        "page": page,
+        "seconds": sum(span["length_s"] for span in spans),
+        "spans": page.object_list,
     }
     return render(request, "burner/spans.html", given | context)
 
@@ -78,7 +112,7 @@ def study_cell(request: SignedInRequest, pk: int, method: str) -> HttpResponse:
 def next_span(request: SignedInRequest, pk: int) -> HttpResponse:
     """The nearest span of a kind that starts after a position on the axis, or before it."""
     given = cleaned(StepForm(request.GET))
-    found = Tracks(get_object_or_404(Run, pk=pk)).spans_of_kind(given["to"])
+    found = Tracks(current_run(pk)).spans_of_kind(given["to"])
     ahead = (given["at"] - found["start"]) if given["back"] else (found["start"] - given["at"])
     if not (ahead > 0).any():
         return JsonResponse({"span": None})

@@ -1,7 +1,8 @@
+from itertools import product
 from typing import Any
 
 from django import forms
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -11,6 +12,7 @@ from apps.burner import services
 from apps.burner.forms import BurnerTrainingForm
 from apps.burner.models import Study, StudyKind, matrix_links
 from apps.core import deletion
+from apps.core.csv_export import csv_download, csv_lines
 from apps.core.errors import cleaned
 from apps.datasets.media_views import cache_for_an_hour, jpeg
 from apps.registry.services import RESERVED_TO_SPACES
@@ -50,7 +52,29 @@ def _labelled(study: Study, trial: dict[str, Any]) -> dict[str, Any]:
         }
         for row in trial["methods"]
     ]
-    return trial | {"methods": methods}
+    return {"lag_s": study.results["lag_s"]} | trial | {"methods": methods}
+
+
+def matrices_csv(request: SignedInRequest, pk: int) -> HttpResponseBase:
+    """The counts behind each figure of a comparison of methods."""
+    results = get_object_or_404(Study, pk=pk, kind=StudyKind.METHODS).results
+    columns = ("video", "method", "scoring", "label", "state", "seconds")
+    rows = (
+        (
+            video,
+            row["method"],
+            scoring,
+            label.slug,
+            state.slug,
+            row["scores"][scoring]["matrix"][label][state],
+        )
+        for video in ("training", "test")
+        for row in results.get(video, {}).get("methods", ())
+        if row["scores"]
+        for scoring, label, state in product(("with_lag", "papers_way"), FLAME_STATES, FLAME_STATES)
+    )
+    lines = csv_lines(columns, (dict(zip(columns, row, strict=True)) for row in rows))
+    return csv_download(f"study-{pk}.csv", lines)
 
 
 @cache_for_an_hour

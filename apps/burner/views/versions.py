@@ -1,18 +1,22 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedInRequest
 from apps.burner import comparisons, services
+from apps.burner.current_scores import update_scores
 from apps.burner.forms import NamesForm
-from apps.burner.models import Run
+from apps.burner.models import Run, matrix_links
 from apps.burner.retraining import plan_retraining
+from apps.burner.training_data import TrainingData
+from apps.core.batching import ids_in
+from apps.core.csv_export import csv_download, csv_lines
 from apps.core.errors import cleaned
-from apps.datasets.models import SpanLabel
+from apps.datasets.models import Recording
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.pipeline_pages import PipelinePages
 from ml.burner.recipe import BurnerRecipe
@@ -20,7 +24,7 @@ from ml.labels import FLAME_STATES, State
 
 
 def version_context(request: SignedInRequest, version: ModelVersion) -> dict[str, Any]:
-    details, recordings = version.details, version.data["recordings"]
+    details, data, present = version.details, TrainingData.of(version), present_recordings(version)
     form, names = NamesForm(details["names"]), list(map(State, details["names"]))
     order = sorted(range(len(names)), key=names.__getitem__)
     states = [
@@ -29,9 +33,9 @@ def version_context(request: SignedInRequest, version: ModelVersion) -> dict[str
             "name": names[n],
             "field": form[f"state_{n}"],
             "frames": [
-                (recordings[which]["id"], at)
+                (data.recordings[which].id, at)
                 for which, at in details["states"][n]["typical"]
-                if version.dataset
+                if data.recordings[which].id in present
             ],
             "transitions": [details["transitions"][n][other] for other in order],
         }
@@ -39,17 +43,40 @@ def version_context(request: SignedInRequest, version: ModelVersion) -> dict[str
     ]
     return {
         "states": states,
-        "new_labels": _new_labels(version),
+        "new_labels": plan_retraining(version, None).new_labels if version.dataset else [],
+        "campaigns": [
+            (data.campaigns[each["campaign"]], each) for each in details.get("campaigns", ())
+        ],
+        "cells": any(each.counted for each in data.recordings)
+        and matrix_links(reverse("burner:training-cell", args=[version.pk])),
+        "runs": update_scores(Run.objects.listed().filter(version=version)),
     }
 
 
-def _new_labels(version: ModelVersion) -> list[tuple[int, str, int]]:
-    """For each of the burner's campaigns, how many spans were labelled after this version."""
-    spans = SpanLabel.objects.filter(
-        recording__dataset__burner=version.burner or 0, created_at__gt=version.created_at
+def present_recordings(version: ModelVersion) -> set[int]:
+    """The ids of its training recordings that this installation still has."""
+    ids = [each["id"] for each in version.data["recordings"] if version.dataset_id]
+    return set(Recording.objects.filter(ids_in(ids)).values_list("pk", flat=True))
+
+
+def counted_csv(request: SignedInRequest, pk: int) -> HttpResponseBase:
+    """What a version's scores at training counted."""
+    data = TrainingData.of(PAGES.get_version(pk))
+    columns = ("campaign", "file", "start_s", "end_s", "label", "state")
+    rows = (
+        (
+            data.campaigns[each.campaign].name,
+            each.name,
+            start_s,
+            end_s,
+            State(label).slug,
+            State(state).slug,
+        )
+        for each in data.recordings
+        for start_s, end_s, label, state in each.counted or ()
     )
-    by_campaign = spans.values_list("recording__dataset", "recording__dataset__name")
-    return list(by_campaign.annotate(Count("pk")).order_by())
+    lines = csv_lines(columns, (dict(zip(columns, row, strict=True)) for row in rows))
+    return csv_download(f"burner-training-{pk}.csv", lines)
 
 
 @require_POST

@@ -4,11 +4,12 @@ import re
 from datetime import datetime
 from typing import Any
 
-from apps.datasets.models import CoalLog, Dataset
+from apps.datasets.models import CoalLog, Dataset, StoredFile
 from apps.jobs.attempt import Attempt
 from apps.plant.models import Site
 from ml.errors import InputError
 from ml.progress import Progress
+from ml.readers.log.options import LogOptions
 from ml.readers.log.reading import Log
 from ml.readers.log.series import Series
 from ml.readers.log.summary import downsample_for_plot, overlap_problem, summarise
@@ -62,10 +63,16 @@ def require_usable(dataset: Dataset) -> None:
             raise InputError(f"{log}: {text}")
 
 
-def coal_rates(dataset: Dataset) -> list[Series]:
-    """Each usable log's tag, in the burner's unit."""
-    assert dataset.burner is not None
+def usable_logs(dataset: Dataset) -> list[dict[str, Any]]:
+    """All that decides the values of each usable log, as JSON."""
     return [
-        Log(log.stored.path).series(log.tag, log.options).in_unit(dataset.burner.unit)
-        for log in dataset.logs.filter(problem="")
+        {"name": log.name, "sha256": log.stored_id, "tag": log.tag, **log.settings}
+        for log in dataset.logs.filter(problem="").defer("outline")
     ]
+
+
+def coal_rate(log: dict[str, Any], unit: str) -> Series:
+    """Read one of the `usable_logs`."""
+    options = {name: value for name, value in log.items() if name not in ("name", "sha256", "tag")}
+    reader = Log(StoredFile.objects.get(pk=log["sha256"]).path)
+    return reader.series(log["tag"], LogOptions(**options)).in_unit(unit)

@@ -1,11 +1,15 @@
 """Converting stored span labels to the `Span` type of `ml.burner`."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from django.db.models import Q
 
-from apps.datasets.models import LabelSource, SpanLabel
+from apps.core.batching import ids_in
+from apps.datasets.footage import all_recordings, place_of, possible_copies
+from apps.datasets.models import LabelSource, Recording, SpanLabel
 from ml.burner.evaluation.ground_truth import Span
+from ml.burner.evaluation.same_footage import FootageIndex
 
 
 def spans_by_recording(dataset: int) -> defaultdict[int, list[Span]]:
@@ -18,3 +22,36 @@ def spans_by_recording(dataset: int) -> defaultdict[int, list[Span]]:
     ):
         spans[recording].append(Span(state, start_s, end_s))
     return spans
+
+
+def spans_on_footage(recordings: Sequence[Recording]) -> list[list[Span]]:
+    """For each recording, its spans and those that people drew on any copy of its footage.
+
+    A table's labels pass only between the campaigns of these recordings. The order is that of
+    `spans_by_recording`, except that a recording's own table overrides that of a copy.
+    """
+    if not recordings:
+        return []
+    campaigns = {recording.dataset_id for recording in recordings}
+    labels = SpanLabel.objects.filter(recording__in=possible_copies(recordings)).filter(
+        Q(source=LabelSource.PERSON) | Q(recording__dataset__in=campaigns)
+    )
+    rows: dict[int, list[SpanLabel]] = defaultdict(list)
+    for label in labels:
+        rows[label.recording_id].append(label)
+    labelled = FootageIndex[int]()
+    for other in all_recordings().filter(ids_in(rows)):
+        labelled.add(place_of(other), other.pk)
+
+    def spans_of(recording: Recording) -> list[Span]:
+        found = []
+        for copy in labelled.copies(place_of(recording)):
+            for label in rows[copy.value]:
+                start_s, end_s = max(copy.convert(label.start_s), 0), copy.convert(label.end_s)
+                if start_s < min(end_s, recording.seconds):
+                    drawn = label.source == LabelSource.PERSON
+                    order = (drawn, drawn or copy.value == recording.pk, label.pk)
+                    found.append((order, Span(label.state, start_s, end_s)))
+        return [span for _, span in sorted(found)]
+
+    return list(map(spans_of, recordings))

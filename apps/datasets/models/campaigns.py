@@ -21,6 +21,8 @@ class Recording(Staged):
     name = models.TextField()
     stored = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
     start = models.DateTimeField(null=True)
+    start_corrected = models.BooleanField(default=False)
+    """Whether a person entered the start."""
     duration_s = models.FloatField()
     frames = models.PositiveIntegerField()
     width = models.PositiveIntegerField()
@@ -30,6 +32,9 @@ class Recording(Staged):
     """The frames a second that were assumed for a file with no time stamps."""
     frame_rate = models.FloatField(null=True)
     """The true frames a second of such a file, if a person has entered it."""
+    replay_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    replay_offset_s = models.FloatField(null=True)
+    """For a clip that was kept from a replay: where it begins in the recording that was played."""
     added_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

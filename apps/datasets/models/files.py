@@ -66,6 +66,8 @@ class Dataset(Staged):
     """Whether it holds frames or clips saved from a live camera, rather than uploads."""
     test_only = models.BooleanField(default=False)
     """Whether no model may learn from it."""
+    lag_s = models.IntegerField(null=True)
+    """For a campaign: the flame's lag behind its logs, if a person has given it."""
     double_review = models.BooleanField(default=False)
     """Whether a picture's label needs two people to agree."""
     import_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")

@@ -1,15 +1,17 @@
 """Where a video's seconds are cached. It loads OpenCV, so the web process does not import it."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from django.conf import settings
 
+from apps.datasets.models import Recording
 from ml.burner.features.preprocessing import Preprocessing
-from ml.burner.features.seconds import SECOND
+from ml.burner.features.seconds import SECOND, Seconds
 from ml.burner.second_cache import SecondCache
 from ml.burner.view import View
+from ml.progress import Report, split_progress
 from ml.readers.frames import Frame
 from ml.readers.video import ProgressHook, Video, VideoInfo
 
@@ -18,6 +20,18 @@ def second_cache(
     video: Video, sha256: str, view: View, preprocessing: Preprocessing = Preprocessing()
 ) -> SecondCache:
     return SecondCache(video, view, settings.CACHE_DIR / "seconds", sha256, preprocessing)
+
+
+def seconds_of(
+    recordings: Sequence[Recording], view: View, preprocessing: Preprocessing, progress: Report
+) -> list[Seconds]:
+    reports = split_progress(progress, [recording.duration_s for recording in recordings])
+    return [
+        second_cache(recording.video, recording.stored_id, view, preprocessing).read(
+            duration_s=recording.duration_s, progress=report
+        )
+        for recording, report in zip(recordings, reports, strict=True)
+    ]
 
 
 class CacheWarmer:

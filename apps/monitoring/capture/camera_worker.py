@@ -16,6 +16,7 @@ from apps.jobs.periodic import run_periodically
 from apps.monitoring import frames_and_clips
 from apps.monitoring.capture import readings
 from apps.monitoring.capture.connections import feed_of
+from apps.monitoring.capture.review_clips import DoubtfulSpanFinder, keep_clip_for_review
 from apps.monitoring.capture.stream_classifiers import Sample, StreamClassifier
 from apps.monitoring.history.values import NO_SIGNAL, Values
 from apps.monitoring.models import Alarm, AlarmKind, Camera
@@ -75,6 +76,7 @@ class CameraWorker:
         self._deciding_since_s: float | None = None
         self._decision_took_s = 0.0
         self._unsaved: tuple[int, Values, Sample | None] | None = None
+        self._doubtful_spans = DoubtfulSpanFinder()
         self._kept_s = {True: 0, False: int(time.time())}
         """When a doubtful frame (True) and a spot check (False) were last kept for review."""
         threading.Thread(target=self._capture, daemon=True).start()
@@ -199,6 +201,9 @@ class CameraWorker:
         self._unsaved = None
         for alarm in raised:
             self._after_clip_ends(partial(self._keep_clip, alarm))
+        feed = self._feed if self.camera.burner_id else None
+        if feed and (span := self._doubtful_spans.add(self.camera, start_s, values)):
+            self._after_clip_ends(partial(keep_clip_for_review, self.camera, feed, span))
         if newest and values["state"][-1] != NO_SIGNAL:
             self._keep_frame(newest, [alarm for alarm in raised if alarm.kind in FIRE_ALARMS])
 
@@ -223,17 +228,14 @@ class CameraWorker:
         at_s = alarm.raised_at.timestamp()
         if alarm.kind == AlarmKind.CAMERA_LOST:
             at_s = min(at_s, Camera.objects.get(pk=self.camera.pk).reading.pictured_s)
-        frames_and_clips.attach_clip(
-            alarm,
-            self._feed.between(at_s - frames_and_clips.BEFORE_S, at_s + frames_and_clips.AFTER_S),
-        )
+        frames_and_clips.attach_clip(alarm, self._feed, at_s)
 
     def _after_clip_ends(self, work: Callable[[], None]) -> None:
         def do() -> None:
             try:
                 work()
             except Exception:
-                logger.exception("The clip of an alarm on %s was not kept.", self.camera)
+                logger.exception("A clip from %s was not kept.", self.camera)
             finally:
                 connection.close()
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from django.db.models import OuterRef, QuerySet, Subquery
+from numpy.typing import NDArray
 
 from apps.core.batching import delete_in_batches
 from apps.monitoring.history import blocks
@@ -118,21 +119,31 @@ def live_agreement(camera: Camera, seconds: int = 86_400) -> dict[str, Any] | No
 
     It uses the lag of the camera's model, and returns None if there is nothing to compare.
     """
-    if not (burner := camera.burner):
-        return None
     start_s = int(time.time()) - seconds
-    samples = CoalSample.objects.filter(burner=burner, time_s__gte=start_s - FRESH_S)
-    table = np.array(samples.order_by("time_s").values_list("time_s", "rate"), dtype=float)
-    if not len(table):
+    if (labels := states_implied(camera, start_s, seconds)) is None:
         return None
-    log = Series(tag="", times_s=table[:, 0], values=table[:, 1], hold_s=FRESH_S)
-    lag_s = (camera.version.details.get("lag_s") if camera.version else None) or 0
-    labels = GroundTruth(start_s=start_s, logs=[log], bands=burner.bands).from_log(seconds, lag_s)
     values = blocks.read([camera.series], start_s, start_s + seconds)[camera.series]
     scores = agreement(
         np.where(values["origin"] == Origin.UPLOAD, NO_SIGNAL, values["state"]), labels
     )
-    return scores | {"lag_s": lag_s} if scores["accuracy"]["total"] else None
+    return scores | {"lag_s": _lag_s(camera)} if scores["accuracy"]["total"] else None
+
+
+def states_implied(camera: Camera, start_s: int, seconds: int) -> NDArray[np.int8] | None:
+    """The state that the coal rate implies for each second, or None with no rates."""
+    if not (burner := camera.burner):
+        return None
+    lag_s = _lag_s(camera)
+    samples = CoalSample.objects.filter(burner=burner, time_s__gte=start_s - lag_s - FRESH_S)
+    table = np.array(samples.order_by("time_s").values_list("time_s", "rate"), dtype=float)
+    if not len(table):
+        return None
+    log = Series(tag="", times_s=table[:, 0], values=table[:, 1], hold_s=FRESH_S)
+    return GroundTruth(start_s=start_s, logs=[log], bands=burner.bands).from_log(seconds, lag_s)
+
+
+def _lag_s(camera: Camera) -> int:
+    return (camera.version.details.get("lag_s") if camera.version else None) or 0
 
 
 def delete_old_samples() -> None:

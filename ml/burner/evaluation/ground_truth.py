@@ -12,7 +12,7 @@ from ml.burner.evaluation.coal_bands import Bands, ten_second_rule
 from ml.labels import UNLABELLED
 from ml.readers.log.series import Series
 
-REFERENCE = np.dtype([("coal_rate", "f4"), ("from_log", "i1")])
+REFERENCE = np.dtype([("coal_rate", "f4"), ("from_log", "i1"), ("without_lag", "i1")])
 
 
 class Span(NamedTuple):
@@ -45,10 +45,11 @@ class GroundTruth:
         return ten_second_rule(self.bands.label(self.coal_rate(seconds, lag_s)))
 
     def reference(self, seconds: int, lag_s: float = 0) -> NDArray[np.void]:
-        """Each second's coal rate and the log's label, of type REFERENCE."""
+        """Of type REFERENCE: the coal rate, and the log's label with the lag and without."""
         reference = np.zeros(seconds, REFERENCE)
         reference["coal_rate"] = self.coal_rate(seconds, lag_s)
         reference["from_log"] = self.from_log(seconds, lag_s)
+        reference["without_lag"] = self.from_log(seconds)
         return reference
 
     def from_people(self, seconds: int) -> NDArray[np.int8]:
@@ -58,6 +59,9 @@ class GroundTruth:
         return labels
 
     def labels(self, seconds: int, lag_s: float = 0) -> NDArray[np.int8]:
-        """People's labels, and the log's where they gave none."""
-        people = self.from_people(seconds)
-        return np.where(people == UNLABELLED, self.from_log(seconds, lag_s), people)
+        return combined(self.from_people(seconds), self.from_log(seconds, lag_s))
+
+
+def combined(people: NDArray[np.int8], log: NDArray[np.int8]) -> NDArray[np.int8]:
+    """People's labels, and the log's where they gave none."""
+    return np.where(people == UNLABELLED, log, people)

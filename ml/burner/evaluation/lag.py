@@ -20,6 +20,8 @@ def estimate_lag(features: Floats, coal_rate_at: Callable[[float], Floats]) -> i
     is not linear in the coal rate, least of all under automatic exposure, so each feature is
     regressed on a linear spline of the rate, with KNOTS knots.
     """
+    if len(features) < MIN_SECONDS:
+        return None
     lags = np.arange(-LONGEST_LAG_S, LONGEST_LAG_S + 1)
     gains = np.array([_likelihood_gain(features, coal_rate_at(lag)) for lag in lags.tolist()])
     best = int(gains.argmax())

@@ -1,6 +1,7 @@
 """Per-camera thresholds on brightness, flicker and motion, to detect flame-outs and freezes."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,8 @@ from ml.errors import InputError
 
 MIN_MOVING_SHARE = 0.02
 """A picture is still if a smaller share of its pixels changes. This allows for a burnt-in clock."""
+MIN_READINGS = 60
+"""A campaign with fewer moving seconds says too little about its camera's thresholds."""
 FLAME_OUT_FLICKER_SHARE, FLAME_OUT_BRIGHTNESS_SHARE = 0.25, 0.8
 """In training, a second is a flame-out if both are under these shares of their 90th percentiles."""
 
@@ -57,6 +60,16 @@ class SignalThresholds:
             noisy = np.quantile(readings["moving"][flame_out], 0.05) > 5 * still_below
             live_above = 0.6 * background if noisy else dark_below
         return cls(float(FLAME_OUT_FLICKER_SHARE * flicker), still_below, dark_below, live_above)
+
+    @classmethod
+    def fit_campaigns(cls, campaigns: Sequence[Readings]) -> Self:
+        """Fit them together, but never take one day's empty furnace for another's frozen flame."""
+        together = cls.fit(np.concatenate(campaigns))
+        long_enough = (
+            each for each in campaigns if (each["moving"] >= MIN_MOVING_SHARE).sum() >= MIN_READINGS
+        )
+        live_above = max([together.live_above, *(cls.fit(each).live_above for each in long_enough)])
+        return replace(together, live_above=live_above)
 
     def frozen(self, readings: Readings) -> NDArray[np.bool_]:
         """Still and bright. A still, dark picture may be a live view of a burner that is out."""

@@ -3,6 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.burner.states.reasons import Reason
+from ml.labels import State
+
 PREDICTION = np.dtype(
     [
         ("state", "i1"),
@@ -14,3 +17,10 @@ PREDICTION = np.dtype(
 )
 Predictions = NDArray[np.void]
 """Consecutive seconds of one recording, of type PREDICTION."""
+
+
+def is_uncertain(predictions: NDArray[np.void]) -> NDArray[np.bool_]:
+    """The seconds that have a state, but whose quality is not good."""
+    return np.asarray(
+        (predictions["reason"] != Reason.NONE) & (predictions["state"] != State.NO_SIGNAL)
+    )

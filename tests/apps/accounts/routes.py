@@ -30,11 +30,12 @@ TABLE = {
         "modelversion-start-import schema tag-changes tag-current "
         "tag-interpolated tag-list tag-recorded tag-summary upload uploads "
         "burner-retraining-detail burner-retraining-list "
-        "fire-retraining-detail fire-retraining-list "
+        "fire-retraining-detail fire-retraining-list burner-run-lag dataset-rules "
         "alias-roll-back dataset-confirm-burner modelversion-promote tag-reprocess",
         "burner": "campaign cell classify compare delete-run delete-study index "
         "keep-method names report retrain run save-view sheet start-study step "
-        "study study-cell timeline train version compare-csv",
+        "study study-cell timeline train version compare-csv review "
+        "study-csv training-cell training-csv",
         "dashboard": "demo home review",
         "operations": "metrics status",
         "datasets": "abandon-unimported abandon-upload clip correct-recording delete frame "
@@ -54,8 +55,9 @@ TABLE = {
         "api": "alarm-acknowledge alarm-clear alarm-detail alarm-judge alarm-list "
         "alarm-unshelve burner-take-out-of-service burner-put-in-service "
         "alarm-shelve answer-detail answer-list claim picture-detail "
-        "picture-label picture-list spanlabel-detail spanlabel-list",
-        "burner": "score",
+        "picture-label picture-list spanlabel-detail spanlabel-list "
+        "reviewspan-answer reviewspan-list",
+        "burner": "lag",
         "datasets": "label label-folder",
         "fire": "explain",
         "monitoring": "acknowledge clear judge service shelve unshelve",

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from apps.burner import models, scoring, studies
+from apps.burner import studies
 from apps.burner.models import Run, Study
 from apps.burner.timeline.axis import Axis, lane
 from apps.datasets.models import Dataset, Recording
@@ -17,24 +17,6 @@ from ml.burner.features.autoencoder import Encoder
 from ml.burner.recipe import BurnerMethod
 from ml.errors import InputError
 from ml.readers.frames import Clock
-
-JSON = "application/json"
-
-
-@pytest.fixture
-def train(api, work, imported, campaign_files, monkeypatch):
-    monkeypatch.setattr(scoring, "BLOCK_S", 50)  # so that the 130 s span several blocks
-
-    def run(dataset=None, **settings):
-        request = {
-            "dataset": (dataset or imported(*campaign_files)).pk,
-            "name": "F3",
-            "method": "handcrafted",
-        }
-        assert api.post("/api/v1/burner/trainings/", request | settings, JSON).status_code == 202
-        return Run.objects.get(pk=work().result["run"])
-
-    return run
 
 
 def test_a_training_makes_a_numbered_version_that_records_what_made_it(train, api):
@@ -106,23 +88,6 @@ def test_swapping_names_makes_a_new_version_and_leaves_the_old_one(train, engine
         run.seconds["semi_stable"],
         run.seconds["stable"],
     )
-
-
-def test_scoring_again_uses_a_new_lag_and_labels_and_leaves_the_states_alone(
-    train, engineer, api, work
-):
-    run = train()
-    before = [models.unpack(block.predictions).tobytes() for block in run.blocks.all()]
-    span = {"recording": run.dataset.recordings.get().pk, "start_s": 0, "end_s": 20, "state": 2}
-    assert api.post("/api/v1/span-labels/", span).status_code == 201
-
-    engineer.post(f"/burner/runs/{run.pk}/score/", {"lag_s": 0})
-    work()
-
-    run.refresh_from_db()
-    assert run.scores["with_lag"] == run.scores["without_lag"]
-    assert run.scores["events"]["missed"] == 1
-    assert [models.unpack(block.predictions).tobytes() for block in run.blocks.all()] == before
 
 
 def test_the_region_drawn_for_a_burner_travels_with_its_model(

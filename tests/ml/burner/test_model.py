@@ -234,3 +234,34 @@ def test_a_latent_trial_reconstructs_better_than_a_flat_colour(model, seconds, c
 
     assert trial.error < (seconds["mean"] / 255).var(axis=(0, 1, 2)).mean()
     assert trial.reconstructions.shape == (8, 128, 128, 3)
+
+
+@pytest.fixture(scope="module")
+def darker_days(campaign, seconds_of, tmp_path_factory):
+    """Two days behind a lens that has darkened, and the true state of each of their seconds."""
+    scene = replace(campaign.scene, colour=tuple(level + 0.25 for level in campaign.scene.colour))
+    days = (replace(campaign, scene=scene, seed=seed) for seed in (2, 3))
+    truth = Bands().label(campaign.coal_rate(np.arange(130) + 0.5 - campaign.lag_s))
+    return *(seconds_of(day.render(tmp_path_factory.mktemp("dark"))[0]) for day in days), truth
+
+
+@pytest.mark.parametrize("first_day_has_a_log", [True, False])
+def test_a_few_labels_on_a_day_that_looks_different_carry_to_the_next(
+    seconds, logged, darker_days, checkpoint, first_day_has_a_log
+):
+    second_day, third_day, truth = darker_days
+    first = Footage(seconds, logged if first_day_has_a_log else GroundTruth())
+    spans = [Span(truth[at], at, at + 8) for at in (10, 42, 66)]
+    recipe = replace(QUICK, latent_size=64)
+
+    old, new = (
+        fit(footage, recipe, checkpoint=checkpoint)
+        for footage in ([first], [first, Footage(second_day, GroundTruth(spans=spans), campaign=1)])
+    )
+
+    def accuracy(model, day):
+        return (classify(model, day)["state"] == truth).mean()
+
+    assert accuracy(old, third_day) < 0.8 < 0.9 < accuracy(new, third_day)
+    assert accuracy(new, seconds) > 0.9
+    assert new.diagnostics["campaigns"][1]["from_people"] == [8, 8, 8]

@@ -106,7 +106,7 @@ class Command(command.Command):
         burner = options["burner"] or str(version.burner or version.name)
         view = BurnerRecipe.from_json(version.settings).view
         dataset = self._import(options, view, burner, confirmed=bool(options["burner"]))
-        settings = {key: options[key] for key in ("hindsight", "window_s", "lag_s")}
+        settings = {key: options[key] for key in ("hindsight", "window_s")}
         job = run_in_foreground(
             lambda: services.start_classification(
                 dataset=dataset, version=version, user=None, **settings
@@ -128,7 +128,8 @@ class Command(command.Command):
                 raise InputError(f"{path}: there is no such file.")
         given = {key: str(path.absolute()) for key, path in tables.items()}
         chosen = {"tag": options["tag"], "options": files.log_settings(options), **given}
-        return files.import_paths(
+        BurnerRecipe.check_overrides(lag_s=options["lag_s"])
+        dataset = files.import_paths(
             options["paths"],
             DatasetKind.CAMPAIGN,
             burner=burner,
@@ -137,6 +138,9 @@ class Command(command.Command):
             tables=chosen,
             view=asdict(view),
         )
+        if options["lag_s"] is not None:
+            services.set_lag(dataset, options["lag_s"], user=None)
+        return dataset
 
 
 def _scores(run: Run) -> str:

@@ -230,7 +230,7 @@ def test_a_verdict_labels_the_clip_even_if_given_before_the_clip_is_saved(
     feed.start_s = burner.second - 60
 
     api.post(f"/api/v1/alarms/{alarm.pk}/judge/", {"verdict": "false_semi_stable"})
-    frames_and_clips.attach_clip(alarm, feed.between(burner.second - 8, burner.second + 4))
+    frames_and_clips.attach_clip(alarm, feed, burner.second)
 
     span = SpanLabel.objects.get()
     assert (span.start_s, span.end_s, span.state, span.recording.seconds) == (6, 8, 1, 12)

@@ -1,0 +1,93 @@
+"""Keeping runs' scores up to date with their labels, logs, bands and lag.
+
+A run stores a hash of what it was scored against. Whatever shows its scores compares that with the
+present one first, so no kind of change can be missed.
+"""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+from django.db import transaction
+
+from apps.burner.campaigns import Campaign
+from apps.burner.models import ReviewSpan, Run
+from apps.burner.review.queue import latest_runs, mark_answered
+from apps.burner.scoring import count_labels_again, read_log_again
+from apps.burner.services import SCORE
+from apps.jobs.models import Job, Status
+from apps.jobs.services import enqueue
+from apps.registry.models import ModelVersion
+from ml.errors import InputError
+
+INLINE_S = 1
+"""A request spends about this long on reading logs again, and leaves the rest to jobs."""
+MAX_INLINE_VIDEO_S, MAX_INLINE_LOG_BYTES = 86_400, 2**20
+
+
+def update_scores(runs: Iterable[Run]) -> list[Run]:
+    """Bring the runs' scores up to date. One that must wait has a `scoring_job`, and no scores."""
+    runs, deadline_s = list(runs), time.monotonic() + INLINE_S
+    for run in runs:
+        campaign = campaign_of(run)
+        if run.reference_digest == (digest := campaign.reference_digest(run.lag_s)):
+            _follow_labels(run, campaign)
+        elif not (time.monotonic() < deadline_s and _rescore_if_small(run, campaign)):
+            run.scores, run.scoring_job = {}, _scoring_job(run, digest)
+    return runs
+
+
+def with_current_scores(run: Run) -> Run:
+    """Bring a run up to date however long that takes. This is for downloads, which are slow too."""
+    campaign = campaign_of(run)
+    if run.reference_digest == campaign.reference_digest(run.lag_s):
+        _follow_labels(run, campaign)
+    else:
+        read_log_again(run, campaign)
+    return run
+
+
+def latest_unseen_run(version: ModelVersion) -> Run | None:
+    """The version's latest labelled timeline of video that it was not trained on."""
+    runs = Run.objects.listed().live().filter(version=version, dataset__kept_live=False)
+    for run in runs:
+        update_scores([run])
+        if not run.trained_on_s and (run.scores or run.scoring_job):
+            return run
+    return None
+
+
+def update_review_queues() -> None:
+    """Update the runs that fill the review queues, even if nobody opens them."""
+    mark_answered(ReviewSpan.objects.filter(run=None))
+    for run in Run.objects.listed().filter(pk__in=latest_runs()):
+        update_scores([run])
+        if run.scoring_job and run.scoring_job.is_active:
+            return  # one job at a time, so that people's own jobs do not wait behind many
+
+
+def campaign_of(run: Run) -> Campaign:
+    return Campaign(run.dataset, list(run.recordings))
+
+
+def _follow_labels(run: Run, campaign: Campaign) -> None:
+    if run.labels_digest != campaign.labels_digest:
+        count_labels_again(run, campaign)
+
+
+def _rescore_if_small(run: Run, campaign: Campaign) -> bool:
+    log_bytes = sum(run.dataset.logs.values_list("stored__size", flat=True))
+    if sum(run.seconds.values()) <= MAX_INLINE_VIDEO_S and log_bytes <= MAX_INLINE_LOG_BYTES:
+        with suppress(InputError):  # the job then fails, and its page gives the cause
+            read_log_again(run, campaign)
+            return True
+    return False
+
+
+@transaction.atomic
+def _scoring_job(run: Run, digest: str) -> Job:
+    """A job that failed or was cancelled is not started again, until the inputs change."""
+    same = Job.objects.filter(kind=SCORE.name, arguments__run=run.pk, arguments__digest=digest)
+    return same.exclude(status=Status.SUCCEEDED).first() or enqueue(
+        SCORE, title=f"Score {run}", user=None, run=run.pk, digest=digest
+    )

@@ -1,0 +1,37 @@
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from apps.accounts.access import SignedInRequest
+from apps.burner.current_scores import update_scores
+from apps.burner.models import ReviewSpan, Run
+from apps.burner.review import queue
+from apps.burner.review.answers import ANSWERS
+from apps.burner.second_rows import time_of
+from apps.burner.timeline.axis import Axis
+from apps.burner.views.campaigns import CAMPAIGNS, usual_version
+
+PER_PAGE = 50
+
+
+def review(request: SignedInRequest, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(CAMPAIGNS, pk=pk)
+    runs = update_scores(Run.objects.listed().filter(dataset=dataset, pk__in=queue.latest_runs()))
+    queue.mark_answered(ReviewSpan.objects.filter(run=None, recording__dataset=dataset))
+    waiting = queue.waiting().filter(recording__dataset=dataset).select_related("recording")
+    positions = Axis(list(runs[0].recordings)).positions if runs else {}
+    context = {
+        "dataset": dataset,
+        "run": runs[0] if runs else None,
+        "waiting": waiting.count(),
+        "clips": [
+            (
+                span,
+                positions.get(span.recording_id, 0) + span.start_s,
+                time_of(span.recording, span.start_s),
+            )
+            for span in waiting[:PER_PAGE]
+        ],
+        "answers": ANSWERS,
+        "version": runs[0].version if runs else usual_version(dataset),
+    }
+    return render(request, "burner/review.html", context)
