@@ -153,7 +153,7 @@ def _chosen_source(
     if summary.logs:
         lag = "to be estimated" if summary.lag_s is None else f"of {summary.lag_s} s"
         names = ", ".join(log["name"] for log in summary.logs)
-        notes.append(f"Its log is {names}, with a lag {lag}.")
+        notes.append(f"The log {names} labels it too, with a lag {lag}.")
     if summary.repeated_s:
         notes.append(
             f"{duration(summary.repeated_s)} is the same footage as in another "

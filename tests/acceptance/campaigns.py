@@ -59,3 +59,27 @@ def two_days(number):
         seed=2 * number + 1,
     )
     return first, other
+
+
+CHANGES = {
+    "knocked": lambda scene: replace(
+        scene, nozzle=(scene.nozzle[0] + 0.12, scene.nozzle[1] - 0.06)
+    ),
+    "darker": lambda scene: replace(scene, colour=tuple(level + 0.2 for level in scene.colour)),
+    "brighter furnace": lambda scene: replace(scene, glow=scene.glow + 0.2),
+}
+
+
+def changed_days(number, change):
+    """A day to train on, a later one with the same view, and two after the view has changed."""
+    rng = np.random.default_rng(100 + number)
+    scene = Scene(size=(128, 80), glow=rng.uniform(0.1, 0.25), **GEOMETRIES[number])
+    views = (scene, scene, CHANGES[change](scene), CHANGES[change](scene))
+    return [
+        Campaign(
+            feed=wandering_feed(rng, states), scene=view, frame_rate=8, seed=100 + 4 * number + day
+        )
+        for day, (view, states) in enumerate(
+            zip(views, ("ssmumsms", "smums", "smums", "msums"), strict=True)
+        )
+    ]

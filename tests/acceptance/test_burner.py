@@ -11,21 +11,23 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 from apps.burner.studies import LATENT_SIZES
 from ml.burner.evaluation import studies
 from ml.burner.evaluation.coal_bands import Bands
+from ml.burner.evaluation.doubtful_spans import doubtful_spans
 from ml.burner.evaluation.ground_truth import GroundTruth, Span
 from ml.burner.evaluation.scoring import agreement, events, score
-from ml.burner.fitting import fit_encoder, fit_states
+from ml.burner.fitting import fit, fit_encoder, fit_states
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
 from ml.burner.second_cache import SecondCache
+from ml.burner.states.predictions import is_uncertain
 from ml.burner.training_set import Footage, TrainingSet
 from ml.burner.view import View
 from ml.burner.watching import classify_with_each
-from ml.labels import State
+from ml.labels import UNLABELLED, State
 from ml.readers.log.options import LogOptions, zone_named
 from ml.readers.log.reading import Log
 from ml.readers.start_time import start_in_name
 from ml.readers.video import Video
 from ml.schedule import Preset
-from tests.acceptance.campaigns import two_days
+from tests.acceptance.campaigns import CHANGES, changed_days, two_days
 from tests.acceptance.figures import recalls, share
 from tests.installation import read_csv
 
@@ -274,3 +276,45 @@ def test_latent_sizes(days, checkpoint, record):
     for trial in trials:
         record(trial.size, f"{trial.error:.5f}", trial.live_units)
     assert trials[0].error > trials[3].error
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("number", [2, 3])
+def test_reviewing_a_changed_day_improves_the_next(
+    number, change, footage, checkpoint, tmp_path, record
+):
+    """A simulated reviewer gives the true state of the queue's first 10 clips, where it is one."""
+    days, recipe = changed_days(number, change), BurnerRecipe(preset=Preset.QUICK)
+    files = [day.render(tmp_path / str(at)) for at, day in enumerate(days)]
+    (first,) = footage([files[0][0]], [Log(files[0][1]).series("", LogOptions())])
+    unchanged, second, third = footage([video for video, _ in files[1:]])
+    _, *truths = (
+        Bands().label(day.coal_rate(np.arange(day.duration_s) + 0.5 - day.lag_s)) for day in days
+    )
+    old = fit([first], recipe, checkpoint=checkpoint)
+    (said,) = classify_with_each([old], second.seconds)
+    no_log = np.full(len(said), UNLABELLED, np.int8)
+    queue = sorted(
+        doubtful_spans(said["state"], no_log, is_uncertain(said)), key=lambda s: s.priority
+    )
+    spans = [
+        Span(truths[1][start_s], start_s, end_s)
+        for start_s, end_s, *_ in queue[:10]
+        if len(set(truths[1][start_s:end_s])) == 1
+    ]
+
+    labelled = Footage(second.seconds, GroundTruth(spans=spans), campaign=1)
+    new = fit([first, labelled], recipe, checkpoint=checkpoint)
+
+    def accuracy(model, day, truth):
+        return (states_of([model], [day])[0][0] == truth).mean()
+
+    before, after = (accuracy(model, third, truths[2]) for model in (old, new))
+    kept = [accuracy(model, unchanged, truths[0]) for model in (old, new)]
+    record(
+        f"{sum(span.end_s - span.start_s for span in spans)} s labelled;",
+        f"third day of {len(truths[2])} s: {before:.1%} to {after:.1%};",
+        "the old view: {:.1%} to {:.1%}".format(*kept),
+    )
+    assert after > min(before + 0.05, 0.93)
+    assert kept[1] > kept[0] - 0.02

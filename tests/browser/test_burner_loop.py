@@ -59,8 +59,8 @@ def retrain_and_promote(page, server, look, name):
     look("burner-compare")
     press(page, f"Promote {name}", then="/production/")
     follow(page.locator("#current a"))
-    assert counts(page.locator("#learnt [data-dataset='2'] tr")) == listed
-    expect(page.locator("#learnt tbody")).to_have_count(2)
+    assert counts(page.locator("#learnt [data-dataset='2']")) == listed
+    expect(page.locator("#learnt [data-dataset]")).to_have_count(2)
     expect(page.locator("#new-labels")).to_have_count(0)
     look("burner-learnt")
     return listed, old, new

@@ -6,59 +6,111 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('burner', '0004_shared_run_fields'),
-        ('datasets', '0004_footage_and_lag'),
+        ("burner", "0004_shared_run_fields"),
+        ("datasets", "0004_footage_and_lag"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.RemoveField(
-            model_name='run',
-            name='scored_at',
+            model_name="run",
+            name="scored_at",
         ),
         migrations.AddField(
-            model_name='run',
-            name='labels_digest',
+            model_name="run",
+            name="labels_digest",
             field=models.CharField(blank=True, max_length=16),
         ),
         migrations.AddField(
-            model_name='run',
-            name='partial',
+            model_name="run",
+            name="partial",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='run',
-            name='reference_digest',
+            model_name="run",
+            name="reference_digest",
             field=models.CharField(blank=True, max_length=16),
         ),
         migrations.CreateModel(
-            name='UnclearSpan',
+            name="UnclearSpan",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('start_s', models.PositiveIntegerField()),
-                ('end_s', models.PositiveIntegerField()),
-                ('author', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('recording', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='datasets.recording')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("start_s", models.PositiveIntegerField()),
+                ("end_s", models.PositiveIntegerField()),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "recording",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="datasets.recording",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='ReviewSpan',
+            name="ReviewSpan",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('start_s', models.PositiveIntegerField()),
-                ('end_s', models.PositiveIntegerField()),
-                ('state', models.SmallIntegerField(choices=[(0, 'Stable'), (1, 'Semi-stable'), (2, 'Unstable')])),
-                ('log_state', models.SmallIntegerField(choices=[(0, 'Stable'), (1, 'Semi-stable'), (2, 'Unstable')], null=True)),
-                ('priority', models.PositiveIntegerField()),
-                ('answered', models.BooleanField(default=False)),
-                ('recording', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='review_spans', to='datasets.recording')),
-                ('run', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='review_spans', to='burner.run')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("start_s", models.PositiveIntegerField()),
+                ("end_s", models.PositiveIntegerField()),
+                (
+                    "state",
+                    models.SmallIntegerField(
+                        choices=[(0, "Stable"), (1, "Semi-stable"), (2, "Unstable")]
+                    ),
+                ),
+                (
+                    "log_state",
+                    models.SmallIntegerField(
+                        choices=[(0, "Stable"), (1, "Semi-stable"), (2, "Unstable")], null=True
+                    ),
+                ),
+                ("priority", models.PositiveIntegerField()),
+                ("answered", models.BooleanField(default=False)),
+                (
+                    "recording",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="review_spans",
+                        to="datasets.recording",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="review_spans",
+                        to="burner.run",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['priority', 'id'],
-                'indexes': [models.Index(condition=models.Q(('answered', False)), fields=['run'], name='unanswered')],
+                "ordering": ["priority", "id"],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("answered", False)), fields=["run"], name="unanswered"
+                    )
+                ],
             },
         ),
     ]
