@@ -6,6 +6,8 @@ from ml.errors import InputError
 
 UNLABELLED = -1
 """Marks a second with no label, in an array of state numbers."""
+UNCLEAR = "unclear"
+"""The label of an image that a person could not put in either class."""
 
 
 class State(IntEnum):

@@ -8,8 +8,7 @@ from typing import Any
 from django.http import StreamingHttpResponse
 
 from apps.core.downloads import download
-
-FORMULA_PREFIXES = ("=", "+", "-", "@", "\t", "\r")
+from ml.readers.formula_guard import guarded
 
 
 def csv_lines(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
@@ -31,4 +30,4 @@ def csv_download(name: str, lines: Iterable[str]) -> StreamingHttpResponse:
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_PREFIXES) else value
+    return guarded(value) if isinstance(value, str) else value

@@ -9,8 +9,11 @@ from ml.fire import table
 from ml.fire.data.examples import Example
 from ml.fire.inference.cascade import classify
 from ml.fire.model import FireModel
+from ml.hashing import sha256_of
+from ml.readers.file_matching import FileId
 from ml.readers.file_scan import FileScan, FoundFile
 from ml.readers.frames import Frame, one_a_second
+from ml.readers.image_labels import PictureId
 from ml.readers.images import as_stored_jpeg
 from ml.readers.sources import Skipped, Source
 from ml.readers.video import ProgressHook, Video, VideoInfo
@@ -31,7 +34,7 @@ def predict_files(
 
         return video.describe(on_progress, sample)
 
-    scan.read(sources, describe=describe).label_images_from_tables()
+    scan.read(sources, describe=describe)
     scan.skipped += [Skipped(each.name, "It is not a table of labels.") for each in scan.logs]
     found: list[tuple[FoundFile, float | None, Path]] = [
         *((image, None, image.source.path) for image in scan.images),
@@ -41,11 +44,22 @@ def predict_files(
         Example(path=path, key=str(path), video="" if offset_s is None else file.source.name)
         for file, offset_s, path in found
     ]
-    decisions = classify(
-        model, examples, second_stage_on_all=any(file.label for file, _, _ in found)
-    )
-    for (file, offset_s, _), decision in zip(found, decisions, strict=True):
-        row = {"path": file.source.name, "offset_s": offset_s, "given_label": file.label or ""}
+    labels = _given_labels(scan, [(file, offset_s) for file, offset_s, _ in found])
+    decisions = classify(model, examples, second_stage_on_all=any(labels))
+    for (file, offset_s, _), label, decision in zip(found, labels, decisions, strict=True):
+        row = {"path": file.source.name, "offset_s": offset_s, "given_label": label}
         yield table.rounded(
             row | {name: getattr(decision, name) for name in table.DECISION_COLUMNS}
         )
+
+
+def _given_labels(scan: FileScan, pictures: list[tuple[FoundFile, float | None]]) -> list[str]:
+    """Each picture's label: a table's, or else its folder's."""
+    labels = [str(file.label or "") for file, _ in pictures]
+    if scan.label_tables:
+        sources = {file.source for file, _ in pictures}
+        files = {source: FileId(source.name, sha256_of(source.path)) for source in sources}
+        ids = [PictureId(files[file.source], offset_s) for file, offset_s in pictures]
+        for number, (label, _) in scan.table_labels(ids).items():
+            labels[number] = label
+    return labels

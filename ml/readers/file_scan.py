@@ -9,13 +9,15 @@ from datetime import datetime, tzinfo
 from pathlib import Path, PurePosixPath
 
 from ml.errors import InputError
+from ml.hashing import sha256_of
 from ml.labels import Label, Split
 from ml.progress import Progress, Report, scale_progress, silent, split_progress
 from ml.readers import stills
 from ml.readers.file_kinds import FileKind, kind_of
 from ml.readers.folder_labels import FolderLabels
+from ml.readers.image_labels import ImageLabel, PictureId, picture_labels
 from ml.readers.images import fingerprint, read_image
-from ml.readers.label_tables import FileIndex, LabelRow, image_label, read_label_rows
+from ml.readers.label_tables import LabelTable, read_label_table
 from ml.readers.sources import Skipped, Source, unpack
 from ml.readers.start_time import start_in_name
 from ml.readers.video import ProgressHook, Video, VideoInfo
@@ -45,6 +47,7 @@ class FoundVideo(FoundFile):
 @dataclass(kw_only=True)
 class FoundImage(FoundFile):
     fingerprint: int
+    sha256: str
 
 
 @dataclass
@@ -55,7 +58,8 @@ class FileScan:
     videos: list[FoundVideo] = field(default_factory=list)
     images: list[FoundImage] = field(default_factory=list)
     logs: list[Source] = field(default_factory=list)
-    label_tables: list[tuple[str, list[LabelRow]]] = field(default_factory=list)
+    label_tables: list[LabelTable] = field(default_factory=list)
+    """A later table overrides an earlier one."""
     skipped: list[Skipped] = field(default_factory=list)
 
     def read(
@@ -76,6 +80,8 @@ class FileScan:
         folders = FolderLabels(each.place for each in found)
         for each in found:
             each.label, each.split = folders.label(each.place), folders.split(each.place)
+        # An export is newer than any table that came with the files.
+        self.label_tables.sort(key=lambda table: table.is_export)
         return self
 
     @contextmanager
@@ -86,27 +92,13 @@ class FileScan:
         except InputError as error:
             self.skipped.append(Skipped(name, str(error)))
 
-    def image_labels(self, names: Sequence[str]) -> dict[int, tuple[Label, Split | None]]:
-        """The label and split that the label tables give each image, by its index in `names`."""
-        labels: dict[int, tuple[Label, Split | None]] = {}
-        index = FileIndex(names if self.label_tables else [])
-        for table, rows in self.label_tables:
-            with self.skipping(table):
-                found = [(index.find(row.file), image_label(row), row) for row in rows]
-                labels |= {number: label for number, label, _ in found if number is not None}
-                if unmatched := [row for number, _, row in found if number is None]:
-                    raise unmatched[0].error_at_line(
-                        f'there is no image "{unmatched[0].file}". Rows skipped because their '
-                        f"image was not found: {len(unmatched):,}. Check the table's file names."
-                    )
+    def table_labels(self, pictures: Sequence[PictureId]) -> dict[int, ImageLabel]:
+        """The label and split that the tables give each picture, by its place in `pictures`."""
+        labels: dict[int, ImageLabel] = {}
+        for table in self.label_tables:
+            labels |= picture_labels(table, pictures)
+            self.skipped += table.skipped()
         return labels
-
-    def label_images_from_tables(self) -> None:
-        """A table's label and split replace those that the folders gave."""
-        names = [image.source.name for image in self.images]
-        for number, (label, split) in self.image_labels(names).items():
-            image = self.images[number]
-            image.label, image.split = label, split or image.split
 
     def join_stills(self, progress: Report, describe: Describe) -> None:
         """Add a video for each folder of still images, as a burner's campaign needs."""
@@ -152,9 +144,13 @@ class FileScan:
             raise InputError("This file is empty.")
         match kind:
             case FileKind.IMAGE:
-                image = read_image(source.path, at_least=64)
                 self.images.append(
-                    FoundImage(source=source, place=place, fingerprint=fingerprint(image))
+                    FoundImage(
+                        source=source,
+                        place=place,
+                        fingerprint=fingerprint(read_image(source.path, at_least=64)),
+                        sha256=sha256_of(source.path),
+                    )
                 )
             case FileKind.VIDEO:
                 info = describe(Video(source.path), lambda done: report(Progress(STAGE, done)))
@@ -162,8 +158,8 @@ class FileScan:
                 if start and not start.tzinfo:
                     start = start.replace(tzinfo=self.zone)
                 self.videos.append(FoundVideo(source=source, place=place, info=info, start=start))
-            case FileKind.TABLE if (rows := read_label_rows(source.path)) is not None:
-                self.label_tables.append((source.name, rows))
+            case FileKind.TABLE if table := read_label_table(source.path, source.name):
+                self.label_tables.append(table)
             case FileKind.TABLE:
                 self.logs.append(source)
             case FileKind.ARCHIVE:

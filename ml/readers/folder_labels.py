@@ -22,14 +22,14 @@ _SPLITS = {
 
 
 def label_named(name: str) -> Label | None:
-    return next((label for label, form in _LABELS.items() if form.fullmatch(_letters(name))), None)
+    return next((label for label, form in _LABELS.items() if form.fullmatch(letters(name))), None)
 
 
 def split_named(name: str) -> Split | None:
-    return next((split for split, form in _SPLITS.items() if form.fullmatch(_letters(name))), None)
+    return next((split for split, form in _SPLITS.items() if form.fullmatch(letters(name))), None)
 
 
-def _letters(name: str) -> str:
+def letters(name: str) -> str:
     return "".join(filter(str.isalpha, name.lower()))
 
 

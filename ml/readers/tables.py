@@ -2,7 +2,7 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
@@ -16,14 +16,18 @@ ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030", "
 SEPARATORS = {"\t": 1.5, ";": 1.5, "|": 1.0, ",": 1.0}
 """Each separator's weight. The comma's is low, since in a close match it is a decimal mark."""
 SAMPLE_LINES = 1000
+HEADER_ROWS = 100
 UNCLOSED_QUOTE = "A quotation mark in this table never closes. Close it or remove it."
 
 Row = list[str]
 
 
-def read_rows(path: Path) -> Iterator[Row]:
-    """Every row in order, blank ones too, so that a row's number is its line's."""
-    return _workbook_rows(path) if is_workbook(path) else _text_rows(path)
+def read_rows(path: Path, is_header: Callable[[Row], bool] = lambda _: False) -> Iterator[Row]:
+    """Every row in order, blank ones too, so that a row's number is its line's.
+
+    If `is_header` recognises a row, that settles the separator, whatever the other cells hold.
+    """
+    return _workbook_rows(path) if is_workbook(path) else _text_rows(path, is_header)
 
 
 def unread_sheets(path: Path) -> list[str]:
@@ -51,7 +55,7 @@ def _workbook_rows(path: Path) -> Iterator[Row]:
         ]
 
 
-def _text_rows(path: Path) -> Iterator[Row]:
+def _text_rows(path: Path, is_header: Callable[[Row], bool]) -> Iterator[Row]:
     match = from_path(path, cp_isolation=ENCODINGS).best()
     if match is None:
         raise InputError("This is not text in a known encoding. Save it as CSV UTF-8.")
@@ -60,9 +64,7 @@ def _text_rows(path: Path) -> Iterator[Row]:
     with path.open(encoding=encoding, newline="") as file:
         sample = [file.readline().removeprefix("\ufeff"), *islice(file, SAMPLE_LINES)]
         try:
-            separator = max(
-                SEPARATORS, key=lambda each: SEPARATORS[each] * _consistent_lines(sample, each)
-            )
+            separator = _separator(sample, is_header)
             # A blank line is added, which is the last row unless an open quotation swallows it.
             rows = csv.reader(chain(sample, file, [""]), delimiter=separator, skipinitialspace=True)
             row: Row = []
@@ -72,6 +74,14 @@ def _text_rows(path: Path) -> Iterator[Row]:
             raise InputError(UNCLOSED_QUOTE) from error
         if row and len(row[-1].splitlines()) > 1:
             raise InputError(UNCLOSED_QUOTE)
+
+
+def _separator(lines: list[str], is_header: Callable[[Row], bool]) -> str:
+    for line in lines[:HEADER_ROWS]:
+        for separator in SEPARATORS:
+            if is_header(next(csv.reader([line], delimiter=separator, skipinitialspace=True))):
+                return separator
+    return max(SEPARATORS, key=lambda each: SEPARATORS[each] * _consistent_lines(lines, each))
 
 
 def _consistent_lines(lines: list[str], separator: str) -> int:

@@ -8,14 +8,14 @@ from apps.accounts.models import User
 from apps.datasets.importing.coal_logs import summarise_log
 from apps.datasets.importing.named_tables import NamedTables
 from apps.datasets.importing.recordings import earlier_video_info, recording_of
-from apps.datasets.models import CoalLog, Dataset, LabelSource, Recording, SpanLabel, StoredFile
+from apps.datasets.importing.table_spans import table_spans, without_repeats
+from apps.datasets.models import CoalLog, Dataset, Recording, SpanLabel, StoredFile
 from apps.datasets.storage.second_cache import CacheWarmer, second_cache
 from apps.datasets.storage.staging import StagedWrite
 from ml.burner.view import View
-from ml.errors import InputError, naming_file
+from ml.errors import naming_file
 from ml.progress import Progress, Report
 from ml.readers.file_scan import FileScan
-from ml.readers.label_tables import FileIndex, LabelRow, StateLabel, state_labels
 from ml.readers.log.options import LogOptions
 from ml.readers.sources import Skipped
 from ml.readers.video import ProgressHook, Video, VideoInfo
@@ -52,10 +52,19 @@ class CampaignImport:
     def save(self, stage: StagedWrite) -> None:
         stage.insert(self._recordings)
         stage.insert(self._logs)
+        if self.scan.label_tables:
+            stage.insert(self._new_spans())
+
+    def _new_spans(self) -> list[SpanLabel]:
+        """A table that a command names must be usable. One in an upload is skipped if it is not."""
         recordings = [*self.dataset.recordings.all(), *self._recordings]
-        for name, rows in self.scan.label_tables:
-            with naming_file(name) if self.named else self.scan.skipping(name):
-                stage.insert(self._spans(name, rows, recordings))
+        spans = []
+        for table in self.scan.label_tables:
+            with naming_file(table.name) if self.named else self.scan.skipping(table.name):
+                spans += table_spans(table, recordings, self._options, author=self.user)
+                table.require_a_usable_row()
+                self.scan.skipped += table.skipped()
+        return without_repeats(spans, self.dataset)
 
     def _new_logs(self, progress: Report) -> Iterator[CoalLog]:
         present = set(self.dataset.logs.values_list("stored", flat=True))
@@ -84,36 +93,3 @@ class CampaignImport:
             elif original.name != new.name:
                 self.scan.skipped.append(Skipped(new.name, f"It is a copy of {original}."))
         return present[known:]
-
-    def _spans(
-        self, table: str, rows: list[LabelRow], recordings: list[Recording]
-    ) -> list[SpanLabel]:
-        index = FileIndex(recording.name for recording in recordings)
-        by_row = []
-        for label in state_labels(rows, self._options):
-            named = index.find(label.file)
-            meant = [r for number, r in enumerate(recordings) if number == named or not label.file]
-            by_row.append([span for r in meant if (span := self._span(label, r))])
-        if not any(by_row):
-            raise InputError("None of its rows names a video or a time of this campaign.")
-        if unused := by_row.count([]):
-            reason = f"Rows skipped, because their video or time is not in this campaign: {unused}."
-            self.scan.skipped.append(Skipped(table, reason))
-        return [span for spans in by_row for span in spans]
-
-    def _span(self, label: StateLabel, recording: Recording) -> SpanLabel | None:
-        """The part of a label that falls within a recording."""
-        origin_s = 0.0
-        if label.absolute:
-            if recording.start is None:
-                return None
-            origin_s = recording.start.timestamp()
-        span = SpanLabel(
-            recording=recording,
-            start_s=max(label.start_s - origin_s, 0),
-            end_s=min(label.end_s - origin_s, recording.seconds),
-            state=label.state,
-            source=LabelSource.TABLE,
-            author=self.user,
-        )
-        return span if span.start_s < span.end_s else None

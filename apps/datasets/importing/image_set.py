@@ -20,8 +20,10 @@ from apps.datasets.storage.staging import StagedWrite
 from ml.fire.data.near_duplicates import duplicate_groups
 from ml.labels import Split
 from ml.progress import Report
+from ml.readers.file_matching import FileId
 from ml.readers.file_scan import FileScan
 from ml.readers.frames import Frame, one_a_second
+from ml.readers.image_labels import PictureId
 from ml.readers.images import fingerprint
 from ml.readers.sources import Skipped
 from ml.readers.video import ProgressHook, Video, VideoInfo
@@ -58,10 +60,10 @@ class ImageImport:
 
     def prepare(self, progress: Report) -> None:
         scan = self.scan
-        self._old = list(self.dataset.pictures.all())
-        found = {_picture_key(p): (p, label) for p, label in (*self._images(), *self._frames())}
+        self._old = list(self.dataset.pictures.select_related("recording"))
+        found = {_picture_id(p): (p, label) for p, label in (*self._images(), *self._frames())}
         for picture in self._old:
-            found.pop(_picture_key(picture), None)
+            found.pop(_picture_id(picture), None)
         self._new = list(found.values())
         reason = "A table of labels needs a column of file names and a column of labels."
         scan.skipped += [Skipped(table.name, reason) for table in scan.logs]
@@ -70,11 +72,12 @@ class ImageImport:
     def save(self, stage: StagedWrite) -> None:
         """A table's label overrides a folder's, but never one that a person gave."""
         new = [picture for picture, _ in self._new]
-        stills = [picture for picture in (*self._old, *new) if picture.offset_s is None]
-        listed = self.scan.image_labels([picture.path for picture in stills])
-        table_labels = [
-            (stills[number], str(label), split) for number, (label, split) in listed.items()
-        ]
+        # A camera can keep one frame twice. Tables then mean the copy that has a label.
+        old = sorted(self._old, key=lambda picture: bool(picture.label))
+        pictures = {_picture_id(picture): picture for picture in (*old, *new)}
+        ids = list(pictures)
+        listed = self.scan.table_labels(ids)
+        table_labels = [(pictures[ids[number]], *label) for number, label in listed.items()]
         self._stage_changes(stage, [row for row in table_labels if row[0].pk])
         self._stage_new(stage, [row for row in table_labels if not row[0].pk])
         for group, ids in self._regrouped.items():
@@ -104,15 +107,15 @@ class ImageImport:
         """Apply a table's labels and splits to the pictures that the set already had."""
         changes, overruled = defaultdict(list), 0
         for picture, label, split in table_labels:
-            new_label = label if label != picture.label else ""
+            new_label = label if label != picture.label else None
             if picture.labelled_by_id and label != picture.label:
-                new_label = ""
+                new_label = None
                 overruled += 1
             new_split = split if split != picture.split else None
             changes[new_label, new_split].append(picture.pk)
         for (label, split), ids in changes.items():
             moved = {"split": str(split)} if split else {}
-            if label:
+            if label is not None:
                 stage_labels(stage, ids, label, author=self.user, source=LabelSource.TABLE, **moved)
             elif moved:
                 stage.on_reveal(partial(_update, ids_in(ids), **moved))
@@ -120,7 +123,7 @@ class ImageImport:
             reason = (
                 f"Rows skipped, because a person has already labelled the image: {overruled:,}."
             )
-            self.scan.skipped.append(Skipped(self.scan.label_tables[0][0], reason))
+            self.scan.skipped.append(Skipped(self.scan.label_tables[-1].name, reason))
 
     def _images(self) -> list[tuple[Picture, str]]:
         return [
@@ -187,6 +190,7 @@ def _earlier_samples(video: StoredFile) -> list[Sample]:
     return [(at_s, each.stored, each.fingerprint) for at_s, each in sorted(by_offset.items())]
 
 
-def _picture_key(picture: Picture) -> tuple[str, str, float | None]:
-    """The key by which a file that is uploaded again is recognised and skipped."""
-    return picture.path, picture.stored_id, picture.offset_s
+def _picture_id(picture: Picture) -> PictureId:
+    """What a table names a picture by, and what shows that a file was uploaded before."""
+    original = picture.recording or picture
+    return PictureId(FileId(picture.path, original.stored_id), picture.offset_s)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ml.errors import InputError, naming_file
 from ml.readers.file_scan import FileScan
-from ml.readers.label_tables import read_label_rows
+from ml.readers.label_tables import read_label_table
 from ml.readers.sources import Skipped, Source, printable
 
 
@@ -22,7 +22,7 @@ class NamedTables:
 
     def apply_to(self, scan: FileScan) -> None:
         log, labels = (printable(Path(path).name) for path in (self.log, self.labels))
-        found = [source.name for source in scan.logs] + [name for name, _ in scan.label_tables]
+        found = [table.name for table in (*scan.logs, *scan.label_tables)]
         scan.skipped += [
             Skipped(name, "It was not given as --log or --labels.")
             for name in found
@@ -32,8 +32,8 @@ class NamedTables:
         scan.label_tables = []
         if labels:
             with naming_file(labels):
-                if (rows := read_label_rows(Path(self.labels))) is None:
+                if (table := read_label_table(Path(self.labels), labels)) is None:
                     raise InputError(
                         "It needs the columns file and state, or start, end and state."
                     )
-            scan.label_tables.append((labels, rows))
+            scan.label_tables.append(table)

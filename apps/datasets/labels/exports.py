@@ -4,15 +4,19 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import IO
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
 from django.utils.text import slugify
 
 from apps.core.csv_export import csv_lines
 from apps.datasets.labels.spans import spans_by_recording
-from apps.datasets.models import CLASSES, Dataset, DatasetKind, LabelChange
+from apps.datasets.models import CLASSES, Dataset, DatasetKind, LabelChange, LabelSource
 from ml.burner.evaluation.ground_truth import GroundTruth
 from ml.burner.states.episodes import episodes
 from ml.labels import UNLABELLED, Split, State
+
+PICTURE_COLUMNS = ("file", "offset_s", "label", "split", "labelled_by", "labelled_at", "sha256")
+SPAN_COLUMNS = ("file", "start_s", "end_s", "label", "sha256", "labelled_frame_rate")
 
 
 def labels_csv(dataset: Dataset) -> Iterator[str]:
@@ -20,8 +24,13 @@ def labels_csv(dataset: Dataset) -> Iterator[str]:
 
 
 def _picture_labels(dataset: Dataset) -> Iterator[str]:
-    pictures = dataset.pictures.exclude(label="").select_related("labelled_by")
+    """A label that came with the files and was removed has a row too, or it would come back."""
     changes = LabelChange.objects.filter(picture=OuterRef("pk"))
+    imported = changes.filter(source__in=(LabelSource.FOLDER, LabelSource.TABLE))
+    pictures = dataset.pictures.filter(~Q(label="") | Exists(imported)).annotate(
+        labelled_at=Subquery(changes.values("created_at")[:1]),
+        sha256=Coalesce("recording__stored", "stored"),
+    )
     rows = (
         {
             "file": picture.path,
@@ -30,26 +39,32 @@ def _picture_labels(dataset: Dataset) -> Iterator[str]:
             "split": picture.split,
             "labelled_by": str(picture.labelled_by or ""),
             "labelled_at": picture.labelled_at and picture.labelled_at.isoformat(),
+            "sha256": picture.sha256,
         }
-        for picture in pictures.annotate(labelled_at=Subquery(changes.values("created_at")[:1]))
-        .order_by("pk")
-        .iterator()
+        for picture in pictures.select_related("labelled_by").order_by("pk").iterator()
     )
-    return csv_lines(("file", "offset_s", "label", "split", "labelled_by", "labelled_at"), rows)
+    return csv_lines(PICTURE_COLUMNS, rows)
 
 
 def _span_labels(dataset: Dataset) -> Iterator[str]:
     """The current labels, with overlaps resolved."""
     spans = spans_by_recording(dataset.pk)
     rows = (
-        {"file": recording.name, "start_s": start, "end_s": end, "label": State(state).slug}
+        {
+            "file": recording.name,
+            "start_s": start,
+            "end_s": end,
+            "label": State(state).slug,
+            "sha256": recording.stored_id,
+            "labelled_frame_rate": recording.frame_rate or recording.assumed_rate,
+        }
         for recording in dataset.recordings.all()
         for state, start, end in episodes(
             GroundTruth(spans=spans[recording.pk]).from_people(recording.seconds)
         )
         if state != UNLABELLED
     )
-    return csv_lines(("file", "start_s", "end_s", "label"), rows)
+    return csv_lines(SPAN_COLUMNS, rows)
 
 
 def images_by_class(dataset: Dataset) -> Iterator[tuple[str, IO[bytes]]]:

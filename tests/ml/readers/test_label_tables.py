@@ -5,16 +5,20 @@ import pytest
 
 from ml.errors import InputError
 from ml.labels import Label, State
-from ml.readers.label_tables import FileIndex, image_label, read_label_rows, state_labels
+from ml.readers.image_labels import image_label
+from ml.readers.label_tables import read_label_table
 from ml.readers.log.options import LogOptions
+from ml.readers.span_labels import state_labels
 
 
 @pytest.fixture
 def read(tmp_path):
     def labels(text, **options):
         (path := tmp_path / "labels.csv").write_text(text)
-        found = state_labels(read_label_rows(path), LogOptions(**options))
-        return [(each.file, each.state, each.start_s, each.end_s) for each in found]
+        table = read_label_table(path, path.name)
+        found = state_labels(table, LogOptions(**options))
+        table.require_a_usable_row()
+        return [(each.row.file, each.state, each.start_s, each.end_s) for each in found]
 
     return labels
 
@@ -50,12 +54,10 @@ def test_an_error_names_its_line(read, row, message):
         read(f"file,start,end,state\n{row}\n")
 
 
-def test_a_name_that_two_files_share_needs_its_folder():
-    index = FileIndex(["day1/ch1.mp4", "day2/ch1.mp4"])
+def test_a_bad_row_leaves_the_others(read):
+    rows = ["a.mp4,2025-03-17 22:00,5,stable", "a.mp4,1,2,stable", "a.mp4,2,x,stable"]
 
-    assert index.find(r"C:\export\day2\ch1.mp4") == 1
-    with pytest.raises(InputError, match="Give its folder"):
-        index.find("ch1.mp4")
+    assert read("\n".join(["file,start,end,state", *rows])) == [("a.mp4", State.STABLE, 1, 2)]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +102,7 @@ def test_labels_that_cannot_be_placed_are_refused(read, text, message):
 def test_an_image_is_labelled_by_a_number(tmp_path, text):
     (path := tmp_path / "labels.csv").write_text(text)
 
-    assert [(row.file, image_label(row)[0]) for row in read_label_rows(path)] == [
+    assert [(row.file, image_label(row)[0]) for row in read_label_table(path, "").rows] == [
         ("a.jpg", Label.FIRE)
     ]
 
@@ -108,4 +110,4 @@ def test_an_image_is_labelled_by_a_number(tmp_path, text):
 def test_a_log_with_name_and_state_columns_is_no_table_of_labels(tmp_path):
     (path := tmp_path / "log.csv").write_text("Name,Time,Value,State\nCoal,2025-03-17,5,Good\n")
 
-    assert read_label_rows(path) is None
+    assert read_label_table(path, "") is None
