@@ -8,6 +8,8 @@ UNLABELLED = -1
 """Marks a second with no label, in an array of state numbers."""
 UNCLEAR = "unclear"
 """The label of an image that a person could not put in either class."""
+NO_LABEL = "unlabelled"
+"""In a table of labels, removes an image's label. An empty cell leaves it as it is."""
 
 
 class State(IntEnum):

@@ -6,14 +6,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ml.errors import InputError
-from ml.labels import UNCLEAR, Label, Split
+from ml.labels import NO_LABEL, UNCLEAR, Label, Split
 from ml.readers.file_matching import FileId, FileMatches
 from ml.readers.folder_labels import label_named, letters, split_named
-from ml.readers.label_tables import YES_NO, LabelRow, LabelTable, offset_in_seconds
+from ml.readers.label_tables import YES_NO, LabelRow, LabelTable
+from ml.readers.log.options import DecimalMark
 
 MAX_OFFSET_ERROR_S = 0.05
 """A spreadsheet may have rounded a frame's offset to a tenth of a second."""
-_UNCLEAR_WORDS = {UNCLEAR, "canttell", "cannottell", "unsure", "uncertain"}
+_OTHER_LABELS = {
+    NO_LABEL: "",
+    **dict.fromkeys((UNCLEAR, "canttell", "cannottell", "unsure", "uncertain"), UNCLEAR),
+}
 
 
 class PictureId(NamedTuple):
@@ -31,7 +35,7 @@ class ImageLabel(NamedTuple):
 def image_label(row: LabelRow) -> ImageLabel:
     if row.split and not split_named(row.split):
         raise InputError(f'"{row.split}" is not a split. Use train, validation or test.')
-    return ImageLabel(row.label and _label(row.label), split_named(row.split))
+    return ImageLabel(_label(row.label), split_named(row.split))
 
 
 def _label(text: str) -> str:
@@ -39,14 +43,14 @@ def _label(text: str) -> str:
         return Label.of(answer).value
     if label := label_named(text):
         return label.value
-    if letters(text) in _UNCLEAR_WORDS:
-        return UNCLEAR
+    if (other := _OTHER_LABELS.get(letters(text))) is not None:
+        return other
     raise InputError(f'"{text}" is not a label. Use fire, non_fire or unclear.')
 
 
 def picture_labels(table: LabelTable, pictures: Sequence[PictureId]) -> dict[int, ImageLabel]:
     """The table's label for each picture that it names, by the picture's place in `pictures`."""
-    finder = _PictureFinder(table.rows, pictures)
+    finder = _PictureFinder(table, pictures)
     labels: dict[int, dict[int, ImageLabel]] = defaultdict(dict)
     for row in table.rows:
         with table.skipping(row):
@@ -62,7 +66,8 @@ def picture_labels(table: LabelTable, pictures: Sequence[PictureId]) -> dict[int
 class _PictureFinder:
     """A row with an offset names a frame of a video, and any other row names an image."""
 
-    def __init__(self, rows: Sequence[LabelRow], pictures: Sequence[PictureId]) -> None:
+    def __init__(self, table: LabelTable, pictures: Sequence[PictureId]) -> None:
+        self._table, rows = table, table.rows
         images: dict[FileId, int] = {}
         videos: dict[FileId, list[tuple[float, int]]] = defaultdict(list)
         for number, (file, offset_s) in enumerate(pictures):
@@ -79,7 +84,8 @@ class _PictureFinder:
         if not row.offset:
             return self._image_numbers[self._images.index_of(row.file_id)]
         frames = self._frames[self._videos.index_of(row.file_id)]
-        offset_s = offset_in_seconds(row.offset)
+        # Offsets are exported to the millisecond, so 1,001 is most likely just over a second.
+        offset_s = self._table.seconds(row.offset, if_in_doubt=DecimalMark.COMMA)
         later = bisect_left(frames, (offset_s,))
         neighbours = frames[max(later - 1, 0) : later + 1]
         nearest_s, number = min(neighbours, key=lambda frame: abs(frame[0] - offset_s))

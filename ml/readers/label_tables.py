@@ -1,9 +1,12 @@
 """Reading a table of labels into rows, and keeping account of the rows that cannot be used."""
 
+import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
@@ -11,6 +14,8 @@ from ml.errors import InputError
 from ml.readers.file_matching import FileId
 from ml.readers.folder_labels import label_named
 from ml.readers.log.headings import TIME, VALUE
+from ml.readers.log.numbers import decimal_mark_of, parse_numbers
+from ml.readers.log.options import DecimalMark
 from ml.readers.log.timestamps import CLOCK, joined
 from ml.readers.sources import Skipped
 from ml.readers.tables import HEADER_ROWS, Row, read_rows
@@ -40,7 +45,7 @@ _HEADINGS = {
 }
 """For each column, the patterns that its heading may match, the most specific first."""
 _SECONDS_IN = {r"[\W_]ms\b": 0.001, r"min(s|utes)?\b": 60.0}
-_OFFSET = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d+)?)")
+_CLOCK_OFFSET = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
 _SHA256 = re.compile(r"[0-9a-fA-F]{64}")
 YES_NO = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 MAX_EXPLAINED_ROWS = 5
@@ -62,7 +67,6 @@ class LabelRow:
     sha256: str = ""
     frame_rate: str = ""
     labelled_at: str = ""
-    """If it is filled in and the label is not, the image's label was removed at that time."""
 
     @property
     def file_id(self) -> FileId:
@@ -81,6 +85,34 @@ class LabelTable:
     @property
     def is_export(self) -> bool:
         return any(row.sha256 or row.labelled_at for row in self.rows)
+
+    @cached_property
+    def _decimal_mark(self) -> DecimalMark | None:
+        """None if its numbers could be read in two ways, as 1,500 can."""
+        numbers = ((r.start, r.end, r.duration, r.offset, r.frame_rate) for r in self.rows)
+        try:
+            return decimal_mark_of(chain.from_iterable(numbers))
+        except InputError:
+            return None
+
+    def number(self, cell: str, if_in_doubt: DecimalMark | None = None) -> float:
+        mark = self._decimal_mark or if_in_doubt
+        number = float(parse_numbers([cell], mark or DecimalMark.POINT)[0])
+        if not 0 <= number < math.inf:
+            raise InputError(f'"{cell}" is not a number of 0 or more. Write one such as 90.')
+        if mark is None and "," in cell:
+            readings = f"{cell.replace(',', '.')} or {cell.replace(',', '')}"
+            raise InputError(f'"{cell}" could be {readings}. Write the one that you mean.')
+        return number
+
+    def seconds(self, cell: str, if_in_doubt: DecimalMark | None = None) -> float:
+        """A time within a file: a clock such as 1:30, or a number in the heading's unit."""
+        if clock := _CLOCK_OFFSET.fullmatch(cell):
+            hours, minutes, seconds = clock.groups("0")
+            return int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", "."))
+        heading = self.start_heading.lower()
+        unit_s = next((s for form, s in _SECONDS_IN.items() if re.search(form, heading)), 1.0)
+        return self.number(cell, if_in_doubt) * unit_s
 
     @contextmanager
     def skipping(self, row: LabelRow) -> Iterator[None]:
@@ -127,7 +159,7 @@ def read_label_table(path: Path, name: str) -> LabelTable | None:
         else:
             continue
         found = [_row(line, row, columns) for line, row in rows if any(row) and row != header]
-        labelled = [row for row in found if row.label or row.labelled_at]
+        labelled = [row for row in found if row.label]
         if found and not labelled:
             raise InputError("This table of labels has no labels in it. Fill in its rows.")
         return LabelTable(name, labelled, header[columns["start"]] if "start" in columns else "")
@@ -160,7 +192,7 @@ def _is_unheaded_label(row: Row) -> bool:
 
 def _row(line: int, cells: Row, columns: Mapping[str, int]) -> LabelRow:
     written = {role: "".join(cells[at : at + 1]) for role, at in columns.items()}
-    trimmed = {role: text.strip() for role, text in written.items()}
+    trimmed = {role: unicodedata.normalize("NFKC", text).strip() for role, text in written.items()}
     if trimmed.get("file"):
         trimmed["file"] = written["file"]  # spaces may be all that tells two names apart
     return _with_dates(LabelRow(line, **trimmed))
@@ -171,13 +203,3 @@ def _with_dates(row: LabelRow) -> LabelRow:
     if row.file or not (row.date and CLOCK.fullmatch(row.start)):
         return row
     return replace(row, start=joined(row.date, row.start), end=joined(row.date, row.end))
-
-
-def offset_in_seconds(cell: str, heading: str = "") -> float:
-    """A time within a file: a clock such as 1:30, or a number in the heading's unit."""
-    if not (match := _OFFSET.fullmatch(cell)):
-        raise InputError(f'"{cell}" is not a time. Give the seconds into the file, such as 90.')
-    hours, minutes, seconds = match.groups("0")
-    units = (s for form, s in _SECONDS_IN.items() if re.search(form, heading.lower()))
-    unit_s = 1.0 if ":" in cell else next(units, 1.0)
-    return int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", ".")) * unit_s

@@ -2,12 +2,11 @@
 
 import math
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
 
 from ml.errors import InputError
 from ml.labels import State
-from ml.readers.label_tables import LabelRow, LabelTable, offset_in_seconds
+from ml.readers.label_tables import LabelRow, LabelTable
 from ml.readers.log.options import LogOptions
 from ml.readers.log.timestamps import Timestamps, written_time
 
@@ -31,7 +30,7 @@ def state_labels(table: LabelTable, options: LogOptions) -> list[StateLabel]:
     states: dict[object, dict[int, str]] = defaultdict(dict)
     for row in table.rows:
         with table.skipping(row):
-            start_s, end_s = times.get(row.line) or _offsets(row, table.start_heading)
+            start_s, end_s = times.get(row.line) or _offsets(table, row)
             if math.isnan(start_s + end_s):
                 raise InputError(
                     "its date does not exist, or its time came twice when the clocks went back. "
@@ -40,7 +39,8 @@ def state_labels(table: LabelTable, options: LogOptions) -> list[StateLabel]:
             if not start_s < end_s:
                 raise InputError("the end must come after the start.")
             state = State.parse(row.label)
-            labels.append(StateLabel(row, state, start_s, end_s, row.line in times, _rate(row)))
+            rate = table.number(row.frame_rate) if row.frame_rate else None
+            labels.append(StateLabel(row, state, start_s, end_s, row.line in times, rate))
             states[row.file_id, start_s, end_s][row.line] = state.slug
     # Two states for one span often mean that a column of times was not recognised.
     advice = 'Remove one, or give each its own "start" and "end".'
@@ -63,27 +63,18 @@ def _unix_times(table: LabelTable, options: LogOptions) -> dict[int, tuple[float
     return {row.line: span for row, span in zip(dated, spans, strict=True)}
 
 
-def _offsets(row: LabelRow, heading: str) -> tuple[float, float]:
+def _offsets(table: LabelTable, row: LabelRow) -> tuple[float, float]:
     if written_time(row.start):
         raise InputError(f'the start has a date, so the end needs one too, not "{row.end}".')
     if not row.file:
         raise InputError("it needs a file's name, or a start and an end with their dates.")
-    if "frame" in heading.lower() and (row.start or row.end):
+    if "frame" in table.start_heading.lower() and (row.start or row.end):
         raise InputError("its span is in frames. Give the start and the end in seconds.")
 
     def seconds(cell: str, default: float) -> float:
-        return offset_in_seconds(cell, heading) if cell else default
+        return table.seconds(cell) if cell else default
 
     start_s = seconds(row.start, 0)
     if row.start and not row.end:
         return start_s, start_s + seconds(row.duration, math.inf)
     return start_s, seconds(row.end, math.inf)
-
-
-def _rate(row: LabelRow) -> float | None:
-    if not row.frame_rate:
-        return None
-    with suppress(ValueError):
-        if 0 < (rate := float(row.frame_rate.replace(",", "."))) < math.inf:
-            return rate
-    raise InputError(f'"{row.frame_rate}" is not a frame rate. Give a number, or leave it empty.')

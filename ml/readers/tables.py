@@ -56,12 +56,7 @@ def _workbook_rows(path: Path) -> Iterator[Row]:
 
 
 def _text_rows(path: Path, is_header: Callable[[Row], bool]) -> Iterator[Row]:
-    match = from_path(path, cp_isolation=ENCODINGS).best()
-    if match is None:
-        raise InputError("This is not text in a known encoding. Save it as CSV UTF-8.")
-    encoding = match.encoding
-    del match  # it holds the whole file
-    with path.open(encoding=encoding, newline="") as file:
+    with path.open(encoding=_encoding(path), newline="") as file:
         sample = [file.readline().removeprefix("\ufeff"), *islice(file, SAMPLE_LINES)]
         try:
             separator = _separator(sample, is_header)
@@ -74,6 +69,16 @@ def _text_rows(path: Path, is_header: Callable[[Row], bool]) -> Iterator[Row]:
             raise InputError(UNCLOSED_QUOTE) from error
         if row and len(row[-1].splitlines()) > 1:
             raise InputError(UNCLOSED_QUOTE)
+
+
+def _encoding(path: Path) -> str:
+    match = from_path(path, cp_isolation=ENCODINGS).best()
+    if match is None or not match.encoding.startswith("utf"):
+        # With only a few letters beyond ASCII, a code page can score higher than valid UTF-8.
+        match = from_path(path, cp_isolation=["utf_8"]).best() or match
+    if match is None:
+        raise InputError("This is not text in a known encoding. Save it as CSV UTF-8.")
+    return match.encoding
 
 
 def _separator(lines: list[str], is_header: Callable[[Row], bool]) -> str:

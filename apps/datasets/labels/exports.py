@@ -13,7 +13,7 @@ from apps.datasets.labels.spans import spans_by_recording
 from apps.datasets.models import CLASSES, Dataset, DatasetKind, LabelChange, LabelSource
 from ml.burner.evaluation.ground_truth import GroundTruth
 from ml.burner.states.episodes import episodes
-from ml.labels import UNLABELLED, Split, State
+from ml.labels import NO_LABEL, UNLABELLED, Split, State
 
 PICTURE_COLUMNS = ("file", "offset_s", "label", "split", "labelled_by", "labelled_at", "sha256")
 SPAN_COLUMNS = ("file", "start_s", "end_s", "label", "sha256", "labelled_frame_rate")
@@ -35,7 +35,7 @@ def _picture_labels(dataset: Dataset) -> Iterator[str]:
         {
             "file": picture.path,
             "offset_s": picture.offset_s,
-            "label": picture.label,
+            "label": picture.label or NO_LABEL,
             "split": picture.split,
             "labelled_by": str(picture.labelled_by or ""),
             "labelled_at": picture.labelled_at and picture.labelled_at.isoformat(),

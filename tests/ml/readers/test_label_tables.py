@@ -64,6 +64,8 @@ def test_a_bad_row_leaves_the_others(read):
     "text",
     [
         "file,start (min),end (min),state\na.mp4,1,1.5,stable\n",
+        "file;start_ms;end_ms;state\na.mp4;60.000,0;90 000;stable\n",
+        "file,start,end,state\na.mp4,6E+01,\uff19\uff10,stable\n",
         "file,start_ms,end_ms,state\na.mp4,60000,90000,stable\n",
         "file,Start (mm:ss),End (mm:ss),state\na.mp4,1:00,1:30,stable\n",
         "file,start,duration,state\na.mp4,60,30,stable\nfile,start,duration,state\n",
@@ -90,6 +92,7 @@ def test_a_span_takes_its_date_and_zone_from_where_they_are_written(read, text):
         ("file,start_frame,end_frame,state\na.mp4,0,250,stable\n", "in frames"),
         ("file,at,state\na.mp4,0,stable\na.mp4,9,unstable\n", "Line 3: line 2 gives the same"),
         ("start,end,state\n2025-02-31 10:00,2025-02-31 11:00,stable\n", "does not exist"),
+        ('file,start,end,state\na.mp4,"1,500","3,600",stable\n', "could be 1.500 or 1500"),
         ("file,state\na.mp4,\n", "no labels"),
     ],
 )
@@ -105,6 +108,13 @@ def test_an_image_is_labelled_by_a_number(tmp_path, text):
     assert [(row.file, image_label(row)[0]) for row in read_label_table(path, "").rows] == [
         ("a.jpg", Label.FIRE)
     ]
+
+
+@pytest.mark.parametrize("name", ["ñ.jpg", "øüüø.jpg", "л.jpg", "烧焰烧烧烧燃.jpg"])
+def test_a_few_letters_of_utf_8_are_not_taken_for_a_code_page(tmp_path, name):
+    (path := tmp_path / "labels.csv").write_bytes(f"file,label\n{name},fire\n".encode())
+
+    assert read_label_table(path, "").rows[0].file == name
 
 
 def test_a_log_with_name_and_state_columns_is_no_table_of_labels(tmp_path):
