@@ -1,7 +1,7 @@
 """Finding the files that a table names, by their content and by the ends of their paths."""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -38,8 +38,10 @@ class FileMatches:
         self._failures: dict[FileId, str] = {}
         self._identical = {file: number for number, file in enumerate(files)}
         self._all = _Candidates(dict(enumerate(file.name for file in files)))
+        distinct = set(entries)
+        self._entries_with = Counter(entry.sha256 for entry in distinct)
         claims: dict[int, dict[FileId, _Match]] = defaultdict(dict)
-        for entry in set(entries):
+        for entry in distinct:
             try:
                 match = self._closest(entry)
                 claims[match.number][entry] = match
@@ -61,6 +63,8 @@ class FileMatches:
         candidates = self._by_content.get(entry.sha256) if entry.sha256 else self._all
         if candidates is None:
             raise InputError(self._missing(name))
+        if entry.sha256 and len(candidates.names) == self._entries_with[entry.sha256] == 1:
+            return _Match(next(iter(candidates.names)), ())  # no names need to be compared
         if not candidates.ending_like(name):
             name = entry.name  # its apostrophe may be a real one, which nobody guarded
         alike = candidates.ending_like(name)

@@ -84,6 +84,10 @@ class FileScan:
         self.label_tables.sort(key=lambda table: table.is_export)
         return self
 
+    @property
+    def table_names(self) -> list[str]:
+        return [log.name for log in self.logs] + [table.name for table in self.label_tables]
+
     @contextmanager
     def skipping(self, name: str) -> Iterator[None]:
         """Record an InputError in the block as a skipped file, and carry on."""

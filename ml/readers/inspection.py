@@ -89,7 +89,7 @@ def _collection(scan: FileScan) -> dict[str, Any]:
         return {
             "kind": "recordings",
             "videos": [{"path": video.source.name, **_video(video)} for video in scan.videos],
-            "tables": [table.name for table in (*scan.logs, *scan.label_tables)],
+            "tables": scan.table_names,
             "skipped": list(map(asdict, scan.skipped)),
         }
     labels = _image_labels(scan)

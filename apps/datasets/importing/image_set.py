@@ -71,17 +71,18 @@ class ImageImport:
 
     def save(self, stage: StagedWrite) -> None:
         """A table's label overrides a folder's, but never one that a person gave."""
-        new = [picture for picture, _ in self._new]
-        # A camera can keep one frame twice. Tables then mean the copy that has a label.
-        old = sorted(self._old, key=lambda picture: bool(picture.label))
-        pictures = {_picture_id(picture): picture for picture in (*old, *new)}
-        ids = list(pictures)
-        listed = self.scan.table_labels(ids)
-        table_labels = [(pictures[ids[number]], *label) for number, label in listed.items()]
+        table_labels = self._table_labels()
         self._stage_changes(stage, [row for row in table_labels if row[0].pk])
         self._stage_new(stage, [row for row in table_labels if not row[0].pk])
         for group, ids in self._regrouped.items():
             stage.on_reveal(partial(_update, ids_in(ids), group=group))
+
+    def _table_labels(self) -> list[TableLabel]:
+        # A camera can keep one frame twice. Tables then mean the copy that has a label.
+        old = sorted(self._old, key=lambda picture: bool(picture.label))
+        by_id = {_picture_id(p): p for p in (*old, *(picture for picture, _ in self._new))}
+        pictures, listed = list(by_id.values()), self.scan.table_labels(list(by_id))
+        return [(pictures[number], label, split) for number, (label, split) in listed.items()]
 
     def _stage_new(self, stage: StagedWrite, table_labels: list[TableLabel]) -> None:
         new = [picture for picture, _ in self._new]
@@ -113,10 +114,12 @@ class ImageImport:
                 overruled += 1
             new_split = split if split != picture.split else None
             changes[new_label, new_split].append(picture.pk)
-        for (label, split), ids in changes.items():
+        for (new_label, split), ids in changes.items():
             moved = {"split": str(split)} if split else {}
-            if label is not None:
-                stage_labels(stage, ids, label, author=self.user, source=LabelSource.TABLE, **moved)
+            if new_label is not None:
+                stage_labels(
+                    stage, ids, new_label, author=self.user, source=LabelSource.TABLE, **moved
+                )
             elif moved:
                 stage.on_reveal(partial(_update, ids_in(ids), **moved))
         if overruled:

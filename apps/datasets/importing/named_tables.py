@@ -22,10 +22,9 @@ class NamedTables:
 
     def apply_to(self, scan: FileScan) -> None:
         log, labels = (printable(Path(path).name) for path in (self.log, self.labels))
-        found = [table.name for table in (*scan.logs, *scan.label_tables)]
         scan.skipped += [
             Skipped(name, "It was not given as --log or --labels.")
-            for name in found
+            for name in scan.table_names
             if name.rpartition("/")[2] not in (log, labels)
         ]
         scan.logs = [Source(log, scan.keep(Path(self.log)))] if log else []
