@@ -58,7 +58,7 @@ class Campaign:
         positions = [place.positions for place in self.places]
         return digest_of([self.logs, self.bands, lag_s, starts, positions])
 
-    @property
+    @cached_property
     def labels_digest(self) -> str:
         return digest_of(self.spans)
 

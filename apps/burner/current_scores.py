@@ -28,8 +28,10 @@ MAX_INLINE_VIDEO_S, MAX_INLINE_LOG_BYTES = 86_400, 2**20
 def update_scores(runs: Iterable[Run]) -> list[Run]:
     """Bring the runs' scores up to date. One that must wait has a `scoring_job`, and no scores."""
     runs, deadline_s = list(runs), time.monotonic() + INLINE_S
+    campaigns: dict[frozenset[int], Campaign] = {}
     for run in runs:
-        campaign = campaign_of(run)
+        covered = frozenset(run.blocks.order_by().values_list("recording", flat=True))
+        campaign = campaigns[covered] = campaigns.get(covered) or campaign_of(run)
         if run.reference_digest == (digest := campaign.reference_digest(run.lag_s)):
             _follow_labels(run, campaign)
         elif not (time.monotonic() < deadline_s and _rescore_if_small(run, campaign)):
@@ -58,12 +60,18 @@ def latest_unseen_run(version: ModelVersion) -> Run | None:
 
 
 def update_review_queues() -> None:
-    """Update the runs that fill the review queues, even if nobody opens them."""
-    mark_answered(ReviewSpan.objects.filter(run=None))
-    for run in Run.objects.listed().filter(pk__in=latest_runs()):
-        update_scores([run])
-        if run.scoring_job and run.scoring_job.is_active:
-            return  # one job at a time, so that people's own jobs do not wait behind many
+    """Update the runs that fill the review queues, even if nobody opens them.
+
+    With very many campaigns, each call takes a random few, so that the scheduler stays prompt.
+    """
+    deadline_s = time.monotonic() + INLINE_S
+    mark_answered(ReviewSpan.objects.filter(run=None, answered=False))
+    for pk in Run.objects.filter(pk__in=latest_runs()).order_by("?").values_list("pk", flat=True):
+        runs = update_scores(Run.objects.listed().filter(pk=pk))
+        # Start one job at most, so that people's own jobs do not wait behind many.
+        busy = any(run.scoring_job and run.scoring_job.is_active for run in runs)
+        if busy or time.monotonic() > deadline_s:
+            return
 
 
 def campaign_of(run: Run) -> Campaign:

@@ -14,9 +14,7 @@ LONGEST_RECORDING = timedelta(days=7)
 
 def all_recordings() -> QuerySet[Recording]:
     """With the related rows that `place_of` reads."""
-    return Recording.objects.select_related(
-        "stored", "dataset__burner", "replay_of__dataset__burner"
-    )
+    return Recording.objects.prefetch_related("dataset__burner", "replay_of__dataset__burner")
 
 
 def place_of(recording: Recording) -> Place:

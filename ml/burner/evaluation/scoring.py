@@ -83,7 +83,9 @@ def score_recordings(recordings: Sequence[LabelledStates]) -> dict[str, Any]:
 
 def agreement(states: States, labels: States) -> dict[str, Any]:
     scored = (labels != UNLABELLED) & (states != State.NO_SIGNAL)
-    return confusion(labels[scored], states[scored], classes=len(FLAME_STATES))
+    size = len(FLAME_STATES)
+    counts = np.bincount(labels[scored] * size + states[scored], minlength=size**2)
+    return confusion(*np.indices((size, size)), classes=size, counts=counts.reshape(size, size))
 
 
 def events(states: States, labels: States) -> dict[str, Any]:
