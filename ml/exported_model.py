@@ -77,7 +77,9 @@ class ExportedModel:
                 )
             else:
                 columns = fire_table.COLUMNS
-                rows = fire_prediction.predict_files(self.model, sources, scan, scratch, **options)
+                rows = fire_prediction.predict_files(
+                    self.model, sources, scan, scratch, self.record, **options
+                )
             values = [[row[name] for name in columns] for row in rows]
         notes = [f"Left out: {each.path}: {each.reason}" for each in scan.skipped]
         if not values:

@@ -23,6 +23,17 @@ def scene(seed, *, fire, size=(160, 120)):
     return image.filter(ImageFilter.GaussianBlur(1.5))
 
 
+def camera_still(number, *, fire, size=(160, 120)):
+    """One fixed scene with sensor noise. Its flame is too small to change its fingerprint much."""
+    rng = np.random.default_rng(number)
+    image = scene(1000, fire=False, size=size)
+    if fire:
+        x, y = rng.uniform(0.3, 0.7) * size[0], 0.8 * size[1]
+        ImageDraw.Draw(image).polygon([(x - 6, y), (x, y - 18), (x + 6, y)], fill=(255, 110, 10))
+    noisy = np.asarray(image) + rng.normal(0, 1, (size[1], size[0], 3))
+    return Image.fromarray(noisy.clip(0, 255).astype(np.uint8))
+
+
 def encoded(image, kind="JPEG", **options):
     buffer = io.BytesIO()
     image.save(buffer, kind, **options)

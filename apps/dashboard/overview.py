@@ -10,7 +10,7 @@ from apps.burner.current_scores import latest_unseen_run
 from apps.burner.review import queue as burner_queue
 from apps.datasets.models import CoalLog
 from apps.datasets.selectors import disputes
-from apps.fire.models import Run as FireRun
+from apps.fire.production import production_scores
 from apps.fire.review import queue
 from apps.jobs.models import Job, Status
 from apps.monitoring.services import with_unreadable_address
@@ -48,16 +48,12 @@ def items_needing_attention(user: User) -> dict[str, Any]:
 def production() -> list[dict[str, Any]]:
     """Each alias, with its version's latest score on data that it was not trained on."""
     aliases = list(Alias.objects.listed())
-    versions = [alias.version_id for alias in aliases]
-    audited = queue.spot_check_errors(FireRun.objects.filter(version__in=versions, test_only=False))
+    fire = production_scores([alias.version for alias in aliases if alias.kind == ModelKind.FIRE])
     return [
         {
             "alias": alias,
-            "run": latest_unseen_run(alias.version),
-            "accuracy": alias.version.metrics["cascade"]["accuracy"]
-            if alias.kind == ModelKind.FIRE
-            else None,
-            "audit": audited.get(alias.version_id),
+            "run": latest_unseen_run(alias.version) if alias.kind == ModelKind.BURNER else None,
+            **fire.get(alias.version_id, {}),
         }
         for alias in aliases
     ]

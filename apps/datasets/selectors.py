@@ -5,7 +5,9 @@ from typing import Any
 from django.db.models import Aggregate, Count, OuterRef, Q, QuerySet, Subquery
 
 from apps.datasets.models import CLASSES, Dataset, DatasetKind, Picture, PictureLabel
+from apps.datasets.models.pictures import RECORD_FIELDS, image_record
 from ml.errors import InputError
+from ml.fire.data.examples import ImageRecord
 from ml.labels import Split
 
 
@@ -46,11 +48,22 @@ def _groups_of_several(images: QuerySet[Picture], count: Count) -> QuerySet[Any]
     return images.values("group").annotate(count=count).filter(count__gt=1).values("group")
 
 
+def test_split(dataset: Dataset | None) -> QuerySet[Picture]:
+    """The images of a set's test split, or all of them if no labelled image is in that split."""
+    pictures = Picture.objects.filter(dataset=dataset)
+    held_out = pictures.filter(split=Split.TEST)
+    return held_out if held_out.filter(label__in=CLASSES).exists() else pictures
+
+
 def test_images(dataset: Dataset | None) -> QuerySet[Picture]:
     """The labelled images of a set's test split, or all of them if it has none."""
-    labelled = Picture.objects.filter(dataset=dataset, label__in=CLASSES)
-    held_out = labelled.filter(split=Split.TEST)
-    return held_out if held_out.exists() else labelled
+    return test_split(dataset).filter(label__in=CLASSES)
+
+
+def image_records(pictures: QuerySet[Picture]) -> dict[int, ImageRecord]:
+    """By id, in the order of the ids."""
+    rows = pictures.order_by("pk").values_list("pk", *RECORD_FIELDS)
+    return {pk: image_record(*values) for pk, *values in rows.iterator()}
 
 
 def disputes() -> list[tuple[Dataset, int]]:

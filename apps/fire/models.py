@@ -3,6 +3,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from enum import StrEnum
 from typing import Any, Self
+from urllib.parse import urlencode
 
 from django.db import models
 from django.urls import reverse
@@ -56,9 +57,9 @@ class Run(BaseRun):
     def grid_url(self) -> str:
         return f"{reverse('fire:grid', args=[self.dataset_id])}?run={self.pk}"
 
-    def matrix_links(self, network: str = "") -> list[list[str]]:
-        """The link for each cell of a confusion matrix."""
-        start = f"{self.grid_url}&network={network}"
+    def matrix_links(self, network: str = "", **filters: object) -> list[list[str]]:
+        """The link for each cell of a confusion matrix. `filters` are more of the grid's."""
+        start = f"{self.grid_url}&{urlencode({'network': network, **filters}, doseq=True)}"
         return [
             [f"{start}&label={label}&predicted={predicted}" for predicted in CLASSES]
             for label in CLASSES
@@ -81,6 +82,17 @@ class ModelDataset(models.Model):
         return f"{self.model} and {self.dataset}"
 
 
+class PlannedSamples(models.Model):
+    """The samples that a retraining's form listed, kept until its job has succeeded."""
+
+    job = models.OneToOneField(Job, models.CASCADE, related_name="+")
+    selection = models.JSONField()
+    """A `training_samples.Selection`."""
+
+    def __str__(self) -> str:
+        return f"The samples for {self.job}"
+
+
 class Decision(models.Model):
     """A model's decision on a picture. It never changes the picture's label."""
 
@@ -98,7 +110,9 @@ class Decision(models.Model):
     p_second = models.FloatField(null=True)
     p_opinion = models.FloatField(null=True)
     trained_on = models.BooleanField()
-    """Whether the model learnt from this picture, or from a near-duplicate of it."""
+    """Whether the model learnt from this picture, or from a near-duplicate of this photograph."""
+    same_scene = models.BooleanField(default=False)
+    """Whether it learnt instead from other pictures of the same fixed camera or video."""
     review_priority = models.FloatField()
     audit = models.BooleanField(default=False)
     """Whether it is a spot check: one of a random sample of confident decisions."""
@@ -122,13 +136,20 @@ class Decision(models.Model):
         return reverse("fire:decision", args=[self.pk])
 
     @classmethod
-    def of(cls, picture: Picture, decision: decisions.Decision, trained_on: bool) -> Self:
+    def of(
+        cls,
+        picture: Picture,
+        decision: decisions.Decision,
+        trained_on: bool,
+        same_scene: bool = False,
+    ) -> Self:
         """Build an unsaved row from the model's decision."""
         return cls(
             picture=picture,
             label=decision.label,
             decided_by=decision.decided_by,
             trained_on=trained_on,
+            same_scene=same_scene,
             review_priority=review_priority(decision),
             **asdict(decision),
         )

@@ -6,6 +6,23 @@ ERRORS = {
     "fire": ("fires", "misses"),
     "non_fire": ("images without fire", "gives a false alarm for"),
 }
+SAME_SCENE = (
+    "Such a test can show how the model does on later pictures of the same scene, but not how it "
+    "does on other scenes or on another fire."
+)
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def same_scene_notice(count: int) -> str:
+    if not count:
+        return ""
+    return (
+        f"The score includes {count_of(count, 'image')} from a fixed camera or a video that the "
+        f"model also learnt from. {SAME_SCENE}"
+    )
 
 
 def error_bounds(version: ModelVersion) -> list[str]:
@@ -25,6 +42,15 @@ def error_bounds(version: ModelVersion) -> list[str]:
                 f"Until then, the threshold is alpha, {bound['threshold']:.2f}."
             )
     return sentences
+
+
+def time_split_notice(version: ModelVersion) -> str:
+    if not (count := version.data.get("test_images_split_by_time")):
+        return ""
+    return (
+        "A fixed camera or a long video was split by time: its latest pictures of each class were "
+        f"held out for testing ({count:,} in all). {SAME_SCENE}"
+    )
 
 
 def leakage_warnings(version: ModelVersion) -> list[str]:

@@ -4,21 +4,23 @@ from collections.abc import Sequence
 from typing import Any
 
 from apps.datasets.models import CLASSES, Picture
+from apps.datasets.selectors import image_records
 from apps.datasets.storage.files import store_image
 from apps.datasets.storage.staging import StagedWrite
 from apps.fire.comparisons import latest_run
 from apps.fire.models import Decision, Explanation, Run
-from apps.fire.review.queue import choose_spot_checks
+from apps.fire.spot_checks import choose_spot_checks
+from apps.fire.training_samples import sample_records
 from apps.jobs.attempt import Attempt
 from apps.registry.checkpoints import checkpoint
 from apps.registry.models import ModelVersion
 from apps.registry.runs import SaveRun, classify_and_save, complete_comparison
 from apps.registry.services import load_bundle
-from ml.fire.data.near_duplicates import has_near_duplicate
+from ml.fire.data.examples import ImageRecord
+from ml.fire.data.overlap import overlaps
 from ml.fire.inference.cascade import classify
 from ml.fire.inference.heat_maps import heat_maps
 from ml.fire.model import FireModel
-from ml.labels import Split
 from ml.progress import Progress, Report
 
 
@@ -31,21 +33,25 @@ def run_comparison(attempt: Attempt, **query: Any) -> None:
 
 
 def _classify(version: ModelVersion, dataset: int, progress: Report) -> SaveRun[Run]:
-    model = FireModel.from_bundle(load_bundle(version))
     pictures = list(Picture.objects.filter(dataset=dataset).select_related("stored"))
-    learnt = version.training_samples.filter(split=Split.TRAIN).values_list(
-        "fingerprint", flat=True
-    )
-    decisions = decide(model, pictures, list(learnt), progress)
+    decisions = decide_with(version, pictures, progress)
     return lambda stage, job: stage_run(
         stage, Run(version=version, dataset_id=dataset, job=job, test_only=False), decisions
     )
 
 
-def decide(
-    model: FireModel, pictures: Sequence[Picture], learnt: Sequence[int], progress: Report
+def decide_with(
+    version: ModelVersion, pictures: Sequence[Picture], progress: Report
 ) -> list[Decision]:
-    """Return unsaved decisions. `learnt` holds the fingerprints of the training images."""
+    """Return a saved version's unsaved decisions on pictures of one set."""
+    model = FireModel.from_bundle(load_bundle(version))
+    return decide(model, pictures, sample_records(version), progress)
+
+
+def decide(
+    model: FireModel, pictures: Sequence[Picture], samples: Sequence[ImageRecord], progress: Report
+) -> list[Decision]:
+    """Return unsaved decisions on pictures of one set. `samples` are those of the training."""
     labelled = [picture.label in CLASSES for picture in pictures]
     examples, feature_cache = [picture.example for picture in pictures], checkpoint().feature_cache
     decisions = classify(
@@ -56,13 +62,19 @@ def decide(
         feature_cache=feature_cache,
         progress=progress,
     )
-    seen = has_near_duplicate([picture.fingerprint for picture in pictures], learnt).tolist()
-    return list(map(Decision.of, pictures, decisions, seen))
+    # It takes the whole set to tell whether some of its pictures come from a fixed camera.
+    whole_set = image_records(Picture.objects.filter(dataset__in={p.dataset_id for p in pictures}))
+    records = whole_set | {picture.pk: picture.record for picture in pictures}
+    overlap = dict(zip(records, overlaps(list(records.values()), samples), strict=True))
+    return [
+        Decision.of(picture, decision, *overlap[picture.pk])
+        for picture, decision in zip(pictures, decisions, strict=True)
+    ]
 
 
 def stage_run(stage: StagedWrite, run: Run, decisions: Sequence[Decision]) -> Run:
     stage.insert([run])
-    choose_spot_checks(decisions)
+    choose_spot_checks(run, decisions)
     for decision in decisions:
         decision.run = run
     stage.insert(decisions)

@@ -1,6 +1,6 @@
 """Read-only queries on a run's decisions, scored against the current labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from types import SimpleNamespace
 from typing import Any
@@ -9,11 +9,15 @@ from django.db.models import Case, Count, F, Min, Q, QuerySet, When
 
 from apps.core.csv_export import csv_lines
 from apps.datasets.models import CLASSES, PictureLabel
-from apps.fire.models import Decision, Run
+from apps.fire.models import Ablation, Decision, Run
+from apps.fire.spot_checks import spot_check_numbers
+from apps.fire.training_samples import own_test_samples
+from ml.fire.data.overlap import Overlap
 from ml.fire.evaluation.scoring import Evaluation
 from ml.fire.inference.events import fire_events
 from ml.fire.inference.three_way import Domain
-from ml.fire.table import COLUMNS, rounded
+from ml.fire.table import COLUMNS, DECISION_COLUMNS, rounded
+from ml.labels import Label, Split
 
 SCORES = ("p_fire", "p_first", "p_second")
 
@@ -36,6 +40,7 @@ class DecisionCounts:
             "domain",
             "needs_review",
             "trained_on",
+            "same_scene",
             given=F("picture__label"),
             band=Case(*first, When(p_first__gt=0.5, then=100), default=-100),
             second=Q(p_second__gt=0.5),
@@ -50,12 +55,14 @@ class DecisionCounts:
         return {
             "total": count(),
             "overlap": count(trained_on=True),
+            "same_scene": count(same_scene=True),
             "review": count(needs_review=True, given=""),
             **{domain.value: count(domain=domain) for domain in Domain},
         }
 
-    def evaluation(self) -> Evaluation | None:
-        if not (labelled := [group for group in self._groups if group["given"] in CLASSES]):
+    def evaluation(self, *, unseen_only: bool = False) -> Evaluation | None:
+        groups = [group for group in self._groups if not (unseen_only and group["trained_on"])]
+        if not (labelled := [group for group in groups if group["given"] in CLASSES]):
             return None
         return Evaluation(
             [
@@ -95,11 +102,45 @@ def videos(run: Run) -> list[dict[str, Any]]:
     return found
 
 
-def as_csv(run: Run) -> Iterator[str]:
-    related = {
-        "path": F("picture__path"),
-        "offset_s": F("picture__offset_s"),
-        "given_label": F("picture__label"),
+def sample_columns(run: Run) -> Callable[[int, str], dict[str, Any]]:
+    """A function of a picture's id and hash, which gives its `spot_check` and `tested_as`."""
+    spot_checks = spot_check_numbers(run)
+    tested = run.version.training_samples.filter(split=Split.TEST)
+    by_id, by_hash = (dict(tested.values_list(key, "label")) for key in ("picture", "sha256"))
+    return lambda pk, sha256: {
+        "spot_check": spot_checks.get(pk),
+        "tested_as": by_id.get(pk) or by_hash.get(sha256, ""),
     }
-    rows = run.decisions.values(*(name for name in COLUMNS if name not in related), **related)
-    return csv_lines(COLUMNS, map(rounded, rows.iterator()))
+
+
+def as_csv(run: Run) -> Iterator[str]:
+    rows = run.decisions.values(
+        "picture",
+        *DECISION_COLUMNS,
+        *Overlap._fields,
+        path=F("picture__path"),
+        offset_s=F("picture__offset_s"),
+        given_label=F("picture__label"),
+        sha256=F("picture__stored"),
+    )
+    more = sample_columns(run)
+    return csv_lines(
+        COLUMNS,
+        (rounded({**row, **more(row["picture"], row["sha256"])}) for row in rows.iterator()),
+    )
+
+
+def ablation_csv(ablation: Ablation) -> Iterator[str]:
+    """A row for each variant and test image, with the variant's answers."""
+    columns = ("variant", "path", "offset_s", "tested_as", "alone", "cascade")
+    images = own_test_samples(ablation.version).values_list(
+        "picture__path", "picture__offset_s", "label"
+    )
+    rows = (
+        (result["variant"], *image, Label.of(alone), Label.of(cascade))
+        for result in ablation.results
+        for image, alone, cascade in zip(
+            images, result["says_fire"]["alone"], result["says_fire"]["cascade"], strict=True
+        )
+    )
+    return csv_lines(columns, (dict(zip(columns, row, strict=True)) for row in rows))

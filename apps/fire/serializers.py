@@ -1,10 +1,13 @@
+from collections.abc import Callable
+from functools import cache, cached_property
 from typing import Any
 
 from rest_framework import serializers
 
 from apps.fire import selectors
+from apps.fire.accuracy import accuracy_of
 from apps.fire.models import Decision, Run
-from apps.fire.review import queue
+from apps.fire.spot_checks import spot_check_error
 from apps.registry.serializers import TrainingSerializer
 from ml.fire.recipe import FireMethod
 from ml.fire.table import COLUMNS
@@ -26,19 +29,35 @@ class FireRunSerializer(serializers.ModelSerializer[Run]):
 
 class ScoredFireRunSerializer(FireRunSerializer):
     counts = serializers.SerializerMethodField()
-    scores = serializers.SerializerMethodField(help_text="Scores against the current labels.")
+    scores = serializers.SerializerMethodField(
+        help_text="Scores on the images that have a label now."
+    )
+    whole_set = serializers.SerializerMethodField(
+        help_text=(
+            "The `accuracy` on all the run's images, whether it is `estimated`, and `notes` on "
+            "what was counted. The accuracy is null if the labels allow no fair estimate."
+        )
+    )
     audited_error = serializers.SerializerMethodField(
         help_text="The share of the spot-checked confident decisions that were wrong."
     )
 
     class Meta(FireRunSerializer.Meta):
-        fields = [*FireRunSerializer.Meta.fields, "counts", "scores", "audited_error"]
+        fields = [*FireRunSerializer.Meta.fields, "counts", "scores", "audited_error", "whole_set"]
 
     def get_counts(self, run: Run) -> dict[str, int]:
         return selectors.DecisionCounts(run).counts()
 
     def get_audited_error(self, run: Run) -> dict[str, Any]:
-        return queue.spot_check_error(run)
+        return spot_check_error(run)
+
+    def get_whole_set(self, run: Run) -> dict[str, Any]:
+        accuracy = accuracy_of(run)
+        return {
+            "accuracy": accuracy.whole_set,
+            "estimated": bool(accuracy.estimate),
+            "notes": list(filter(None, [accuracy.caveat, accuracy.scene_notice])),
+        }
 
     def get_scores(self, run: Run) -> dict[str, Any]:
         evaluation = selectors.DecisionCounts(run).evaluation()
@@ -49,10 +68,20 @@ class DecisionSerializer(serializers.ModelSerializer[Decision]):
     path = serializers.CharField(source="picture.path")
     offset_s = serializers.FloatField(source="picture.offset_s", allow_null=True)
     given_label = serializers.CharField(source="picture.label", allow_blank=True)
+    spot_check = serializers.IntegerField(allow_null=True, read_only=True)
+    tested_as = serializers.CharField(read_only=True)
 
     class Meta:
         model = Decision
-        fields = ["picture", *COLUMNS, "trained_on"]
+        fields = ["picture", *COLUMNS]
+
+    def to_representation(self, instance: Decision) -> dict[str, Any]:
+        more = self._sample_columns(instance.run)(instance.picture_id, instance.picture.stored_id)
+        return super().to_representation(instance) | more
+
+    @cached_property
+    def _sample_columns(self) -> Callable[[Run], Callable[[int, str], dict[str, Any]]]:
+        return cache(selectors.sample_columns)  # one set of queries for a whole page
 
 
 class EventSerializer(serializers.Serializer[Any]):

@@ -1,9 +1,12 @@
 """Starting fire work. Each function checks what it can at once, and records a job."""
 
+from django.db import transaction
+
 from apps.accounts.models import User
 from apps.datasets.models import Dataset, PictureLabel
 from apps.datasets.selectors import unlabelled_folders
-from apps.fire.models import Decision
+from apps.fire.models import Decision, PlannedSamples
+from apps.fire.training_samples import Selection
 from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.periodic import repeat
@@ -25,21 +28,10 @@ EXPLAIN = register("fire.explain", queue=Queue.INFER, runner="apps.fire.runs.run
 repeat("apps.fire.single_image.client.delete_expired_requests", every_s=60)
 
 
-def start_training(
-    *,
-    dataset: Dataset,
-    name: str,
-    recipe: FireRecipe,
-    parent: ModelVersion | None = None,
-    user: User | None,
-) -> Job:
-    require_dataset(dataset, ModelKind.FIRE)
-    if dataset.test_only:
-        raise InputError(
-            f"{dataset} is kept for testing, so no model may learn from it. Train on another set, "
-            "or change this set's rules."
-        )
-    learnt = dataset.pictures.exclude(split__in=(Split.TEST, Split.VALIDATION))
+def start_training(*, dataset: Dataset, name: str, recipe: FireRecipe, user: User | None) -> Job:
+    require_trainable(dataset)
+    given = [Split.VALIDATION] if dataset.automatic_split else [Split.VALIDATION, Split.TEST]
+    learnt = dataset.pictures.exclude(split__in=given)
     try:
         require_enough_images(
             fire=learnt.filter(label=PictureLabel.FIRE).count(),
@@ -55,8 +47,33 @@ def start_training(
             else error
         ) from None
     return enqueue_training(
-        TRAIN, dataset=dataset, name=name, recipe=recipe, parent=parent, user=user
+        TRAIN, dataset=dataset, name=name, recipe=recipe, parent=None, user=user
     )
+
+
+@transaction.atomic
+def start_retraining(version: ModelVersion, selection: Selection, *, user: User | None) -> Job:
+    """The job learns these samples, with these labels, whatever is labelled while it waits."""
+    job = enqueue_training(
+        TRAIN,
+        dataset=training_set_of(version),
+        name=version.name,
+        recipe=FireRecipe.from_json(version.settings),
+        parent=version,
+        user=user,
+        datasets=sorted({sample.dataset for sample in selection.samples}),
+    )
+    PlannedSamples.objects.create(job=job, selection=vars(selection))
+    return job
+
+
+def require_trainable(dataset: Dataset) -> None:
+    require_dataset(dataset, ModelKind.FIRE)
+    if dataset.test_only:
+        raise InputError(
+            f"{dataset} is kept for testing, so no model may learn from it. Train on another set, "
+            "or change this set's rules."
+        )
 
 
 def start_classification(*, dataset: Dataset, version: ModelVersion, user: User | None) -> Job:

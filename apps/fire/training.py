@@ -1,23 +1,23 @@
 """Training fire models, and storing them as versions."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from itertools import compress
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import QuerySet
 
 from apps.core.batching import ids_in
 from apps.datasets.models import Dataset, Picture, PictureLabel
 from apps.datasets.storage.staging import staged
-from apps.fire.models import Ablation, Run
-from apps.fire.runs import decide, stage_run
+from apps.fire.models import Ablation, Decision, PlannedSamples, Run
+from apps.fire.runs import decide, decide_with, stage_run
 from apps.fire.training_samples import (
     HELD_OUT,
-    KEPT_FOR_TESTING,
-    UNDISPUTED,
-    reviewed_in_other_sets,
+    Selection,
+    own_test_samples,
+    select_samples,
+    usual_other_sets,
 )
 from apps.jobs.attempt import Attempt
 from apps.registry.checkpoints import checkpoint
@@ -25,9 +25,8 @@ from apps.registry.comparisons import Comparison
 from apps.registry.models import ModelKind, ModelVersion, TrainingSample
 from apps.registry.services import load_bundle, stage_version, store_bundle
 from ml.device import Compute
+from ml.errors import InputError
 from ml.fire.data.examples import Example
-from ml.fire.data.near_duplicates import has_near_duplicate
-from ml.fire.data.splitting import split_examples
 from ml.fire.evaluation.ablation import ablate
 from ml.fire.evaluation.scoring import Evaluation
 from ml.fire.model import FireModel
@@ -38,20 +37,37 @@ from ml.progress import split_progress
 
 
 def run_training(
-    attempt: Attempt, *, dataset: int, name: str, recipe: dict[str, Any], parent: int | None
+    attempt: Attempt,
+    *,
+    dataset: int,
+    name: str,
+    recipe: dict[str, Any],
+    parent: int | None,
+    datasets: Sequence[int] = (),
 ) -> None:
+    """`datasets` only keeps the other sets from being deleted. The job's samples name them too."""
     settings, source = FireRecipe.from_json(recipe), Dataset.objects.get(pk=dataset)
-    pictures = _own_pictures(source)
-    examples = [picture.example for picture in pictures]
     earlier = ModelVersion.objects.get(pk=parent) if parent else None
-    for picture in _reviewed_pictures(earlier) if earlier else []:
-        pictures.append(picture)
-        examples.append(replace(picture.example, split=Split.TRAIN))
-    division = split_examples(examples, seed=settings.seed)
-    placed = list(zip(pictures, division.splits, strict=True))
-    training, validation, test = ([p for p, at in placed if at is split] for split in Split)
+    planned = PlannedSamples.objects.filter(job=attempt.job)
+    if plan := planned.first():
+        selection = Selection.from_json(plan.selection)
+    else:
+        others = usual_other_sets(earlier) if earlier else []
+        selection = select_samples(source, others, name=name, seed=settings.seed)
+    pictures = _pictures_of(selection)
+    training, validation, test = ([p for p in pictures if p.split == split] for split in Split)
+    test_sets = defaultdict(list)
+    for picture in test:
+        test_sets[picture.dataset_id].append(picture)
+    rivals = _rivals_to_test(earlier, test_sets) if earlier else []
 
-    fitting, testing = split_progress(attempt.report, [8 * len(training), len(test)])
+    fitting, *testing = split_progress(
+        attempt.report,
+        [
+            8 * len(training),
+            *(len(test_sets[pk]) for pk in [*test_sets, *(pk for _, pk in rivals)]),
+        ],
+    )
     fitted = fit(
         [picture.example for picture in training],
         [picture.example for picture in validation],
@@ -59,15 +75,16 @@ def run_training(
         checkpoint=checkpoint(),
         progress=fitting,
     )
-    decisions = decide(fitted.model, test, [picture.fingerprint for picture in training], testing)
+    records = [picture.record for picture in pictures]
+    decisions = {
+        pk: decide(fitted.model, of, records, testing.pop(0)) for pk, of in test_sets.items()
+    }
+    rival_decisions = [decide_with(rival, test_sets[pk], testing.pop(0)) for rival, pk in rivals]
     scores = Evaluation(
-        decisions, [picture.label == PictureLabel.FIRE for picture in test]
+        decisions[dataset], [picture.label == PictureLabel.FIRE for picture in test_sets[dataset]]
     ).summary()
-    counts = {split: Counter(p.label for p, at in placed if at is split) for split in Split}
-    leaks = Counter(
-        at for at, leaked in zip(division.splits, division.leaked, strict=True) if leaked
-    )
-    samples = [_training_sample(picture, at, fitted) for picture, at in placed]
+    counts = {split: Counter(p.label for p in pictures if p.split == split) for split in Split}
+    samples = [_training_sample(picture, fitted) for picture in pictures]
     bundle, frozen = store_bundle(fitted.model.to_bundle())
     with staged(attempt) as stage:
         version = stage_version(
@@ -77,7 +94,11 @@ def run_training(
             bundle=bundle,
             frozen=frozen,
             dataset=source,
-            data={"images": counts, "near_duplicates_of_training_images": leaks},
+            data={
+                "images": counts,
+                "near_duplicates_of_training_images": selection.leaks,
+                "test_images_split_by_time": selection.count_by_time(dataset),
+            },
             settings=asdict(settings),
             metrics={"scored_on": "test", **scores},
             details={
@@ -97,48 +118,68 @@ def run_training(
             parent=earlier,
             job=attempt.job,
         )
-        run = Run(version=version, dataset=source, job=attempt.job, test_only=True)
-        stage_run(stage, run, decisions)
-        newly_tested = ids_in(picture.pk for picture in test if picture.split != Split.TEST)
+        made = {(version, pk): rows for pk, rows in decisions.items()}
+        made |= zip(rivals, rival_decisions, strict=True)
+        runs = {
+            (by, pk): stage_run(
+                stage, Run(version=by, dataset_id=pk, job=attempt.job, test_only=True), rows
+            )
+            for (by, pk), rows in made.items()
+        }
         with stage.reveal():
-            # The test split is fixed from now on, so that no later version learns from it.
-            Picture.objects.filter(newly_tested).update(split=Split.TEST)
+            _save_test_split(selection)
+            planned.delete()
+            run = runs[version, dataset]
             page = Comparison.from_query(version, {}) if earlier else run
             attempt.succeed(page, version=version.pk, run=run.pk)
 
 
-def _own_pictures(dataset: Dataset) -> list[Picture]:
-    pictures = list(UNDISPUTED.filter(dataset=dataset).select_related("stored", "recording"))
-    free = set(_without_near_duplicates_of(KEPT_FOR_TESTING, pictures))
-    return [picture for picture in pictures if picture in free or picture.split == Split.TEST]
+def _pictures_of(selection: Selection) -> list[Picture]:
+    """The selected pictures, each with the label and the split that it was selected with."""
+    samples = [sample for sample in selection.samples if sample.split]
+    selected = Picture.objects.filter(ids_in(sample.picture for sample in samples))
+    pictures = {picture.pk: picture for picture in selected.select_related("stored")}
+    held_out = set(selected.filter(HELD_OUT).values_list("pk", flat=True)) - {*selection.released}
+    if len(pictures) < len(samples) or any(s.is_learnt and s.picture in held_out for s in samples):
+        raise InputError(
+            "Some of the images that this training was to learn from have since been deleted, or "
+            "held out for testing. Open the version, and press Retrain again."
+        )
+    for sample in samples:
+        pictures[sample.picture].label, pictures[sample.picture].split = sample.label, sample.split
+    return [pictures[sample.picture] for sample in samples]
 
 
-def _reviewed_pictures(version: ModelVersion) -> list[Picture]:
-    pictures = reviewed_in_other_sets(version).select_related("stored", "recording")
-    return _without_near_duplicates_of(HELD_OUT, list(pictures))
+def _rivals_to_test(
+    earlier: ModelVersion, test_sets: dict[int, list[Picture]]
+) -> list[tuple[ModelVersion, int]]:
+    """The version that the new one will be compared with, and each set where it lacks results."""
+    rival = Comparison.from_query(earlier, {}).production or earlier
+    unseen = Decision.objects.filter(trained_on=False)
+
+    def is_tested(dataset: int) -> bool:
+        run = Run.objects.filter(version=rival, dataset=dataset).first()
+        decided = set(unseen.filter(run=run).values_list("picture", flat=True))
+        return all(picture.pk in decided for picture in test_sets[dataset])
+
+    return [(rival, dataset) for dataset in test_sets if not is_tested(dataset)]
 
 
-def _without_near_duplicates_of(held_out: Q, pictures: Sequence[Picture]) -> list[Picture]:
-    """Remove near-duplicates of any set's held-out pictures, and frames from the same videos."""
-    tested = Picture.objects.filter(held_out)
-    videos = set(tested.exclude(recording=None).values_list("recording__stored", flat=True))
-    near = has_near_duplicate(
-        [p.fingerprint for p in pictures], list(tested.values_list("fingerprint", flat=True))
-    )
-    return [
-        p
-        for p in compress(pictures, ~near)
-        if not (p.recording and p.recording.stored_id in videos)
-    ]
+def _save_test_split(selection: Selection) -> None:
+    """From now on no version learns from the test images, and later ones are tested on them."""
+    tested = {sample.picture for sample in selection.samples if sample.split == Split.TEST}
+    Picture.objects.filter(ids_in(selection.released)).update(split="")
+    Picture.objects.filter(ids_in(tested)).exclude(split=Split.TEST).update(split=Split.TEST)
+    Dataset.objects.filter(pk__in=selection.automatic_sets).update(automatic_split=True)
 
 
-def _training_sample(picture: Picture, split: Split, fitted: Fitted) -> TrainingSample:
+def _training_sample(picture: Picture, fitted: Fitted) -> TrainingSample:
     stats = fitted.example_stats.get(picture.example)
     return TrainingSample(
         picture=picture,
         sha256=picture.stored_id,
         fingerprint=picture.fingerprint,
-        split=split,
+        split=picture.split,
         label=picture.label,
         **stats._asdict() if stats else {},
     )
@@ -147,18 +188,17 @@ def _training_sample(picture: Picture, split: Split, fitted: Fitted) -> Training
 def run_ablation(attempt: Attempt, *, version: int) -> None:
     row = ModelVersion.objects.get(pk=version)
 
-    def examples(split: Split) -> list[Example]:
-        samples = row.training_samples.filter(split=split).select_related("picture__stored")
+    def examples(samples: QuerySet[TrainingSample]) -> list[Example]:
         return [
             replace(each.picture.example, is_fire=each.label == PictureLabel.FIRE)
-            for each in samples
+            for each in samples.select_related("picture__stored")
             if each.picture
         ]
 
+    training = examples(row.training_samples.filter(split=Split.TRAIN))
+    test = examples(own_test_samples(row))
     model = FireModel.from_bundle(load_bundle(row))
-    results = ablate(
-        model, examples(Split.TRAIN), examples(Split.TEST), checkpoint(), attempt.report
-    )
+    results = ablate(model, training, test, checkpoint(), attempt.report)
     with attempt.writing():
         ablation = Ablation.objects.create(version=row, job=attempt.job, results=results)
         attempt.succeed(ablation, ablation=ablation.pk)

@@ -13,6 +13,7 @@ from apps.datasets.models import Picture, PictureLabel, Recording
 from apps.datasets.storage.files import delete_if_unused, store, store_image
 from apps.fire.models import Decision, Run
 from apps.fire.review import queue
+from apps.fire.training_samples import learnt_from
 from apps.monitoring.alarms import events
 from apps.monitoring.models import Alarm, AlarmKind, Camera, Verdict, utc_datetime
 from ml.fire.inference import decisions
@@ -136,6 +137,7 @@ def _keep(
     audit: bool,
 ) -> Picture:
     stored = store_image(image)
+    same_scene = learnt_from(run.version_id, run.dataset_id)
     with transaction.atomic():
         picture = Picture.objects.create(
             dataset_id=camera.dataset_id,
@@ -147,7 +149,7 @@ def _keep(
             group=second % 2**31,
             taken_at=utc_datetime(second),
         )
-        row = Decision.of(picture, decision, trained_on=False)
+        row = Decision.of(picture, decision, trained_on=False, same_scene=same_scene)
         row.run, row.audit = run, audit
         row.save()
     return picture

@@ -14,7 +14,9 @@ DECISION_COLUMNS = (
     "p_second",
     "p_opinion",
 )
-COLUMNS = ("path", "offset_s", *DECISION_COLUMNS, "given_label")
+SCORING_COLUMNS = ("trained_on", "same_scene", "spot_check", "tested_as")
+"""With `given_label`, they let every figure on a run be calculated again from its table."""
+COLUMNS = ("path", "offset_s", *DECISION_COLUMNS, "given_label", *SCORING_COLUMNS)
 
 
 def rounded(row: Mapping[str, Any]) -> dict[str, Any]:

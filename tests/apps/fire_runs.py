@@ -7,7 +7,7 @@ import numpy as np
 from apps.datasets.models import Dataset, Picture
 from apps.datasets.storage.files import store
 from apps.fire.models import Decision, Run
-from apps.fire.review.queue import choose_spot_checks
+from apps.fire.spot_checks import choose_spot_checks
 from apps.jobs.models import Job, Status
 from apps.registry.services import add_version
 from ml.fire.evaluation.scoring import Evaluation
@@ -67,7 +67,7 @@ def add_fire_run(dataset, chances, *, name="Fire"):
         job=Job.objects.create(title="Made up", status=Status.SUCCEEDED),
     )
     run = Run.objects.create(version=version, dataset=dataset, test_only=False)
-    choose_spot_checks(rows)
+    choose_spot_checks(run, rows)
     for row in rows:
         row.run = run
     Decision.objects.bulk_create(rows, batch_size=2000)

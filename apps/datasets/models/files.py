@@ -68,6 +68,8 @@ class Dataset(Staged):
     """Whether no model may learn from it."""
     lag_s = models.IntegerField(null=True)
     """For a campaign: the flame's lag behind its logs, if a person has given it."""
+    automatic_split = models.BooleanField(default=False)
+    """Whether a training chose its test split, which may then grow. Otherwise it is the user's."""
     double_review = models.BooleanField(default=False)
     """Whether a picture's label needs two people to agree."""
     import_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")

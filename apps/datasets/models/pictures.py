@@ -1,13 +1,15 @@
 """Pictures, their labels, and the history of those labels."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 
 from apps.datasets.models.campaigns import LabelSource, Recording
 from apps.datasets.models.files import Dataset, StoredFile
 from apps.datasets.models.staging import Staged
-from ml.fire.data.examples import Example
-from ml.labels import Split
+from ml.fire.data.examples import Example, ImageRecord
+from ml.labels import Label, Split
 
 SPLITS = [(split.value, split.title()) for split in Split]
 
@@ -66,15 +68,42 @@ class Picture(Staged):
         return self.path if self.offset_s is None else f"{self.path} at {self.offset_s:.0f} s"
 
     @property
+    def record(self) -> ImageRecord:
+        return image_record(*(getattr(self, name) for name in RECORD_FIELDS))
+
+    @property
     def example(self) -> Example:
-        return Example(
-            path=self.stored.path,
-            key=self.stored_id,
-            is_fire=self.label == PictureLabel.FIRE,
-            fingerprint=self.fingerprint,
-            split=Split(self.split) if self.split else None,
-            video=str(self.recording_id or ""),
-        )
+        return Example(path=self.stored.path, **vars(self.record))
+
+
+RECORD_FIELDS = (
+    "stored_id",
+    "label",
+    "fingerprint",
+    "split",
+    "recording_id",
+    "dataset_id",
+    "path",
+    "offset_s",
+    "taken_at",
+)
+
+
+def image_record(*values: Any) -> ImageRecord:
+    """Build one from a picture's RECORD_FIELDS, which are far quicker to read than whole rows."""
+    stored, label, fingerprint, split, recording, dataset, path, offset_s, taken_at = values
+    return ImageRecord(
+        key=stored,
+        is_fire=label == Label.FIRE,
+        fingerprint=fingerprint,
+        split=Split(split) if split else None,
+        video=str(recording or ""),
+        camera=str(dataset) if taken_at else "",
+        image_set=dataset,
+        name=path,
+        offset_s=offset_s,
+        taken_at=taken_at,
+    )
 
 
 class LabelChange(Staged):

@@ -10,6 +10,7 @@ from apps.datasets import selectors
 from apps.datasets.models import CLASSES, Dataset, Picture, PictureLabel
 from apps.fire.models import Decision, Run
 from ml.fire.inference.three_way import Domain
+from ml.labels import Split
 
 ANY = ("", "Any")
 NETWORKS = {
@@ -91,6 +92,11 @@ class GridFilter(forms.Form):
         coerce=int, required=False, widget=forms.MultipleHiddenInput
     )
     unlike = forms.ModelChoiceField(Run.objects.all(), required=False, widget=forms.HiddenInput)
+    # A version's page adds these: the images that it was not trained on, or its labels at training.
+    unseen = forms.BooleanField(required=False, widget=forms.HiddenInput)
+    tested_as = forms.MultipleChoiceField(
+        choices=PictureLabel.choices, required=False, widget=forms.MultipleHiddenInput
+    )
 
     def __init__(self, dataset: Dataset, data: Any) -> None:
         super().__init__(data)
@@ -162,6 +168,13 @@ class GridFilter(forms.Form):
             conditions.append(Q(decision__needs_review=True))
         elif given["domain"]:
             conditions.append(Q(decision__domain=given["domain"]))
+        if given["unseen"]:
+            conditions.append(Q(decision__trained_on=False))
+        if labels := given["tested_as"]:
+            tested = given["run"].version.training_samples.filter(
+                split=Split.TEST, label__in=labels
+            )
+            conditions.append(Q(pk__in=tested.values("picture")))
         if other := given["unlike"]:
             same = other.decisions.filter(picture=OuterRef("pk"), label=OuterRef("decision__label"))
             conditions.append(~Q(Exists(same)))

@@ -2,57 +2,28 @@
 
 import random
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from datetime import timedelta
 from itertools import chain, islice
-from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.datasets.labels.near_duplicates import near_duplicates_of
 from apps.datasets.labels.voting import OPEN_VOTES
-from apps.datasets.models import CLASSES, Dataset
+from apps.datasets.models import Dataset
 from apps.fire.models import Decision, ReviewLease, Run
+from apps.fire.spot_checks import SPOT_CHECKED
 from ml.fire.inference.three_way import Domain
-from ml.metrics import proportion
 
 LEASE_TIME = timedelta(minutes=10)
-SPOT_CHECK_SHARE, MIN_SPOT_CHECKS, MAX_SPOT_CHECKS = 0.02, 20, 300
 SPOT_CHECK_CHANCE = 0.1
 """The chance that a spot check follows each doubtful image in the queue."""
 
 OPEN = Q(picture__label="", picture__disputed=False)
 BOUNDARY = Q(domain=Domain.BOUNDARY)
-SPOT_CHECKED = Q(audit__in=[True])  # SQLite uses no index for a bare boolean
-
-
-def choose_spot_checks(decisions: Sequence[Decision]) -> None:
-    """Mark a random sample of the confident decisions, to be asked in a random order."""
-    confident = [decision for decision in decisions if decision.domain != Domain.BOUNDARY]
-    wanted = min(max(round(SPOT_CHECK_SHARE * len(confident)), MIN_SPOT_CHECKS), MAX_SPOT_CHECKS)
-    for decision in random.sample(confident, min(wanted, len(confident))):
-        decision.audit, decision.review_priority = True, random.random()
-
-
-def spot_check_errors(runs: QuerySet[Run]) -> dict[int, dict[str, Any]]:
-    """For each version, how often a decision that it took without a person is wrong."""
-    checked = Decision.objects.filter(
-        SPOT_CHECKED, run__in=runs, trained_on=False, picture__label__in=CLASSES
-    )
-    wrong = Count("picture", distinct=True, filter=~Q(label=F("picture__label")))
-    rows = (
-        checked.values_list("run__version")
-        .annotate(wrong=wrong, total=Count("picture", distinct=True))
-        .order_by()
-    )
-    return {version: proportion(*counts) for version, *counts in rows}
-
-
-def spot_check_error(run: Run) -> dict[str, Any]:
-    return spot_check_errors(Run.objects.filter(pk=run.pk)).get(run.version_id, proportion(0, 0))
 
 
 def waiting(run: Run) -> int:

@@ -10,11 +10,13 @@ from apps.core.errors import cleaned
 from apps.datasets.media_views import cache_for_an_hour, jpeg
 from apps.datasets.models import CLASS_NAMES
 from apps.fire import selectors, services
+from apps.fire.accuracy import accuracy_of, picked_test_images_notice
 from apps.fire.forms import AlphaForm
 from apps.fire.models import Decision, Explanation, Run
 from apps.fire.notices import error_bounds
 from apps.fire.review import queue
 from apps.fire.review.grid import NETWORKS
+from apps.fire.spot_checks import spot_check_error
 from apps.registry import reports
 from ml.fire.evaluation.scoring import PAPER_ALPHAS
 from ml.fire.inference.three_way import Domain
@@ -63,7 +65,9 @@ def _score_context(run: Run, *, links: bool) -> dict[str, Any]:
         "links": links,
         "counts": counts,
         "scores": scores,
-        "audit": queue.spot_check_error(run),
+        "accuracy": accuracy_of(run),
+        "picked": run.test_only and picked_test_images_notice(run.dataset),
+        "audit": spot_check_error(run),
         "domains": [(d.value, counts[d], scores.get("domains", {}).get(d)) for d in Domain],
         "networks": [
             (NETWORKS[score], scores[name], links and run.matrix_links(score * (name != "cascade")))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,16 +20,34 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Example:
-    path: Path
+class ImageRecord:
+    """What is known about an image without reading its file."""
+
     key: str
     """Identifies the picture's content."""
     is_fire: bool = False
     fingerprint: int = 0
     split: Split | None = None
-    """The split that the image set's folders or table assigned, if any."""
+    """The split that the image set's folders or table, or an earlier training, assigned."""
     video: str = ""
     """Identifies the video that it is a frame of."""
+    camera: str = ""
+    """Identifies the live camera that it was kept from."""
+    image_set: int = 0
+    name: str = ""
+    """Its path within its set."""
+    offset_s: float | None = None
+    taken_at: datetime | None = None
+
+    @property
+    def footage(self) -> str:
+        """Identifies its video or its live camera. It is empty for a still."""
+        return self.video or self.camera
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example(ImageRecord):
+    path: Path
 
     def read(self, at_least: int | None = None) -> Image.Image:
         return read_image(self.path, at_least=at_least)

@@ -15,24 +15,30 @@ MAX_PAIRS = 2_000_000
 SEARCH_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
-def duplicate_groups(fingerprints: Sequence[int], videos: Sequence[str]) -> NDArray[np.intp]:
+def duplicate_groups(fingerprints: Sequence[int], videos: Sequence[str] = ()) -> NDArray[np.intp]:
     """(n,): a group number per picture. Near-duplicates, and frames of one video, share one."""
     distinct, which = np.unique(np.asarray(fingerprints, np.int64), return_inverse=True)
     groups = np.arange(len(distinct))
     for rows, columns in _near_pairs(distinct, distinct):
         groups = _merge(groups, rows, columns)
+    return join_groups(groups[which], videos)
+
+
+def join_groups(groups: NDArray[np.intp], videos: Sequence[str]) -> NDArray[np.intp]:
+    """Merge the groups that hold frames of one video."""
     first_frames: dict[str, int] = {}
     frames = [number for number, video in enumerate(videos) if video]
     firsts = [first_frames.setdefault(videos[number], number) for number in frames]
-    return _merge(groups, which[frames], which[firsts])[which]
+    return _merge(groups, np.array(frames, np.intp), np.array(firsts, np.intp))
 
 
 def has_near_duplicate(fingerprints: Sequence[int], others: Sequence[int]) -> NDArray[np.bool_]:
     """For each fingerprint, whether one of `others` is a near-duplicate of it."""
-    near = np.zeros(len(fingerprints), dtype=bool)
-    for rows, _ in _near_pairs(np.asarray(fingerprints, np.int64), np.asarray(others, np.int64)):
+    distinct, which = np.unique(np.asarray(fingerprints, np.int64), return_inverse=True)
+    near = np.zeros(len(distinct), dtype=bool)
+    for rows, _ in _near_pairs(distinct, np.unique(np.asarray(others, np.int64))):
         near[rows] = True
-    return near
+    return near[which]
 
 
 def _near_pairs(
@@ -60,6 +66,8 @@ def _near_pairs(
 def _merge(
     groups: NDArray[np.intp], these: NDArray[np.intp], those: NDArray[np.intp]
 ) -> NDArray[np.intp]:
-    links = (np.ones(len(these), dtype=bool), (groups[these], groups[those]))
+    if not (apart := groups[these] != groups[those]).any():
+        return groups
+    links = (np.ones(apart.sum(), dtype=bool), (groups[these[apart]], groups[those[apart]]))
     _, merged = connected_components(coo_array(links, shape=(len(groups),) * 2), directed=False)
     return np.asarray(merged[groups], dtype=np.intp)

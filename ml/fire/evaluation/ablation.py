@@ -29,7 +29,10 @@ def ablate(
     checkpoint: Checkpoint | None = None,
     progress: Report = silent,
 ) -> list[dict[str, Any]]:
-    """Score each variant on the model's own ResNet34: alone, and under the paper's rule."""
+    """Score each variant on the model's own ResNet34: alone, and under the paper's rule.
+
+    `says_fire` holds its answer for each test image.
+    """
     trainer = Trainer(training, model.recipe, checkpoint, model.preprocessing)
     at_alpha = model.with_precision(model.precision, Calibration(Thresholds.at(model.recipe.alpha)))
     paper_rule = replace(at_alpha, ood_detector=None, probe=None)
@@ -58,6 +61,10 @@ def ablate(
                 "parameters": sum(weights.numel() for weights in second.parameters()),
                 "alone": scores["second_stage"]["accuracy"],
                 "cascade": scores["cascade"]["accuracy"],
+                "says_fire": {
+                    "alone": [(each.p_second or 0) > 0.5 for each in decisions],
+                    "cascade": [each.p_fire > 0.5 for each in decisions],
+                },
             }
         )
     return results

@@ -41,7 +41,8 @@ TABLE = {
         "datasets": "abandon-unimported abandon-upload clip correct-recording delete frame "
         "confirm-burner import log-aside picture read-log recording-aside rules thumbnail",
         "fire": "ablate alpha classify compare decision delete-run grid grid-labels "
-        "image-set index compare-csv report retrain review run heat-map train version",
+        "image-set index compare-csv report retrain review run heat-map train version "
+        "ablation-csv new-labels",
         "historian": "historians reprocess",
         "jobs": "cancel job jobs retry",
         "monitoring": "alarm alarms camera delay delete-camera delete-destination "

@@ -146,6 +146,12 @@ def test_the_ablation_trains_three_smaller_networks_on_the_same_resnet(train, en
     }
     assert all(row["parameters"] < complete["parameters"] for row in others)
     assert all(row["alone"]["total"] == 8 for row in others)
+    table = engineer.get(f"/fire/ablations/{Ablation.objects.get().pk}/csv/").getvalue().decode()
+    rows = list(csv.DictReader(io.StringIO(table)))
+    for result in (complete, *others):
+        own = [row for row in rows if row["variant"] == result["variant"]]
+        for score in ("alone", "cascade"):
+            assert sum(row[score] == row["tested_as"] for row in own) == result[score]["hits"]
 
 
 @pytest.mark.parametrize(

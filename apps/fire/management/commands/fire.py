@@ -79,10 +79,14 @@ class Command(command.Command):
             lambda: services.start_training(dataset=dataset, name=name, recipe=recipe, user=None)
         )
         version = ModelVersion.objects.get(pk=job.result["version"])
-        for notice in (
-            notices.error_bounds(version)
-            + notices.leakage_warnings(version)
-            + notices.precision_checks(version)
+        for notice in filter(
+            None,
+            [
+                *notices.error_bounds(version),
+                *notices.leakage_warnings(version),
+                notices.time_split_notice(version),
+                *notices.precision_checks(version),
+            ],
         ):
             self.note(notice)
         accuracy = format_proportion(version.metrics["cascade"]["accuracy"])

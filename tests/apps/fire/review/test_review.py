@@ -14,6 +14,7 @@ from apps.datasets.models import DatasetKind, Picture
 from apps.fire.models import ReviewLease
 from apps.fire.review import queue
 from apps.fire.selectors import DecisionCounts
+from apps.fire.spot_checks import spot_check_error
 from ml.fire.evaluation.scoring import PAPER_ALPHAS, Evaluation
 from tests.apps.fire_runs import add_fire_run, image_set
 
@@ -41,7 +42,7 @@ def test_the_queue_gives_the_least_sure_image_first_and_spot_checks_the_confiden
     assert [card.p_fire for card in cards if card.audit] == [0.99] * 20
     for number, card in enumerate(card for card in cards if card.audit):
         voting.answer([card.picture_id], "fire" if number > 1 else "non_fire", user=people[0])
-    error = queue.spot_check_error(run)
+    error = spot_check_error(run)
     assert (error["value"], round(error["low"], 3), round(error["high"], 3)) == (0.1, 0.028, 0.301)
 
 
