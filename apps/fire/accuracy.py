@@ -111,28 +111,6 @@ class Accuracy:
         return same_scene_notice(self.same_scene)
 
 
-def accuracies(runs: Iterable[Run], *, unseen_only: bool) -> list[Accuracy]:
-    """One for each run, from two queries. `unseen_only` leaves out what was trained on."""
-    found = {run.pk: Accuracy(run) for run in runs}
-    listed = [accuracy.run for accuracy in found.values()]
-    # A range of pictures makes SQLite read them in their order, which is three times as fast.
-    groups = Decision.objects.filter(run__in=listed, picture__gt=0).values_list(
-        "run", "label", "picture__label", "domain", "trained_on", "same_scene"
-    )
-    for run, said, given, domain, trained_on, same_scene, count in groups.annotate(
-        Count("pk")
-    ).order_by():
-        if not (unseen_only and trained_on):
-            found[run].add(Answer(said, given), domain, same_scene=same_scene, count=count)
-        elif given in CLASSES:
-            found[run].trained_on += count
-    checks = spot_checks_of(listed)
-    checks = checks.filter(trained_on=False) if unseen_only else checks
-    for run, said, given in checks.values_list("run", "label", "picture__label"):
-        found[run].add_spot_check(Answer(said, given))
-    return list(found.values())
-
-
 def picked_test_images_notice(dataset: Dataset) -> str:
     """A warning for a test split that was drawn from the few images that people picked out."""
     pictures = dataset.pictures.order_by()
@@ -149,10 +127,6 @@ def picked_test_images_notice(dataset: Dataset) -> str:
     )
 
 
-def accuracy_of(run: Run) -> Accuracy:
-    return accuracies([run], unseen_only=False)[0]
-
-
 def on_test_images(versions: Sequence[ModelVersion]) -> dict[int, Accuracy]:
     """By version: its accuracy on the unseen test images of its own set, if it has such a run."""
     return _of_latest(versions, test_only=True, dataset=F("version__dataset"))
@@ -166,4 +140,23 @@ def on_latest_set(versions: Sequence[ModelVersion]) -> dict[int, Accuracy]:
 def _of_latest(versions: Sequence[ModelVersion], **which: object) -> dict[int, Accuracy]:
     by_version = Run.objects.filter(version__in=versions, **which).values("version")
     latest = Run.objects.listed().filter(pk__in=by_version.annotate(last=Max("pk")).values("last"))
-    return {each.run.version_id: each for each in accuracies(latest, unseen_only=True)}
+    return {each.run.version_id: each for each in _on_unseen_images(list(latest))}
+
+
+def _on_unseen_images(runs: Sequence[Run]) -> Iterable[Accuracy]:
+    """One for each run, from two queries however many runs there are."""
+    found = {run.pk: Accuracy(run) for run in runs}
+    # A range of pictures makes SQLite read them in their order, which is three times as fast.
+    decisions = Decision.objects.filter(run__in=runs, picture__gt=0).order_by()
+    groups = decisions.values_list(
+        "run", "label", "picture__label", "domain", "trained_on", "same_scene"
+    ).annotate(Count("pk"))
+    for run, said, given, domain, trained_on, same_scene, count in groups:
+        if not trained_on:
+            found[run].add(Answer(said, given), domain, same_scene=same_scene, count=count)
+        elif given in CLASSES:
+            found[run].trained_on += count
+    checks = spot_checks_of(runs).filter(trained_on=False)
+    for run, said, given in checks.values_list("run", "label", "picture__label"):
+        found[run].add_spot_check(Answer(said, given))
+    return found.values()

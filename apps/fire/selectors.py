@@ -9,8 +9,9 @@ from django.db.models import Case, Count, F, Min, Q, QuerySet, When
 
 from apps.core.csv_export import csv_lines
 from apps.datasets.models import CLASSES, PictureLabel
+from apps.fire.accuracy import Accuracy, Answer
 from apps.fire.models import Ablation, Decision, Run
-from apps.fire.spot_checks import spot_check_numbers
+from apps.fire.spot_checks import spot_check_numbers, spot_checks_of
 from apps.fire.training_samples import own_test_samples
 from ml.fire.data.overlap import Overlap
 from ml.fire.evaluation.scoring import Evaluation
@@ -30,6 +31,7 @@ class DecisionCounts:
     """
 
     def __init__(self, run: Run, alphas: Sequence[float] = ()) -> None:
+        self._run = run
         first = [When(p_first__gt=alpha, then=n) for n, alpha in enumerate(sorted(alphas)[::-1])]
         first += [
             When(p_first__lt=1 - alpha, then=-n) for n, alpha in enumerate(sorted(alphas)[::-1], 1)
@@ -59,6 +61,15 @@ class DecisionCounts:
             "review": count(needs_review=True, given=""),
             **{domain.value: count(domain=domain) for domain in Domain},
         }
+
+    def accuracy(self) -> Accuracy:
+        accuracy = Accuracy(self._run)
+        for group in self._groups:
+            answer, domain = Answer(group["label"], group["given"]), group["domain"]
+            accuracy.add(answer, domain, same_scene=group["same_scene"], count=group["size"])
+        for said, given in spot_checks_of([self._run]).values_list("label", "picture__label"):
+            accuracy.add_spot_check(Answer(said, given))
+        return accuracy
 
     def evaluation(self, *, unseen_only: bool = False) -> Evaluation | None:
         groups = [group for group in self._groups if not (unseen_only and group["trained_on"])]

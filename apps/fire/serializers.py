@@ -5,7 +5,6 @@ from typing import Any
 from rest_framework import serializers
 
 from apps.fire import selectors
-from apps.fire.accuracy import accuracy_of
 from apps.fire.models import Decision, Run
 from apps.fire.spot_checks import spot_check_error
 from apps.registry.serializers import TrainingSerializer
@@ -52,7 +51,7 @@ class ScoredFireRunSerializer(FireRunSerializer):
         return spot_check_error(run)
 
     def get_whole_set(self, run: Run) -> dict[str, Any]:
-        accuracy = accuracy_of(run)
+        accuracy = selectors.DecisionCounts(run).accuracy()
         return {
             "accuracy": accuracy.whole_set,
             "estimated": bool(accuracy.estimate),

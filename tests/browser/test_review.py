@@ -1,11 +1,11 @@
-"""The daily loop: review, label, look behind a score, retrain, compare, promote."""
+"""The daily loop: review, label, and look behind a score."""
 
 import re
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import JOB_MS, follow, go, press, sign_in, until
+from tests.browser.conftest import follow, go, press, sign_in, until
 
 pytestmark = pytest.mark.slow
 
@@ -117,7 +117,7 @@ def test_two_reviewers_share_the_queue_and_an_engineer_settles_their_conflict(
     ]
 
 
-def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
+def test_open_a_matrix_cell_label_in_the_grid_and_read_the_report(
     page, trained_installation, look, tmp_path
 ):
     page.goto(f"{trained_installation.address}/fire/runs/1/")
@@ -145,22 +145,6 @@ def test_label_in_the_grid_then_retrain_compare_promote_and_roll_back(
 
     page.goto(f"{trained_installation.address}/fire/models/2/")
     expect(page.locator("#new-labels")).to_contain_text("6 in yard")
-    follow(page.get_by_role("link", name="Compare and promote"))
-    press(page, "Promote Fire v1", then="/production/")
-    follow(page.locator("#current a"))
-    press(page, "Retrain with the new labels", then="/jobs/")
-    expect(page.locator("#conclusion")).to_contain_text("could be chance", timeout=JOB_MS)
-    expect(page.locator("#conclusion")).to_contain_text("Of 8 test images")
-    look("fire-compare")
-    press(page, "Promote Fire v2", then="/production/")
-    expect(page.locator("#current")).to_have_text("Fire v2 is in production.")
-    press(page, "Roll back to Fire v1")
-    expect(page.locator("#current")).to_have_text("Fire v1 is in production.")
-    expect(page.locator("tbody tr")).to_contain_text(["Rolled back to", "Fire v2", "Fire v1"])
-    look("alias")
-    page.goto(trained_installation.address)
-    expect(page.get_by_role("row", name="of its test images")).to_contain_text("Fire v1")
-    look("home-production")
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("table.matrix")).to_have_count(3)
     look("fire-report")

@@ -71,6 +71,7 @@ def test_a_fire_model_gives_the_table_of_its_command(installation, tmp_path):
 
     assert_same(table, tmp_path / "out.csv")
     assert list(table["offset_s"][-2:]) == [0, 1]
+    assert np.isfinite(table["spot_check"]).sum() == (table["domain"] != "boundary").sum()
 
 
 def test_times_in_file_names_are_read_in_the_given_zone(burner, campaign_files):

@@ -10,7 +10,7 @@ from apps.core.errors import cleaned
 from apps.datasets.media_views import cache_for_an_hour, jpeg
 from apps.datasets.models import CLASS_NAMES
 from apps.fire import selectors, services
-from apps.fire.accuracy import accuracy_of, picked_test_images_notice
+from apps.fire.accuracy import picked_test_images_notice
 from apps.fire.forms import AlphaForm
 from apps.fire.models import Decision, Explanation, Run
 from apps.fire.notices import error_bounds
@@ -65,7 +65,7 @@ def _score_context(run: Run, *, links: bool) -> dict[str, Any]:
         "links": links,
         "counts": counts,
         "scores": scores,
-        "accuracy": accuracy_of(run),
+        "accuracy": decision_counts.accuracy(),
         "picked": run.test_only and picked_test_images_notice(run.dataset),
         "audit": spot_check_error(run),
         "domains": [(d.value, counts[d], scores.get("domains", {}).get(d)) for d in Domain],
