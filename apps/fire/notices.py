@@ -20,8 +20,8 @@ def same_scene_notice(count: int) -> str:
     if not count:
         return ""
     return (
-        f"The score includes {count_of(count, 'image')} from a fixed camera or a video that the "
-        f"model also learnt from. {SAME_SCENE}"
+        f"The score includes {count_of(count, 'image')} from a fixed camera or a video. The model "
+        f"learnt from other pictures of that scene. {SAME_SCENE}"
     )
 
 

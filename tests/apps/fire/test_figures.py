@@ -186,3 +186,14 @@ def test_images_that_were_trained_on_are_never_called_unseen(tested, engineer):
 
     assert "give no fair score" in text_of(engineer, "/")
     assert "90.0%" not in text_of(engineer, "/") + text_of(engineer, "/models/")
+
+
+def test_without_its_test_run_a_version_shows_its_figure_from_training_if_that_was_fair(
+    tested, engineer
+):
+    tested.delete()
+
+    assert "of its test images at training" in text_of(engineer, "/")
+    assert "90.0% on test images, at training" in text_of(engineer, "/models/")
+    ModelVersion.objects.update(data={"near_duplicates_of_training_images": {"test": 10}})
+    assert "90.0%" not in text_of(engineer, "/")
