@@ -5,7 +5,7 @@ from datetime import UTC, timedelta
 
 from django.db.models import Q, QuerySet
 
-from apps.datasets.models import Recording
+from apps.datasets.models import Dataset, Recording
 from ml.burner.evaluation.same_footage import FootageSet, Place, Position
 from ml.readers.start_time import start_in_name
 
@@ -51,7 +51,7 @@ def possible_copies(recordings: Sequence[Recording]) -> QuerySet[Recording]:
     same = Q(stored__in={each.stored_id for each in shown})
     if starts := [each.start for each in shown if each.start]:
         same |= Q(
-            dataset__burner__in={each.dataset.burner_id for each in shown},
+            dataset__in=Dataset.objects.filter(burner__in={r.dataset.burner_id for r in shown}),
             start__range=(min(starts) - LONGEST_RECORDING, max(starts) + LONGEST_RECORDING),
         )
     return all_recordings().filter(same | Q(replay_of__in=Recording.objects.filter(same)))

@@ -49,6 +49,7 @@ def plan_retraining(version: ModelVersion, chosen: Collection[int] | None) -> Re
             Source(
                 dataset=dataset,
                 chosen=is_chosen,
+                required=dataset == own,
                 labels={label.value: counts[label] for label in CLASSES},
                 new=len(set(labels) - known),
                 notes=notes,

@@ -19,6 +19,8 @@ class Source:
 
     dataset: Dataset
     chosen: bool
+    required: bool = False
+    """Whether it is learnt from whatever is chosen."""
     labels: dict[str, int]
     """By class: the labels that will be learnt from it or, if it is not chosen, that it holds."""
     new: int

@@ -1,12 +1,15 @@
 """A plant's past, written straight to the database: tags, alarms, deliveries and recordings."""
 
+import io
 import time
+from datetime import timedelta
 
 import numpy as np
 from django.db import connection, transaction
 from django.utils import timezone
 
 from apps.datasets.models import Recording
+from apps.datasets.storage.files import store
 from apps.historian.publishing import publish_uploads
 from apps.monitoring.history import blocks
 from apps.monitoring.models import Alarm, AlarmEvent, Counter, Delivery, Destination
@@ -65,7 +68,10 @@ def add_alarms(cameras, count):
 
 
 def add_recordings(count):
-    template = Recording.objects.values().first() | {"id": None}
+    """Other footage than that of any timeline, in the same campaign, from a year before."""
+    template = Recording.objects.values().first()
+    file, start = store(io.BytesIO(b"older")), template["start"] - timedelta(days=365)
+    template |= {"id": None, "stored_id": file.pk, "start": start}
     Recording.objects.bulk_create(Recording(**template) for _ in range(count))
 
 

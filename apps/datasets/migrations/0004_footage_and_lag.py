@@ -35,4 +35,8 @@ class Migration(migrations.Migration):
             name="start_corrected",
             field=models.BooleanField(default=False),
         ),
+        migrations.AddIndex(
+            model_name="recording",
+            index=models.Index(fields=["dataset", "start"], name="recordings_by_start"),
+        ),
     ]

@@ -39,6 +39,7 @@ class Recording(Staged):
 
     class Meta:
         ordering = [models.F("start").asc(nulls_last=True), "id"]
+        indexes = [models.Index(fields=["dataset", "start"], name="recordings_by_start")]
 
     def __str__(self) -> str:
         return self.name

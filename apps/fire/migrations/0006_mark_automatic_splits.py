@@ -48,7 +48,7 @@ def _tested_a_fifth_of_each_class(version: Any) -> bool:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("datasets", "0004_automatic_split"),
+        ("datasets", "0005_automatic_split"),
         ("fire", "0005_planned_samples_and_same_scene"),
         ("registry", "0005_frozen_weights"),
     ]

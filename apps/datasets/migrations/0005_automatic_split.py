@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("datasets", "0003_fill_provenance"),
+        ("datasets", "0004_footage_and_lag"),
     ]
 
     operations = [
