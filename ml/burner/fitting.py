@@ -26,6 +26,8 @@ from ml.errors import InputError
 from ml.labels import FLAME_STATES, UNLABELLED, State
 from ml.progress import Progress, Report, silent, split_progress
 
+ALIGHT = (State.STABLE, State.SEMI_STABLE)
+
 
 def fit(
     footage: Sequence[Footage],
@@ -103,6 +105,8 @@ def fit_states(
     lags_s = _lags(data, learner, recipe)
     labels = data.labels(lags_s)
     learnt = _labels_by_campaign(data, labels, lags_s, recipe.window_s)
+    if len(lags_s) > 1:
+        _allow_dim_campaigns(data, labels)
     notices = _relabel_lost_flames(data, labels)
     states = learner.fit(_with_first_campaign_decoded(data, labels, recipe))
     diagnostics = compute_diagnostics(states, learner, data, recipe.window_s) | {
@@ -158,12 +162,19 @@ def _labels_by_campaign(
     ]
 
 
+def _allow_dim_campaigns(data: TrainingSet, labels: NDArray[np.int8]) -> None:
+    alight, flame_outs = np.isin(labels, ALIGHT), data.readings[labels == State.UNSTABLE]
+    for campaign in np.unique(data.campaigns):
+        flames = data.readings[alight & (data.campaigns == campaign)]
+        data.signal_thresholds = data.signal_thresholds.allowing(flames, flame_outs)
+
+
 def _relabel_lost_flames(data: TrainingSet, labels: NDArray[np.int8]) -> list[str]:
     """Label the observations that show no flame as unstable, in place, and return any notice.
 
     A log cannot show a flame lost while coal flows, and that must not be learnt as stable.
     """
-    alight = np.isin(labels, (State.STABLE, State.SEMI_STABLE))
+    alight = np.isin(labels, ALIGHT)
     lost = alight & data.signal_thresholds.flameless(data.readings)
     labels[lost] = State.UNSTABLE
     if lost.sum() < 3:

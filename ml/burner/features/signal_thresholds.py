@@ -13,6 +13,7 @@ MIN_MOVING_SHARE = 0.02
 """A picture is still if a smaller share of its pixels changes. This allows for a burnt-in clock."""
 MIN_READINGS = 60
 """A campaign with fewer moving seconds says too little about its camera's thresholds."""
+MIN_LABELLED_FLAMES, NOISE_MARGIN = 10, 1.5
 FLAME_OUT_FLICKER_SHARE, FLAME_OUT_BRIGHTNESS_SHARE = 0.25, 0.8
 """In training, a second is a flame-out if both are under these shares of their 90th percentiles."""
 
@@ -70,6 +71,19 @@ class SignalThresholds:
         )
         live_above = max([together.live_above, *(cls.fit(each).live_above for each in long_enough)])
         return replace(together, live_above=live_above)
+
+    def allowing(self, flames: Readings, flame_outs: Readings) -> Self:
+        """Lower the limit on flicker, so that one campaign's labelled flames are not taken as out.
+
+        On a much darker day, a sound flame flickers less than the limit of the other days. The
+        limit stays above the noise of the labelled flame-outs, in case some labels are wrong.
+        """
+        moving = flames["flicker"][flames["moving"] >= MIN_MOVING_SHARE]
+        if len(moving) < MIN_LABELLED_FLAMES:
+            return self
+        noise = NOISE_MARGIN * np.median(flame_outs["flicker"]) if len(flame_outs) else 0
+        own = max(FLAME_OUT_FLICKER_SHARE * np.quantile(moving, 0.9), noise)
+        return replace(self, calm_below=float(min(self.calm_below, own)))
 
     def frozen(self, readings: Readings) -> NDArray[np.bool_]:
         """Still and bright. A still, dark picture may be a live view of a burner that is out."""
