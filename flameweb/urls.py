@@ -42,7 +42,7 @@ api = [
     *router.urls,
     path("datasets/<int:dataset>/uploads/", tus.UploadsView.as_view(), name="uploads"),
     path("uploads/<uuid:pk>/", tus.UploadView.as_view(), name="upload"),
-    path("fire/runs/<int:pk>/claim/", ClaimView.as_view(), name="claim"),
+    path("fire/sets/<int:pk>/claim/", ClaimView.as_view(), name="claim"),
     path("fire/decide/", DecisionView.as_view(), name="decide"),
     path("coal-rates/", historian.CoalRatesView.as_view(), name="coal-rates"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),

@@ -18,7 +18,7 @@ from apps.accounts.tokens import create_token
 from apps.monitoring.services import Burner, Camera, save_camera
 from tests.apps.fire_runs import add_fire_run, image_set
 save_camera(Camera(name="North", burner=Burner.objects.get(), pinned_id=1, replay_id=1), user=None)
-print(add_fire_run(image_set(3000), [0.6] * 3000, name="Made up").pk)
+print(add_fire_run(image_set(3000), [0.6] * 3000, name="Made up").dataset_id)
 for number in range({2 * EACH}):
     print(create_token(name=str(number), role="reviewer"))
 """
@@ -27,7 +27,7 @@ for number in range({2 * EACH}):
 def simulate_users(backup, folder, *, plant, seconds):
     """Each labels an image, or polls, once a second. Return the counts and the answer times."""
     with deployed(folder, folder / "log", plant=plant, backup=backup) as site:
-        run, *tokens = site.installation.python(SET_UP).split()
+        dataset, *tokens = site.installation.python(SET_UP).split()
         job = site.api.post(
             "fire/trainings/", json={"dataset": 2, "name": "Long", "method": "paper"}
         ).json()
@@ -40,11 +40,9 @@ def simulate_users(backup, folder, *, plant, seconds):
 
         def review(api):
             while time.monotonic() < until:
-                for card in timed(
-                    api.post(
-                        f"fire/runs/{run}/claim/", json={"count": 5, "claimed": [], "skipped": []}
-                    )
-                )["cards"]:
+                for card in timed(api.post(f"fire/sets/{dataset}/claim/", json={"count": 5}))[
+                    "cards"
+                ]:
                     time.sleep(1)
                     timed(
                         api.post("answers/", json={"pictures": [card["picture"]], "label": "fire"})

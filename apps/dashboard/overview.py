@@ -24,7 +24,7 @@ FAILURES_SHOWN_FOR = timedelta(days=1)
 def waiting_for_review(user: User) -> dict[str, Any]:
     return {
         "disputes": disputes(),
-        "queues": queue.queues(),
+        "queues": queue.queues(user),
         "burner_queues": burner_queue.queues(),
     }
 

@@ -18,7 +18,6 @@ from apps.core.csv_export import csv_download
 from apps.core.downloads import downloadable, zip_download
 from apps.datasets import serializers, services
 from apps.datasets.labels import editing, exports, voting
-from apps.datasets.labels.near_duplicates import near_duplicates_of
 from apps.datasets.models import CoalLog, Dataset, Picture, SpanLabel
 from apps.datasets.uploads import receiving
 from apps.jobs.api import ACCEPTED, accepted
@@ -148,15 +147,16 @@ class AnswerViewSet(viewsets.ViewSet):
         request=serializers.AnswerSerializer, responses={200: serializers.AnsweredSerializer}
     )
     def create(self, request: Request) -> Response:
-        """Label the images. Either all are saved, or none. Repeating a batch changes nothing."""
+        """Label exactly these images, in one transaction. Repeating a batch changes nothing."""
         given = validated(serializers.AnswerSerializer, request)
-        ids = set(given["pictures"])
-        pictures = Picture.objects.filter(pk__in=ids)
-        if given["with_twins"]:
-            ids = ids.union(*near_duplicates_of(list(pictures)).values())
-        user, batch = caller(request), given.get("batch")
-        batch = voting.answer(list(ids), given["label"], user=user, batch=batch)
-        answered = {"batch": batch, "count": len(ids), "pictures": pictures.all()}
+        ids, user = given["pictures"], caller(request)
+        saved = voting.answer(ids, given["label"], user=user, batch=given.get("batch"))
+        answered = {
+            "batch": saved.batch,
+            "count": len(set(ids)) - saved.kept,
+            "kept": saved.kept,
+            "pictures": Picture.objects.filter(pk__in=ids),
+        }
         return Response(serializers.AnsweredSerializer(answered).data)
 
     @extend_schema(

@@ -133,9 +133,6 @@ class LabelSerializer(serializers.Serializer[Any]):
 
 class AnswerSerializer(LabelSerializer):
     pictures = ids(min_length=1, max_length=1000)
-    with_twins = serializers.BooleanField(
-        default=False, help_text="Also label their unlabelled near-duplicates."
-    )
     batch = serializers.UUIDField(
         required=False,
         help_text=(
@@ -146,14 +143,18 @@ class AnswerSerializer(LabelSerializer):
 
 class AnsweredSerializer(serializers.Serializer[Any]):
     batch = serializers.UUIDField()
-    count = serializers.IntegerField(help_text="How many images, including near-duplicates.")
+    count = serializers.IntegerField(help_text="For how many images the answer was saved.")
+    kept = serializers.IntegerField(
+        help_text="For how many it was not, because a conflict is settled or waits for an engineer."
+    )
     pictures = PictureSerializer(many=True)
 
 
 class UndoneSerializer(serializers.Serializer[Any]):
     kept = serializers.IntegerField(
         help_text=(
-            "How many labels were not undone, because the image has been labelled again since."
+            "For how many images the answer was not undone, because they have been labelled again "
+            "since, or because their reviewers disagreed."
         )
     )
 

@@ -118,10 +118,11 @@ def label_folder(request: SignedInRequest, pk: int) -> HttpResponse:
 def label_picture(request: SignedInRequest, pk: int) -> HttpResponse:
     """Return the label buttons as the database has them, so an unsaved label never shows."""
     label = cleaned(LabelForm(request.POST))["label"]
-    voting.answer([pk], label, user=request.user)
+    answered = voting.answer([pk], label, user=request.user)
     picture = Picture.objects.get(pk=pk)
     context = {
         "picture": picture,
+        "kept": answered.kept,
         "voted": picture.dataset.double_review and picture.label != label,
     }
     return render(request, "datasets/_label.html", context)

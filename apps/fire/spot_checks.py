@@ -1,5 +1,6 @@
 """A run's spot checks: marking them, and counting the errors that they found."""
 
+import random
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,6 +26,11 @@ def choose_spot_checks(run: Run, decisions: Sequence[Decision]) -> None:
     for place, number in enumerate(drawn, 1):
         decisions[number].audit = True
         decisions[number].review_priority = 1 - place / (len(drawn) + 1)
+
+
+def mark_as_spot_check(decision: Decision) -> None:
+    """For a camera's frame. It is asked at a random place, so those answered are a random sample."""
+    decision.audit, decision.review_priority = True, random.random()
 
 
 def spot_checks_of(runs: Sequence[Run]) -> QuerySet[Decision]:

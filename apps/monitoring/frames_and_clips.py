@@ -13,6 +13,7 @@ from apps.datasets.models import Picture, PictureLabel, Recording
 from apps.datasets.storage.files import delete_if_unused, store, store_image
 from apps.fire.models import Decision, Run
 from apps.fire.review import queue
+from apps.fire.spot_checks import mark_as_spot_check
 from apps.fire.training_samples import learnt_from
 from apps.monitoring.alarms import events
 from apps.monitoring.models import Alarm, AlarmKind, Camera, Verdict, utc_datetime
@@ -43,8 +44,8 @@ def keep_for_review(
     camera: Camera, version: int, second: int, image: Image.Image, decision: decisions.Decision
 ) -> None:
     """Add a frame to the review queue, unless that is full. A confident frame is a spot check."""
-    run = _live_run(camera, version)
-    if queue.waiting(run) < MAX_WAITING:
+    if queue.waiting(camera.dataset) < MAX_WAITING:
+        run = _live_run(camera, version)
         _keep(camera, run, second, image, decision, audit=decision.domain is not Domain.BOUNDARY)
 
 
@@ -89,7 +90,9 @@ def label_evidence(alarm: Alarm) -> None:
         return
     if alarm.picture_id:
         label = PictureLabel.FIRE if alarm.verdict == Verdict.REAL else PictureLabel.NON_FIRE
-        voting.answer([alarm.picture_id], label, user=user)
+        # Everybody sees a verdict, so it cannot be a vote. The frame is in the review queue.
+        if not Picture.objects.get(pk=alarm.picture_id).dataset.double_review:
+            voting.answer([alarm.picture_id], label, user=user)
     elif alarm.kind in REAL_STATES and alarm.clip and alarm.clip.start:
         end_s = round((alarm.raised_at - alarm.clip.start).total_seconds())
         state = FALSE_STATES.get(alarm.verdict, REAL_STATES[alarm.kind])
@@ -150,6 +153,8 @@ def _keep(
             taken_at=utc_datetime(second),
         )
         row = Decision.of(picture, decision, trained_on=False, same_scene=same_scene)
-        row.run, row.audit = run, audit
+        row.run = run
+        if audit:
+            mark_as_spot_check(row)
         row.save()
     return picture

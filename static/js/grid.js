@@ -1,83 +1,98 @@
 // Selecting ranges of thumbnails, and labelling them at once.
 
-import { save, undoBatch } from "./label_requests.js";
+import { Answer, images, pictureUrl } from "./answers.js";
 import { byId } from "./elements.js";
 import "./keyboard_shortcuts.js";
+import { inTurn } from "./label_requests.js";
 import { showError } from "./server.js";
 
 const grid = byId("grid");
 const boxes = [...grid.querySelectorAll("input")];
-const batches = [];
+/** The boxes whose images have been on the screen. Only these can be selected many at a time. */
+const seen = new Set();
+/** What U undoes, last first. */
+const answers = [];
 let anchor = 0;
 
-function chooseBetween(from, to, chosen) {
-  for (const box of boxes.slice(Math.min(from, to), Math.max(from, to) + 1)) box.checked = chosen;
-}
-
 const showStatus = (text) => (byId("last").textContent = text);
-const showSelectedCount = () => showStatus(`${boxes.filter((box) => box.checked).length} selected.`);
+const selected = () => boxes.filter((box) => box.checked);
+const showSelectedCount = (more = "") => showStatus(`${selected().length} selected.${more}`);
+
+function chooseBetween(from, to, chosen) {
+  const range = boxes.slice(Math.min(from, to), Math.max(from, to) + 1);
+  for (const box of range) box.checked = chosen && (box.checked || seen.has(box));
+  const unseen = range.filter((box) => chosen && !box.checked).length;
+  showSelectedCount(unseen ? ` That leaves out ${images(unseen)} that you have not seen yet. Scroll to them, and select again.` : "");
+}
 
 /** Show the labels as the server has them. Cards that no longer pass the filters stay in place. */
 async function showLabels() {
   const query = new URLSearchParams(boxes.map((box) => ["picture", box.value]));
-  const response = await fetch(`labels/?${query}`);
-  if (!response.ok) throw new Error("The labels could not be fetched. Reload the page to see them.");
+  const response = await fetch(`labels/?${query}`).catch(() => null);
+  if (!response?.ok) return showError("The labels could not be fetched. Reload the page to see them.");
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const given of fresh.querySelectorAll(".given")) byId(given.id).replaceWith(given);
 }
 
-async function change(request, failure) {
-  try {
-    showStatus(await request());
-    showError();
-  } catch (error) {
-    return showError(`${failure} ${error.message}`);
-  }
-  await showLabels().catch((error) => showError(error.message));
+async function label(value) {
+  const chosen = selected();
+  if (!chosen.length) return showStatus("Select some images first.");
+  const answer = new Answer(chosen.map((box) => box.value), value);
+  answers.push(answer);
+  for (const box of chosen) box.checked = false;
+  showStatus("Saving…");
+  const reply = await answer.save(`The label for ${images(chosen.length)} was not saved. Select and label again.`);
+  const votes = reply?.pictures.some((picture) => picture.label !== value);
+  showStatus(reply?.count ? `Saved ${votes ? "your vote" : "the label"} for ${images(reply.count)}.` : "Nothing was saved.");
+  inTurn(showLabels);
 }
 
-for (const button of document.querySelectorAll("[data-label]")) {
-  button.addEventListener("click", () => {
-    const chosen = boxes.filter((box) => box.checked);
-    if (!chosen.length) return showStatus("Select some images first.");
-    change(async () => {
-      const answer = { pictures: chosen.map((box) => box.value), label: button.dataset.label, with_twins: byId("with-near-duplicates").checked };
-      const { batch, count, pictures } = await save(answer);
-      batches.push(batch);
-      for (const box of chosen) box.checked = false;
-      const votes = pictures.some(({ label }) => label !== answer.label);
-      return `Saved ${votes ? "your vote" : "the label"} for ${count} image${count > 1 ? "s" : ""}.`;
-    }, "Nothing was saved.");
-  });
+async function undo() {
+  const answer = answers.pop();
+  if (!answer) return showStatus("There is nothing to undo.");
+  showStatus("Undoing…");
+  const reply = await answer.undo(`The label for ${images(answer.pictures.length)} was not undone. Select and label again to replace it.`);
+  showStatus(reply ? `Undone${reply.kept ? `, except for ${images(reply.kept)}` : ""}.` : "Nothing was undone.");
+  inTurn(showLabels);
 }
 
-byId("undo")?.addEventListener("click", () => {
-  if (!batches.length) return showStatus("There is nothing to undo.");
-  const batch = batches.pop();
-  change(() => undoBatch(batch).then(({ kept }) => `Undone${kept ? `, except for ${kept} image${kept > 1 ? "s" : ""} that somebody has labelled since` : ""}.`), "That was not undone.");
+for (const button of document.querySelectorAll("[data-label]")) button.addEventListener("click", () => label(button.dataset.label));
+byId("undo")?.addEventListener("click", undo);
+byId("all")?.addEventListener("click", () => chooseBetween(0, boxes.length, !selected().length || [...seen].some((box) => !box.checked)));
+byId("larger")?.addEventListener("click", ({ currentTarget }) => {
+  const large = grid.classList.toggle("large");
+  currentTarget.setAttribute("aria-pressed", large);
+  for (const box of boxes) box.previousElementSibling.src = pictureUrl(box.value, large ? "large" : "small");
 });
 
-byId("all")?.addEventListener("click", () => {
-  chooseBetween(0, boxes.length, boxes.some((box) => !box.checked));
-  showSelectedCount();
-});
+const observer = new IntersectionObserver((entries) => {
+  for (const { target, intersectionRatio } of entries) if (intersectionRatio >= 0.75) seen.add(target);
+}, { threshold: 0.75 });
+
+for (const box of boxes) {
+  const image = box.previousElementSibling;
+  const enable = () => {
+    box.disabled = false;
+    observer.observe(box);
+  };
+  if (image.complete && image.naturalWidth) enable();
+  else image.addEventListener("load", enable);
+}
 
 grid.addEventListener("click", ({ target, shiftKey }) => {
   if (!boxes.includes(target)) return;
   if (shiftKey) chooseBetween(anchor, boxes.indexOf(target), target.checked);
+  else showSelectedCount();
   anchor = boxes.indexOf(target);
-  showSelectedCount();
 });
 
 grid.addEventListener("keydown", (event) => {
   const columns = getComputedStyle(grid).gridTemplateColumns.split(" ").length;
   const from = boxes.indexOf(event.target);
   const to = from + { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
-  if (from < 0 || !boxes[to]) return;
+  if (from < 0 || !boxes[to] || boxes[to].disabled) return;
   event.preventDefault();
   boxes[to].focus();
-  if (event.shiftKey) {
-    chooseBetween(from, to, true);
-    showSelectedCount();
-  }
+  seen.add(boxes[to]);
+  if (event.shiftKey) chooseBetween(from, to, true);
 });

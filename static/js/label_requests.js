@@ -1,21 +1,19 @@
-// Saving labels, and undoing them, one request after another.
-
-import { post, send } from "./server.js";
-
-export const LABELS = { fire: "Fire", non_fire: "Not fire", unclear: "Can't tell" };
-export const thumbnail = (picture) => `/data/pictures/${picture}/small.jpg`;
+// A queue that sends requests one after another, so that the server sees them in the order of the keys.
 
 let latestRequest = Promise.resolve();
 let unsaved = 0;
 
-export function enqueue(request) {
-  unsaved++;
-  const done = latestRequest.then(request).finally(() => unsaved--);
+/** Call `request` once all earlier requests have ended, whether they succeeded or not. */
+export function inTurn(request) {
+  const done = latestRequest.then(request);
   latestRequest = done.catch(() => {});
   return done;
 }
 
-export const save = (answer) => enqueue(() => post("/api/v1/answers/", answer));
-export const undoBatch = (batch) => enqueue(() => send("DELETE", `/api/v1/answers/${batch}/`));
+/** Like `inTurn`, for a request that saves something. Until it ends, leaving the page asks first. */
+export function enqueue(request) {
+  unsaved++;
+  return inTurn(request).finally(() => unsaved--);
+}
 
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());

@@ -1,4 +1,4 @@
-// Zoom and pan, by wheel, pointer and keys.
+// Zoom and pan, by wheel, pointer and keys. The transform is set as --zoom, so that several images can share it.
 
 import { isShortcut } from "./keyboard_shortcuts.js";
 
@@ -51,6 +51,6 @@ export class PanZoom {
     [this.#x, this.#y] = this.#scale > 1
       ? [within(this.#x + right, this.stage.clientWidth), within(this.#y + down, this.stage.clientHeight)]
       : [0, 0];
-    this.content.style.transform = `translate(${this.#x}px, ${this.#y}px) scale(${this.#scale})`;
+    this.content.style.setProperty("--zoom", `translate(${this.#x}px, ${this.#y}px) scale(${this.#scale})`);
   }
 }

@@ -1,57 +1,37 @@
-// The review queue. A key shows the next card at once, while the label is saved in the background.
+// The review queue. Each key changes the page at once, and its request follows in the background.
+// Only a key takes a card off the screen, so a reply from the server never changes what a key means.
 
-import { LABELS, save, undoBatch } from "./label_requests.js";
-import { prepare, show } from "./review_card.js";
+import { Answer, LABELS, images } from "./answers.js";
 import { byId } from "./elements.js";
-import { post, showError } from "./server.js";
+import { inTurn } from "./label_requests.js";
+import { chosenNearDuplicates } from "./near_duplicates.js";
+import { prepare, show, wasOnScreen } from "./review_card.js";
+import { post } from "./server.js";
 
 const PREFETCHED_CARDS = 10;
 const RENEW_MS = 60_000;
 const { claim, everything } = byId("review").dataset;
 
-const cards = [];
-const saving = new Set();
-const skipped = new Set();
+/** The first card is on the screen. */
+let cards = [];
+/** What U undoes, last first: `{ card, answer }`, with no answer for a skip. */
 const steps = [];
-let [saved, undone, waiting, claiming, exhausted] = [0, 0, null, false, false];
+const answered = new Set();
+const skipped = new Set();
+/** The answers that are being saved or undone, once for each request. */
+const pending = [];
+let [saved, waiting, claiming, exhausted] = [0, null, false, false];
+
+const showStatus = (text) => (byId("last").textContent = text);
+const pendingPictures = () => pending.flatMap(({ pictures }) => pictures);
+const offeredWith = (card) => card.near_duplicates.filter((picture) => !answered.has(picture) && !skipped.has(picture));
+const cardsWithout = (pictures) => cards.filter(({ picture }) => !pictures.includes(picture));
 
 function render() {
-  show(cards[0]);
-  byId("finished").hidden = !(exhausted && !cards.length && !saving.size);
-  const parts = [waiting !== null && `${waiting.toLocaleString("en")} waiting`, `${saved} saved`, saving.size && `${saving.size} saving`];
+  show(cards[0], cards[0] && offeredWith(cards[0]));
+  byId("finished").hidden = !(exhausted && !cards.length && !pending.length);
+  const parts = [waiting !== null && `${Math.max(waiting, 0).toLocaleString("en")} waiting`, `${saved} saved`, pending.length && `${pending.length} saving`];
   byId("tally").textContent = parts.filter(Boolean).join(" · ");
-}
-
-/** Drop the cards that another reviewer now has, unless an undo has happened since the request. */
-function dropLostCards(lost, undoneBefore) {
-  if (undone !== undoneBefore) return;
-  cards.splice(0, cards.length, ...cards.filter(({ picture }) => !lost.has(picture)));
-  for (const card of cards) card.near_duplicates = card.near_duplicates.filter((picture) => !lost.has(picture));
-}
-
-/** Ask for more cards, which also renews the lease on those already claimed. */
-async function refill() {
-  if (claiming) return;
-  claiming = true;
-  try {
-    const count = Math.max(PREFETCHED_CARDS - cards.length, 0);
-    const claimed = [...cards, ...saving].flatMap(({ picture, near_duplicates }) => [picture, ...near_duplicates]);
-    const undoneBefore = undone;
-    const claims = await post(claim, { count, claimed, skipped: [...skipped], everything: everything !== undefined });
-    waiting = claims.waiting;
-    dropLostCards(new Set(claims.lost), undoneBefore);
-    for (const [card, ready] of claims.cards.map((card) => [card, prepare(card)])) {
-      await ready;
-      if (![...cards, ...saving].some(({ picture }) => picture === card.picture)) cards.push(card);
-      if (cards.length === 1) render();
-    }
-    exhausted = count > 0 && !claims.cards.length;
-  } catch (error) {
-    return showError(`No more images could be fetched. ${error.message}`);
-  } finally {
-    claiming = false;
-  }
-  advance();
 }
 
 function advance() {
@@ -59,74 +39,101 @@ function advance() {
   if (cards.length < PREFETCHED_CARDS / 2 && !exhausted) refill();
 }
 
-function answer(label) {
-  const card = cards.shift();
-  if (!card) return;
-  const pictures = [card.picture, ...(byId("with-near-duplicates").checked ? card.near_duplicates : [])];
-  const step = { card, saved: save({ pictures, label }) };
-  steps.push(step);
-  saving.add(card);
-  step.saved
-    .then(({ count }) => {
-      [saved, waiting] = [saved + 1, Math.max(waiting - 1, 0)];
-      byId("last").textContent = `Saved: ${LABELS[label].toLowerCase()}${count > 1 ? `, for ${count} images` : ""}.`;
-      if (card.failed) showError();
-    })
-    .catch((error) => {
-      // It goes back in second place, because the reviewer may be about to answer the card on screen.
-      cards.splice(1, 0, Object.assign(card, { failed: true }));
-      if (steps.includes(step)) steps.splice(steps.indexOf(step), 1);
-      byId("last").textContent = "";
-      showError(`The label for ${card.name} was not saved, so it will be shown again. ${error.message}`);
-    })
-    .finally(() => {
-      saving.delete(card);
-      render();
-    });
+/** Ask for more cards, which also renews the leases. It waits its turn, so the server knows of all earlier keys. */
+async function refill() {
+  if (claiming) return;
+  claiming = true;
+  try {
+    await inTurn(claimCards);
+  } catch (error) {
+    return showStatus(`No more images could be fetched. ${error.message}`);
+  } finally {
+    claiming = false;
+  }
   advance();
+}
+
+async function claimCards() {
+  const count = Math.max(PREFETCHED_CARDS - cards.length, 0);
+  const wasIdle = !pending.length;
+  const reply = await post(claim, {
+    count,
+    claimed: [...new Set([...cards.map(({ picture }) => picture), ...pendingPictures()])],
+    offered: [...new Set(cards.flatMap(offeredWith))],
+    skipped: [...skipped],
+    everything: everything !== undefined,
+  });
+  const unsent = pendingPictures();
+  const isLost = (picture) => reply.lost.includes(picture) && !unsent.includes(picture);
+  cards = cards.filter(({ picture }, place) => place === 0 || !isLost(picture));
+  for (const card of cards) card.near_duplicates = card.near_duplicates.filter((picture) => !isLost(picture));
+  const held = [...cards.map(({ picture }) => picture), ...unsent, ...skipped];
+  cards.push(...reply.cards.filter(({ picture }) => !held.includes(picture)).map(prepare));
+  waiting = reply.waiting;
+  // A pending answer that fails, or is undone, puts pictures back in the queue.
+  exhausted = wasIdle && count > 0 && !reply.cards.length;
+}
+
+/** Count a request as pending until it ends, and then pass on its reply, which is null if it failed. */
+async function track(answer, request, onReply) {
+  pending.push(answer);
+  advance();
+  const reply = await request;
+  pending.splice(pending.indexOf(answer), 1);
+  onReply(reply);
+  advance();
+}
+
+/** Put a step's card back at a place in the queue. The near-duplicates that it labelled are claimed again. */
+function bringBack({ card, answer }, place) {
+  for (const picture of answer?.pictures ?? []) answered.delete(picture);
+  skipped.delete(card.picture);
+  cards = cardsWithout([card.picture]).toSpliced(place, 0, card);
+  exhausted = false;
+}
+
+function label(value) {
+  const [card] = cards;
+  if (!card) return;
+  if (!wasOnScreen(card) || card.broken) return showStatus("That key was ignored, because the image was not on the screen.");
+  const answer = new Answer([card.picture, ...chosenNearDuplicates()], value);
+  const step = { card, answer, count: 0 };
+  steps.push(step);
+  for (const picture of answer.pictures) answered.add(picture);
+  cards = cardsWithout(answer.pictures);
+  track(answer, answer.save(`The label for ${card.name} was not saved, so it will be shown again.`), (reply) => {
+    // Second place, because the reviewer may be about to answer the card on screen.
+    if (!reply && steps.includes(step)) bringBack(step, 1);
+    step.count = reply?.count ?? 0;
+    [saved, waiting] = [saved + step.count, waiting - step.count];
+    showStatus(step.count ? `Saved: ${LABELS[value].toLowerCase()}, for ${images(step.count)}.` : "");
+  });
 }
 
 function skip() {
-  const card = cards.shift();
-  if (!card) return;
-  for (const picture of [card.picture, ...card.near_duplicates]) skipped.add(picture);
+  const [card] = cards;
+  if (!card || !wasOnScreen(card)) return;
   steps.push({ card });
+  skipped.add(cards.shift().picture);
   advance();
 }
 
-async function undo() {
+function undo() {
   const step = steps.pop();
-  if (!step) return;
-  if (step.saved) {
-    const answered = await step.saved.catch(() => null);
-    if (!answered) return;
-    try {
-      const { kept } = await undoBatch(answered.batch);
-      if (kept) return showError("Somebody has labelled that image since, and their label stays.");
-    } catch (error) {
-      steps.push(step);
-      return showError(`That was not undone. ${error.message}`);
-    }
-    [saved, waiting] = [saved - 1, waiting + 1];
-  }
-  byId("last").textContent = "Undone.";
-  undone++;
-  cards.unshift(step.card);
-  render();
-  refill();
-}
-
-for (const button of document.querySelectorAll("[data-label]")) button.addEventListener("click", () => answer(button.dataset.label));
-byId("skip").addEventListener("click", skip);
-byId("undo").addEventListener("click", undo);
-for (const toggle of [byId("blind"), byId("show-heat")]) {
-  toggle.setAttribute("aria-pressed", localStorage.getItem(toggle.id) === "true");
-  toggle.addEventListener("click", () => {
-    localStorage.setItem(toggle.id, localStorage.getItem(toggle.id) !== "true");
-    toggle.setAttribute("aria-pressed", localStorage.getItem(toggle.id));
-    render();
+  if (!step) return showStatus("There is nothing to undo.");
+  bringBack(step, 0);
+  if (!step.answer) return advance();
+  track(step.answer, step.answer.undo(`The label for ${step.card.name} was not undone. Answer again to replace it.`), (reply) => {
+    const count = reply ? Math.max(step.count - reply.kept, 0) : 0;
+    [saved, waiting] = [saved - count, waiting + count];
+    showStatus(reply && !reply.kept ? "Undone." : "");
+    refill();
   });
 }
+
+for (const button of document.querySelectorAll("[data-label]")) button.addEventListener("click", () => label(button.dataset.label));
+byId("skip").addEventListener("click", skip);
+byId("undo").addEventListener("click", undo);
 setInterval(() => document.hidden || refill(), RENEW_MS);
 document.addEventListener("visibilitychange", () => document.hidden || refill());
 refill();

@@ -1,34 +1,54 @@
 // Showing one card of the review queue.
 
-import { LABELS, thumbnail } from "./label_requests.js";
+import { LABELS, pictureUrl } from "./answers.js";
 import { byId, make } from "./elements.js";
+import { showNearDuplicates } from "./near_duplicates.js";
 import { PanZoom } from "./pan_zoom.js";
 
-const panZoom = new PanZoom(byId("stage"), byId("zoomed"));
+const panZoom = new PanZoom(byId("stage"), byId("images"));
 const pressed = (id) => byId(id).getAttribute("aria-pressed") === "true";
 
-/** Fetch and decode a card's pictures ahead of time. The promise resolves when the large one can be shown. */
+/** The card that is shown or loading, and when it was painted. */
+let view = {};
+let lastInputAt = 0;
+
+/** Fetch and decode a card's pictures ahead of time. */
 export function prepare(card) {
-  card.image = make("img", { src: `/data/pictures/${card.picture}/large.jpg`, alt: card.name, draggable: false });
-  const tile = (picture, caption) => make("figure", {}, make("img", { src: thumbnail(picture), alt: "" }), make("figcaption", {}, caption));
+  card.image = make("img", { src: pictureUrl(card.picture, "large"), alt: card.name, draggable: false });
+  card.loaded = card.image.decode().catch(() => (card.broken = !card.image.naturalWidth));
+  const tile = (picture, caption) => make("figure", {}, make("img", { src: pictureUrl(picture, "small"), alt: "" }), make("figcaption", {}, caption));
   card.tiles = {
-    near_duplicates: card.near_duplicates.map((picture) => tile(picture, "Near-duplicate")),
     neighbours: card.neighbours.map(({ picture, after_s }) => tile(picture, `${Math.abs(after_s)} s ${after_s < 0 ? "before" : "after"}`)),
     similar: card.similar.map(({ picture, label }) => tile(picture, make("span", { className: `state ${label}` }, LABELS[label]))),
   };
-  return card.image.decode().catch(() => {});
+  return card;
 }
 
-export function show(card) {
-  byId("stage").hidden = byId("about").hidden = !card;
-  if (!card) return;
-  const { naturalWidth, naturalHeight } = card.image;
-  byId("zoomed").style.setProperty("--shape", naturalWidth / naturalHeight || 1);
-  if (byId("zoomed").firstElementChild !== card.image) {
-    byId("zoomed").firstElementChild.replaceWith(card.image);
-    byId("with-near-duplicates").checked = true;
-    panZoom.reset();
-  }
+/** Whether the card had been painted when the latest key was pressed. A busy browser handles a key late. */
+export const wasOnScreen = (card) => view.card === card && view.paintedAt <= lastInputAt;
+
+/** Hide the last card at once, and show this one in the first frame in which its image is ready. */
+export async function show(card, nearDuplicates) {
+  if (view.card === card) return;
+  const own = (view = { card });
+  byId("review").classList.add("loading");
+  byId("images").hidden = byId("about").hidden = !card;
+  if (!card) return showNearDuplicates([]);
+  await card.loaded;
+  await new Promise(requestAnimationFrame);
+  if (view !== own) return;
+  byId("images").style.setProperty("--shape", card.image.naturalWidth / card.image.naturalHeight || 1);
+  byId("zoomed").firstElementChild.replaceWith(card.image);
+  if (card.broken) byId("last").textContent = "This image could not be loaded, so it cannot be labelled. Skip it, or reload the page.";
+  panZoom.reset();
+  showNearDuplicates(nearDuplicates);
+  showDetails(card);
+  byId("review").classList.remove("loading");
+  byId("stage").scrollIntoView({ block: "nearest" });
+  view.paintedAt = performance.now();
+}
+
+function showDetails(card) {
   // A spot check measures the model's error rate. Seeing the model's answer would bias the reviewer.
   const blind = pressed("blind") || card.audit;
   byId("name").textContent = blind ? "" : card.name;
@@ -54,4 +74,18 @@ function showAnswer({ label, page, reason, chances }) {
 function paintHeat(levels) {
   const pixels = Uint8ClampedArray.from(levels.flatMap((level) => [8, 16, 48, 0.88 * (255 - level)]));
   byId("heat").getContext("2d").putImageData(new ImageData(pixels, 7, 7), 0, 0);
+}
+
+for (const type of ["keydown", "click"]) {
+  // A shortcut clicks its button, and that click has a later time than its key.
+  addEventListener(type, (event) => (type === "keydown" || event.isTrusted) && (lastInputAt = event.timeStamp), { capture: true });
+}
+
+for (const toggle of [byId("blind"), byId("show-heat")]) {
+  toggle.setAttribute("aria-pressed", localStorage.getItem(toggle.id) === "true");
+  toggle.addEventListener("click", () => {
+    localStorage.setItem(toggle.id, localStorage.getItem(toggle.id) !== "true");
+    toggle.setAttribute("aria-pressed", localStorage.getItem(toggle.id));
+    if (view.card) showDetails(view.card);
+  });
 }

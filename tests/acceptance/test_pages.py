@@ -30,7 +30,7 @@ KEY_TO_PAINT = """() => new Promise((resolve) => {
     if (image === before || !image.naturalWidth) return requestAnimationFrame(check);
     setTimeout(() => resolve(performance.now() - began));
   };
-  requestAnimationFrame(check);
+  queueMicrotask(() => requestAnimationFrame(check)); // after the page has asked for its frame
 })"""
 
 
@@ -55,7 +55,7 @@ def pages_of(images, seconds):
         "image set": dataset.get_absolute_url(),
         "fire run": fire.get_absolute_url(),
         "fire model": fire.version.get_absolute_url(),
-        "review": f"/fire/runs/{fire.pk}/review/",
+        "review": f"/fire/sets/{dataset.pk}/review/",
         "grid": fire.grid_url,
         "grid, filtered": f"{fire.grid_url}&domain=boundary&label=none&source=folder+3&page=9",
         "grid, a cell": fire.matrix_links()[0][1],

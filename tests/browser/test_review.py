@@ -10,7 +10,7 @@ from tests.browser.conftest import follow, go, press, sign_in, until
 pytestmark = pytest.mark.slow
 
 
-QUEUE = "/fire/runs/2/review/"
+QUEUE = "/fire/sets/3/review/"
 
 
 def shown(page):
@@ -43,7 +43,7 @@ def test_review_by_keys_with_undo_and_a_save_that_fails(page, trained_installati
     page.keyboard.press("h")
     page.keyboard.press("+")
     expect(page.locator("#heat")).to_be_visible()
-    expect(page.locator("#zoomed")).to_have_attribute("style", re.compile(r"scale\(1.4\)"))
+    expect(page.locator("#zoomed")).to_have_css("transform", re.compile(r"^matrix\(1.4,"))
     page.keyboard.press("0")
     look("review")
     page.keyboard.press("b")
@@ -57,6 +57,7 @@ def test_review_by_keys_with_undo_and_a_save_that_fails(page, trained_installati
     for picture in (unclear, skipped, non_fire):
         answer(page, "u")
         assert shown(page) == picture
+    expect(page.locator("#tally")).to_have_text("11 waiting · 1 saved")
     assert labels(trained_installation) == {fire: "fire"}
 
     page.route("**/answers/", lambda route: route.abort(), times=1)
@@ -95,6 +96,7 @@ def test_two_reviewers_share_the_queue_and_an_engineer_settles_their_conflict(
         reviewer.reload()
         expect(reviewer.locator("#tally")).to_contain_text("8 waiting")
     both = review(ada, "fff")
+    expect(ada.locator("#tally")).to_contain_text("5 waiting")
     assert len(labels(trained_installation)) == 4
     assert review(bo, "ffn") == both
 
@@ -107,7 +109,7 @@ def test_two_reviewers_share_the_queue_and_an_engineer_settles_their_conflict(
     expect(page.locator(".given")).to_have_text(
         re.compile(r"Unlabelled\s+ada: Fire\s*bo: Not fire")
     )
-    page.keyboard.press("a")
+    page.locator("#grid input").check()
     page.keyboard.press("n")
     expect(page.locator(".given")).to_have_text("Not fire by pat")
     assert [labels(trained_installation)[picture] for picture in both] == [

@@ -158,6 +158,48 @@ def test_out_of_service_gets_an_end_a_camera_its_pin_and_a_waiting_email_its_rec
     ]
 
 
+def test_its_votes_are_repaired_and_agreement_counts_only_first_votes_on_images_shown(old):
+    """It already has an agreement on picture 33, a conflict on 38 and a single vote on 44."""
+    ada, bo = 2, 3
+    votes = [  # picture, reviewer, label, batch, withdrawn by, settled by
+        *[(34, ada, "fire", batch, None, None) for batch in (1, 2)],  # one person, twice
+        (35, ada, "fire", 3, None, None),
+        (35, bo, "non_fire", 4, 5, None),
+        (35, bo, "fire", 5, None, None),  # changed to match
+        (36, ada, "fire", 6, None, 8),
+        (36, bo, "non_fire", 7, None, 8),
+        (36, bo, "non_fire", 9, None, None),  # against the settlement
+        *[(each, who, "fire", 10 + who, None, None) for each in (39, 40) for who in (ada, bo)],
+    ]
+    for picture, reviewer, label, *batches in votes:
+        in_the_database(
+            old,
+            "INSERT INTO datasets_vote (picture_id, reviewer_id, label, batch, withdrawn_by, "
+            "settled_by, created_at) VALUES (?, ?, ?, ?, ?, ?, '2027-01-03')",
+            *(picture, reviewer, label, *(batch and f"{batch:032x}" for batch in batches)),
+        )
+    for change in (
+        "label = 'fire', labelled_by_id = 2, agreed = 1 WHERE id IN (34, 35, 39, 40)",
+        "label = 'fire', labelled_by_id = 1, disputed = 1 WHERE id = 36",
+        "`group` = 99 WHERE id IN (39, 40)",  # near-duplicates, of which one was shown
+        "agreed = 1 WHERE id = 44",
+    ):
+        in_the_database(old, f"UPDATE datasets_picture SET {change}")
+
+    old.run("verify")
+
+    pictures = "SELECT id, label, agreed, disputed FROM datasets_picture"
+    assert in_the_database(old, f"{pictures} WHERE id IN (34, 35, 36, 38, 44) ORDER BY id") == [
+        (34, "", 0, 0),
+        (35, "fire", 1, 0),
+        (36, "fire", 0, 0),
+        (38, "", 0, 1),
+        (44, "", 0, 0),
+    ]
+    counted = "SELECT picture_id, count(DISTINCT label) FROM datasets_vote WHERE in_first_pair"
+    assert in_the_database(old, f"{counted} GROUP BY 1") == [(33, 1), (35, 2), (36, 2), (38, 2)]
+
+
 def test_the_number_of_a_version_that_it_deleted_is_not_used_again(old):
     old.python(COPY_INPUTS)
 

@@ -10,7 +10,7 @@ from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from apps.accounts.models import Role, User
+from apps.accounts.models import User
 from apps.core import audit
 from apps.core.batching import ids_in, in_batches
 from apps.core.models import Topic
@@ -39,24 +39,25 @@ def label_pictures(
 
 
 @transaction.atomic
-def undo_labels(batch: UUID, *, author: User) -> int:
-    """Restore the labels that a batch replaced. Return how many were kept for being newer."""
+def undo_labels(ids: Iterable[int], batch: UUID, *, author: User) -> set[int]:
+    """Restore the labels that a batch replaced, unless newer ones stand. Return those pictures."""
     later = LabelChange.objects.filter(picture=OuterRef("picture"), pk__gt=OuterRef("pk"))
     standing = later.filter(undone=False).exclude(source=LabelSource.UNDO)
-    changes = LabelChange.objects.filter(batch=batch, author=author, undone=False)
+    changes = LabelChange.objects.filter(picture__in=ids, batch=batch, author=author, undone=False)
     earlier = defaultdict(list)
     for picture, label, person in changes.exclude(Exists(standing)).values_list(
         "picture", "replaced", "replaced_author"
     ):
         earlier[label, person].append(picture)
-    kept = changes.update(undone=True) - sum(map(len, earlier.values()))
-    for (label, person), ids in earlier.items():
-        _change(ids, label, person, author=author, source=LabelSource.UNDO)
-    return kept
+    restored = {picture for pictures in earlier.values() for picture in pictures}
+    changes.filter(picture__in=restored).update(undone=True)
+    for (label, person), pictures in earlier.items():
+        _change(pictures, label, person, author=author, source=LabelSource.UNDO)
+    return restored
 
 
 def _change(ids: Iterable[int], label: str, person: int | None, **history: object) -> None:
-    for pictures in in_chunks(ids):
+    for pictures in _in_chunks(ids):
         before = pictures.select_for_update().values_list("pk", "label", "labelled_by")
         LabelChange.objects.bulk_create(
             LabelChange(picture_id=pk, label=label, replaced=old, replaced_author_id=by, **history)
@@ -65,7 +66,7 @@ def _change(ids: Iterable[int], label: str, person: int | None, **history: objec
         pictures.update(label=label, labelled_by=person, agreed=False)
 
 
-def in_chunks(ids: Iterable[int]) -> Iterator[QuerySet[Picture]]:
+def _in_chunks(ids: Iterable[int]) -> Iterator[QuerySet[Picture]]:
     """Query sets for these ids, in chunks, because a query takes only so many parameters."""
     ordered = sorted(ids)
     for start in range(0, len(ordered), CHUNK):
@@ -116,9 +117,12 @@ def stage_labels(
 
 
 def label_folder(dataset: Dataset, folder: str, label: str, *, author: User) -> None:
-    """Label every unlabelled picture of one folder or video."""
-    if dataset.double_review and not author.has_role(Role.ENGINEER):
-        raise InputError("Under double review, only an engineer can label a whole folder.")
+    """Say what a folder or video holds, as its name could have. It labels the unlabelled ones."""
+    if not dataset.takes_folder_labels:
+        raise InputError(
+            "A camera's frames, and images under double review, cannot be labelled by folder. "
+            "Label them in the review queue or in the grid."
+        )
     unlabelled = dataset.pictures.filter(label="", disputed=False)
     ids = list(unlabelled.filter(source=folder).values_list("pk", flat=True))
     with staged() as stage:

@@ -8,6 +8,7 @@ from apps.datasets.models.pictures import (
     Picture,
     PictureLabel,
     Vote,
+    Votes,
 )
 from apps.datasets.models.staging import Staged, Staging, VisibleManager
 
@@ -31,4 +32,5 @@ __all__ = [
     "Upload",
     "VisibleManager",
     "Vote",
+    "Votes",
 ]

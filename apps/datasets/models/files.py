@@ -86,6 +86,11 @@ class Dataset(Staged):
         page = "burner:campaign" if self.kind == DatasetKind.CAMPAIGN else "fire:image-set"
         return reverse(page, args=[self.pk])
 
+    @property
+    def takes_folder_labels(self) -> bool:
+        """Nobody has sorted a camera's frames, and double review needs two people's votes."""
+        return not (self.kept_live or self.double_review)
+
 
 class Upload(models.Model):
     """An uploaded file. It stays in the incoming folder until an import stores it."""

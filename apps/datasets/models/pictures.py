@@ -1,6 +1,6 @@
 """Pictures, their labels, and the history of those labels."""
 
-from typing import Any
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
@@ -127,6 +127,14 @@ class LabelChange(Staged):
         return f"{self.picture}: {self.label or 'no label'}"
 
 
+class Votes(models.QuerySet["Vote"]):
+    def standing(self) -> Self:
+        return self.filter(withdrawn_by=None)
+
+    def open(self) -> Self:
+        return self.standing().filter(settled_by=None)
+
+
 class Vote(models.Model):
     """One reviewer's answer under double review."""
 
@@ -135,12 +143,24 @@ class Vote(models.Model):
     label = models.CharField(max_length=8, choices=PictureLabel)
     batch = models.UUIDField(db_index=True)
     withdrawn_by = models.UUIDField(null=True, db_index=True)
+    """The batch that replaced or removed this vote, or its own batch if it was undone."""
     settled_by = models.UUIDField(null=True, db_index=True)
-    """The batch that withdrew this vote, or that overruled it. Undoing it reopens the vote."""
+    """The batch that labelled the picture in place of the votes. Undoing it reopens them."""
+    in_first_pair = models.BooleanField(default=False)
+    """Whether it is one of its picture's first two independent votes, which agreement counts."""
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = Votes.as_manager()
 
     class Meta:
         ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["picture", "reviewer"],
+                condition=models.Q(withdrawn_by=None),
+                name="one_vote_a_reviewer",
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.reviewer}: {self.get_label_display()}"

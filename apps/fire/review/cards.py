@@ -13,9 +13,31 @@ MAX_INDEXED = 3000
 """Similar images are sought among this many training samples, and as many reviewed images."""
 
 
-def cards(run: Run, claims: Sequence[tuple[Decision, list[int]]]) -> list[dict[str, Any]]:
-    labelled = _labelled(run) if claims else []
-    index = HammingIndex([embedding_hash for _, _, embedding_hash in labelled])
+class LabelledImages:
+    """The labelled images that one run's version has hashed. Another's hashes would not compare."""
+
+    def __init__(self, run: Run) -> None:
+        fields = ("picture", "picture__label", "embedding_hash")
+        samples = run.version.training_samples.filter(
+            picture__label__in=CLASSES, embedding_hash__isnull=False
+        )
+        reviewed = run.decisions.filter(picture__label__in=CLASSES).order_by("-review_priority")
+        rows: list[Any] = [
+            *samples.values_list(*fields)[:MAX_INDEXED],
+            *reviewed.values_list(*fields)[:MAX_INDEXED],
+        ]
+        hashes = {(picture, label): bytes(bits) for picture, label, bits in rows}
+        self._images = [{"picture": picture, "label": label} for picture, label in hashes]
+        self._index = HammingIndex(list(hashes.values()))
+
+    def similar_to(self, decision: Decision) -> list[dict[str, Any]]:
+        places = self._index.nearest(bytes(decision.embedding_hash), SIMILAR)
+        return [self._images[place] for place in places]
+
+
+def cards(claims: Sequence[tuple[Decision, list[int]]]) -> list[dict[str, Any]]:
+    runs = Run.objects.listed().filter(pk__in={decision.run_id for decision, _ in claims})
+    labelled = {run.pk: LabelledImages(run) for run in runs}
     return [
         {
             "picture": decision.picture_id,
@@ -32,27 +54,12 @@ def cards(run: Run, claims: Sequence[tuple[Decision, list[int]]]) -> list[dict[s
             },
             "heat": list(bytes(decision.heat)),
             "near_duplicates": near_duplicates,
-            "similar": [
-                {"picture": labelled[place][0], "label": labelled[place][1]}
-                for place in index.nearest(bytes(decision.embedding_hash), SIMILAR)
-            ],
+            "similar": labelled[decision.run_id].similar_to(decision),
             "neighbours": _neighbours(decision.picture),
         }
         for decision, near_duplicates in claims
+        if decision.run_id in labelled  # unless the run has just been deleted
     ]
-
-
-def _labelled(run: Run) -> list[tuple[int, str, bytes]]:
-    fields = ("picture", "picture__label", "embedding_hash")
-    samples = run.version.training_samples.filter(
-        picture__label__in=CLASSES, embedding_hash__isnull=False
-    )
-    reviewed = run.decisions.filter(picture__label__in=CLASSES).order_by("-review_priority")
-    rows: list[Any] = [
-        *samples.values_list(*fields)[:MAX_INDEXED],
-        *reviewed.values_list(*fields)[:MAX_INDEXED],
-    ]
-    return list({picture: (picture, label, bytes(bits)) for picture, label, bits in rows}.values())
 
 
 def _neighbours(picture: Picture) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from apps.accounts.access import SignedInRequest
 from apps.core.errors import cleaned
 from apps.datasets import selectors
 from apps.datasets.forms import RulesForm
-from apps.datasets.labels.voting import reviewers_agreement
+from apps.datasets.labels.agreement import reviewers_agreement
 from apps.datasets.models import Dataset, DatasetKind, Picture
 from apps.datasets.views import files_context
 from apps.fire import services

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import SignedInRequest, min_role_to_write
 from apps.accounts.models import Role
 from apps.core.errors import cleaned
+from apps.datasets.labels import double_review
 from apps.datasets.media_views import cache_for_an_hour, jpeg
 from apps.datasets.models import CLASS_NAMES
 from apps.fire import selectors, services
@@ -36,7 +37,7 @@ def run(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Run.objects.listed(), pk=pk)
     context = {
         "videos": selectors.videos(found),
-        "waiting": queue.waiting(found),
+        "waiting": queue.waiting(found.dataset, request.user),
         "doubtful": found.decisions.filter(domain=Domain.BOUNDARY)
         .select_related("picture")
         .order_by("-review_priority")[:SHOWN],
@@ -93,10 +94,8 @@ def decision(request: SignedInRequest, pk: int) -> HttpResponse:
     context = {
         "decision": found,
         "maps": [(HEAT_MAP_TITLES[each.kind], each.pk) for each in found.explanations.all()],
-        "history": found.picture.label_history.select_related("author"),
-        "votes": found.picture.votes.select_related("reviewer")
-        if found.picture.label or found.picture.disputed
-        else [],
+        "history": double_review.visible_history(found.picture, request.user),
+        "votes": double_review.visible_votes(request.user).filter(picture=found.picture),
     }
     return render(request, "fire/decision.html", context)
 

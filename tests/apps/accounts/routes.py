@@ -42,7 +42,7 @@ TABLE = {
         "confirm-burner import log-aside picture read-log recording-aside rules thumbnail",
         "fire": "ablate alpha classify compare decision delete-run grid grid-labels "
         "image-set index compare-csv report retrain review run heat-map train version "
-        "ablation-csv new-labels",
+        "ablation-csv new-labels run-review",
         "historian": "historians reprocess",
         "jobs": "cancel job jobs retry",
         "monitoring": "alarm alarms camera delay delete-camera delete-destination "

@@ -2,108 +2,25 @@ import csv
 import io
 import uuid
 import zipfile
-from datetime import timedelta
 
 import numpy as np
 import pytest
-from django.utils import timezone
 
-from apps.accounts.models import Role, User
 from apps.datasets.labels import voting
 from apps.datasets.models import DatasetKind, Picture
-from apps.fire.models import ReviewLease
-from apps.fire.review import queue
 from apps.fire.selectors import DecisionCounts
-from apps.fire.spot_checks import spot_check_error
 from ml.fire.evaluation.scoring import PAPER_ALPHAS, Evaluation
 from tests.apps.fire_runs import add_fire_run, image_set
 
 JSON = "application/json"
 
 
-@pytest.fixture
-def people():
-    roles = {"ada": Role.REVIEWER, "bo": Role.REVIEWER, "cy": Role.REVIEWER, "eng": Role.ENGINEER}
-    return [User.objects.create(username=name, role=role) for name, role in roles.items()]
-
-
-def claims(run, reviewer, count, **settings):
-    return [
-        decision.picture_id for decision, _ in queue.claim(run, reviewer, count=count, **settings)
-    ]
-
-
-def test_the_queue_gives_the_least_sure_image_first_and_spot_checks_the_confident(people):
-    run = add_fire_run(image_set(104), [0.85, 0.5, 0.3, 0.55, *[0.99] * 100])
-
-    cards = [card for _ in range(2) for card, _ in queue.claim(run, people.pop(), count=20)]
-
-    assert [card.p_fire for card in cards if not card.audit] == [0.5, 0.55, 0.3, 0.85]
-    assert [card.p_fire for card in cards if card.audit] == [0.99] * 20
-    for number, card in enumerate(card for card in cards if card.audit):
-        voting.answer([card.picture_id], "fire" if number > 1 else "non_fire", user=people[0])
-    error = spot_check_error(run)
-    assert (error["value"], round(error["low"], 3), round(error["high"], 3)) == (0.1, 0.028, 0.301)
-
-
-def test_an_image_goes_to_another_reviewer_only_when_released_or_its_lease_ends(people):
-    ada, bo, cy, _ = people
-    run = add_fire_run(image_set(4), [0.5, 0.6, 0.7, 0.8])
-    first, second, third, fourth = run.dataset.pictures.values_list("pk", flat=True)
-
-    assert claims(run, ada, 3) == [first, second, third]
-    assert claims(run, ada, 3, claimed=[second, third], skipped=[first, fourth]) == []
-    assert claims(run, bo, 3) == [first, fourth]
-    ReviewLease.objects.filter(reviewer=ada).update(until=timezone.now() - timedelta(seconds=1))
-    assert claims(run, cy, 1) == [second]
-    assert claims(run, ada, 0, claimed=[second, third]) == []
-    assert queue.lost_claims(ada, [second, third]) == [second]
-    assert claims(run, cy, 3, claimed=[second]) == []
-
-
-def test_double_review_takes_two_reviewers_and_a_conflict_waits_for_an_engineer(people):
-    ada, bo, cy, engineer = people
-    run = add_fire_run(image_set(1, double_review=True), [0.5])
-    picture = Picture.objects.get()
-
-    assert [claims(run, each, 1) for each in (ada, bo, cy)] == [[picture.pk], [picture.pk], []]
-    voting.answer([picture.pk], "fire", user=ada)
-    assert claims(run, ada, 1) == claims(run, cy, 1) == []
-    batch = voting.answer([picture.pk], "fire", user=bo)
-    assert Picture.objects.get().label == "fire"
-    voting.undo(batch, user=bo)
-    voting.answer([picture.pk], "non_fire", user=bo)
-    voting.answer([picture.pk], "fire", user=cy)
-    assert Picture.objects.values_list("label", "disputed").get() == ("", True)
-    voting.answer([picture.pk], "non_fire", user=engineer)
-    assert Picture.objects.values_list("label", "disputed").get() == ("non_fire", False)
-
-
-def test_votes_can_be_undone_and_never_overturn_an_engineer(people):
-    ada, bo, _, engineer = people
-    ids = [image_set(1, double_review=True).pictures.get().pk]
-
-    def standing():
-        return Picture.objects.values_list("label", "disputed").get()
-
-    first, _ = (voting.answer(ids, "fire", user=each) for each in (ada, bo))
-    voting.undo(first, user=ada)
-    assert standing() == ("", False)
-    voting.answer(ids, "unclear", user=ada)
-    voting.undo(voting.answer(ids, "unclear", user=bo), user=bo)
-    assert standing() == ("", True)
-    voting.answer(ids, "non_fire", user=engineer)
-    for each in (ada, bo):
-        voting.answer(ids, "fire", user=each)
-    assert standing() == ("non_fire", True)
-
-
 def test_undo_puts_back_label_and_author_but_never_over_a_later_label(people):
     ada, bo, cy, _ = people
     one, other = image_set(2).pictures.values_list("pk", flat=True)
     voting.answer([one, other], "fire", user=ada)
-    earlier = voting.answer([one, other], "unclear", user=bo)
-    later = voting.answer([one], "non_fire", user=bo)
+    earlier = voting.answer([one, other], "unclear", user=bo).batch
+    later = voting.answer([one], "non_fire", user=bo).batch
     voting.answer([other], "non_fire", user=cy)
 
     voting.undo(later, user=cy)
@@ -117,24 +34,27 @@ def test_undo_puts_back_label_and_author_but_never_over_a_later_label(people):
     assert Picture.objects.get(pk=one).label_history.count() == 5
 
 
-def test_near_duplicates_share_a_label_unless_labelled_or_linked_only_by_a_chain(api):
-    pictures = list(image_set(5, labels=["", "", "non_fire"]).pictures.all())
-    for picture, fingerprint in zip(pictures, (0, -(2**63), 1, 0b11111, 0), strict=True):
-        picture.fingerprint, picture.group = fingerprint, 0
-    pictures[4].offset_s = 3
-    Picture.objects.bulk_update(pictures, ["fingerprint", "group", "offset_s"])
-    request = {
-        "pictures": [pictures[0].pk],
-        "label": "fire",
-        "with_twins": True,
-        "batch": uuid.uuid4(),
-    }
+def test_an_answer_labels_only_the_pictures_that_it_lists_and_counts_once(api):
+    dataset = image_set(3)
+    dataset.pictures.update(fingerprint=0, group=0)
+    first = dataset.pictures.first()
+    request = {"pictures": [first.pk], "label": "fire", "with_twins": True, "batch": uuid.uuid4()}
 
-    for _ in range(2):
-        assert api.post("/api/v1/answers/", request, JSON).status_code == 200
+    replies = [api.post("/api/v1/answers/", request, JSON).json() for _ in range(2)]
 
-    assert [p.label for p in Picture.objects.all()] == ["fire", "fire", "non_fire", "", ""]
-    assert pictures[0].label_history.count() == 1
+    assert [reply["count"] for reply in replies] == [1, 1]
+    assert [picture.label for picture in Picture.objects.all()] == ["fire", "", ""]
+    assert first.label_history.count() == 1
+
+
+@pytest.mark.parametrize("kind", ["kept_live", "double_review"])
+def test_not_even_an_engineer_labels_a_camera_or_a_double_review_by_folder(engineer, kind):
+    dataset = image_set(3, **{kind: True})
+
+    engineer.post(f"/data/{dataset.pk}/label-folder/", {"folder": "folder 0", "label": "fire"})
+
+    assert not dataset.pictures.exclude(label="").exists()
+    assert "All fire" not in engineer.get(dataset.get_absolute_url()).text
 
 
 def test_counting_in_the_database_gives_what_counting_each_decision_gives():

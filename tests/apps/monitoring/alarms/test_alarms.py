@@ -1,3 +1,4 @@
+import dataclasses
 from datetime import timedelta
 
 import numpy as np
@@ -29,6 +30,7 @@ from ml.fire.inference.decisions import Decision, Reason
 from ml.fire.inference.three_way import Domain
 from ml.readers.feeds import ReplayFeed
 from ml.readers.video import Video
+from tests.apps.fire_runs import add_fire_run, image_set
 from tests.apps.scripted_cameras import ScriptedCamera, live_values
 from tests.samples import scene
 
@@ -248,7 +250,7 @@ def test_old_frames_are_deleted_unless_labelled_or_attached_to_an_alarm(api):
             camera, version, yard.second + number, scene(number, fire=True), DOUBTFUL_DECISION
         )
     proof, labelled, untouched, recent = Picture.objects.all()
-    assert [count for _, count in queue.queues()] == [4]
+    assert queue.waiting(camera.dataset) == 4
     api.post(f"/api/v1/pictures/{labelled.pk}/label/", {"label": "unclear"})
     Picture.objects.exclude(pk=recent.pk).update(taken_at=timezone.now() - timedelta(days=15))
     file = untouched.stored.path
@@ -262,6 +264,39 @@ def test_old_frames_are_deleted_unless_labelled_or_attached_to_an_alarm(api):
         recent.pk: "",
     }
     assert not file.exists()
+
+
+def test_a_cameras_queue_is_full_whichever_versions_filled_it(monkeypatch):
+    monkeypatch.setattr(frames_and_clips, "MAX_WAITING", 5)
+    yard = ScriptedCamera("Yard", None)
+    first, second = yard.camera.pinned_id, add_fire_run(image_set(1), [0.5]).version_id
+
+    sizes = []
+    for number, version in enumerate([first, first, second, second, first, first, second]):
+        frames_and_clips.keep_for_review(
+            yard.camera, version, yard.second + number, scene(number, fire=True), DOUBTFUL_DECISION
+        )
+        sizes.append(queue.waiting(yard.camera.dataset))
+
+    assert sizes == [1, 2, 3, 4, 5, 5, 5]
+
+
+def test_under_double_review_a_verdict_is_no_vote_and_its_frame_waits_for_two_reviewers(api):
+    yard = ScriptedCamera("Yard", None)
+    yard.shows("s")
+    alarm, dataset = Alarm.objects.get(), yard.camera.dataset
+    sure = dataclasses.replace(DOUBTFUL_DECISION, domain=Domain.POSITIVE)
+    frames_and_clips.attach_frame(
+        alarm, yard.camera.pinned_id, yard.second, scene(0, fire=True), sure
+    )
+    assert queue.waiting(dataset) == 0
+    dataset.double_review = True
+    dataset.save()
+
+    api.post(f"/api/v1/alarms/{alarm.pk}/judge/", {"verdict": "real"})
+
+    assert (Alarm.objects.get().verdict, Picture.objects.get().votes.count()) == ("real", 0)
+    assert queue.waiting(dataset) == 1
 
 
 def test_a_camera_has_one_owner_and_a_former_one_cannot_write(burner):
