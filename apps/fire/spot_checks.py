@@ -29,7 +29,7 @@ def choose_spot_checks(run: Run, decisions: Sequence[Decision]) -> None:
 
 
 def mark_as_spot_check(decision: Decision) -> None:
-    """For a camera's frame. It is asked at a random place, so those answered are a random sample."""
+    """A camera's frame is asked at a random place, so those answered are a random sample."""
     decision.audit, decision.review_priority = True, random.random()
 
 
