@@ -109,6 +109,11 @@ def _next_recipe(version: ModelVersion, before: TrainingData) -> tuple[BurnerRec
             f"The {recipe.method} method uses labels only to name its states. To learn more from "
             "them, train a model with the guided method."
         )
+    if recipe.window_s > 1:
+        notes.append(
+            f"The model averages {recipe.window_s} s at a time, so it can miss the labels of "
+            "shorter spans."
+        )
     return recipe, notes
 
 

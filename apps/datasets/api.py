@@ -77,7 +77,7 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
         """Change a dataset's rules. Those that you leave out stay as they are."""
         dataset, given = self.get_object(), validated(serializers.RulesSerializer, request)
         rules = {"test_only": dataset.test_only, "double_review": dataset.double_review} | given
-        voting.set_rules(dataset, **rules, user=caller(request))
+        services.set_rules(dataset, **rules, user=caller(request))
         return self.retrieve(request)
 
     @extend_schema(responses=serializers.SkippedSerializer(many=True), filters=False)

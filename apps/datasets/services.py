@@ -151,6 +151,17 @@ def confirm_burner(dataset: Dataset, *, user: User | None) -> None:
         audit.record(user, Topic.SETTING, f"Confirmed that {dataset} shows {dataset.burner}.")
 
 
+@transaction.atomic
+def set_rules(dataset: Dataset, *, double_review: bool, test_only: bool, user: User) -> None:
+    if double_review and dataset.kind == DatasetKind.CAMPAIGN:
+        raise InputError("Only an image set can have double review.")
+    Dataset.objects.filter(pk=dataset.pk).update(double_review=double_review, test_only=test_only)
+    use = "testing only" if test_only else "training and testing"
+    audit.record(
+        user, Topic.SETTING, f"Set {dataset} to {use}{', with double review' * double_review}."
+    )
+
+
 def delete_dataset(dataset: Dataset, *, user: User | None) -> None:
     """Discard a dataset that nothing has been made from, and the files that only it holds."""
     unstored = list(dataset.uploads.filter(stored=None).only("pk"))

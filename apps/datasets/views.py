@@ -131,6 +131,6 @@ def label_picture(request: SignedInRequest, pk: int) -> HttpResponse:
 @require_POST
 def set_rules(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=pk)
-    voting.set_rules(dataset, **cleaned(RulesForm(request.POST)), user=request.user)
+    services.set_rules(dataset, **cleaned(RulesForm(request.POST)), user=request.user)
     messages.success(request, "The rules are saved.")
     return redirect(dataset)

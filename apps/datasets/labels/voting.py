@@ -14,7 +14,7 @@ from apps.core.models import Topic
 from apps.datasets.labels import agreement
 from apps.datasets.labels.double_review import Effect, Poll
 from apps.datasets.labels.editing import label_pictures, undo_labels
-from apps.datasets.models import Dataset, LabelChange, Picture, PictureLabel, Vote
+from apps.datasets.models import LabelChange, Picture, PictureLabel, Vote
 from ml.errors import InputError
 
 
@@ -59,13 +59,6 @@ def undo(batch: UUID, *, user: User) -> int:
         _count_votes(undone, user)
         audit.record(user, Topic.LABEL, f"Undid an answer. Images: {len(undone):,}.")
     return len(polls) - len(undone)
-
-
-@transaction.atomic
-def set_rules(dataset: Dataset, *, double_review: bool, test_only: bool, user: User) -> None:
-    Dataset.objects.filter(pk=dataset.pk).update(double_review=double_review, test_only=test_only)
-    rules = f"{'double' if double_review else 'single'} review{', for testing only' * test_only}"
-    audit.record(user, Topic.SETTING, f"Set {dataset} to {rules}.")
 
 
 def _label(pictures: list[Picture], label: str, user: User, batch: UUID) -> None:

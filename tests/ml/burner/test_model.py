@@ -265,3 +265,25 @@ def test_a_few_labels_on_a_day_that_looks_different_carry_to_the_next(
     assert accuracy(old, third_day) < 0.8 < 0.9 < accuracy(new, third_day)
     assert accuracy(new, seconds) > 0.9
     assert new.diagnostics["campaigns"][1]["from_people"] == [8, 8, 8]
+
+
+def test_flames_that_are_labelled_on_a_very_dark_day_are_no_longer_taken_as_out(
+    seconds, logged, pictures, other_day, seconds_of, checkpoint, tmp_path
+):
+    dim = [(picture * 0.35).astype(np.uint8) for picture in pictures]
+    dark_day = seconds_of(write_video(tmp_path / "dark.mp4", dim, rate=8))
+    spans = [Span(State.STABLE, 5, 15), Span(State.SEMI_STABLE, 40, 50)]
+    recipe, first = replace(QUICK, latent_size=64), Footage(seconds, logged)
+
+    old, new = (
+        fit(footage, recipe, checkpoint=checkpoint)
+        for footage in ([first], [first, Footage(dark_day, GroundTruth(spans=spans), campaign=1)])
+    )
+
+    def called_out(model, day):
+        return classify(model, day)["state"] == State.UNSTABLE
+
+    assert called_out(old, dark_day)[87:100].mean() > 0.5
+    assert not called_out(new, dark_day)[87:].any()
+    assert called_out(new, dark_day)[62:78].all()
+    assert called_out(new, other_day[0])[11:16].all()  # a blow-off on a bright day
