@@ -13,7 +13,7 @@ from apps.datasets.models import Dataset, Recording
 from apps.registry.retraining import digest_of
 from ml.burner.evaluation.coal_bands import Bands
 from ml.burner.evaluation.ground_truth import GroundTruth, Span
-from ml.burner.evaluation.same_footage import Place
+from ml.burner.evaluation.same_footage import Interval, Place, repeated_seconds
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,11 @@ class Campaign:
     @cached_property
     def places(self) -> list[Place]:
         return list(map(place_of, self.recordings))
+
+    @cached_property
+    def repeated(self) -> list[list[Interval]]:
+        """Each recording's seconds that an earlier one shows too. No score counts them again."""
+        return repeated_seconds(self.places)
 
     @cached_property
     def truths(self) -> list[GroundTruth]:

@@ -9,12 +9,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from django.db import transaction
+from django.db.models import Q
 
 from apps.burner.campaigns import Campaign
 from apps.burner.models import ReviewSpan, Run
-from apps.burner.review.queue import latest_runs, mark_answered
+from apps.burner.review.queue import mark_answered, queue_runs
 from apps.burner.scoring import count_labels_again, read_log_again
 from apps.burner.services import SCORE
+from apps.datasets.selectors import has_labels_or_log
 from apps.jobs.models import Job, Status
 from apps.jobs.services import enqueue
 from apps.registry.models import ModelVersion
@@ -52,7 +54,8 @@ def with_current_scores(run: Run) -> Run:
 def latest_unseen_run(version: ModelVersion) -> Run | None:
     """The version's latest labelled timeline of video that it was not trained on."""
     runs = Run.objects.listed().live().filter(version=version, dataset__kept_live=False)
-    for run in runs:
+    labelled = ~Q(scores={}) | has_labels_or_log("dataset")
+    for run in runs.filter(labelled, trained_on_s=0):
         update_scores([run])
         if not run.trained_on_s and (run.scores or run.scoring_job):
             return run
@@ -66,7 +69,7 @@ def update_review_queues() -> None:
     """
     deadline_s = time.monotonic() + INLINE_S
     mark_answered(ReviewSpan.objects.filter(run=None, answered=False))
-    for pk in Run.objects.filter(pk__in=latest_runs()).order_by("?").values_list("pk", flat=True):
+    for pk in Run.objects.filter(pk__in=queue_runs()).order_by("?").values_list("pk", flat=True):
         runs = update_scores(Run.objects.listed().filter(pk=pk))
         # Start one job at most, so that people's own jobs do not wait behind many.
         busy = any(run.scoring_job and run.scoring_job.is_active for run in runs)

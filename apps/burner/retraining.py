@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from apps.burner import services
 from apps.burner.campaigns import Campaign
 from apps.burner.models import Run
-from apps.burner.training_data import TrainingData, TrainingRecording
+from apps.burner.training_data import TrainingCampaign, TrainingData, TrainingRecording
 from apps.core.template_filters import duration
 from apps.datasets.models import CoalLog, Dataset, Recording, SpanLabel
 from apps.plant.models import Burner
@@ -30,15 +30,15 @@ from ml.labels import FLAME_STATES, UNLABELLED
 def plan_retraining(version: ModelVersion, chosen: Collection[int] | None) -> RetrainingPlan:
     training_set_of(version)
     before = TrainingData.of(version)
-    lags_s = {each.id: each.lag_s for each in before.campaigns}
+    earlier = {each.id: each for each in before.campaigns}
     burners = _burners_of(version)
-    offered = _offered(version, burners, first=list(lags_s))
+    offered = _offered(version, burners, first=list(earlier))
     if chosen is None:
-        chosen = [each.pk for each in offered if _usually_chosen(each, version, burners, lags_s)]
+        chosen = [each.pk for each in offered if _usually_chosen(each, version, burners, earlier)]
     require_offered(chosen, [each.pk for each in offered])
     learnt = [Campaign.whole(each) for each in offered if each.pk in chosen]
     recipe, notes = _next_recipe(version, before)
-    own_lags_s = [_given_lag(each.dataset, lags_s.get(each.dataset.pk)) for each in learnt]
+    own_lags_s = [_given_lag(each.dataset, earlier.get(each.dataset.pk)) for each in learnt]
     data = TrainingData.gather(learnt, own_lags_s, recipe.method)
     recipe = replace(recipe, lag_s=own_lags_s[0] if learnt else None)
     try:
@@ -94,8 +94,10 @@ def _usually_chosen(
     return not dataset.test_only and (dataset.pk in learnt or (own and dataset.labelled))
 
 
-def _given_lag(dataset: Dataset, earlier_s: int | None) -> int | None:
-    return earlier_s if dataset.lag_s is None else dataset.lag_s
+def _given_lag(dataset: Dataset, earlier: TrainingCampaign | None) -> int | None:
+    """The lag that the version was given, unless the campaign's own has been changed since."""
+    unchanged = earlier and earlier.campaign_lag_s == dataset.lag_s
+    return earlier.lag_s if earlier and unchanged else dataset.lag_s
 
 
 def _next_recipe(version: ModelVersion, before: TrainingData) -> tuple[BurnerRecipe, list[str]]:
@@ -164,6 +166,11 @@ def _chosen_source(
             f"{duration(summary.repeated_s)} is the same footage as in another "
             "recording, and counts once."
         )
+        if SpanLabel.objects.filter(recording__dataset=campaign.dataset).exists():
+            notes.append(
+                "Labels that were given here on that footage are counted there, and would be lost "
+                "if this campaign were discarded."
+            )
     if summary.tested_s:
         notes.append(
             f"{duration(summary.tested_s)} is left out, because a test campaign "

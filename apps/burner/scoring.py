@@ -27,6 +27,7 @@ from apps.core.batching import ids_in
 from apps.datasets.storage.staging import hide, staged
 from apps.jobs.attempt import Attempt
 from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.burner.evaluation.same_footage import as_flags
 from ml.burner.evaluation.scoring import LabelledStates, score_recordings
 from ml.burner.states.predictions import Predictions, is_uncertain
 from ml.progress import Progress
@@ -49,7 +50,8 @@ def score_run(
         for own, truth in zip(predictions, campaign.truths, strict=True)
     ]
     learnt = learnt_by(run.version)
-    run.bands, run.scores = campaign.bands, score_recordings(labelled)
+    counted = _once(labelled, campaign)
+    run.bands, run.scores = campaign.bands, score_recordings(counted)
     run.reference_digest = campaign.reference_digest(run.lag_s)
     run.labels_digest = campaign.labels_digest
     run.trained_on_s = sum(
@@ -62,7 +64,7 @@ def score_run(
             part = slice(start, start + BLOCK_S)
             columns = block_columns(own[part], each.reference[part])
             blocks.append(StateBlock(run=run, recording=recording, offset_s=start, **columns))
-    return blocks, review_spans_of(run, campaign, labelled, list(map(is_uncertain, predictions)))
+    return blocks, review_spans_of(run, campaign, counted, list(map(is_uncertain, predictions)))
 
 
 def read_log_again(run: Run, campaign: Campaign, attempt: Attempt | None = None) -> None:
@@ -95,24 +97,30 @@ def count_labels_again(run: Run, campaign: Campaign) -> None:
     """Score a stored run after a change to people's labels. It reads no log, so it is quick."""
     states = [lanes["model"] for lanes in _stored(run, campaign, "lanes")]
     references = _stored(run, campaign, "reference")
-    run.scores = score_recordings(
-        [
-            LabelledStates(
-                recording.start.timestamp() if recording.start else None,
-                own,
-                GroundTruth(spans=spans).from_people(len(own)),
-                reference,
-            )
-            for recording, own, spans, reference in zip(
-                campaign.recordings, states, campaign.spans, references, strict=True
-            )
-        ]
-    )
+    labelled = [
+        LabelledStates(
+            recording.start.timestamp() if recording.start else None,
+            own,
+            GroundTruth(spans=spans).from_people(len(own)),
+            reference,
+        )
+        for recording, own, spans, reference in zip(
+            campaign.recordings, states, campaign.spans, references, strict=True
+        )
+    ]
+    run.scores = score_recordings(_once(labelled, campaign))
     run.labels_digest = campaign.labels_digest
     # Unless another process has read the log again meanwhile.
     row = Run.objects.filter(pk=run.pk, reference_digest=run.reference_digest)
     row.update(scores=run.scores, labels_digest=run.labels_digest)
     mark_answered(run.review_spans.all())
+
+
+def _once(labelled: Sequence[LabelledStates], campaign: Campaign) -> list[LabelledStates]:
+    return [
+        each.without(as_flags(repeated, len(each.states))) if repeated else each
+        for each, repeated in zip(labelled, campaign.repeated, strict=True)
+    ]
 
 
 def _stored(run: Run, campaign: Campaign, column: str) -> list[NDArray[np.void]]:

@@ -5,16 +5,15 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import islice
 from typing import Any
 
-from apps.burner.current_scores import with_current_scores
+from apps.burner.current_scores import campaign_of, with_current_scores
 from apps.burner.models import Run, unpack
 from apps.burner.training_data import learnt_by
 from apps.core.csv_export import csv_lines
-from apps.datasets.footage import place_of
-from apps.datasets.labels.spans import spans_on_footage
 from apps.datasets.models import Recording
 from apps.plant.models import Site
 from ml.burner import table
 from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.burner.evaluation.same_footage import as_flags
 
 
 class SecondRows:
@@ -32,21 +31,21 @@ class SecondRows:
     def starting_at(self, skipped: int = 0) -> Iterator[dict[str, Any]]:
         run = self._run
         large = ("minutes", "lanes", "predictions", "reference")
-        recordings, learnt = list(run.recordings), learnt_by(run.version)
-        spans = dict(zip((r.pk for r in recordings), spans_on_footage(recordings), strict=True))
-        places = {recording.pk: place_of(recording) for recording in recordings}
+        campaign, learnt = campaign_of(run), learnt_by(run.version)
+        numbers = {recording.pk: number for number, recording in enumerate(campaign.recordings)}
         for block in run.blocks.select_related("recording").defer(*large):
             if skipped < block.length_s:
                 owner, first_s, end_s = (
-                    block.recording_id,
+                    numbers[block.recording_id],
                     block.offset_s + skipped,
                     block.offset_s + block.length_s,
                 )
                 yield from table.rows(
                     unpack(block.predictions)[skipped:],
                     unpack(block.reference)[skipped:],
-                    people=GroundTruth(spans=spans[owner]).from_people(end_s)[first_s:],
-                    trained_on=learnt.covers(places[owner], end_s)[first_s:],
+                    people=GroundTruth(spans=campaign.spans[owner]).from_people(end_s)[first_s:],
+                    trained_on=learnt.covers(campaign.places[owner], end_s)[first_s:],
+                    repeated=as_flags(campaign.repeated[owner], end_s)[first_s:],
                     source=block.recording.file_name,
                     start=block.recording.start,
                     first_offset_s=first_s,

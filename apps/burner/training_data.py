@@ -15,7 +15,13 @@ from apps.datasets.labels.spans import spans_on_footage
 from apps.datasets.models import Dataset, Recording
 from apps.registry.models import ModelVersion
 from ml.burner.evaluation.ground_truth import GroundTruth, Span
-from ml.burner.evaluation.same_footage import FootageSet, Interval, intervals, learnt_footage
+from ml.burner.evaluation.same_footage import (
+    FootageSet,
+    Interval,
+    as_flags,
+    intervals,
+    learnt_footage,
+)
 from ml.burner.recipe import BurnerMethod
 from ml.labels import UNLABELLED
 
@@ -26,6 +32,8 @@ class TrainingCampaign:
     name: str
     lag_s: int | None
     """As a person gave it. None means that training estimates it."""
+    campaign_lag_s: int | None = None
+    """The campaign's own setting at the time, which a training's form can override."""
     logs: list[dict[str, Any]]
     bands: dict[str, Any]
     repeated_s: int = 0
@@ -49,10 +57,7 @@ class TrainingRecording:
     """Added by training: (from, until, label, state) for the seconds in the version's scores."""
 
     def is_left_out(self, seconds: int) -> NDArray[np.bool_]:
-        flags = np.zeros(seconds, bool)
-        for start_s, end_s in self.left_out:
-            flags[start_s:end_s] = True
-        return flags
+        return as_flags(self.left_out, seconds)
 
     def from_people(self, seconds: int) -> NDArray[np.int8]:
         """The people's labels that are learnt."""
@@ -82,6 +87,7 @@ class TrainingData:
                 id=each.dataset.pk,
                 name=each.dataset.name,
                 lag_s=lag_s,
+                campaign_lag_s=each.dataset.lag_s,
                 logs=each.logs,
                 bands=each.bands,
             )
@@ -177,10 +183,9 @@ def _record(
 
 def learnt_by(version: ModelVersion) -> FootageSet:
     learnt = learnt_footage(version.data)
-    if version.dataset_id and "campaigns" not in version.data:  # 0.1.0 recorded no times
-        for recording in all_recordings().filter(
-            ids_in(each["id"] for each in version.data["recordings"])
-        ):
+    unplaced = [each["id"] for each in version.data["recordings"] if not each.get("place")]
+    if version.dataset_id and unplaced:  # 0.1.0 recorded no times
+        for recording in all_recordings().filter(ids_in(unplaced)):
             learnt.include(place_of(recording))
     return learnt
 

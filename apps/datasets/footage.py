@@ -1,13 +1,12 @@
 """Which footage a recording shows, whichever upload brought it."""
 
 from collections.abc import Sequence
-from datetime import UTC, timedelta
+from datetime import timedelta
 
 from django.db.models import Q, QuerySet
 
 from apps.datasets.models import Dataset, Recording
 from ml.burner.evaluation.same_footage import FootageSet, Place, Position
-from ml.readers.start_time import start_in_name
 
 LONGEST_RECORDING = timedelta(days=7)
 
@@ -25,7 +24,12 @@ def place_of(recording: Recording) -> Place:
     positions = {recording.stored_id: Position(time_scale=recording.time_scale)}
     if recording.replay_offset_s is None:
         burner = recording.dataset.burner
-        if burner and recording.start and _shows_its_burner_then(recording):
+        if (
+            burner
+            and recording.start
+            and recording.start_is_trusted
+            and recording.dataset.burner_confirmed
+        ):
             source = f"{burner.series}{' (simulated)' * recording.dataset.simulated}"
             positions[source] = Position(recording.start.timestamp())
     elif recording.replay_of:
@@ -34,15 +38,6 @@ def place_of(recording: Recording) -> Place:
                 origin + recording.replay_offset_s / time_scale, time_scale
             )
     return Place(positions, recording.duration_s)
-
-
-def _shows_its_burner_then(recording: Recording) -> bool:
-    """A start from inside the file does not count, because it is often the time of an export."""
-    return recording.dataset.burner_confirmed and (
-        recording.start_corrected
-        or recording.dataset.kept_live
-        or start_in_name(recording.name, UTC) is not None
-    )
 
 
 def possible_copies(recordings: Sequence[Recording]) -> QuerySet[Recording]:

@@ -2,9 +2,17 @@
 
 from typing import Any
 
-from django.db.models import Aggregate, Count, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Aggregate, Count, Exists, OuterRef, Q, QuerySet, Subquery
 
-from apps.datasets.models import CLASSES, Dataset, DatasetKind, Picture, PictureLabel
+from apps.datasets.models import (
+    CLASSES,
+    CoalLog,
+    Dataset,
+    DatasetKind,
+    Picture,
+    PictureLabel,
+    SpanLabel,
+)
 from apps.datasets.models.pictures import RECORD_FIELDS, image_record
 from ml.errors import InputError
 from ml.fire.data.examples import ImageRecord
@@ -64,6 +72,13 @@ def image_records(pictures: QuerySet[Picture]) -> dict[int, ImageRecord]:
     """By id, in the order of the ids."""
     rows = pictures.order_by("pk").values_list("pk", *RECORD_FIELDS)
     return {pk: image_record(*values) for pk, *values in rows.iterator()}
+
+
+def has_labels_or_log(campaign: str = "pk") -> Q:
+    """A condition on the campaign that this field of the outer query names."""
+    logs = CoalLog.objects.filter(dataset=OuterRef(campaign))
+    spans = SpanLabel.objects.filter(recording__dataset=OuterRef(campaign))
+    return Q(Exists(logs)) | Q(Exists(spans))
 
 
 def disputes() -> list[tuple[Dataset, int]]:

@@ -134,7 +134,7 @@ def correct_recording(
             f"With that start, {recording.file_name} would end after it was added to FlameWeb. "
             "Check the date and the time zone."
         )
-    recording.start_corrected |= moved
+    recording.start_corrected = start is not None
     recording.save()
     if moved:
         now = f"{start:%Y-%m-%d %H:%M:%S %Z}" if start else "unknown"

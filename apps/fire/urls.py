@@ -20,6 +20,5 @@ urlpatterns = [
     path("decisions/<int:pk>/explain/", runs.explain, name="explain"),
     path("heat-maps/<int:pk>.jpg", runs.heat_map, name="heat-map"),
     path("models/<int:pk>/ablate/", versions.ablate, name="ablate"),
-    path("models/<int:pk>/new-labels/", versions.new_labels, name="new-labels"),
     path("ablations/<int:pk>/csv/", versions.ablation_csv, name="ablation-csv"),
 ]

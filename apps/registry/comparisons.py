@@ -12,7 +12,8 @@ from django.urls import reverse
 
 from apps.accounts.models import User
 from apps.core.errors import cleaned
-from apps.datasets.models import CoalLog, Dataset, Recording, SpanLabel
+from apps.datasets.models import Dataset, Recording
+from apps.datasets.selectors import has_labels_or_log
 from apps.jobs.kinds import JobKind
 from apps.jobs.models import Job
 from apps.jobs.services import enqueue
@@ -114,7 +115,5 @@ def _default_test_dataset(new: ModelVersion, old: ModelVersion | None) -> Datase
     unseen = own.burner.campaigns.filter(
         Exists(recordings.exclude(stored__in=learnt)), kept_live=False
     )
-    labelled = Exists(CoalLog.objects.filter(dataset=OuterRef("pk"))) | Exists(
-        SpanLabel.objects.filter(recording__dataset=OuterRef("pk"))
-    )
+    labelled = has_labels_or_log()
     return unseen.alias(labelled=labelled).order_by("-test_only", "-labelled", "-pk").first() or own

@@ -56,6 +56,7 @@ class PipelinePages:
             path("models/<int:pk>/compare/", self.compare, name="compare"),
             path("models/<int:pk>/retrain/", self.retrain, name="retrain"),
             path("models/<int:pk>/compare/csv/", self.download_comparison, name="compare-csv"),
+            path("models/<int:pk>/new-labels/", self.new_labels, name="new-labels"),
             path("runs/<int:pk>/delete/", require_POST(self.delete_run), name="delete-run"),
         ]
 
@@ -84,6 +85,12 @@ class PipelinePages:
     def download_comparison(self, request: SignedInRequest, pk: int) -> HttpResponseBase:
         comparison = Comparison.from_query(self.get_version(pk), request.GET)
         return csv_download(f"comparison-{pk}.csv", self.comparison_csv(comparison))
+
+    def new_labels(self, request: SignedInRequest, pk: int) -> HttpResponse:
+        """The notice on a version's page. It loads apart, since it needs the whole plan."""
+        version = self.get_version(pk)
+        context = {"version": version, "plan": self.plan_retraining(version, None)}
+        return render(request, "registry/_new_labels.html", context)
 
     def retrain(self, request: SignedInRequest, pk: int) -> HttpResponse:
         version, posted = self.get_version(pk), request.method == "POST"

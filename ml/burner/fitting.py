@@ -104,14 +104,12 @@ def fit_states(
     learner = StateLearner(data, recipe)
     lags_s = _lags(data, learner, recipe)
     labels = data.labels(lags_s)
-    learnt = _labels_by_campaign(data, labels, lags_s, recipe.window_s)
-    if len(lags_s) > 1:
-        _allow_dim_campaigns(data, labels)
+    _allow_dim_flames(data, labels)
     notices = _relabel_lost_flames(data, labels)
     states = learner.fit(_with_first_campaign_decoded(data, labels, recipe))
     diagnostics = compute_diagnostics(states, learner, data, recipe.window_s) | {
         "named_by": "labels" if (labels != UNLABELLED).any() else "looks",
-        "campaigns": learnt,
+        "campaigns": _labels_by_campaign(data, labels, lags_s, recipe.window_s),
         "live_units": live_units if FeatureKind.LATENT in feature_kinds else None,
         "notices": notices + _warnings(states, learner, data, recipe),
     }
@@ -162,11 +160,15 @@ def _labels_by_campaign(
     ]
 
 
-def _allow_dim_campaigns(data: TrainingSet, labels: NDArray[np.int8]) -> None:
+def _allow_dim_flames(data: TrainingSet, labels: NDArray[np.int8]) -> None:
+    """Fit the limits to flames that people labelled, and to those of a darker campaign."""
     alight, flame_outs = np.isin(labels, ALIGHT), data.readings[labels == State.UNSTABLE]
-    for campaign in np.unique(data.campaigns):
-        flames = data.readings[alight & (data.campaigns == campaign)]
-        data.signal_thresholds = data.signal_thresholds.allowing(flames, flame_outs)
+    campaigns = [data.campaigns == campaign for campaign in np.unique(data.campaigns)]
+    by_people = [own & data.labelled_by_people for own in campaigns]
+    for group in by_people + (campaigns if len(campaigns) > 1 else []):
+        flames = data.readings[alight & group]
+        if data.signal_thresholds.flameless(flames).any():
+            data.signal_thresholds = data.signal_thresholds.allowing(flames, flame_outs)
 
 
 def _relabel_lost_flames(data: TrainingSet, labels: NDArray[np.int8]) -> list[str]:
@@ -177,7 +179,7 @@ def _relabel_lost_flames(data: TrainingSet, labels: NDArray[np.int8]) -> list[st
     alight = np.isin(labels, ALIGHT)
     lost = alight & data.signal_thresholds.flameless(data.readings)
     labels[lost] = State.UNSTABLE
-    if lost.sum() < 3:
+    if lost.sum() < 3 and not (lost & data.labelled_by_people).any():
         return []
     return [
         f"In {lost.sum()} observations the labels say that the flame burns, but the picture shows "

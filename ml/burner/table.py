@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ml.burner.evaluation.ground_truth import combined
 from ml.burner.states.predictions import Predictions
 from ml.burner.states.reasons import Reason
-from ml.labels import State
+from ml.labels import UNLABELLED, State
 
 COLUMNS = (
     "time",
@@ -45,6 +45,7 @@ def rows(
     *,
     people: NDArray[np.int8],
     trained_on: NDArray[np.bool_],
+    repeated: NDArray[np.bool_] | None = None,
     source: str,
     start: datetime | None,
     first_offset_s: int = 0,
@@ -57,6 +58,8 @@ def rows(
     labels = np.column_stack(
         [from_log, people, combined(people, from_log), combined(people, without_lag)]
     )
+    if repeated is not None:
+        labels[repeated, 2:] = UNLABELLED  # the scores count these seconds in another recording
     slugs = STATE_SLUGS[labels].tolist()
     seconds = zip(predictions, reference["coal_rate"], slugs, trained_on.tolist(), strict=True)
     for offset_s, (prediction, rate, (logged, *others), seen) in enumerate(seconds, first_offset_s):

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from ml.burner.evaluation.coal_bands import Bands
 from tests.browser.conftest import JOB_MS, follow, go, press, until
 
-CLIP = "[data-answer-url]:not([hidden])"
+CLIP = "[data-recording]:not([hidden])"
 
 
 @pytest.fixture
@@ -30,10 +30,12 @@ def knocked_days(campaign, tmp_path):
 
 
 def shown_seconds(page):
-    """Wait until the clip's picture is up, and return the seconds that it shows."""
+    """Play the clip to its end, and return the seconds that it shows."""
     until(page, f"document.querySelector('{CLIP} video').currentTime > 0")
+    page.locator(f"{CLIP} video").evaluate("video => { video.playbackRate = 8; }")
     address = page.locator(f"{CLIP} video").get_attribute("src")
     start, length = map(int, re.search(r"(\d+)\.mp4\?seconds=(\d+)", address).groups())
+    expect(page.locator(f"{CLIP} [data-played]")).to_have_text(str(length))
     return range(start, start + length)
 
 
@@ -130,11 +132,12 @@ def test_random_keys_under_latency_label_only_the_clips_that_were_shown(page, tr
     slow = {"offline": False, "latency": 200, "downloadThroughput": -1, "uploadThroughput": -1}
     network.send("Network.emulateNetworkConditions", slow)
     page.goto(f"{server.address}/burner/campaigns/1/review/")
-    # An observer of its own notes, at each key, which clip is up and whether it has a picture.
+    # An observer of its own notes, at each key, which clip is up and how far it has played.
     page.evaluate(
         f"""addEventListener("keydown", ({{ key }}) => {{
-          const video = document.querySelector("{CLIP} video");
-          (window.presses ??= []).push([key, video?.dataset.src, video?.readyState > 1]);
+          const clip = document.querySelector("{CLIP}");
+          const played = clip?.querySelector("video").played;
+          (window.presses ??= []).push([key, clip?.dataset.start, played?.length && played.end(0)]);
         }}, true)"""
     )
 
@@ -142,25 +145,16 @@ def test_random_keys_under_latency_label_only_the_clips_that_were_shown(page, tr
         page.keyboard.press(key)
         time.sleep(rng.choice([0, 0.05, 0.15]))
 
-    presses = page.evaluate("window.presses")
-    final = page.evaluate(f"document.querySelector('{CLIP} video')?.dataset.src")
-    wanted = {}
-    for (key, clip, had_picture), (_, following, _) in pairwise([*presses, (0, final, 0)]):
+    page.keyboard.press("z")  # this key does nothing, and so shows what the last one left
+    wanted, played_s = {}, {}
+    for (key, clip, played), (_, following, _) in pairwise(page.evaluate("window.presses")):
         if key == "u":
             wanted.pop(following, None)
         elif key in "123" and following != clip:
-            assert had_picture
-            wanted[clip] = int(key) - 1
-
-    def stored():
-        latest = {
-            f"/data/recordings/1/{s['start_s']:.0f}.mp4?seconds={s['end_s'] - s['start_s']:.0f}": s[
-                "state"
-            ]
-            for s in server.api("span-labels/")["results"]
-        }
-        return {clip: state for clip, state in latest.items() if state >= 0}
+            wanted[clip], played_s[clip] = int(key) - 1, played
+    until(page, "dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+    stored = {f"{span['start_s']:.0f}": span for span in server.api("span-labels/")["results"]}
 
     assert wanted
-    until(page, "dispatchEvent(new Event('beforeunload', {cancelable: true}))")
-    assert stored() == wanted
+    assert {clip: span["state"] for clip, span in stored.items()} == wanted
+    assert all(s["end_s"] - s["start_s"] < played_s[clip] + 1.05 for clip, s in stored.items())

@@ -11,7 +11,7 @@ from apps.accounts.models import Role
 from apps.burner.models import ReviewSpan
 from apps.burner.review import answers, queue
 from apps.core.api import validated
-from ml.errors import InputError
+from apps.datasets.models import Recording
 from ml.labels import State
 
 
@@ -21,7 +21,7 @@ class ReviewSpanSerializer(serializers.ModelSerializer[ReviewSpan]):
 
     class Meta:
         model = ReviewSpan
-        fields = ["id", "recording", "start_s", "end_s", "state", "log_state", "answered"]
+        fields = ["id", "recording", "start_s", "end_s", "state", "log_state"]
 
     def get_state(self, span: ReviewSpan) -> str:
         return State(span.state).slug
@@ -31,6 +31,9 @@ class ReviewSpanSerializer(serializers.ModelSerializer[ReviewSpan]):
 
 
 class SpanAnswerSerializer(serializers.Serializer[Any]):
+    recording = serializers.PrimaryKeyRelatedField(queryset=Recording.objects.all())
+    start_s = serializers.IntegerField(min_value=0, max_value=2**31 - 1)
+    end_s = serializers.IntegerField(min_value=1, max_value=2**31 - 1)
     answer = serializers.ChoiceField(
         list(answers.ANSWERS), allow_blank=True, help_text="An empty answer undoes your own."
     )
@@ -43,15 +46,11 @@ class ReviewSpanViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[ReviewSpa
     serializer_class = ReviewSpanSerializer
     filterset_fields = ["recording", "recording__dataset"]
     min_role_to_write = Role.REVIEWER
-    lookup_value_regex = "[0-9]{1,18}"
 
-    @extend_schema(request=SpanAnswerSerializer)
-    @action(detail=True, methods=["post"])
-    def answer(self, request: Request, pk: str) -> Response:
-        """Label the clip's seconds, or say that you cannot tell."""
-        given = validated(SpanAnswerSerializer, request)["answer"]
-        if (span := ReviewSpan.objects.filter(pk=pk).first()) is None:
-            raise InputError("This clip is no longer in the queue. Reload the page.")
-        answers.answer(span, given, user=caller(request))
-        span.refresh_from_db()
-        return Response(ReviewSpanSerializer(span).data)
+    @extend_schema(request=SpanAnswerSerializer, responses=SpanAnswerSerializer)
+    @action(detail=False, methods=["post"])
+    def answer(self, request: Request) -> Response:
+        """Label the seconds of a clip that you watched, or say that you cannot tell."""
+        given = validated(SpanAnswerSerializer, request)
+        answers.save_answer(**given, user=caller(request))
+        return Response(SpanAnswerSerializer(given).data)

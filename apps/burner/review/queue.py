@@ -6,11 +6,13 @@ from heapq import nsmallest
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models.functions import Coalesce
 from numpy.typing import NDArray
 
 from apps.burner.campaigns import Campaign
 from apps.burner.models import ReviewSpan, Run, UnclearSpan
+from apps.burner.publication_rules import CLASSIFICATION
 from apps.core.batching import ids_in
 from apps.datasets.footage import all_recordings
 from apps.datasets.labels.spans import spans_on_footage
@@ -24,15 +26,20 @@ from ml.labels import UNLABELLED
 MAX_FROM_A_RUN = 200
 
 
-def latest_runs() -> QuerySet[Any]:
-    """The id of each campaign's latest whole timeline, from which its queue comes."""
+def queue_runs() -> QuerySet[Any]:
+    """The id of the run that each campaign's queue comes from.
+
+    That is its latest classification, or else its first timeline. Training and comparing other
+    versions are trials, and leave the queue alone.
+    """
     runs = Run.objects.live().filter(dataset__kept_live=False, partial=False).order_by()
-    return runs.values("dataset").annotate(latest=Max("pk")).values("latest")
+    chosen = Coalesce(Max("pk", filter=Q(job__kind=CLASSIFICATION)), Min("pk"))
+    return runs.values("dataset").annotate(chosen=chosen).values("chosen")
 
 
 def waiting() -> QuerySet[ReviewSpan]:
     current = Q(run=None, recording__in=Recording.objects.filter(dataset__kept_live=True)) | Q(
-        run__in=latest_runs()
+        run__in=queue_runs()
     )
     return ReviewSpan.objects.filter(current, answered=False)
 

@@ -12,6 +12,7 @@ from apps.burner.training_data import learnt_by
 from apps.datasets.footage import place_of
 from apps.datasets.labels.spans import spans_on_footage
 from ml.burner.evaluation.ground_truth import GroundTruth, combined
+from ml.burner.evaluation.same_footage import repeated_seconds
 from ml.labels import UNLABELLED, State
 
 
@@ -51,9 +52,16 @@ class Tracks:
             self.axis.joined(learnt.covers(place_of(r), r.seconds) for r in recordings) == 1
         )
 
-    @property
+    @cached_property
     def labels(self) -> NDArray[np.int8]:
-        return combined(self.people, self.log)
+        """What the scores count against. Footage that two recordings share is counted once."""
+        labels, recordings = combined(self.people, self.log), self.axis.recordings
+        for recording, repeated in zip(
+            recordings, repeated_seconds(list(map(place_of, recordings))), strict=True
+        ):
+            for start_s, end_s in repeated:
+                self.axis.part(labels, recording.pk)[start_s:end_s] = UNLABELLED
+        return labels
 
     @property
     def has_signal(self) -> NDArray[np.bool_]:

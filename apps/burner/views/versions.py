@@ -43,7 +43,6 @@ def version_context(request: SignedInRequest, version: ModelVersion) -> dict[str
     ]
     return {
         "states": states,
-        "new_labels": plan_retraining(version, None).new_labels if version.dataset else [],
         "campaigns": [
             (data.campaigns[each["campaign"]], each) for each in details.get("campaigns", ())
         ],

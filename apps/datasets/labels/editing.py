@@ -144,3 +144,12 @@ def label_span(
     )
     audit.record(author, Topic.LABEL, f"Labelled {recording}: {span}.")
     return span
+
+
+@transaction.atomic
+def take_back_span(recording: Recording, *, start_s: float, end_s: float, author: User) -> None:
+    """Remove a person's own latest label of a span, so that any earlier one counts again."""
+    own = recording.span_labels.filter(author=author, source=LabelSource.PERSON)
+    if span := own.filter(start_s=start_s, end_s=min(end_s, recording.seconds)).last():
+        audit.record(author, Topic.LABEL, f"Took back a label of {recording}: {span}.")
+        span.delete()

@@ -9,7 +9,8 @@ from django.db.models.functions import Coalesce
 from django.utils.text import slugify
 
 from apps.core.csv_export import csv_lines
-from apps.datasets.labels.spans import spans_by_recording
+from apps.datasets.footage import all_recordings
+from apps.datasets.labels.spans import spans_on_footage
 from apps.datasets.models import CLASSES, Dataset, DatasetKind, LabelChange, LabelSource
 from ml.burner.evaluation.ground_truth import GroundTruth
 from ml.burner.states.episodes import episodes
@@ -47,8 +48,8 @@ def _picture_labels(dataset: Dataset) -> Iterator[str]:
 
 
 def _span_labels(dataset: Dataset) -> Iterator[str]:
-    """The current labels, with overlaps resolved."""
-    spans = spans_by_recording(dataset.pk)
+    """The current labels, with overlaps resolved, and with those drawn on other copies."""
+    recordings = list(all_recordings().filter(dataset=dataset))
     rows = (
         {
             "file": recording.name,
@@ -58,10 +59,8 @@ def _span_labels(dataset: Dataset) -> Iterator[str]:
             "sha256": recording.stored_id,
             "labelled_frame_rate": recording.frame_rate or recording.assumed_rate,
         }
-        for recording in dataset.recordings.all()
-        for state, start, end in episodes(
-            GroundTruth(spans=spans[recording.pk]).from_people(recording.seconds)
-        )
+        for recording, spans in zip(recordings, spans_on_footage(recordings), strict=True)
+        for state, start, end in episodes(GroundTruth(spans=spans).from_people(recording.seconds))
         if state != UNLABELLED
     )
     return csv_lines(SPAN_COLUMNS, rows)

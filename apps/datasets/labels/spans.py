@@ -13,7 +13,7 @@ from ml.burner.evaluation.same_footage import FootageIndex
 
 
 def spans_by_recording(dataset: int) -> defaultdict[int, list[Span]]:
-    """Imported labels come first, so that those drawn by people override them."""
+    """Each recording's own spans. Imported ones come first, so that those drawn by people override them."""
     labels = SpanLabel.objects.filter(recording__dataset=dataset)
     ordered = labels.alias(drawn=Q(source=LabelSource.PERSON)).order_by("drawn", "pk")
     spans = defaultdict(list)

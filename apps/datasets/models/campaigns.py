@@ -1,7 +1,7 @@
 """Recordings, their logs, and the labels of their spans."""
 
 import math
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.conf import settings
 from django.db import models
@@ -11,6 +11,7 @@ from apps.datasets.models.files import Dataset, StoredFile
 from apps.datasets.models.staging import Staged
 from ml.labels import FLAME_STATES, UNLABELLED
 from ml.readers.log.options import LogOptions
+from ml.readers.start_time import start_in_name
 from ml.readers.video import Video
 
 
@@ -22,7 +23,7 @@ class Recording(Staged):
     stored = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
     start = models.DateTimeField(null=True)
     start_corrected = models.BooleanField(default=False)
-    """Whether a person entered the start."""
+    """Whether a person entered or confirmed the start."""
     duration_s = models.FloatField()
     frames = models.PositiveIntegerField()
     width = models.PositiveIntegerField()
@@ -56,6 +57,12 @@ class Recording(Staged):
     def start_in_future(self) -> bool:
         """Whether its start must be wrong, because it would have ended after it was added."""
         return self.end is not None and self.end > self.added_at
+
+    @property
+    def start_is_trusted(self) -> bool:
+        """A start from inside the file is not, because it is often the time of an export."""
+        named = start_in_name(self.name, UTC) is not None
+        return self.start is not None and (named or self.start_corrected or self.dataset.kept_live)
 
     @property
     def time_scale(self) -> float:
@@ -104,7 +111,7 @@ class LabelSource(models.TextChoices):
 
 
 class SpanLabel(Staged):
-    """A label for a span of a recording. Rows are only added, and the latest one counts."""
+    """A label for a span of a recording. Where two overlap, the later one counts."""
 
     hidden_with = "recording"
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedInRequest
@@ -60,13 +60,6 @@ def _links_at_training(version: ModelVersion) -> dict[str, Any]:
             for label in CLASSES
         ],
     }
-
-
-def new_labels(request: SignedInRequest, pk: int) -> HttpResponse:
-    """The notice on a version's page. It loads apart, since it needs the whole retraining plan."""
-    version = PAGES.get_version(pk)
-    context = {"version": version, "plan": plan_retraining(version, None)}
-    return render(request, "fire/_new_labels.html", context)
 
 
 def ablation_csv(request: SignedInRequest, pk: int) -> HttpResponseBase:

@@ -34,8 +34,10 @@ def doubtful_spans(
     answered: NDArray[np.bool_] | None = None,
 ) -> Iterator[DoubtfulSpan]:
     """Clips of the seconds that are uncertain or disagree with the log, each with one state."""
-    disagrees = (states != State.NO_SIGNAL) & (from_log != UNLABELLED) & (from_log != states)
-    doubtful = (uncertain | disagrees) & (True if answered is None else ~answered)
+    disagrees = (from_log != UNLABELLED) & (from_log != states)
+    doubtful = (uncertain | disagrees) & (states != State.NO_SIGNAL)
+    if answered is not None:
+        doubtful &= ~answered
     pairs = np.where(doubtful, len(State) * (from_log + 1) + states, UNLABELLED)
     for pair, start, end in episodes(pairs):
         state, logged = int(states[start]), int(from_log[start])

@@ -107,6 +107,23 @@ class FootageSet(FootageIndex[Sequence[tuple[float, float]]]):
         return covered
 
 
+def repeated_seconds(places: Sequence[Place]) -> list[list[Interval]]:
+    """For each recording, the seconds that an earlier one in the list also shows."""
+    earlier, repeated = FootageSet(), []
+    for place in places:
+        seconds = math.ceil(place.duration_s)
+        repeated.append(intervals(earlier.covers(place, seconds)) if earlier.copies(place) else [])
+        earlier.include(place)
+    return repeated
+
+
+def as_flags(spans: Sequence[Interval], seconds: int) -> NDArray[np.bool_]:
+    flags = np.zeros(seconds, bool)
+    for start_s, end_s in spans:
+        flags[start_s:end_s] = True
+    return flags
+
+
 def intervals(flags: NDArray[np.bool_]) -> list[Interval]:
     return [(start, end) for flag, start, end in episodes(flags) if flag]
 

@@ -73,7 +73,7 @@ class SignalThresholds:
         return replace(together, live_above=live_above)
 
     def allowing(self, flames: Readings, flame_outs: Readings) -> Self:
-        """Lower the limit on flicker, so that one campaign's labelled flames are not taken as out.
+        """Lower the limit on flicker, so that these labelled flames are not taken as out.
 
         On a much darker day, a sound flame flickers less than the limit of the other days. The
         limit stays above the noise of the labelled flame-outs, in case some labels are wrong.

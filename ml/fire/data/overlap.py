@@ -13,7 +13,7 @@ from ml.labels import Split
 
 class Overlap(NamedTuple):
     trained_on: bool
-    """It is a training image, or a near-duplicate of a training photograph."""
+    """It is a training or validation image, or a near-duplicate of such a photograph."""
     same_scene: bool
     """It is not, but it comes from a fixed camera or a video that gave training images."""
 
@@ -23,8 +23,8 @@ def overlaps(images: Sequence[ImageRecord], samples: Sequence[ImageRecord]) -> l
     both, count = [*images, *samples], len(images)
     groups = duplicate_groups([each.fingerprint for each in both])
     fixed = from_fixed_camera(both, groups)[:count]
-    is_training = np.array([sample.split == Split.TRAIN for sample in samples], dtype=bool)
-    training = [sample for sample in samples if sample.split == Split.TRAIN]
+    is_training = np.array([sample.split != Split.TEST for sample in samples], dtype=bool)
+    training = [sample for sample in samples if sample.split != Split.TEST]
     keys, footage = {each.key for each in training}, {each.footage for each in training} - {""}
 
     copy = np.array([image.key in keys for image in images], dtype=bool)

@@ -35,7 +35,7 @@ TABLE = {
         "burner": "campaign cell classify compare delete-run delete-study index "
         "keep-method names report retrain run save-view sheet start-study step "
         "study study-cell timeline train version compare-csv review "
-        "study-csv training-cell training-csv",
+        "study-csv training-cell training-csv new-labels",
         "dashboard": "demo home review",
         "operations": "metrics status",
         "datasets": "abandon-unimported abandon-upload clip correct-recording delete frame "

@@ -136,3 +136,18 @@ def test_figures_from_a_few_chosen_spans_say_so(
     said = "only the 12 seconds that people chose to label, and leave out 118 others"
     assert said in engineer.get(run.get_absolute_url()).text
     assert said in engineer.get(f"/burner/models/{run.version_id}/compare/").text
+
+
+def test_footage_that_a_campaign_holds_twice_is_scored_once(
+    train, imported, campaign_files, excerpt, api, engineer
+):
+    run = train(imported(*campaign_files, excerpt))
+
+    rows, matrix = (
+        rows_of(api.get(f"/api/v1/burner/runs/{run.pk}/csv/")),
+        run.scores["with_lag"]["matrix"],
+    )
+
+    assert (len(rows), run.scores["with_lag"]["accuracy"]["total"]) == (190, 127)
+    assert matrix_of(rows) == matrix
+    assert engineer.get(run.matrix_links()[2][2]).context["seconds"] == matrix[2][2]

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from apps.burner.models import Run
+from apps.burner.services import set_lag
 from apps.datasets.models import Dataset
 from apps.jobs.models import Job
 from apps.plant.services import get_or_create_burner
@@ -189,3 +190,25 @@ def test_the_figure_from_training_opens_what_it_counted_then(train, label, engin
     assert [[engineer.get(cell).context["seconds"] for cell in row] for row in cells] == matrix
     assert counted["stable", "stable"] == matrix[0][0] > 40
     assert counted.total() == version.metrics["with_lag"]["accuracy"]["total"]
+
+
+def test_a_lag_that_is_cleared_is_estimated_again(train, imported, campaign_files, plan):
+    day = imported(*campaign_files)
+    set_lag(day, 9, user=None)
+    version = train(day).version
+    assert "lag of 9 s" in plan(version)["sources"][day.pk]["notes"][1]
+
+    set_lag(day, None, user=None)
+
+    assert "to be estimated" in plan(version)["sources"][day.pk]["notes"][1]
+
+
+def test_a_campaigns_export_has_the_labels_drawn_on_a_copy(
+    imported, campaign_files, excerpt, label, api
+):
+    whole = imported(campaign_files[0])
+
+    label(imported(excerpt), 2, 10, State.SEMI_STABLE)
+
+    (row,) = rows_of(api.get(f"/api/v1/datasets/{whole.pk}/labels/"))
+    assert (row["start_s"], row["end_s"], row["label"]) == ("42", "50", "semi_stable")

@@ -24,7 +24,9 @@ def waiting(api, day):
 
 
 def answer(client, span, given):
-    return client.post(f"/api/v1/burner/review-spans/{span['id']}/answer/", {"answer": given}, JSON)
+    seconds = {name: span[name] for name in ("recording", "start_s", "end_s")}
+    sent = client.post("/api/v1/burner/review-spans/answer/", seconds | {"answer": given}, JSON)
+    assert sent.status_code == 200
 
 
 def labelled_seconds(day):
@@ -49,13 +51,16 @@ def test_an_answer_labels_just_what_its_clip_shows_and_can_be_undone(
     assert (labelled_seconds(day), waiting()) == ([], [first, *others])
 
 
-def test_an_undo_leaves_what_somebody_else_has_labelled_since(day, waiting, engineer, signed_in):
-    first = waiting()[0]
-    answer(engineer, first, "stable")
-    answer(signed_in(Role.REVIEWER), first, "unstable")
+@pytest.mark.parametrize("undoer", [0, 1])
+def test_an_undo_leaves_the_other_reviewers_label(day, waiting, engineer, signed_in, undoer):
+    first, people = waiting()[0], [engineer, signed_in(Role.REVIEWER)]
+    answer(people[0], first, "stable")
+    answer(people[1], first, "semi_stable")
 
-    assert "labelled again since" in answer(engineer, first, "").json()["detail"]
-    assert labelled_seconds(day)
+    answer(people[undoer], first, "")
+
+    (spans,) = spans_by_recording(day.pk).values()
+    assert spans == [(1 - undoer, first["start_s"], first["end_s"])]
 
 
 def test_the_queue_outlasts_versions_and_asks_nothing_twice(
@@ -67,12 +72,12 @@ def test_the_queue_outlasts_versions_and_asks_nothing_twice(
     answer(engineer, first, "stable")
     answer(engineer, second, "unclear")
 
-    new = train(old.dataset).version
+    new = train(old.dataset, other_datasets=[day.pk]).version
     roll_back(put_in_production(new, user=None), replaces=new.pk, user=None)
     assert waiting() == others
     assert f"{len(others)} clips of" in engineer.get("/review/").text
 
-    classify(day, new)
+    classify(day, old)
     asked = {at for span in waiting() for at in range(span["start_s"], span["end_s"])}
     assert asked
     assert not asked & {at for s in (first, second) for at in range(s["start_s"], s["end_s"])}

@@ -128,7 +128,7 @@ def test_a_small_flame_in_a_large_picture_is_found_in_a_tile(train, tmp_path):
 def test_overlap_with_the_training_images_is_marked(train, classify, image_zip, api):
     url, _ = classify(train().version, image_zip)
 
-    assert api.get(url).json()["counts"]["overlap"] == 20
+    assert api.get(url).json()["counts"]["overlap"] == 24
 
 
 @pytest.mark.networks

@@ -5,7 +5,7 @@ from PIL import Image
 
 from apps.core.csv_export import csv_lines
 from apps.datasets import selectors
-from apps.datasets.importing.coal_logs import coal_rates, why_unusable
+from apps.datasets.importing.coal_logs import coal_rate, usable_logs, why_unusable
 from apps.datasets.importing.recordings import with_gaps
 from apps.datasets.models import Dataset, DatasetKind
 from apps.plant.services import set_time_zone
@@ -94,7 +94,7 @@ def test_an_ambiguous_log_is_asked_about_and_blocks_training_until_answered(
     work()
 
     assert engineer.post("/api/v1/burner/trainings/", training).status_code == 202
-    assert coal_rates(dataset)[0].values.tolist() == [54]
+    assert coal_rate(usable_logs(dataset)[0], dataset.burner.unit).values.tolist() == [54]
 
 
 def test_a_log_in_another_zone_says_so(imported, folder, api, work):

@@ -16,8 +16,9 @@ from apps.accounts.models import Role, User
 from apps.datasets import services
 from apps.datasets.command_line import import_paths
 from apps.datasets.labels import editing, voting
-from apps.datasets.labels.spans import spans_by_recording
+from apps.datasets.labels.spans import spans_by_recording, spans_on_footage
 from apps.datasets.models import Dataset, DatasetKind, LabelChange, Picture, SpanLabel
+from apps.datasets.services import set_rules
 from apps.datasets.uploads import receiving
 from ml.burner.evaluation.ground_truth import GroundTruth
 from ml.errors import InputError
@@ -92,6 +93,13 @@ def second_labels(dataset):
         GroundTruth(spans=spans[each.pk]).from_people(each.seconds).tolist()
         for each in dataset.recordings.all()
     ]
+
+
+def labels_in_force(dataset):
+    """Where a campaign holds one file twice, a label on either copy applies to both."""
+    recordings = list(dataset.recordings.all())
+    pairs = zip(recordings, spans_on_footage(recordings), strict=True)
+    return [GroundTruth(spans=spans).from_people(each.seconds).tolist() for each, spans in pairs]
 
 
 def by_name(dataset, top=""):
@@ -183,16 +191,18 @@ TIMED_NAMES = st.sampled_from(["ch1_20250403140000.mp4", "ch1_20250403150000.mp4
 )
 def test_a_campaigns_labels_come_back(upload, export, videos, ada, files, tops, together):
     contents = [(name, videos[number]) for name, number in files]
+    SpanLabel.objects.all().delete()  # those of earlier examples are on the same footage
     original = upload(DatasetKind.CAMPAIGN, under(tops[0], contents))
     for recording, spans in zip(original.recordings.all(), files.values(), strict=False):
         for start_s, length_s, state in spans:
             span = {"start_s": start_s, "end_s": start_s + length_s}
             editing.label_span(recording, **span, state=state, author=ada)
-    labels, rows = second_labels(original), SpanLabel.objects.count()
+    labels, rows = labels_in_force(original), SpanLabel.objects.count()
     table = [("labels.csv", export(original))]
 
     upload(original, table)
-    assert (second_labels(original), SpanLabel.objects.count()) == (labels, rows)
+    assert labels_in_force(original) == labels
+    assert SpanLabel.objects.count() == rows or len({number for _, number in files}) < len(files)
 
     copy = upload(DatasetKind.CAMPAIGN, under(tops[1], contents) + table * together)
     if not together:
@@ -263,7 +273,7 @@ def test_frames_kept_from_a_camera_are_found_by_their_content(upload, export, ad
 
 def test_a_vote_is_not_exported(upload, export, ada):
     dataset = upload(DatasetKind.IMAGES, [("a.png", IMAGES[0])])
-    voting.set_rules(dataset, double_review=True, test_only=False, user=ada)
+    set_rules(dataset, double_review=True, test_only=False, user=ada)
     voting.answer([dataset.pictures.get().pk], "fire", user=ada)
 
     assert len(export(dataset).splitlines()) == 1

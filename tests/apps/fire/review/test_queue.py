@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from apps.datasets.labels import voting
 from apps.datasets.models import Picture
+from apps.datasets.services import set_rules
 from apps.fire.models import ReviewLease
 from apps.fire.review import leases, queue
 from apps.fire.spot_checks import spot_check_error
@@ -107,7 +108,7 @@ def test_a_count_leaves_out_ones_own_votes_and_has_every_image_that_lacks_its_se
     client.force_login(ada)
     for page in ("/", "/review/", run.get_absolute_url()):
         assert "21 images" in client.get(page).text
-    voting.set_rules(dataset, double_review=False, test_only=False, user=bo)
+    set_rules(dataset, double_review=False, test_only=False, user=bo)
     assert queue.waiting(dataset, ada) == 23
 
 

@@ -70,7 +70,8 @@ def test_verdicts_and_reviewed_clips_are_learnt_and_unanswered_clips_expire(watc
     first = queue.waiting().filter(recording__dataset=north.camera.dataset).first()
 
     api.post(f"/api/v1/alarms/{alarm.pk}/judge/", {"verdict": "false"})
-    api.post(f"/api/v1/burner/review-spans/{first.pk}/answer/", {"answer": "semi_stable"})
+    clip = {"recording": first.recording_id, "start_s": first.start_s, "end_s": first.end_s}
+    api.post("/api/v1/burner/review-spans/answer/", clip | {"answer": "semi_stable"})
     (listed,) = plan_retraining(version, None).new_labels
     api.post("/api/v1/burner/retrainings/", {"version": version.pk}, JSON)
     learnt = ModelVersion.objects.get(pk=work().result["version"]).details["campaigns"][1]

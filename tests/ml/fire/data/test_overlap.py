@@ -30,3 +30,10 @@ def test_the_next_frame_of_a_video_is_the_same_scene_however_alike_it_is():
     frame, alike, unlike, _ = (replace(each, video="flight") for each in examples(2, copies=2))
 
     assert overlaps([alike, unlike], learnt([frame])) == [SAME_SCENE] * 2
+
+
+def test_an_image_that_set_the_thresholds_is_no_test():
+    validation, tested = examples(2)
+    samples = [replace(validation, split=Split.VALIDATION), replace(tested, split=Split.TEST)]
+
+    assert overlaps([validation, tested], samples) == [TRAINED_ON, UNSEEN]
