@@ -11,6 +11,8 @@ from ml.metrics import proportion
 Flags = NDArray[np.bool_]
 
 SIGNIFICANCE_LEVEL = 0.05
+FEWEST_DIFFERENCES = 6
+"""With fewer, even a clean sweep cannot reach that level."""
 
 
 def sign_test(old_right: Flags, new_right: Flags) -> dict[str, Any]:
@@ -27,6 +29,7 @@ def sign_test(old_right: Flags, new_right: Flags) -> dict[str, Any]:
         "fixed": int((gain > 0).sum()),
         "broken": int((gain < 0).sum()),
         "p_value": p_value,
+        "too_few": 0 < wins + losses < FEWEST_DIFFERENCES,
         "conclusion": "chance"
         if p_value >= SIGNIFICANCE_LEVEL
         else "better"

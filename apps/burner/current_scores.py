@@ -24,6 +24,7 @@ from ml.errors import InputError
 
 INLINE_S = 1
 """A request spends about this long on reading logs again, and leaves the rest to jobs."""
+QUEUE_UPDATE_S = 0.3
 MAX_INLINE_VIDEO_S, MAX_INLINE_LOG_BYTES = 86_400, 2**20
 
 
@@ -67,7 +68,7 @@ def update_review_queues() -> None:
 
     With very many campaigns, each call takes a random few, so that the scheduler stays prompt.
     """
-    deadline_s = time.monotonic() + INLINE_S
+    deadline_s = time.monotonic() + QUEUE_UPDATE_S
     mark_answered(ReviewSpan.objects.filter(run=None, answered=False))
     for pk in Run.objects.filter(pk__in=queue_runs()).order_by("?").values_list("pk", flat=True):
         runs = update_scores(Run.objects.listed().filter(pk=pk))

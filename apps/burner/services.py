@@ -40,7 +40,7 @@ STUDIES = {
     for kind in StudyKind
 }
 start_corrected.connect(publication_rules.queue_after_correction)
-repeat("apps.burner.current_scores.update_review_queues", every_s=60)
+repeat("apps.burner.current_scores.update_review_queues", every_s=10)
 
 
 def start_training(

@@ -1,6 +1,6 @@
 """What a burner model learns from. It is fixed as the job is recorded, and kept by the version."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any, Self
@@ -18,9 +18,11 @@ from ml.burner.evaluation.ground_truth import GroundTruth, Span
 from ml.burner.evaluation.same_footage import (
     FootageSet,
     Interval,
+    Place,
     as_flags,
     intervals,
     learnt_footage,
+    place_in_record,
 )
 from ml.burner.recipe import BurnerMethod
 from ml.labels import UNLABELLED
@@ -56,6 +58,10 @@ class TrainingRecording:
     counted: list[tuple[int, int, int, int]] | None = None
     """Added by training: (from, until, label, state) for the seconds in the version's scores."""
 
+    @property
+    def placed(self) -> Place:
+        return place_in_record(vars(self))
+
     def is_left_out(self, seconds: int) -> NDArray[np.bool_]:
         return as_flags(self.left_out, seconds)
 
@@ -76,11 +82,19 @@ class TrainingData:
 
     @classmethod
     def gather(
-        cls, campaigns: Sequence[Campaign], lags_s: Sequence[int | None], method: BurnerMethod
+        cls,
+        campaigns: Sequence[Campaign],
+        lags_s: Sequence[int | None],
+        method: BurnerMethod,
+        *,
+        declined: Collection[int] = (),
     ) -> Self:
-        """Take each second of footage once, and none that is kept for testing."""
+        """Take each second of footage once, and none that is kept for testing.
+
+        Labels on other copies of the footage are taken too, except from the `declined` campaigns.
+        """
         recordings = [recording for campaign in campaigns for recording in campaign.recordings]
-        spans = dict(zip(recordings, spans_on_footage(recordings), strict=True))
+        spans = dict(zip(recordings, spans_on_footage(recordings, ignoring=declined), strict=True))
         tested, taken, found = kept_for_testing(recordings), FootageSet(), []
         summaries = [
             TrainingCampaign(

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedInRequest
 from apps.accounts.services import create_administrator, is_valid_setup_key
-from apps.burner.current_scores import update_scores
+from apps.burner.current_scores import update_review_queues, update_scores
 from apps.burner.models import Run as BurnerRun
 from apps.dashboard import overview
 from apps.dashboard.forms import SetupForm
@@ -34,6 +34,7 @@ def home(request: SignedInRequest) -> HttpResponse:
 
 
 def review(request: SignedInRequest) -> HttpResponse:
+    update_review_queues()
     return render(request, "dashboard/review.html", overview.waiting_for_review(request.user))
 
 

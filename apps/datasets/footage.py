@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 
 from apps.datasets.models import Dataset, Recording
-from ml.burner.evaluation.same_footage import FootageSet, Place, Position
+from ml.burner.evaluation.same_footage import FootageIndex, FootageSet, Place, Position
 
 LONGEST_RECORDING = timedelta(days=7)
 
@@ -50,6 +50,14 @@ def possible_copies(recordings: Sequence[Recording]) -> QuerySet[Recording]:
             start__range=(min(starts) - LONGEST_RECORDING, max(starts) + LONGEST_RECORDING),
         )
     return all_recordings().filter(same | Q(replay_of__in=Recording.objects.filter(same)))
+
+
+def copies_of(recording: Recording) -> list[int]:
+    """The ids of the recordings that share footage with this one, its own among them."""
+    index = FootageIndex[int]()
+    for other in possible_copies([recording]):
+        index.add(place_of(other), other.pk)
+    return [copy.value for copy in index.copies(place_of(recording))]
 
 
 def kept_for_testing(recordings: Sequence[Recording]) -> FootageSet:

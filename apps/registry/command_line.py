@@ -70,7 +70,7 @@ def retrain(
 
 
 def _describe(plan: RetrainingPlan) -> str:
-    rows = [["id", "learnt", "dataset", *plan.sources[0].labels, "new", "notes"]]
+    rows = [["id", "chosen", "dataset", *plan.sources[0].labels, "new", "notes"]]
     for source in plan.sources:
         start = [source.dataset.pk, "yes" if source.chosen else "no", source.dataset]
         rows.append(

@@ -43,7 +43,8 @@ async function label(value) {
   showStatus("Saving…");
   const reply = await answer.save(`The label for ${images(chosen.length)} was not saved. Select and label again.`);
   const votes = reply?.pictures.some((picture) => picture.label !== value);
-  showStatus(reply?.count ? `Saved ${votes ? "your vote" : "the label"} for ${images(reply.count)}.` : "Nothing was saved.");
+  const done = value ? `Saved ${votes ? "your vote" : "the label"}` : `Removed ${votes ? "any vote of yours" : "the label"}`;
+  showStatus(reply?.count ? `${done} for ${images(reply.count)}.` : "Nothing was saved.");
   inTurn(showLabels);
 }
 
@@ -52,7 +53,7 @@ async function undo() {
   if (!answer) return showStatus("There is nothing to undo.");
   showStatus("Undoing…");
   const reply = await answer.undo(`The label for ${images(answer.pictures.length)} was not undone. Select and label again to replace it.`);
-  showStatus(reply ? `Undone${reply.kept ? `, except for ${images(reply.kept)}` : ""}.` : "Nothing was undone.");
+  showStatus(reply && reply.kept < answer.pictures.length ? `Undone${reply.kept ? `, except for ${images(reply.kept)}` : ""}.` : "Nothing was undone.");
   inTurn(showLabels);
 }
 

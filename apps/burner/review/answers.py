@@ -5,8 +5,9 @@ from typing import Any
 from django.db import transaction
 
 from apps.accounts.models import User
-from apps.burner.models import UnclearSpan
+from apps.burner.models import ReviewSpan, UnclearSpan
 from apps.burner.review.queue import mark_answered
+from apps.datasets.footage import copies_of
 from apps.datasets.labels.editing import label_span, take_back_span
 from apps.datasets.models import Recording
 from ml.labels import FLAME_STATES, State
@@ -25,4 +26,4 @@ def save_answer(recording: Recording, *, start_s: int, end_s: int, answer: str, 
         label_span(recording, start_s=start_s, end_s=end_s, state=State.parse(answer), author=user)
     elif not UnclearSpan.objects.filter(recording=recording, **own).delete()[0]:
         take_back_span(recording, start_s=start_s, end_s=end_s, author=user)
-    mark_answered(recording.review_spans.all())
+    mark_answered(ReviewSpan.objects.filter(recording__in=copies_of(recording)))

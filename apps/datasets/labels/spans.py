@@ -1,7 +1,7 @@
 """Converting stored span labels to the `Span` type of `ml.burner`."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.db.models import Q
 
@@ -13,7 +13,7 @@ from ml.burner.evaluation.same_footage import FootageIndex
 
 
 def spans_by_recording(dataset: int) -> defaultdict[int, list[Span]]:
-    """Each recording's own spans. Imported ones come first, so that those drawn by people override them."""
+    """Each recording's own spans. Those drawn by people come last, and so override the others."""
     labels = SpanLabel.objects.filter(recording__dataset=dataset)
     ordered = labels.alias(drawn=Q(source=LabelSource.PERSON)).order_by("drawn", "pk")
     spans = defaultdict(list)
@@ -24,11 +24,14 @@ def spans_by_recording(dataset: int) -> defaultdict[int, list[Span]]:
     return spans
 
 
-def spans_on_footage(recordings: Sequence[Recording]) -> list[list[Span]]:
+def spans_on_footage(
+    recordings: Sequence[Recording], *, ignoring: Collection[int] = ()
+) -> list[list[Span]]:
     """For each recording, its spans and those that people drew on any copy of its footage.
 
     A table's labels pass only between the campaigns of these recordings. The order is that of
-    `spans_by_recording`, except that a recording's own table overrides that of a copy.
+    `spans_by_recording`, except that a recording's own table overrides that of a copy. Nothing is
+    taken from the campaigns whose ids are in `ignoring`.
     """
     if not recordings:
         return []
@@ -37,7 +40,7 @@ def spans_on_footage(recordings: Sequence[Recording]) -> list[list[Span]]:
         Q(source=LabelSource.PERSON) | Q(recording__dataset__in=campaigns)
     )
     rows: dict[int, list[SpanLabel]] = defaultdict(list)
-    for label in labels:
+    for label in labels.exclude(recording__dataset__in=ignoring):
         rows[label.recording_id].append(label)
     labelled = FootageIndex[int]()
     for other in all_recordings().filter(ids_in(rows)):

@@ -73,6 +73,7 @@ def test_one_long_span_of_better_seconds_is_not_a_significant_difference(enginee
         "chance",
         "better",
     )
+    assert (spell["difference"]["too_few"], many["difference"]["too_few"]) == (True, False)
     assert spell["sides"][0]["scores"]["accuracy"]["low"] < 0.9
     assert [(span["start"], span["end"]) for span in spell["changes"]["fixed"]] == [(0, 120)]
     assert engineer.get(spell["sides"][0]["cells"][0][1]).context["seconds"] == 120

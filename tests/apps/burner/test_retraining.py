@@ -103,6 +103,12 @@ def test_the_same_footage_counts_once_and_keeps_the_labels_of_every_copy(
     assert {pk: each["seconds"] for pk, each in learnt(second).items()} == {first.dataset_id: 130}
     assert second.data["recordings"][0]["labels"] == [[0, 0, 8], [1, 40, 50]]
     assert [sum(each["labels"].values()) for each in listed.values()] == [18, 0, 0]
+    without_part = plan(first, f"?datasets={first.dataset_id}&datasets={again.pk}")["sources"]
+    assert without_part[first.dataset_id]["labels"] == {
+        "stable": 8,
+        "semi_stable": 0,
+        "unstable": 0,
+    }
 
 
 def test_a_copy_of_the_training_footage_is_no_test(

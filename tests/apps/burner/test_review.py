@@ -1,6 +1,7 @@
 import pytest
 
 from apps.accounts.models import Role
+from apps.burner import current_scores
 from apps.burner.current_scores import update_review_queues
 from apps.datasets.labels.spans import spans_by_recording
 from apps.registry.promotion import put_in_production, roll_back
@@ -83,7 +84,10 @@ def test_the_queue_outlasts_versions_and_asks_nothing_twice(
     assert not asked & {at for s in (first, second) for at in range(s["start_s"], s["end_s"])}
 
 
-def test_the_queue_follows_labels_and_the_lag_with_no_page_open(day, waiting, label, engineer):
+def test_the_queue_follows_labels_and_the_lag_with_no_page_open(
+    day, waiting, label, engineer, monkeypatch
+):
+    monkeypatch.setattr(current_scores, "QUEUE_UPDATE_S", 60)
     first, *others = waiting()
 
     label(day, first["start_s"], first["end_s"], 0)

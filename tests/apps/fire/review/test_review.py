@@ -99,6 +99,7 @@ def test_a_comparison_leaves_out_what_was_trained_on_and_tests_the_rest(engineer
         "fixed": 10,
         "broken": 1,
         "p_value": pytest.approx(2 * 12 / 2**11),
+        "too_few": False,
         "conclusion": "better",
     }
     assert len(engineer.get(outcome["all_changes"]).context["page"]) == 11
