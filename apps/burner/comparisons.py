@@ -42,7 +42,7 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
     found = {
         "overlap_s": compared.overlap_s,
         "total": int(comparable.sum()),
-        "labelled_by_people": int((comparable & compared.by_people).sum()),
+        "labelled_by_people": compared.labelled_by_people,
         "unlabelled_s": compared.unlabelled_s,
         "sides": [
             {"run": run, "scores": _scores(compared, states), "cells": run.matrix_links(runs)}
@@ -68,19 +68,20 @@ class ComparedSeconds:
     def __init__(self, runs: Sequence[Run]) -> None:
         self.states: list[NDArray[np.int8]] = []
         """What each run decided."""
-        has_signal, learnt = np.array(True), np.array(False)
+        unseen, learnt = np.array(True), np.array(False)
         for run in runs:  # one at a time, to use less memory
             tracks = Tracks(run)
             self.states.append(tracks.model)
-            has_signal, learnt = has_signal & tracks.has_signal, learnt | tracks.trained_on
-        self.labels, self.axis, self.by_people = (
-            tracks.labels,
-            tracks.axis,
-            tracks.people != UNLABELLED,
-        )
-        self.comparable = has_signal & ~learnt & (self.labels != UNLABELLED)
-        self.overlap_s = int(learnt.sum())
-        self.unlabelled_s = int((has_signal & ~learnt & ~self.comparable).sum())
+            learnt = learnt | tracks.trained_on
+            unseen = unseen & tracks.has_signal
+            if run is runs[-1]:
+                self.labels, self.axis, people = tracks.labels, tracks.axis, tracks.people
+            del tracks
+        self.overlap_s = int(np.count_nonzero(learnt))
+        unseen[learnt] = False
+        self.comparable = unseen & (self.labels != UNLABELLED)
+        self.unlabelled_s = int(np.count_nonzero(unseen) - np.count_nonzero(self.comparable))
+        self.labelled_by_people = int(np.count_nonzero(self.comparable[people != UNLABELLED]))
 
 
 def as_csv(comparison: Comparison) -> Iterator[str]:

@@ -116,5 +116,8 @@ def test_pages_and_keys_stay_quick(trained_installation, record, request):
     record(f"the web process: {memory / 1e6:.0f} MB at most")
     assert np.percentile(presses, 95) < 50
     assert max(took_ms for took_ms, _ in large.values()) < 500
-    assert all(large[name][1] <= small[name][1] for name in pages)
+    # Two pages list every campaign or alias, and the second database has twice as many.
+    assert all(
+        large[name][1] <= small[name][1] * (1 + (name in ("home", "queues"))) for name in pages
+    )
     assert memory < 200e6

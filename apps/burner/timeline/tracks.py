@@ -45,7 +45,7 @@ class Tracks:
             for recording, spans in zip(recordings, spans_on_footage(recordings), strict=True)
         )
 
-    @cached_property
+    @property
     def trained_on(self) -> NDArray[np.bool_]:
         learnt, recordings = learnt_by(self._run.version), self.axis.recordings
         return np.asarray(

@@ -5,8 +5,6 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ml.readers.images import MAX_HAMMING_DISTANCE
 
@@ -68,6 +66,10 @@ def _merge(
 ) -> NDArray[np.intp]:
     if not (apart := groups[these] != groups[those]).any():
         return groups
+    # These take 12 MB, which the web server does without until it plans a retraining.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     links = (np.ones(apart.sum(), dtype=bool), (groups[these[apart]], groups[those[apart]]))
     _, merged = connected_components(coo_array(links, shape=(len(groups),) * 2), directed=False)
     return np.asarray(merged[groups], dtype=np.intp)

@@ -65,6 +65,7 @@ def plan_of(api, version, query=""):
 
 @pytest.mark.networks
 @pytest.mark.parametrize("live", [False, True], ids=["uploaded", "kept live"])
+@pytest.mark.slow
 def test_a_camera_is_learnt_as_its_plan_listed_and_is_tested_on_later_pictures(
     first, stills, api, engineer, work, live
 ):

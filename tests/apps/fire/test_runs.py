@@ -176,6 +176,7 @@ def test_a_set_that_cannot_be_trained_on_is_refused_before_any_job(
 
 
 @pytest.mark.networks
+@pytest.mark.slow
 def test_a_retraining_learns_peoples_labels_from_other_sets_and_never_a_test_image(
     train, classify, api, engineer, work, tmp_path
 ):

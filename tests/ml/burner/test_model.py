@@ -245,6 +245,7 @@ def darker_days(campaign, seconds_of, tmp_path_factory):
     return *(seconds_of(day.render(tmp_path_factory.mktemp("dark"))[0]) for day in days), truth
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_day_has_a_log", [True, False])
 def test_a_few_labels_on_a_day_that_looks_different_carry_to_the_next(
     seconds, logged, darker_days, checkpoint, first_day_has_a_log
@@ -267,6 +268,7 @@ def test_a_few_labels_on_a_day_that_looks_different_carry_to_the_next(
     assert new.diagnostics["campaigns"][1]["from_people"] == [8, 8, 8]
 
 
+@pytest.mark.slow
 def test_flames_that_are_labelled_on_a_very_dark_day_are_no_longer_taken_as_out(
     seconds, logged, pictures, other_day, seconds_of, checkpoint, tmp_path
 ):
