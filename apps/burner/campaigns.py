@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from apps.burner.models import Run
 from apps.datasets.footage import all_recordings, place_of
 from apps.datasets.importing.coal_logs import coal_rate, usable_logs
 from apps.datasets.labels.spans import spans_on_footage
@@ -28,6 +29,11 @@ class Campaign:
     def whole(cls, dataset: Dataset | int) -> "Campaign":
         found = Dataset.objects.get(pk=dataset) if isinstance(dataset, int) else dataset
         return cls(found, list(all_recordings().filter(dataset=found)))
+
+    @classmethod
+    def of(cls, run: Run) -> "Campaign":
+        """With the recordings that the run covers."""
+        return cls(run.dataset, list(run.recordings))
 
     @cached_property
     def bands(self) -> dict[str, Any]:

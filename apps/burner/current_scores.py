@@ -25,6 +25,7 @@ from ml.errors import InputError
 INLINE_S = 1
 """A request spends about this long on reading logs again, and leaves the rest to jobs."""
 QUEUE_UPDATE_S = 0.3
+"""The scheduler takes no further review queue once it has spent this long on them."""
 MAX_INLINE_VIDEO_S, MAX_INLINE_LOG_BYTES = 86_400, 2**20
 
 
@@ -34,7 +35,7 @@ def update_scores(runs: Iterable[Run]) -> list[Run]:
     campaigns: dict[frozenset[int], Campaign] = {}
     for run in runs:
         covered = frozenset(run.blocks.order_by().values_list("recording", flat=True))
-        campaign = campaigns[covered] = campaigns.get(covered) or campaign_of(run)
+        campaign = campaigns[covered] = campaigns.get(covered) or Campaign.of(run)
         if run.reference_digest == (digest := campaign.reference_digest(run.lag_s)):
             _follow_labels(run, campaign)
         elif not (time.monotonic() < deadline_s and _rescore_if_small(run, campaign)):
@@ -44,7 +45,7 @@ def update_scores(runs: Iterable[Run]) -> list[Run]:
 
 def with_current_scores(run: Run) -> Run:
     """Bring a run up to date however long that takes. This is for downloads, which are slow too."""
-    campaign = campaign_of(run)
+    campaign = Campaign.of(run)
     if run.reference_digest == campaign.reference_digest(run.lag_s):
         _follow_labels(run, campaign)
     else:
@@ -76,10 +77,6 @@ def update_review_queues() -> None:
         busy = any(run.scoring_job and run.scoring_job.is_active for run in runs)
         if busy or time.monotonic() > deadline_s:
             return
-
-
-def campaign_of(run: Run) -> Campaign:
-    return Campaign(run.dataset, list(run.recordings))
 
 
 def _follow_labels(run: Run, campaign: Campaign) -> None:

@@ -12,7 +12,7 @@ from apps.burner.training_data import TrainingData, TrainingRecording
 from apps.core.template_filters import duration
 from apps.datasets.models import SpanLabel
 from apps.registry.retraining import Source
-from ml.burner.evaluation.ground_truth import GroundTruth, Span
+from ml.burner.evaluation.ground_truth import Span, labels_by_second
 from ml.burner.evaluation.same_footage import FootageIndex, Place
 from ml.burner.states.episodes import episodes
 from ml.labels import FLAME_STATES, UNLABELLED
@@ -25,7 +25,7 @@ class LabelCounter:
         self._learnt = FootageIndex[TrainingRecording]()
         for each in before.recordings:
             if each.labels:
-                self._learnt.add(each.placed, each)
+                self._learnt.add(each.footage_place, each)
 
     def count(self, labelled: Iterable[tuple[Place, NDArray[np.int8]]]) -> dict[str, Any]:
         totals, new = np.zeros(len(FLAME_STATES), int), 0
@@ -46,7 +46,7 @@ class LabelCounter:
             )
             if state != UNLABELLED
         ]
-        return GroundTruth(spans=spans).from_people(seconds)
+        return labels_by_second(spans, seconds)
 
 
 def chosen_source(
@@ -63,7 +63,7 @@ def chosen_source(
     if summary.repeated_s:
         notes.append(
             f"{duration(summary.repeated_s)} of it is the same footage as in "
-            f"{_holders(campaign, data)}, and counts once."
+            f"{_campaigns_sharing_footage(campaign, data)}, and counts once."
         )
         if SpanLabel.objects.filter(recording__dataset=campaign.dataset).exists():
             notes.append(
@@ -80,16 +80,18 @@ def chosen_source(
     if not campaign.dataset.burner_confirmed:
         notes.append(f"Nobody has confirmed that it shows {campaign.dataset.burner}.")
     labelled = (
-        (each.placed, each.from_people(seconds[each.id])) for each in recordings if each.labels
+        (each.footage_place, each.from_people(seconds[each.id]))
+        for each in recordings
+        if each.labels
     )
     return Source(dataset=campaign.dataset, chosen=True, notes=notes, **counter.count(labelled))
 
 
-def _holders(campaign: Campaign, data: TrainingData) -> str:
+def _campaigns_sharing_footage(campaign: Campaign, data: TrainingData) -> str:
     """The names of the other campaigns from which this one's footage is learnt."""
     learnt = FootageIndex[int]()
     for each in data.recordings:
-        learnt.add(each.placed, each.campaign)
+        learnt.add(each.footage_place, each.campaign)
     found = {copy.value for place in campaign.places for copy in learnt.copies(place)}
     others = (data.campaigns[number] for number in sorted(found))
     names = [each.name for each in others if each.id != campaign.dataset.pk]
@@ -106,7 +108,7 @@ def other_source(dataset: Any, burners: set[int], counter: LabelCounter) -> Sour
         notes.append("It has a log. Choose it to learn from it, or leave it as a fair test.")
     campaign = Campaign.whole(dataset) if dataset.labelled else Campaign(dataset, [])
     labelled = (
-        (place, GroundTruth(spans=spans).from_people(recording.seconds))
+        (place, labels_by_second(spans, recording.seconds))
         for recording, place, spans in zip(
             campaign.recordings, campaign.places, campaign.spans, strict=True
         )

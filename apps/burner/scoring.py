@@ -26,7 +26,7 @@ from apps.burner.training_data import learnt_by
 from apps.core.batching import ids_in
 from apps.datasets.storage.staging import hide, staged
 from apps.jobs.attempt import Attempt
-from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.burner.evaluation.ground_truth import labels_by_second
 from ml.burner.evaluation.same_footage import as_flags
 from ml.burner.evaluation.scoring import LabelledStates, score_recordings
 from ml.burner.states.predictions import Predictions, is_uncertain
@@ -38,7 +38,7 @@ SCORED_FIELDS = ("bands", "scores", "trained_on_s", "reference_digest", "labels_
 def run_scoring(attempt: Attempt, *, run: int, **_digest: Any) -> None:
     attempt.report(Progress("Scoring", 0))
     row = Run.objects.get(pk=run)
-    read_log_again(row, Campaign(row.dataset, list(row.recordings)), attempt)
+    read_log_again(row, Campaign.of(row), attempt)
 
 
 def score_run(
@@ -50,7 +50,7 @@ def score_run(
         for own, truth in zip(predictions, campaign.truths, strict=True)
     ]
     learnt = learnt_by(run.version)
-    counted = _once(labelled, campaign)
+    counted = _without_repeated_footage(labelled, campaign)
     run.bands, run.scores = campaign.bands, score_recordings(counted)
     run.reference_digest = campaign.reference_digest(run.lag_s)
     run.labels_digest = campaign.labels_digest
@@ -101,14 +101,14 @@ def count_labels_again(run: Run, campaign: Campaign) -> None:
         LabelledStates(
             recording.start.timestamp() if recording.start else None,
             own,
-            GroundTruth(spans=spans).from_people(len(own)),
+            labels_by_second(spans, len(own)),
             reference,
         )
         for recording, own, spans, reference in zip(
             campaign.recordings, states, campaign.spans, references, strict=True
         )
     ]
-    run.scores = score_recordings(_once(labelled, campaign))
+    run.scores = score_recordings(_without_repeated_footage(labelled, campaign))
     run.labels_digest = campaign.labels_digest
     # Unless another process has read the log again meanwhile.
     row = Run.objects.filter(pk=run.pk, reference_digest=run.reference_digest)
@@ -116,7 +116,9 @@ def count_labels_again(run: Run, campaign: Campaign) -> None:
     mark_answered(run.review_spans.all())
 
 
-def _once(labelled: Sequence[LabelledStates], campaign: Campaign) -> list[LabelledStates]:
+def _without_repeated_footage(
+    labelled: Sequence[LabelledStates], campaign: Campaign
+) -> list[LabelledStates]:
     return [
         each.without(as_flags(repeated, len(each.states))) if repeated else each
         for each, repeated in zip(labelled, campaign.repeated, strict=True)

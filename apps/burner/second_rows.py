@@ -5,14 +5,15 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import islice
 from typing import Any
 
-from apps.burner.current_scores import campaign_of, with_current_scores
+from apps.burner.campaigns import Campaign
+from apps.burner.current_scores import with_current_scores
 from apps.burner.models import Run, unpack
 from apps.burner.training_data import learnt_by
 from apps.core.csv_export import csv_lines
 from apps.datasets.models import Recording
 from apps.plant.models import Site
 from ml.burner import table
-from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.burner.evaluation.ground_truth import labels_by_second
 from ml.burner.evaluation.same_footage import as_flags
 
 
@@ -31,7 +32,7 @@ class SecondRows:
     def starting_at(self, skipped: int = 0) -> Iterator[dict[str, Any]]:
         run = self._run
         large = ("minutes", "lanes", "predictions", "reference")
-        campaign, learnt = campaign_of(run), learnt_by(run.version)
+        campaign, learnt = Campaign.of(run), learnt_by(run.version)
         numbers = {recording.pk: number for number, recording in enumerate(campaign.recordings)}
         for block in run.blocks.select_related("recording").defer(*large):
             if skipped < block.length_s:
@@ -43,7 +44,7 @@ class SecondRows:
                 yield from table.rows(
                     unpack(block.predictions)[skipped:],
                     unpack(block.reference)[skipped:],
-                    people=GroundTruth(spans=campaign.spans[owner]).from_people(end_s)[first_s:],
+                    people=labels_by_second(campaign.spans[owner], end_s)[first_s:],
                     trained_on=learnt.covers(campaign.places[owner], end_s)[first_s:],
                     repeated=as_flags(campaign.repeated[owner], end_s)[first_s:],
                     source=block.recording.file_name,

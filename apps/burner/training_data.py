@@ -14,7 +14,7 @@ from apps.datasets.footage import all_recordings, kept_for_testing, place_of
 from apps.datasets.labels.spans import spans_on_footage
 from apps.datasets.models import Dataset, Recording
 from apps.registry.models import ModelVersion
-from ml.burner.evaluation.ground_truth import GroundTruth, Span
+from ml.burner.evaluation.ground_truth import GroundTruth, Span, labels_by_second
 from ml.burner.evaluation.same_footage import (
     FootageSet,
     Interval,
@@ -59,7 +59,7 @@ class TrainingRecording:
     """Added by training: (from, until, label, state) for the seconds in the version's scores."""
 
     @property
-    def placed(self) -> Place:
+    def footage_place(self) -> Place:
         return place_in_record(vars(self))
 
     def is_left_out(self, seconds: int) -> NDArray[np.bool_]:
@@ -67,7 +67,7 @@ class TrainingRecording:
 
     def from_people(self, seconds: int) -> NDArray[np.int8]:
         """The people's labels that are learnt."""
-        labels = GroundTruth(spans=self.labels).from_people(seconds)
+        labels = labels_by_second(self.labels, seconds)
         labels[self.is_left_out(seconds)] = UNLABELLED
         return labels
 
@@ -115,14 +115,15 @@ class TrainingData:
             enumerate(campaigns), key=lambda pair: (not pair[1].logs, pair[1].dataset.kept_live)
         )
         for number, campaign in preferred:
-            # The guided method uses no other seconds of a later campaign: see `ml.burner.fitting`.
+            # The guided method uses only the labelled seconds of a later campaign: see
+            # `ml.burner.training_labels`.
             labelled_only = number and not campaign.logs and (guided or campaign.dataset.kept_live)
             for recording, place in zip(campaign.recordings, campaign.places, strict=True):
                 for_testing = tested.covers(place, recording.seconds)
                 repeated = taken.covers(place, recording.seconds) & ~for_testing
                 left_out = for_testing | repeated
                 if labelled_only:
-                    people = GroundTruth(spans=spans[recording]).from_people(recording.seconds)
+                    people = labels_by_second(spans[recording], recording.seconds)
                     left_out |= people == UNLABELLED
                 summaries[number].tested_s += int(for_testing.sum())
                 summaries[number].repeated_s += int(repeated.sum())

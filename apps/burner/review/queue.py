@@ -18,7 +18,7 @@ from apps.datasets.footage import all_recordings
 from apps.datasets.labels.spans import spans_on_footage
 from apps.datasets.models import Dataset, Recording
 from ml.burner.evaluation.doubtful_spans import doubtful_spans
-from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.burner.evaluation.ground_truth import labels_by_second
 from ml.burner.evaluation.scoring import LabelledStates
 from ml.burner.states.decoding import Decoding
 from ml.labels import UNLABELLED
@@ -42,6 +42,10 @@ def waiting() -> QuerySet[ReviewSpan]:
         run__in=queue_runs()
     )
     return ReviewSpan.objects.filter(current, answered=False)
+
+
+def waiting_in(dataset: Dataset | int) -> QuerySet[ReviewSpan]:
+    return waiting().filter(recording__dataset=dataset)
 
 
 def queues() -> list[tuple[Dataset, int]]:
@@ -78,7 +82,7 @@ def mark_answered(spans: QuerySet[ReviewSpan]) -> None:
     rows = list(spans)
     recordings = list(all_recordings().filter(ids_in({row.recording_id for row in rows})))
     people = [
-        GroundTruth(spans=own).from_people(recording.seconds)
+        labels_by_second(own, recording.seconds)
         for recording, own in zip(recordings, spans_on_footage(recordings), strict=True)
     ]
     answered = dict(

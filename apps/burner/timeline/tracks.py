@@ -6,13 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.burner.campaigns import Campaign
 from apps.burner.models import BLOCKS_PER_FETCH, LANES, Run
 from apps.burner.timeline.axis import Axis, Stretches
 from apps.burner.training_data import learnt_by
-from apps.datasets.footage import place_of
-from apps.datasets.labels.spans import spans_on_footage
-from ml.burner.evaluation.ground_truth import GroundTruth, combined
-from ml.burner.evaluation.same_footage import repeated_seconds
+from ml.burner.evaluation.ground_truth import combined, labels_by_second
 from ml.labels import UNLABELLED, State
 
 
@@ -26,7 +24,8 @@ class Tracks:
     """A run's per-second arrays, laid out by `Axis.joined`. Each takes 2.6 MB for a month."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self.axis = run, Axis(list(run.recordings))
+        self._run, self._campaign = run, Campaign.of(run)
+        self.axis = Axis(self._campaign.recordings)
         lanes = {name: self.axis.joined() for name in ("model", "log", "uncertain")}
         # A separate query can use the index. In the table, these columns follow the large arrays.
         places = run.blocks.order_by().values_list("pk", "recording", "offset_s")
@@ -41,24 +40,24 @@ class Tracks:
     def people(self) -> NDArray[np.int8]:
         recordings = self.axis.recordings
         return self.axis.joined(
-            GroundTruth(spans=spans).from_people(recording.seconds)
-            for recording, spans in zip(recordings, spans_on_footage(recordings), strict=True)
+            labels_by_second(spans, recording.seconds)
+            for recording, spans in zip(recordings, self._campaign.spans, strict=True)
         )
 
     @property
     def trained_on(self) -> NDArray[np.bool_]:
-        learnt, recordings = learnt_by(self._run.version), self.axis.recordings
-        return np.asarray(
-            self.axis.joined(learnt.covers(place_of(r), r.seconds) for r in recordings) == 1
+        learnt = learnt_by(self._run.version)
+        covered = (
+            learnt.covers(place, recording.seconds)
+            for recording, place in zip(self.axis.recordings, self._campaign.places, strict=True)
         )
+        return np.asarray(self.axis.joined(covered) == 1)
 
     @cached_property
     def labels(self) -> NDArray[np.int8]:
         """What the scores count against. Footage that two recordings share is counted once."""
         labels, recordings = combined(self.people, self.log), self.axis.recordings
-        for recording, repeated in zip(
-            recordings, repeated_seconds(list(map(place_of, recordings))), strict=True
-        ):
+        for recording, repeated in zip(recordings, self._campaign.repeated, strict=True):
             for start_s, end_s in repeated:
                 self.axis.part(labels, recording.pk)[start_s:end_s] = UNLABELLED
         return labels

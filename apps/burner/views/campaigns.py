@@ -72,7 +72,7 @@ def campaign(request: SignedInRequest, pk: int) -> HttpResponse:
         "span_labels": SpanLabel.objects.filter(recording__dataset=dataset).count(),
         "view": asdict(dataset.burner.view),
         "runs": update_scores(Run.objects.listed().filter(dataset=dataset)),
-        "waiting": queue.waiting().filter(recording__dataset=dataset).count(),
+        "waiting": queue.waiting_in(dataset).count(),
         "other_campaigns": OtherCampaignsForm(dataset)["other_datasets"],
         "rules": RulesForm(initial=vars(dataset)),
         "studies": dataset.studies.defer("results"),

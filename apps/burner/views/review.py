@@ -23,7 +23,7 @@ def review(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(CAMPAIGNS, pk=pk)
     runs = update_scores(Run.objects.listed().filter(dataset=dataset, pk__in=queue.queue_runs()))
     queue.mark_answered(ReviewSpan.objects.filter(run=None, recording__dataset=dataset))
-    waiting = queue.waiting().filter(recording__dataset=dataset).select_related("recording")
+    waiting = queue.waiting_in(dataset).select_related("recording")
     positions = Axis(list(runs[0].recordings)).positions if runs else {}
     skipped, count = cleaned(PageForm(request.GET))["skipped"] or 0, waiting.count()
     context = {

@@ -43,7 +43,7 @@ def run(request: SignedInRequest, pk: int) -> HttpResponse:
     context = {
         "states": FLAME_STATES,
         "steps": STEPS,
-        "waiting": queue.waiting().filter(recording__dataset=found.dataset).count(),
+        "waiting": queue.waiting_in(found.dataset).count(),
         "cells": found.matrix_links(),
         "lag": LagForm(initial={"lag_s": found.dataset.lag_s}),
     }

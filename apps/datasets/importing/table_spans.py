@@ -11,7 +11,7 @@ import numpy as np
 from apps.accounts.models import User
 from apps.datasets.labels.spans import spans_by_recording
 from apps.datasets.models import Dataset, LabelSource, Recording, SpanLabel
-from ml.burner.evaluation.ground_truth import GroundTruth, Span
+from ml.burner.evaluation.ground_truth import Span, labels_by_second
 from ml.errors import InputError
 from ml.readers.file_matching import FileId, FileMatches
 from ml.readers.label_tables import LabelTable
@@ -52,8 +52,7 @@ def without_repeats(spans: Sequence[SpanLabel], campaign: Dataset) -> list[SpanL
     def changes(recording: Recording) -> bool:
         old = saved[recording.pk]
         before, after = (
-            GroundTruth(spans=each).from_people(recording.seconds)
-            for each in (old, old + added[recording])
+            labels_by_second(each, recording.seconds) for each in (old, old + added[recording])
         )
         return not (old and np.array_equal(before, after))
 

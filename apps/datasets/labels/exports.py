@@ -12,7 +12,7 @@ from apps.core.csv_export import csv_lines
 from apps.datasets.footage import all_recordings
 from apps.datasets.labels.spans import spans_on_footage
 from apps.datasets.models import CLASSES, Dataset, DatasetKind, LabelChange, LabelSource
-from ml.burner.evaluation.ground_truth import GroundTruth
+from ml.burner.evaluation.ground_truth import labels_by_second
 from ml.burner.states.episodes import episodes
 from ml.labels import NO_LABEL, UNLABELLED, Split, State
 
@@ -60,7 +60,7 @@ def _span_labels(dataset: Dataset) -> Iterator[str]:
             "labelled_frame_rate": recording.frame_rate or recording.assumed_rate,
         }
         for recording, spans in zip(recordings, spans_on_footage(recordings), strict=True)
-        for state, start, end in episodes(GroundTruth(spans=spans).from_people(recording.seconds))
+        for state, start, end in episodes(labels_by_second(spans, recording.seconds))
         if state != UNLABELLED
     )
     return csv_lines(SPAN_COLUMNS, rows)

@@ -61,7 +61,7 @@ class DoubtfulSpanFinder:
 
 
 def keep_clip_for_review(camera: Camera, feed: Feed, span: DoubtfulSpan) -> None:
-    if queue.waiting().filter(recording__dataset=camera.dataset_id).count() >= MAX_WAITING:
+    if queue.waiting_in(camera.dataset_id).count() >= MAX_WAITING:
         return
     name = f"review-{utc_datetime(span.start_s):%Y%m%dT%H%M%SZ}.mp4"
     if clip := save_clip(camera, feed, name, span.start_s, span.end_s):

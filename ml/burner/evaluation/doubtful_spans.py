@@ -1,6 +1,7 @@
 """Choosing the few seconds of a recording that are most worth a person's look."""
 
 from collections.abc import Iterator
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,14 @@ MIN_SPAN_S = 3
 CLIP_S = 10
 FIRST_CLIPS, ONE_MORE_EVERY_S = 3, 300
 """A long span is sampled by this many clips, and by one more for each such length of it."""
-KINDS = 3
+
+
+class Doubt(IntEnum):
+    """Why a span is worth a look, the most pressing reason first."""
+
+    DISAGREES_ON_UNSTABLE = 0
+    DISAGREES = 1
+    UNCERTAIN = 2
 
 
 class DoubtfulSpan(NamedTuple):
@@ -44,10 +52,15 @@ def doubtful_spans(
         blow_off = (state, logged) == (State.UNSTABLE, State.STABLE)
         if pair == UNLABELLED or (end - start < MIN_SPAN_S and not blow_off):
             continue
-        kind = 2 if not disagrees[start] else 0 if State.UNSTABLE in (state, logged) else 1
+        if not disagrees[start]:
+            doubt = Doubt.UNCERTAIN
+        elif State.UNSTABLE in (state, logged):
+            doubt = Doubt.DISAGREES_ON_UNSTABLE
+        else:
+            doubt = Doubt.DISAGREES
         log_state = None if logged == UNLABELLED else logged
         for number, (start_s, end_s) in enumerate(_clips(start, end)):
-            yield DoubtfulSpan(start_s, end_s, state, log_state, number * KINDS + kind)
+            yield DoubtfulSpan(start_s, end_s, state, log_state, number * len(Doubt) + doubt)
 
 
 def _clips(start_s: int, end_s: int) -> list[tuple[int, int]]:

@@ -53,13 +53,18 @@ class GroundTruth:
         return reference
 
     def from_people(self, seconds: int) -> NDArray[np.int8]:
-        labels = np.full(seconds, UNLABELLED, dtype=np.int8)
-        for span in self.spans:
-            labels[round(max(span.start_s, 0)) : round(min(span.end_s, seconds))] = span.state
-        return labels
+        return labels_by_second(self.spans, seconds)
 
     def labels(self, seconds: int, lag_s: float = 0) -> NDArray[np.int8]:
         return combined(self.from_people(seconds), self.from_log(seconds, lag_s))
+
+
+def labels_by_second(spans: Sequence[Span], seconds: int) -> NDArray[np.int8]:
+    """(seconds,): the state of the last span that covers each second, or else UNLABELLED."""
+    labels = np.full(seconds, UNLABELLED, dtype=np.int8)
+    for span in spans:
+        labels[round(max(span.start_s, 0)) : round(min(span.end_s, seconds))] = span.state
+    return labels
 
 
 def combined(people: NDArray[np.int8], log: NDArray[np.int8]) -> NDArray[np.int8]:

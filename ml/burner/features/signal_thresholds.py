@@ -13,7 +13,10 @@ MIN_MOVING_SHARE = 0.02
 """A picture is still if a smaller share of its pixels changes. This allows for a burnt-in clock."""
 MIN_READINGS = 60
 """A campaign with fewer moving seconds says too little about its camera's thresholds."""
-MIN_LABELLED_FLAMES, NOISE_MARGIN = 10, 1.5
+MIN_LABELLED_FLAMES = 10
+"""It takes this many moving seconds, labelled as a flame, to lower the limit on flicker."""
+NOISE_MARGIN = 1.5
+"""That limit is not lowered past this multiple of the labelled flame-outs' median flicker."""
 FLAME_OUT_FLICKER_SHARE, FLAME_OUT_BRIGHTNESS_SHARE = 0.25, 0.8
 """In training, a second is a flame-out if both are under these shares of their 90th percentiles."""
 

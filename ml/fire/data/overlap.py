@@ -1,6 +1,7 @@
 """What a set of images shares with the images that a model was trained on."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ def overlaps(images: Sequence[ImageRecord], samples: Sequence[ImageRecord]) -> l
     groups = duplicate_groups([each.fingerprint for each in both])
     fixed = from_fixed_camera(both, groups)[:count]
     is_training = np.array([sample.split != Split.TEST for sample in samples], dtype=bool)
-    training = [sample for sample in samples if sample.split != Split.TEST]
+    training = list(compress(samples, is_training))
     keys, footage = {each.key for each in training}, {each.footage for each in training} - {""}
 
     copy = np.array([image.key in keys for image in images], dtype=bool)
