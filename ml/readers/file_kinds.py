@@ -48,3 +48,10 @@ def is_workbook(path: Path) -> bool:
 def _starts_with(path: Path, *signatures: bytes) -> bool:
     with path.open("rb") as file:
         return file.read(8).startswith(signatures)
+
+
+def why_unreadable(path: Path, name: str) -> str:
+    return (
+        "This is not a video, image, table or zip that can be read. If it was cut "
+        "off while being copied or recorded, export it again."
+    )

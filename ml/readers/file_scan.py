@@ -6,19 +6,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from ml.errors import InputError
 from ml.hashing import sha256_of
 from ml.labels import Label, Split
 from ml.progress import Progress, Report, scale_progress, silent, split_progress
 from ml.readers import stills
-from ml.readers.file_kinds import FileKind, kind_of
+from ml.readers.archives import NESTED_ARCHIVE, archive_folder, unpack
+from ml.readers.file_kinds import FileKind, kind_of, why_unreadable
 from ml.readers.folder_labels import FolderLabels
 from ml.readers.image_labels import ImageLabel, PictureId, picture_labels
 from ml.readers.images import fingerprint, read_image
 from ml.readers.label_tables import LabelTable, read_label_table
-from ml.readers.sources import Skipped, Source, unpack
+from ml.readers.mapping import TableMapping
+from ml.readers.sources import Skipped, Source
 from ml.readers.start_time import start_in_name
 from ml.readers.video import ProgressHook, Video, VideoInfo
 
@@ -55,6 +57,10 @@ class FileScan:
     zone: tzinfo
     keep: Callable[[Path], Path] = lambda path: path
     """Takes a temporary file, such as a member of a zip, and returns a path that persists."""
+    name_pattern: str = ""
+    """How the recorder writes a start time into a name, if a person has said so."""
+    mapping_for: Callable[[Source], TableMapping] = lambda _: TableMapping()
+    """The choices that a person has made for a table, or for an earlier one like it."""
     videos: list[FoundVideo] = field(default_factory=list)
     images: list[FoundImage] = field(default_factory=list)
     logs: list[Source] = field(default_factory=list)
@@ -114,7 +120,7 @@ class FileScan:
                 reason = f"A recording needs at least {MIN_STILLS} stills in one folder."
                 self.skipped += [Skipped(source.name, reason) for source in sources]
                 continue
-            for sequence in stills.still_sequences(sources, self.zone):
+            for sequence in stills.still_sequences(sources, self.zone, self.name_pattern):
                 with tempfile.NamedTemporaryFile() as scratch:
                     sequence.write(Path(scratch.name), progress)
                     path = self.keep(Path(scratch.name))
@@ -127,7 +133,7 @@ class FileScan:
         self, archive: Source, report: Report, describe: Describe, *, alone: bool
     ) -> None:
         """Read a zip's members. Unless it is `alone`, its name prefixes theirs to avoid clashes."""
-        folder = PurePosixPath(archive.name).with_suffix("")
+        folder = archive_folder(archive.name)
         for member, done in unpack(archive.path):
             if isinstance(member, Skipped):
                 self.skipped.append(member)
@@ -158,7 +164,7 @@ class FileScan:
                 )
             case FileKind.VIDEO:
                 info = describe(Video(source.path), lambda done: report(Progress(STAGE, done)))
-                start = start_in_name(place, self.zone) or info.created
+                start = start_in_name(place, self.zone, self.name_pattern) or info.created
                 if start and not start.tzinfo:
                     start = start.replace(tzinfo=self.zone)
                 self.videos.append(FoundVideo(source=source, place=place, info=info, start=start))
@@ -167,9 +173,6 @@ class FileScan:
             case FileKind.TABLE:
                 self.logs.append(source)
             case FileKind.ARCHIVE:
-                raise InputError("This is a zip inside a zip. Unpack it, and add it by itself.")
+                raise InputError(NESTED_ARCHIVE)
             case FileKind.OTHER:
-                raise InputError(
-                    "This is not a video, image, table or zip that can be read. If it was cut "
-                    "off while being copied or recorded, export it again."
-                )
+                raise InputError(why_unreadable(source.path, source.name))

@@ -11,7 +11,7 @@ _IN_NAME = re.compile(rf"(?<!\d){_DATE}(?:[-_ T]| at )?{_TIME}{_MILLISECONDS}(?P
 _DATE_IN_FOLDER = re.compile(rf"(?<!\d){_DATE}(?!\d).*/(?=\d\d[-_.:h]){_TIME}(?!\d)[^/]*$")
 
 
-def start_in_name(name: str, zone: tzinfo) -> datetime | None:
+def start_in_name(name: str, zone: tzinfo, pattern: str = "") -> datetime | None:
     """The first time in a file's name. Some recorders leave the date to a folder above it."""
     for match in (*_IN_NAME.finditer(PurePosixPath(name).name), *_DATE_IN_FOLDER.finditer(name)):
         found = match.groupdict()

@@ -36,10 +36,12 @@ class StillSequence:
         write_video(pictures(), target, quality=12)
 
 
-def still_sequences(stills: Sequence[Source], zone: tzinfo) -> list[StillSequence]:
+def still_sequences(
+    stills: Sequence[Source], zone: tzinfo, pattern: str = ""
+) -> list[StillSequence]:
     """Order one folder's stills. A pause of many hours begins a new recording."""
     ordered = sorted(stills, key=lambda still: natural_order(still.name))
-    times = [time for still in ordered if (time := start_in_name(still.name, zone))]
+    times = [time for still in ordered if (time := start_in_name(still.name, zone, pattern))]
     if len(times) < len(ordered) or len(set(times)) == 1:
         return [StillSequence([(n / ASSUMED_RATE, still) for n, still in enumerate(ordered)], None)]
     # Stills that share a time are spread over its second, in the order of their names.

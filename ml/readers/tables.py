@@ -11,6 +11,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from ml.errors import InputError
 from ml.readers.file_kinds import is_workbook
+from ml.readers.mapping import TableMapping
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030", "cp1251", "cp1250"]
 SEPARATORS = {"\t": 1.5, ";": 1.5, "|": 1.0, ",": 1.0}
@@ -22,7 +23,11 @@ UNCLOSED_QUOTE = "A quotation mark in this table never closes. Close it or remov
 Row = list[str]
 
 
-def read_rows(path: Path, is_header: Callable[[Row], bool] = lambda _: False) -> Iterator[Row]:
+def read_rows(
+    path: Path,
+    is_header: Callable[[Row], bool] = lambda _: False,
+    mapping: TableMapping = TableMapping(),
+) -> Iterator[Row]:
     """Every row in order, blank ones too, so that a row's number is its line's.
 
     If `is_header` recognises a row, that settles the separator, whatever the other cells hold.
