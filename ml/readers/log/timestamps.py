@@ -3,6 +3,7 @@
 import math
 import re
 from array import array
+from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import lru_cache
 
@@ -138,3 +139,10 @@ def _second_of_day(match: re.Match[str]) -> float:
         hours = hours % 12 + (12 if half in "pP" else 0)
     seconds = float((second or "0").replace(",", ".").replace(":", "."))
     return hours * 3600 + int(minute or 0) * 60 + seconds
+
+
+def unix_times(cells: Sequence[str], options: LogOptions, heading: str = "") -> NDArray[np.float64]:
+    stamps = Timestamps(numeric=False, heading=heading)
+    for cell in cells:
+        stamps.add(cell)
+    return stamps.utc(options)
