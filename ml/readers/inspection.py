@@ -1,21 +1,17 @@
 """A description of a file or folder, as plain data for `flameweb inspect`."""
 
-from collections import Counter
 from dataclasses import asdict
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from ml.errors import InputError, naming_file
 from ml.readers.file_kinds import FileKind, kind_of
-from ml.readers.file_matching import FileId
 from ml.readers.file_scan import FileScan, FoundVideo
-from ml.readers.image_labels import ImageLabel, PictureId, image_label
-from ml.readers.label_tables import LabelTable
+from ml.readers.label_inspection import describe_image_set, describe_labels
 from ml.readers.log.options import LogOptions, zone_named
 from ml.readers.log.reading import Log
 from ml.readers.log.summary import summarise
 from ml.readers.sources import walk
-from ml.readers.span_labels import state_labels
 
 
 def inspect_path(
@@ -28,7 +24,7 @@ def inspect_path(
         if scan.videos:
             return {"kind": "video", **_video(scan.videos[0])}
         if scan.label_tables:
-            return _labels(scan.label_tables[0], options)
+            return describe_labels(scan.label_tables[0], options)
         if scan.logs:
             return _log(Log(path), tag, options)
         raise InputError(scan.skipped[0].reason)
@@ -47,39 +43,6 @@ def _log(log: Log, tag: str, options: LogOptions) -> dict[str, Any]:
     return found | summarise(log.series(tag, options), zone_named(options.time_zone))
 
 
-def _labels(table: LabelTable, options: LogOptions) -> dict[str, Any]:
-    found: dict[str, Any]
-    if any(row.start or "stable" in row.label.lower() for row in table.rows):
-        spans = state_labels(table, options)
-        found = {"labels": Counter(span.state.slug for span in spans)}
-    else:
-        labels = []
-        for row in table.rows:
-            with table.skipping(row):
-                labels.append(image_label(row))
-        found = _counts(labels)
-    table.require_a_usable_row()
-    return {"kind": "labels", **found, "skipped": list(map(asdict, table.skipped()))}
-
-
-def _counts(labels: list[ImageLabel]) -> dict[str, Any]:
-    return {
-        "labels": Counter(label for label, _ in labels if label),
-        "splits": Counter(split for _, split in labels if split),
-    }
-
-
-def _image_labels(scan: FileScan) -> list[ImageLabel]:
-    """Each image's label and split: a table's, or else its folder's."""
-    for table in scan.label_tables:
-        table.rows = [row for row in table.rows if not row.offset]  # no frames are sampled here
-    listed = scan.table_labels([PictureId(FileId(i.source.name, i.sha256)) for i in scan.images])
-    labels = [ImageLabel(image.label or "", image.split) for image in scan.images]
-    for number, (label, split) in listed.items():
-        labels[number] = ImageLabel(label, split or labels[number].split)
-    return labels
-
-
 def _collection(scan: FileScan) -> dict[str, Any]:
     images = scan.images
     if not (images or scan.videos) and scan.skipped:
@@ -92,18 +55,4 @@ def _collection(scan: FileScan) -> dict[str, Any]:
             "tables": scan.table_names,
             "skipped": list(map(asdict, scan.skipped)),
         }
-    labels = _image_labels(scan)
-    unlabelled = [
-        PurePosixPath(image.place).parent
-        for image, (label, _) in zip(images, labels, strict=True)
-        if not label
-    ]
-    return {
-        "kind": "image_set",
-        "images": len(images),
-        **_counts(labels),
-        "unlabelled": len(unlabelled),
-        "unlabelled_folders": Counter(map(str, unlabelled)),
-        "videos": [video.source.name for video in scan.videos],
-        "skipped": list(map(asdict, scan.skipped)),
-    }
+    return describe_image_set(scan)
