@@ -1,4 +1,4 @@
-"""Pictures, their labels, and the history of those labels."""
+"""Pictures, their labels and boxes, and the history of those labels."""
 
 from typing import Any, Self
 
@@ -49,6 +49,8 @@ class Picture(Staged):
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
     """None where the label came from a folder or a table."""
+    smoke = models.BooleanField(null=True)
+    """Whether it shows smoke. None where nobody has said."""
     agreed = models.BooleanField(default=False)
     """Whether its label came from votes. If so, withdrawing a vote can remove the label."""
     disputed = models.BooleanField(default=False)
@@ -104,6 +106,29 @@ def image_record(*values: Any) -> ImageRecord:
         offset_s=offset_s,
         taken_at=taken_at,
     )
+
+
+class BoxLabel(models.TextChoices):
+    FIRE = "fire"
+    SMOKE = "smoke"
+
+
+class Box(Staged):
+    """A rectangle around fire or smoke. Its edges are fractions of the upright picture."""
+
+    picture = models.ForeignKey(Picture, models.CASCADE, related_name="boxes")
+    label = models.CharField(max_length=8, choices=BoxLabel)
+    left = models.FloatField()
+    top = models.FloatField()
+    right = models.FloatField()
+    bottom = models.FloatField()
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name_plural = "boxes"
+
+    def __str__(self) -> str:
+        return f"{self.picture}: {self.label}"
 
 
 class LabelChange(Staged):
