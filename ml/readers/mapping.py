@@ -90,3 +90,9 @@ def column_names(headings: Sequence[str]) -> list[str]:
         name = heading.strip() or f"Column {number}"
         names[f"{name} (column {number})" if name in names else name] = None
     return list(names)
+
+
+def quoted(values: Sequence[str], most: int = 6) -> str:
+    """A few values for a message."""
+    listed = ", ".join(f'"{value[:40]}"' if value else "empty cells" for value in values[:most])
+    return listed + f" and {len(values) - most:,} more" * (len(values) > most)

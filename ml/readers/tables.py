@@ -1,101 +1,182 @@
-"""A CSV, TSV or workbook as rows of text, whatever its encoding and separator."""
+"""A CSV, TSV, workbook or web page as rows of text, whatever its encoding and separator."""
 
 import csv
+import io
+import math
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from functools import cached_property
+from itertools import chain, islice, zip_longest
 from pathlib import Path
+from typing import TextIO, TypeVar
 
-from charset_normalizer import from_path
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+import chardet
 
 from ml.errors import InputError
 from ml.readers.file_kinds import is_workbook
 from ml.readers.mapping import TableMapping
+from ml.readers.sheets import Sheet, as_csv, web_page_sheet, workbook_sheet
+from ml.readers.table_limits import limits
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030", "cp1251", "cp1250"]
+DETECTED_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1252", "gb18030", "cp932", "cp1251", "cp1250"),
+]
+ENCODING_SAMPLE_BYTES = 2**23
 SEPARATORS = {"\t": 1.5, ";": 1.5, "|": 1.0, ",": 1.0}
 """Each separator's weight. The comma's is low, since in a close match it is a decimal mark."""
-SAMPLE_LINES = 1000
+HEAD_ROWS, HEAD_CHARACTERS = 600, 2**21
 HEADER_ROWS = 100
+END = "\ud800"
+"""No decoded text holds this character."""
 UNCLOSED_QUOTE = "A quotation mark in this table never closes. Close it or remove it."
 
 Row = list[str]
+Item = TypeVar("Item")
+HeaderTest = Callable[[Row], bool]
+
+
+class Table:
+    """One table of a file. If `is_header` recognises a row, that settles the separator."""
+
+    def __init__(
+        self,
+        path: Path,
+        mapping: TableMapping = TableMapping(),
+        is_header: HeaderTest = lambda _: False,
+    ) -> None:
+        self._path, self._is_header = path, is_header
+        self.encoding = ""
+        self.sheet: Sheet | None = None
+        if is_workbook(path):
+            self.sheet = workbook_sheet(path, mapping.sheet)
+            return
+        self.encoding = mapping.encoding or _encoding(path)
+        with self.open() as file:
+            if re.match(r"\s*<.*<table\b", file.read(2**16), re.IGNORECASE | re.DOTALL):
+                file.seek(0)
+                self.sheet = web_page_sheet(file.read(), mapping.sheet)
+
+    def open(self) -> TextIO:
+        """The table as delimited text. Bytes that do not fit its encoding show as their numbers."""
+        if self.sheet:
+            return io.TextIOWrapper(io.BytesIO(self.sheet.csv), encoding="utf-8")
+        file = self._path.open(encoding=self.encoding, errors="backslashreplace")
+        try:
+            if file.read(1) != "\ufeff":
+                file.seek(0)
+        except UnicodeError as error:
+            file.close()
+            raise InputError(f"This is not {self.encoding} text. Choose another.") from error
+        return file
+
+    @cached_property
+    def separator(self) -> str:
+        if self.sheet:
+            return ","
+        with self.open() as file:
+            lines = _first(lines_of(file), len)
+        try:
+            return _separator(lines, self._is_header)
+        except csv.Error as error:
+            raise InputError(UNCLOSED_QUOTE) from error
+
+    @cached_property
+    def head(self) -> list[Row]:
+        return _first(self.rows(), lambda row: len(row) + sum(map(len, row)))
+
+    def rows(self) -> Iterator[Row]:
+        """Every row in order, blank ones too, so that a row's number is its line's."""
+        with self.open() as file:
+            yield from self.parse(lines_of(file))
+
+    def parse(self, lines: Iterable[str], stop_after: float = math.inf) -> Iterator[Row]:
+        """The rows, up to the one that holds the line `stop_after`."""
+        # A last line is added. It is a row of its own, unless an open quotation swallows it.
+        rows = csv.reader(chain(lines, [END]), delimiter=self.separator, skipinitialspace=True)
+        try:
+            for row in rows:
+                if row and row[-1].endswith(END):
+                    if len(row[-1].splitlines()) > 2:
+                        raise InputError(UNCLOSED_QUOTE)
+                    if row != [END]:
+                        yield [*row[:-1], row[-1].removesuffix(END).rstrip("\n")]
+                    return
+                yield row
+                if rows.line_num >= stop_after:
+                    return
+        except csv.Error as error:
+            raise InputError(
+                f"A cell is over the limit of {csv.field_size_limit():,} characters. If a "
+                "quotation mark never closes, close it or remove it."
+            ) from error
+
+    def transposed(self, first_row: int) -> "Table":
+        """The rows from `first_row` on, as columns."""
+        rows = [row for row in islice(self.rows(), first_row, None) if any(row)]
+        limits().check("rows", len(rows) * max(map(len, rows)), "values")
+        turned = copy(self)
+        text = as_csv(zip_longest(*rows, fillvalue=""))
+        turned.sheet = (self.sheet or Sheet("", [], b""))._replace(csv=text)
+        for name in ("head", "separator"):
+            vars(turned).pop(name, None)
+        return turned
 
 
 def read_rows(
-    path: Path,
-    is_header: Callable[[Row], bool] = lambda _: False,
-    mapping: TableMapping = TableMapping(),
+    path: Path, is_header: HeaderTest = lambda _: False, mapping: TableMapping = TableMapping()
 ) -> Iterator[Row]:
-    """Every row in order, blank ones too, so that a row's number is its line's.
-
-    If `is_header` recognises a row, that settles the separator, whatever the other cells hold.
-    """
-    return _workbook_rows(path) if is_workbook(path) else _text_rows(path, is_header)
+    return Table(path, mapping, is_header).rows()
 
 
-def unread_sheets(path: Path) -> list[str]:
-    """The sheets of a workbook that hold something, and that `read_rows` leaves out."""
-    return [sheet.name for sheet in _sheets(path)[1:] if sheet.height] if is_workbook(path) else []
+def lines_of(file: TextIO) -> Iterator[str]:
+    limit = limits()
+    while line := file.readline(limit.line_length + 1):
+        if len(line) > limit.line_length:
+            limit.check("line_length", len(line), "characters or more in one line")
+        yield line
 
 
-def _sheets(path: Path) -> list[CalamineSheet]:
-    """The sheets, longest first. The shorter ones are mostly covers and notes."""
-    try:
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-            sheets = (
-                book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
-            )
-            return sorted(sheets, key=lambda each: -each.height)
-    except CalamineError as error:
-        raise InputError("This workbook is damaged, or protected by a password.") from error
-
-
-def _workbook_rows(path: Path) -> Iterator[Row]:
-    for row in _sheets(path)[0].to_python(skip_empty_area=False):
-        yield [
-            str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row
-        ]
-
-
-def _text_rows(path: Path, is_header: Callable[[Row], bool]) -> Iterator[Row]:
-    with path.open(encoding=_encoding(path), newline="") as file:
-        sample = [file.readline().removeprefix("\ufeff"), *islice(file, SAMPLE_LINES)]
-        try:
-            separator = _separator(sample, is_header)
-            # A blank line is added, which is the last row unless an open quotation swallows it.
-            rows = csv.reader(chain(sample, file, [""]), delimiter=separator, skipinitialspace=True)
-            row: Row = []
-            for row in rows:
-                yield row
-        except csv.Error as error:
-            raise InputError(UNCLOSED_QUOTE) from error
-        if row and len(row[-1].splitlines()) > 1:
-            raise InputError(UNCLOSED_QUOTE)
+def _first(items: Iterator[Item], size_of: Callable[[Item], int]) -> list[Item]:
+    """The first HEAD_ROWS items, or fewer if they are long."""
+    taken, size = [], 0
+    for item in islice(items, HEAD_ROWS):
+        taken.append(item)
+        if (size := size + size_of(item)) > HEAD_CHARACTERS:
+            break
+    return taken
 
 
 def _encoding(path: Path) -> str:
-    match = from_path(path, cp_isolation=ENCODINGS).best()
-    if match is None or not match.encoding.startswith("utf"):
-        # With only a few letters beyond ASCII, a code page can score higher than valid UTF-8.
-        match = from_path(path, cp_isolation=["utf_8"]).best() or match
-    if match is None:
+    with path.open("rb") as file:
+        # Numbers say nothing about an encoding, and would outweigh a log's few words.
+        words = re.sub(rb"[-\d:.,;/ \t\r\n]{3,}", b" ", file.read(ENCODING_SAMPLE_BYTES))
+    found = chardet.detect(
+        words, max_bytes=len(words) + 1, include_encodings=DETECTED_ENCODINGS, compat_names=False
+    )
+    if not found["encoding"]:
         raise InputError("This is not text in a known encoding. Save it as CSV UTF-8.")
-    return match.encoding
+    return found["encoding"]
 
 
-def _separator(lines: list[str], is_header: Callable[[Row], bool]) -> str:
+def _separator(lines: list[str], is_header: HeaderTest) -> str:
     for line in lines[:HEADER_ROWS]:
         for separator in SEPARATORS:
-            if is_header(next(csv.reader([line], delimiter=separator, skipinitialspace=True))):
+            if separator in line and is_header(next(_split([line], separator))):
                 return separator
-    return max(SEPARATORS, key=lambda each: SEPARATORS[each] * _consistent_lines(lines, each))
+    present = [each for each in SEPARATORS if any(each in line for line in lines)]
+    scores = {each: SEPARATORS[each] * _consistent_lines(lines, each) for each in present}
+    return max(scores, key=scores.__getitem__, default="\t")
 
 
 def _consistent_lines(lines: list[str], separator: str) -> int:
     """How many lines this separator splits into the most common number of cells."""
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    widths = Counter(len(row) for row in rows if len(row) > 1)
+    widths = Counter(len(row) for row in _split(lines, separator) if len(row) > 1)
     return max(widths.values(), default=0)
+
+
+def _split(lines: list[str], separator: str) -> Iterator[Row]:
+    """Split the lines' beginnings, which is enough to judge a separator by."""
+    return csv.reader((line[:50_000] for line in lines), delimiter=separator, skipinitialspace=True)

@@ -1,5 +1,6 @@
 """Wall-clock times to UTC, through the hour that daylight saving skips and the one it repeats."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -10,14 +11,18 @@ from ml.readers.log.options import zone_named
 
 QUARTER_S = 900
 """Every zone changes its offset on a quarter of an hour."""
+BATCH = 2**18
 
 
-def to_utc(wall_s: NDArray[np.float64], zone_name: str) -> NDArray[np.float64]:
-    """Convert local times, given in file order. NaN where a repeated hour stays ambiguous."""
-    if not len(wall_s):
-        return wall_s
+def to_utc(times_s: NDArray[np.float64], local: NDArray[np.bool_], zone_name: str) -> None:
+    """Convert the `local` times, given in file order, in place.
+
+    A time becomes NaN where a repeated hour stays ambiguous.
+    """
+    if zone_name == "UTC" or not local.any():
+        return
     zone = zone_named(zone_name)
-    quarters, which = np.unique(wall_s // QUARTER_S, return_inverse=True)
+    quarters = np.unique(np.concatenate([np.unique(q) for _, q in _quarters(times_s, local)]))
     clocks = [
         (datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=q * QUARTER_S)).replace(tzinfo=zone)
         for q in quarters.tolist()
@@ -33,18 +38,32 @@ def to_utc(wall_s: NDArray[np.float64], zone_name: str) -> NDArray[np.float64]:
             f"It has a time near {clocks[skipped[0]]:%Y-%m-%d %H:%M}, which the clocks of "
             f"{zone_name} skipped. Choose the time zone that the log was written in."
         )
-    offsets = before[which]
-    repeated = np.flatnonzero((before > after)[which])
-    days = wall_s[repeated] // 86_400
+    ends = times_s[[local.argmax(), -1 - local[::-1].argmax()]]
+    span = times_s.min(where=local, initial=np.inf), times_s.max(where=local, initial=-np.inf)
+    twice = []
+    for rows, quarter in _quarters(times_s, local):
+        which = np.searchsorted(quarters, quarter)
+        repeated = (before > after)[which]
+        times_s[rows[~repeated]] -= before[which[~repeated]]
+        twice.append(rows[repeated])
+    repeated_rows = np.concatenate(twice)[:: -1 if ends[0] > ends[1] else 1]
+    days = times_s[repeated_rows] // 86_400
     for day in np.unique(days):
-        rows = repeated[days == day]
-        rows = rows[::-1] if wall_s[0] > wall_s[-1] else rows
-        second_pass = _second_pass(wall_s[rows], wall_s)
-        offsets[rows] += second_pass * (after[which[rows]] - offsets[rows])
-    return np.asarray(wall_s - offsets)
+        rows = repeated_rows[days == day]
+        which = np.searchsorted(quarters, times_s[rows] // QUARTER_S)
+        times_s[rows] -= before[which] + _second_pass(times_s[rows], span) * (after - before)[which]
 
 
-def _second_pass(hour_s: NDArray[np.float64], wall_s: NDArray[np.float64]) -> NDArray[np.float64]:
+def _quarters(
+    times_s: NDArray[np.float64], local: NDArray[np.bool_]
+) -> Iterator[tuple[NDArray[np.intp], NDArray[np.float64]]]:
+    """The local times' indexes and quarters of an hour, in batches to save memory."""
+    for start in range(0, len(times_s), BATCH):
+        rows = start + np.flatnonzero(local[start : start + BATCH])
+        yield rows, np.floor(times_s[rows] / QUARTER_S)
+
+
+def _second_pass(hour_s: NDArray[np.float64], span: tuple[float, float]) -> NDArray[np.float64]:
     """For each time in a repeated hour: 1 if the clocks had gone back, 0 if not, else NaN."""
     steps = np.diff(hour_s)
     turns = np.flatnonzero(steps < 0)
@@ -52,6 +71,6 @@ def _second_pass(hour_s: NDArray[np.float64], wall_s: NDArray[np.float64]) -> ND
         return np.array([0.0, 1.0])  # an hourly log
     if len(turns) == 1:
         return np.where(np.arange(len(hour_s)) > turns[0], 1.0, 0.0)
-    earlier, later = wall_s.min() < hour_s.min(), wall_s.max() > hour_s.max()
+    earlier, later = span[0] < hour_s.min(), span[1] > hour_s.max()
     settled = not len(turns) and earlier != later
     return np.full(len(hour_s), float(later) if settled else np.nan)

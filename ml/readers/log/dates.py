@@ -6,18 +6,19 @@ from datetime import date
 
 from ml.errors import InputError
 from ml.readers.log.options import DateOrder
+from ml.readers.mapping import QuestionError
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
+MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 DATE = (
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(?:"
-    r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?"
+    r"\d{4}[-/.年] ?\d\d?[-/.月] ?\d\d?日?"
     r"|\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d)"
-    rf"|{_DAY}[-/. ]*{_MONTH}[-/, ]*(?:\d{{4}}|\d\d)"
-    rf"|{_MONTH}[-/ ]*{_DAY}[-/, ]+(?:\d{{4}}|\d\d)"
-    rf"|\d{{4}}[-/ ]{_MONTH}[-/ ]\d\d?"
-    r"|(?:19|20)\d{6}(?=[T _]\d\d:?\d\d))"
+    rf"|{_DAY}[-/. ]*{MONTH}[-/, ]*(?:\d{{4}}|\d\d)"
+    rf"|{MONTH}[-/ ]*{_DAY}[-/, ]+(?:\d{{4}}|\d\d)"
+    rf"|\d{{4}}[-/ ]{MONTH}[-/ ]\d\d?"
+    r"|[12][019]\d{6}(?=[T _]\d\d:?\d\d|\d{6}$))"
 )
 
 
@@ -48,7 +49,7 @@ def parse_dates(texts: Sequence[str], order: str) -> list[date | None]:
     text, one, other = next(
         x for x in zip(texts, day_first, month_first, strict=True) if x[1] != x[2]
     )
-    raise InputError(
+    raise QuestionError(
         f'"{text}" could be {one:%-d %B} or {other:%-d %B}. Choose day first or month first.'
     )
 

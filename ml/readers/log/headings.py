@@ -8,26 +8,51 @@ from ml.readers.log.timestamps import written_time
 from ml.readers.log.units import is_unit
 from ml.readers.tables import Row
 
-TIME = re.compile(r"^(?!.*zone).*(time|date|datum|zeit|epoch|stamp|时间|日期)|^ts?$", re.IGNORECASE)
-TAG = re.compile(
-    r"(tag|var|point|item|signal|variable|sensor|parameter|channel|attribute)?[ _]?(name|path)?"
-    r"|kks|messstelle|测点(名称?)?|点名|位号",
-    re.IGNORECASE,
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
+TIME = _pattern(r"^(?!.*zone).*(time|date|datum|zeit|epoch|stamp|时间|日期|日時|時刻|時間)|^ts?$")
+ANNOTATIONS = ["#group", "#datatype", "#default"]
+"""These begin the rows that InfluxDB writes above each of its tables."""
+QUERY_RANGE = _pattern(r"_start|_stop")
+"""InfluxDB writes the period that was asked for beside each value's own time."""
+TAG = _pattern(
+    r"(tag|var|point|item|signal|variable|sensor|parameter|channel|attribute|metric|series|node)?"
+    r"[ _]?(name|path)?|tags|_field|_measurement|kks|messstelle"
+    r"|(测点|标签|变量)(名称?|编码|编号|id)?|点名|位号|タグ名?"
 )
-TAG_NUMBER = re.compile(r"(tag|point|sensor|signal)[ _]?(id|index)", re.IGNORECASE)
-VALUE = re.compile(
-    r"(var|tag|process|float|mess)?[ _]?(value|val|wert|valor|valeur)|reading|avg|average|数?值",
-    re.IGNORECASE,
+TAG_LABEL = _pattern(r"tag( ?name)?:?")
+TAG_NUMBER = _pattern(r"(tag|point|sensor|signal|value|var|variable|node|item)[ _]?(id|index|no)")
+VALUE = _pattern(
+    r"(var|tag|process|float|real|mess|ist|ip_trend|ip_input)?[ _]?(value|val|wert|valor|valeur)"
+    r"|reading|avg|average|mean|(数|测点|测量|实时|当前|采样)?值|値"
 )
-OPC_QUALITY = re.compile(r"opc ?quality|quality ?detail|dataintegrity", re.IGNORECASE)
-QUALITY = re.compile(
-    r"(.*[ _.:])?(quality|validity)( ?code)?|(is ?)?good|status|confidence|qualität|质量码?"
-    rf"|{OPC_QUALITY.pattern}",
-    re.IGNORECASE,
+OPC_QUALITY = _pattern(r"opc ?quality|quality ?detail|dataintegrity")
+GOOD_FLAG = _pattern(r"(.*[ _.:])?(is ?)?(good|valid|validity)|(is ?)?ok")
+BAD_FLAG = _pattern(
+    r"(.*[ _.:])?(is ?)?(questionable|bad|invalid|uncertain|suspect|stale)([ _]?(flag|quality))?"
+    r"|(is ?|has ?)?(error|fault)([ _]?(flag|code))?"
 )
-UNIT = re.compile(
-    r"units?( ?abbreviation)?|uom|eu|eng(\.|ineering)? ?units?|einheit|单位", re.IGNORECASE
+QUALITY = _pattern(
+    r".*(quality|qualität|qualité|calidad|qstatus|质量|品质|品質)([ _]?(code|flag)|码|位|戳)?"
+    r"|(status|state|flags?|zustand|状态|状態)([ _]?code|码)?|confidence|q|qc|qual"
+    rf"|{OPC_QUALITY.pattern}|{GOOD_FLAG.pattern}|{BAD_FLAG.pattern}"
 )
+STATUS = _pattern(r".*(status|state|flags?|zustand|状态|状態|[ _.]q|[ _.]qc)([ _]?code|码)?")
+"""These may give the quality of a value, or the state of some piece of plant."""
+UNIT = _pattern(
+    r"(.*[ _.:])?(units?([ _]?(abbreviation|name|of measure))?|uom|eng(\.|ineering)? ?units?)|eu"
+    r"|einheit|.*(单位|単位)"
+)
+ROW_NUMBER = _pattern(r"|#|no\.?|nr\.?|id|_?index|row|record|seq|序号|编号|table")
+REMARK = _pattern(
+    r"shift|schicht|班次|operator|user|comments?|notes?|remarks?|bemerkung|备注|annotat(ed|ions?)"
+    r"|substituted|checksum|sec|ms|msec|milli(tm|seconds?)|(week)?day"
+)
+"""Columns that say nothing about which tag a value belongs to, or whether it is good."""
+
 HEADER_ROWS = 16
 
 
@@ -61,6 +86,15 @@ def names_and_units(
         elif score > best or (score == best and not (rank and adjoining)):
             names, best, adjoining = row, score, True
     return names, units
+
+
+def labelled_row(above: Sequence[Row], label: re.Pattern[str]) -> Row:
+    """The cells after a label, in a row such as ",,Unit,kg/s,MW" that paper recorders write."""
+    for row in above[-HEADER_ROWS:]:
+        first = next((column for column, cell in enumerate(row) if cell), 0)
+        if row[first] and label.fullmatch(row[first]):
+            return [""] * (first + 1) + row[first + 1 :]
+    return [""] * len(above[0])
 
 
 def block_title(above: Sequence[Row], time: int, value: int, *, alone: bool) -> str:

@@ -1,68 +1,155 @@
-"""Finding the header, the time columns and the value columns in a table's first rows."""
+"""Finding the headings, the time columns and the first row of data in a table's first rows."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
+from pathlib import Path
 
 from ml.errors import InputError
 from ml.readers.log import headings
-from ml.readers.log.numbers import is_number
+from ml.readers.log.numbers import is_number, split_quantity
 from ml.readers.log.timestamps import CLOCK, is_whole_day, numeric_time, written_time
-from ml.readers.log.units import split_unit
-from ml.readers.tables import Row
+from ml.readers.mapping import Role, TableMapping, column_names
+from ml.readers.table_limits import limits
+from ml.readers.tables import Row, Table
 
 DATED_TITLE_ROWS = 3
 """The most rows above a header that may hold a date, as a report's period does."""
+MAX_HEAD_CELLS = 200_000
 
 CellTest = Callable[[str], object]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Column:
-    """A column of values, and the other columns that describe them."""
-
-    name: str
-    unit: str
-    value: int
-    time: tuple[int, ...]
-    """One column, or a date and a time of day."""
-    tag: int | None = None
-    """In long form, the column that names each row's tag."""
-    quality: int | None = None
-    units: int | None = None
-
-
-@dataclass(frozen=True)
 class Layout:
+    heading_row: int
+    """Counted from 1. It is 0 if there are no headings."""
     header: Row
-    first_data_row: int
-    columns: list[Column]
-    numeric_times: bool
+    units: Row
+    above: list[Row]
+    """The rows before the data."""
+    data: list[Row]
+    """The first rows of data."""
+    stamps: list[tuple[int, ...]]
+    """The columns of each time stamp: one, or a date and a time of day."""
+    other_times: list[int]
+    """Columns of dates or times that belong to no time stamp."""
+    numeric_times: bool = False
     """Whether times are Excel day numbers or epoch counts."""
 
+    @cached_property
+    def names(self) -> list[str]:
+        return column_names(self.header)
 
-def find_layout(sample: Sequence[Row]) -> Layout:
-    rows = _rectangular(sample)
-    top = _header_row(rows)
-    times, is_time = _time_columns(rows[top:])
-    first = top + _first_data_row(rows[top:], times, is_time)
+    def cells(self, column: int) -> list[str]:
+        return [row[column] for row in self.data if row[column]]
+
+
+def open_log(path: Path, mapping: TableMapping) -> Table:
+    """A table whose times run across its columns is turned, so that they run down."""
+    table = Table(path, mapping)
+    for number, row in enumerate(table.head):
+        filled = [cell.strip() for cell in row[:100] if cell.strip()]
+        if (dated := sum(map(_is_dated, filled))) > max(2, len(filled) / 2):
+            below = (cell.strip() for row in table.head[number + 1 :] for cell in row[:5])
+            return table if any(map(_is_dated, below)) else table.transposed(number)
+        if dated and any(map(is_number, filled)):
+            break
+    return table
+
+
+def find_layout(head: Sequence[Row], mapping: TableMapping) -> Layout:
+    if not any(map(any, head)):
+        raise InputError("This file is empty.")
+    rows = _rectangular(head)
+    if (mapping.heading_row or 0) > len(rows):
+        raise InputError(f"The heading row must be one of the first {len(rows)} rows.")
+    layout = _layout(rows, mapping.heading_row, None)
+    given = {c: mapping.roles[name] for c, name in enumerate(layout.names) if name in mapping.roles}
+    found = {column for stamp in layout.stamps for column in stamp}
+    chosen = {column for column, role in given.items() if role == Role.TIME}
+    if chosen == found or not (chosen or found & given.keys()):
+        return layout
+    # A column that a person calls the time replaces a guessed one, but may add a time of day.
+    if all(CLOCK.fullmatch(cell) for column in chosen for cell in layout.cells(column)):
+        chosen |= found - given.keys()
+    return _layout(rows, layout.heading_row, sorted(chosen))
+
+
+def _layout(rows: list[Row], heading_row: int | None, chosen: list[int] | None) -> Layout:
+    top = _header_row(rows) if heading_row is None else max(heading_row - 1, 0)
+    times, is_time = _time_columns(rows[top:], chosen)
+    if not times:
+        return _without_times(rows, heading_row)
+    first = max(top + _first_data_row(rows[top:], times, is_time), heading_row or 0)
     data = [row for row in rows[first:] if any(is_time(row[column]) for column in times)]
     used = [c for c in range(len(rows[0])) if c not in times and any(row[c] for row in data)]
-    header, units = headings.names_and_units(rows[:first], times[0], used, len(rows[0]))
-    clocks = _columns_of(data, CLOCK.fullmatch)
-    stamps = _timestamp_columns(data, times, clocks)
-    others = [c for c in range(len(header)) if c not in times and c not in clocks]
-    columns = _long_form(header, data, stamps[0], others) or _with_unique_names(
-        _wide_form(header, units, data, stamps, others), header, rows[:first]
+    heading_row, header, units = _headings(rows[:first], heading_row, times[0], used, len(rows[0]))
+    clocks = [c for c in _columns_of(data, CLOCK.fullmatch) if chosen is None or c in chosen]
+    own = [c for c in times if not headings.QUERY_RANGE.fullmatch(header[c])]
+    stamps = _timestamp_columns(data, own if own and chosen is None else times, clocks)
+    return Layout(
+        heading_row=heading_row,
+        header=header,
+        units=units,
+        above=rows[:first],
+        data=data,
+        stamps=stamps,
+        other_times=[c for c in (*times, *clocks) if not any(c in stamp for stamp in stamps)],
+        numeric_times=is_time is numeric_time,
     )
-    return Layout(header, first, columns, is_time is numeric_time)
 
 
-def _rectangular(sample: Sequence[Row]) -> list[Row]:
-    columns = zip_longest(*sample, fillvalue="")
+def _without_times(rows: list[Row], heading_row: int | None) -> Layout:
+    """Enough of a layout for a person to see the table, and give its columns their roles."""
+    if heading_row is None:
+        filled = [sum(map(bool, row)) for row in rows]
+        heading_row = 1 + next(n for n, count in enumerate(filled) if 2 * count > max(filled))
+    blank = [""] * len(rows[0])
+    return Layout(
+        heading_row=heading_row,
+        header=rows[heading_row - 1] if heading_row else blank,
+        units=blank,
+        above=rows[:heading_row],
+        data=[row for row in rows[heading_row:] if any(row)],
+        stamps=[],
+        other_times=[],
+    )
+
+
+def _headings(
+    above: list[Row], heading_row: int | None, time: int, used: list[int], width: int
+) -> tuple[int, Row, Row]:
+    """The number of the heading row, the names of the columns, and their units."""
+    names, units = headings.names_and_units(above, time, used, width)
+    if heading_row is None:
+        heading_row = next((n for n, row in enumerate(above, 1) if row is names), 0)
+        last = above[-1] if above else []
+        if last and headings.is_header(last, time) and not all(last[c] for c in used):
+            heading_row = len(above)
+    header = above[heading_row - 1] if heading_row else [""] * width
+    if heading_row and not all(header[c] for c in used):
+        titles = above[: heading_row - 1] or [[""] * width]
+        tags = headings.labelled_row(titles, headings.TAG_LABEL)
+        choices = zip(header, tags, names, strict=True)
+        header = [own or (tag or name) * (c in used) for c, (own, tag, name) in enumerate(choices)]
+        units = units if any(units) else headings.labelled_row(titles, headings.UNIT)
+    return heading_row, header, units
+
+
+def _rectangular(head: Sequence[Row]) -> list[Row]:
+    width = max(map(len, head))
+    limits().check("columns", width, "columns")
+    first = head[: max(MAX_HEAD_CELLS // width, 40)]
+    rows = ([] if row and row[0] in headings.ANNOTATIONS else row for row in first)
+    columns = zip_longest(*rows, fillvalue="")
     return [[cell.strip() for cell in row] for row in zip(*columns, strict=True)]
+
+
+def _is_dated(cell: str) -> bool:
+    return bool(written_time(cell)) and not CLOCK.fullmatch(cell)
 
 
 def _header_row(rows: list[Row]) -> int:
@@ -82,25 +169,19 @@ def _header_row(rows: list[Row]) -> int:
     return 0
 
 
-def _time_columns(rows: list[Row]) -> tuple[list[int], CellTest]:
-    def dated(cell: str) -> bool:
-        return bool(written_time(cell)) and not CLOCK.fullmatch(cell)
-
+def _time_columns(rows: list[Row], chosen: list[int] | None) -> tuple[list[int], CellTest]:
     def most(columns: list[int], test: CellTest) -> int:
         return max((sum(bool(test(row[c])) for row in rows) for c in columns), default=0)
 
-    written = _columns_of(rows, dated)
-    counts = _columns_of(rows, numeric_time)
+    written, counts = _columns_of(rows, _is_dated), _columns_of(rows, numeric_time)
     named = [c for c in counts if any(headings.TIME.search(row[c]) for row in rows)]
+    if chosen is not None:
+        written = [c for c in chosen if most([c], _is_dated)]
+        named = counts = [c for c in chosen if most([c], numeric_time)]
     # Over a column of counts, the only written dates may be those of the title.
-    if written and 2 * most(written, dated) > most(named, numeric_time):
-        return written, dated
-    if times := named or [c for c in counts if c == 0]:
-        return times, numeric_time
-    raise InputError(
-        "No column holds dates and times. A log needs a time stamp, such as 2025-03-17 14:00:00, "
-        "beside each value, with commas, semicolons or tabs between them."
-    )
+    if written and 2 * most(written, _is_dated) > most(named, numeric_time):
+        return written, _is_dated
+    return named or [c for c in counts if c == 0], numeric_time
 
 
 def _columns_of(rows: Sequence[Row], test: CellTest) -> list[int]:
@@ -139,7 +220,7 @@ def _first_data_row(rows: list[Row], times: list[int], is_time: CellTest) -> int
         (
             number
             for number, row in enumerate(rows)
-            if timed[number] and any(is_number(c) for n, c in enumerate(row) if n not in times)
+            if timed[number] and any(split_quantity(c) for n, c in enumerate(row) if n not in times)
         ),
         timed.index(True),
     )
@@ -150,87 +231,3 @@ def _first_data_row(rows: list[Row], times: list[int], is_time: CellTest) -> int
     if first == 2 and headings.is_header(rows[0], times[0]):
         return first - any(map(is_number, rows[first - 1]))
     return first
-
-
-def _long_form(
-    header: Row, data: list[Row], time: tuple[int, ...], others: list[int]
-) -> list[Column]:
-    """The columns of a long-form log, with one value and its tag's name per row. Empty if wide."""
-
-    def named(pattern: re.Pattern[str], among: list[int]) -> int | None:
-        return next(
-            (c for c in among if header[c] and pattern.fullmatch(split_unit(header[c])[0])), None
-        )
-
-    numeric = [c for c in others if any(is_number(row[c]) for row in data)]
-    quality = named(headings.OPC_QUALITY, others)
-    quality = named(headings.QUALITY, others) if quality is None else quality
-    units, value = named(headings.UNIT, others), named(headings.VALUE, others)
-    words = [c for c in others if c not in (*numeric, quality, units, value)]
-    tag = named(headings.TAG, words)
-    if tag is None:
-        repeated = len({row[time[0]] + row[time[-1]] for row in data}) < 0.75 * len(data)
-        filled = [c for c in words if all(row[c] for row in data)]
-        varied = [c for c in filled if len({row[c] for row in data}) > 1]
-        likely = (c for c in varied if repeated or (value is not None and c < value))
-        tag = next(likely, named(headings.TAG_NUMBER, numeric))
-    rest = [c for c in numeric if c not in (quality, tag)]
-    if tag is not None and value is None and len(rest) == 1:
-        value = rest[0]
-    if tag is None or value is None:
-        return []
-    unit = split_unit(header[value])[1]
-    return [
-        Column(name="", unit=unit, value=value, time=time, tag=tag, quality=quality, units=units)
-    ]
-
-
-def _wide_form(
-    header: Row, units: Row, data: list[Row], stamps: list[tuple[int, ...]], others: list[int]
-) -> list[Column]:
-    """The columns of a wide-form log, one per tag, each paired with its block's time column."""
-    valued = [c for c in others if any(is_number(row[c]) for row in data)]
-    closing = bool(valued) and valued[-1] < stamps[-1][0] and valued[0] < stamps[0][0]
-
-    def time_of(value: int) -> tuple[int, ...]:
-        if closing:
-            return min((stamp for stamp in stamps if stamp[0] > value), default=stamps[-1])
-        return max((stamp for stamp in stamps if stamp[0] < value), default=stamps[0])
-
-    qualities = [c for c in others if headings.QUALITY.fullmatch(header[c])]
-    columns: list[Column] = []
-    for value in others:
-        cells = [row[value] for row in data if row[value]]
-        if value in qualities or not (header[value] or any(map(is_number, cells))):
-            continue
-        if not header[value] and value < stamps[0][0] and all(map(str.isdigit, cells)):
-            continue  # row numbers
-        name, unit = split_unit(header[value] or f"Column {value + 1}")
-        shared = qualities[0] if len(qualities) == 1 and qualities[0] == others[-1] else None
-        columns.append(
-            Column(
-                name=name,
-                unit=unit or units[value].strip("()[]"),
-                value=value,
-                time=time_of(value),
-                quality=value + 1 if value + 1 in qualities else shared,
-            )
-        )
-    return columns
-
-
-def _with_unique_names(columns: list[Column], header: Row, above: list[Row]) -> list[Column]:
-    """Give each column a name of its own, where its heading only says "Value" or is repeated."""
-    above = [row for row in above if row is not header]
-    plain = [column for column in columns if headings.VALUE.fullmatch(column.name)]
-    titled: dict[str, Column] = {}
-    for column in columns:
-        name, unit = column.name, column.unit
-        if column in plain:
-            title = headings.block_title(above, column.time[0], column.value, alone=len(plain) == 1)
-            name, title_unit = split_unit(title or name)
-            unit = unit or title_unit
-        if name in titled:
-            name = f"{name} (column {column.value + 1})"
-        titled[name] = replace(column, name=name, unit=unit)
-    return list(titled.values())

@@ -1,25 +1,61 @@
-"""Deciding which quality codes mean a bad value. Most numeric codes are specific to a vendor."""
+"""What the words and codes in a column of qualities mean. Most numeric codes are a vendor's own."""
 
 import re
 from collections.abc import Collection
 
-OPC_GOOD = 192
-_BAD_WORD = re.compile(
-    r"bad|uncertain|question|invalid|false|error|fail|fault|stale|suspect|timeout|no data|not ",
+from ml.readers.log import headings
+from ml.readers.mapping import Meaning
+
+LOWEST_GOOD_CODES = (192, 128)
+"""In OPC DA, and in WinCC and PROFIBUS. Lower codes are bad or uncertain."""
+OPC_UA_UNCERTAIN = 2**30
+_GOOD_WORD = re.compile(
+    r"good(?! ?data for)|(ok|g|valid|normal|gut|gültig|bon|bonne|buen[oa])\b|no (error|fault)"
+    r"|(好|良好?|正常|有效|合格|优|无故障)[点值]?$",
     re.IGNORECASE,
 )
-_GOOD_WORD = re.compile(r"good|ok\b|no (error|fault)", re.IGNORECASE)
+_BAD_WORD = re.compile(
+    r"bad|uncertain|question|invalid|error|fail|fault|stale|suspect|doubt|timeout|no (good|data)"
+    r"|not |abnormal|offline|shut|pt created|out of serv|scan off|(over|under) ?range|^(b|nok|nan)$"
+    r"|schlecht|ungültig|gestört|störung|fehler|unsicher|mauvais|^mal[oa]"
+    r"|坏|故障|异常|異常|无效|不|超时|可疑|中断|离线|^差",
+    re.IGNORECASE,
+)
+_ANSWERS = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0}
 
 
-def bad_codes(found: Collection[str], *, heading: str, marked: str) -> set[str]:
-    """Which of the codes `found` mean a bad value. `marked` are those that the user named."""
-    bad = {code for code in found if _BAD_WORD.search(code) and not _GOOD_WORD.match(code)}
-    bad |= set(re.split(r"[,\s]+", marked))
-    numbers = {code: float(code) for code in found if re.fullmatch(r"-?\d+(\.0+)?", code)}
-    if heading.lower() in ("validity", "good", "isgood", "is good"):
-        bad |= {code for code, number in numbers.items() if number != 1}
-    elif heading.lower() == "confidence":  # Honeywell PHD's, in per cent
-        bad |= {code for code, number in numbers.items() if number <= 0}
-    elif OPC_GOOD in numbers.values():
-        bad |= {code for code, number in numbers.items() if number < OPC_GOOD}
-    return bad - {""}
+def meaning_of_word(code: str) -> Meaning | None:
+    if _GOOD_WORD.match(code):
+        return Meaning.GOOD
+    return Meaning.BAD if _BAD_WORD.search(code) else None
+
+
+def known_meanings(codes: Collection[str], heading: str) -> dict[str, Meaning]:
+    """The meanings of those of a column's codes that FlameWeb can be sure of."""
+    numbers = {code: number for code in codes if (number := _number(code)) is not None}
+    lowest_good = next((low for low in LOWEST_GOOD_CODES if low in numbers.values()), None)
+    good: dict[str, bool] = {}
+    for code, number in numbers.items():
+        if headings.BAD_FLAG.fullmatch(heading):
+            good[code] = number == 0
+        elif headings.GOOD_FLAG.fullmatch(heading):
+            good[code] = number == 1
+        elif heading.lower() == "confidence":  # Honeywell PHD's, in per cent
+            good[code] = number > 0
+        elif code.lower() in ("true", "false") and "flag" not in heading.lower():
+            good[code] = number == 1
+        elif not 0 <= number < OPC_UA_UNCERTAIN:  # PI's system states are negative
+            good[code] = False
+        elif lowest_good:
+            good[code] = number >= lowest_good
+    words = {code: meaning for code in codes if (meaning := meaning_of_word(code))}
+    numbered = {code: Meaning.GOOD if each else Meaning.BAD for code, each in good.items()}
+    return {"": Meaning.GOOD} | words | numbered
+
+
+def _number(code: str) -> int | None:
+    if whole := re.fullmatch(r"(-?[0-9]{1,12})(\.0+)?", code):
+        return int(whole[1])
+    if re.fullmatch(r"0x[0-9a-f]{1,8}", code, re.IGNORECASE):
+        return int(code, 16)
+    return _ANSWERS.get(code.lower())

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.errors import InputError
 from ml.readers.log.units import conversion
 
 SHORTEST_DEFAULT_HOLD_S = 600.0
@@ -31,12 +32,13 @@ class Series:
     @property
     def span(self) -> tuple[datetime, datetime]:
         """The times of the first and last good values."""
-        first, last = self.times_s[self.good][[0, -1]]
+        first, last = self.times_s[[self.good.argmax(), -1 - self.good[::-1].argmax()]]
         return datetime.fromtimestamp(first, UTC), datetime.fromtimestamp(last, UTC)
 
     @cached_property
     def longest_hold_s(self) -> float:
-        usual_s = float(np.median(np.diff(self.times_s))) if len(self.times_s) > 1 else 0.0
+        steps_s = np.diff(self.times_s)
+        usual_s = float(np.median(steps_s, overwrite_input=True)) if len(steps_s) else 0.0
         return self.hold_s or max(SHORTEST_DEFAULT_HOLD_S, 3 * usual_s)
 
     def at(self, times_s: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -50,3 +52,35 @@ class Series:
 
     def in_unit(self, unit: str) -> "Series":
         return replace(self, values=self.values * conversion(self.unit, unit), unit=unit)
+
+
+def in_time_order(
+    times_s: NDArray[np.float64], values: NDArray[np.float64], notices: list[str]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Sort in place, and keep the last of the rows that share a time."""
+    if unplaced := int(np.isnan(times_s).sum()):
+        notices.append(
+            f"Rows left out because their date does not exist, or their time came twice when the "
+            f"clocks went back and their order does not say which is meant: {unplaced}."
+        )
+    if not (times_s[:-1] <= times_s[1:]).all() or unplaced:
+        order = np.argsort(times_s, kind="stable")
+        values[:] = values[order]
+        del order
+        times_s.sort()
+    times_s, values = times_s[: len(times_s) - unplaced], values[: len(times_s) - unplaced]
+    repeated = np.flatnonzero(times_s[:-1] == times_s[1:])
+    if conflicts := int((np.abs(values[repeated] - values[repeated + 1]) > 0).sum()):
+        if conflicts > 0.3 * len(times_s):
+            raise InputError(
+                "Most time stamps come several times, with different values. If a spreadsheet "
+                "dropped the seconds when it saved the file, export the log again. If each row "
+                'names its tag, give that column the role "tag".'
+            )
+        notices.append(
+            f"Time stamps that appear with two different values: {conflicts}. The later row's "
+            "value is used."
+        )
+    if not len(repeated):
+        return times_s, values
+    return np.delete(times_s, repeated), np.delete(values, repeated)

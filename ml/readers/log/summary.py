@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -34,13 +35,13 @@ def summarise(series: Series, zone: tzinfo) -> dict[str, Any]:
 def downsample_for_plot(series: Series) -> list[tuple[float, float | None]]:
     """Downsample for plotting. Each bucket keeps its minimum, its maximum and one bad value."""
     kept = set()
-    for part in np.array_split(
-        np.arange(len(series.values)), min(OUTLINE_POINTS, len(series.values))
-    ):
-        values = series.values[part]
-        kept.add(part[values.argmin()])  # the first NaN, if there is one
-        if series.good[part].any():
-            kept |= {part[np.nanargmin(values)], part[np.nanargmax(values)]}
+    count = len(series.values)
+    edges = np.linspace(0, count, min(OUTLINE_POINTS, count) + 1).round().astype(int)
+    for start, end in pairwise(edges):
+        values = series.values[start:end]
+        kept.add(start + values.argmin())  # the first NaN, if there is one
+        if series.good[start:end].any():
+            kept |= {start + np.nanargmin(values), start + np.nanargmax(values)}
     return [
         (float(series.times_s[n]), float(series.values[n]) if series.good[n] else None)
         for n in sorted(kept)

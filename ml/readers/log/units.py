@@ -1,56 +1,129 @@
-"""Units of coal flow, and telling a row of units from a row of names."""
+"""Units: finding them in headings, and converting between them."""
 
 import re
+import unicodedata
+from functools import cache, lru_cache
+from typing import Any
 
-_TONNES = {
-    **dict.fromkeys(("t", "te", "tonne", "tonnes", "吨"), 1.0),
-    "kg": 1e-3,
-    "lb": 0.45359237e-3,
-    "lbs": 0.45359237e-3,
-    "klb": 0.45359237,
+from ml.readers.mapping import QuestionError
+
+_SPELLINGS = {
+    "t": "te tonne tonnes mt metricton metrictons 吨 公吨 噸 トン т",
+    "kg": "kgs 千克 公斤 кг",
+    "g": "克",
+    "lb": "lbm lbs 磅",
+    "klb": "klbm klbs",
+    "short_ton": "st ston shortton shorttons",
+    "long_ton": "lt longton longtons",
+    "hour": "h hr hrs std 小时 时 時 時間 ч",
+    "min": "mins 分钟 分 мин",
+    "s": "sec secs 秒 \u0441",
+    "day": "d tag 天 日",
 }
-_AN_HOUR = {
-    **dict.fromkeys(("h", "hr", "hour", "小时"), 1),
-    "s": 3600,
-    "sec": 3600,
-    "min": 60,
-    "d": 1 / 24,
-    "day": 1 / 24,
+_WORDS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
+_ABBREVIATIONS = {
+    "tph": "t/h",
+    "mtph": "t/h",
+    "stph": "st/h",
+    "tpd": "t/d",
+    "kgph": "kg/h",
+    "pph": "lb/h",
+    "kpph": "klb/h",
 }
-TONNES_AN_HOUR = {
-    **{f"{m}/{t}": tonnes * per for m, tonnes in _TONNES.items() for t, per in _AN_HOUR.items()},
-    "tph": 1.0,
-    "kgph": _TONNES["kg"],
-    "kpph": _TONNES["klb"],
-}
+_AMBIGUOUS = {"ton", "tons", "mlb", "mlbm", "mlbs"}
+"""A ton is 1,000 kg or 2,000 lb. The M of Mlb is a million, or a Roman thousand."""
+_WORD = r"[^\W\d_]{1,12}"
+_RATE = re.compile(rf"({_WORD}[23]?)(?:/|[ ·.*](?={_WORD}\^?-1$))({_WORD}[23]?)(?:\^?-1)?")
 _UNIT = re.compile(
-    r"[(\[]?([a-z³²°]{1,6}\d?/[a-z]{1,3}\d?|[kmg]?(w|wh|pa|v)|a|hz|m?bar[ag]?|psi[ag]?|rpm|ppm|tph"
-    r"|%|-|°[cf]|deg ?[cf]|k|mm?|kg|t|units?)[)\]]?",
+    r"[(\[]?([^\W\d_]{1,9}\d?/[^\W\d_]{1,6}\d?|[kmg]?(w|wh|pa|v)|a|hz|m?bar[ag]?|psi[ag]?|rpm|ppm"
+    r"|%|-|°[cf]|deg ?[cf]|k|mm?|kg|t|units?|兆瓦|千瓦)[)\]]?",
     re.IGNORECASE,
 )
+MAX_LENGTH = 40
 
 
 def is_unit(cell: str) -> bool:
-    return bool(_UNIT.fullmatch(cell)) or _flow(cell) is not None
+    """Whether it looks like a unit. That does not mean that it can be converted."""
+    if len(cell) > MAX_LENGTH:
+        return False
+    unit = _tidy(cell)
+    return bool(_UNIT.fullmatch(unit) or _RATE.fullmatch(unit)) and unit.lower() not in (
+        "n/a",
+        "i/o",
+        "on/off",
+        "date/time",
+    )
 
 
 def split_unit(heading: str) -> tuple[str, str]:
     """Take the unit out of a heading such as "Coal rate (t/h)"."""
-    match = re.fullmatch(r"(.+?)\s*[(\[\uff08]([^()\[\]]+)[)\]\uff09]", heading)
-    if match and is_unit(match[2]):
-        return match[1], match[2]
+    heading_end = heading[-2 * MAX_LENGTH :]
+    match = re.search(r"(?<=\S)\s*[(\[\uff08【]([^()\[\]\uff08]+)[)\]\uff09】]$", heading_end)
+    if match and is_unit(unit := re.sub(r"^in ", "", match[1].strip())):
+        return heading.removesuffix(match[0]), unit
     # Without brackets, as in coal_kg_h, the unit is part of the tag's name too.
-    ending = re.search(r"[ _,]([a-z]+(?:[/_]|_per_)[a-z]+|[a-z]+ph)$", heading, re.IGNORECASE)
-    unit = re.sub("_per_|_", "/", ending[1]) if ending else ""
+    ending = re.search(
+        rf"(?:[ _,/]|(?<=[^\0-~]))([a-z]+|[吨克磅]|千克|公斤)(/|_per_| per |_|每)({_WORD})$"
+        r"|[ _,]([a-z]+ph)$",
+        heading_end,
+        re.IGNORECASE,
+    )
+    unit = (ending[4] or f"{ending[1]}/{ending[3]}") if ending else ""
+    mass, _, time = (_WORDS.get(word, word) for word in _tidy(unit).lower().partition("/"))
+    flow = time in ("hour", "min", "s", "day") and (mass in _SPELLINGS or mass in _AMBIGUOUS)
     # Tags such as MILL_T_D end in letters that only look like a unit.
-    return heading, unit if _flow(unit) and not re.search(r"_T_[A-Z]$", heading) else ""
+    return heading, unit if flow and not re.search(r"_[A-Z]?T_[A-Z]$", heading) else ""
 
 
 def conversion(unit: str, wanted: str) -> float:
-    """The factor from `unit` to `wanted`. It is 1 unless both are known flows."""
-    given, target = _flow(unit), _flow(wanted)
-    return given / target if given and target else 1.0
+    """The factor from `unit` to `wanted`. A value with no unit is taken to be in the wanted one."""
+    if (factor := factor_between(unit, wanted)) is None:
+        raise QuestionError(
+            f'Its unit, "{unit}", cannot be converted to {wanted}. Choose the unit that its values '
+            "are in, such as t/h, kg/s, lb/h or short ton/h."
+        )
+    return factor
 
 
-def _flow(unit: str) -> float | None:
-    return TONNES_AN_HOUR.get(unit.lower().replace(" ", ""))
+@lru_cache(maxsize=256)
+def factor_between(unit: str, wanted: str) -> float | None:
+    given, target = _tidy(unit), _tidy(wanted)
+    if not given or not target or given == target or given.lower() == target.lower() == "t/h":
+        return 1.0
+    from pint import PintError
+
+    try:
+        quantity = _registry().Quantity(1.0, _for_pint(given))
+        factor = float(quantity.m_as(_for_pint(target)))
+    except (PintError, ValueError):
+        return 1.0 if given.lower() == target.lower() else None
+    return float(f"{factor:.14g}")
+
+
+@cache
+def _registry() -> Any:
+    from pint import UnitRegistry  # it takes a third of a second, and most logs do not need it
+
+    return UnitRegistry()
+
+
+def _tidy(unit: str) -> str:
+    text = unicodedata.normalize("NFKC", unit).strip().replace("\u2212", "-")
+    text = re.sub(r"\s*/\s*| per |每", "/", text)
+    text = re.sub(r"(?i)^(short|long|metric)[ _]+", r"\1", text)
+    return _ABBREVIATIONS.get(text.lower(), text)
+
+
+def _for_pint(unit: str) -> str:
+    """Plants write units in any case, where to pint T/H is tesla per henry."""
+    rate = _RATE.fullmatch(unit)
+    if not (rate or re.fullmatch(_WORD, unit)):
+        raise ValueError(unit)  # pint would evaluate any expression
+    words = []
+    for word in rate.groups() if rate else [unit]:
+        if word.lower() in _AMBIGUOUS or word == "MG":
+            raise ValueError(unit)
+        keep_case = word == "Mg" or not rate
+        word = _WORDS.get(word.lower(), word if keep_case else word.lower())
+        words.append(re.sub(r"(\d)$", r"**\1", word))
+    return "/".join(words)

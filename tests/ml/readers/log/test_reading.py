@@ -329,7 +329,7 @@ def test_a_unit_is_found_in_its_heading(read, heading, factor):
         (f"Time,Coal\n{A},58,5\n{B},41\n", "Line 2 has more cells"),
         (f'Time,Coal,Note\n{A},58.5,"6 pipe\n{B},41,\n', "quotation mark"),
         (f"Tag,Time,Value,Unit\nCoal,{A},58,t/h\nCoal,{B},16,kg/s\n", "from t/h to kg/s"),
-        (f"Time,Coal\n{A},58.5 t/h\n", 'such as "58.5 t/h"'),
+        (f"Time,Coal\n{A},58.5 or so\n", 'such as "58.5 or so"'),
     ],
 )
 def test_a_table_that_would_give_wrong_values_is_refused(read, text, message):
