@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 
 from ml.errors import InputError
 
-GB = 10**9
+MB, GB = 10**6, 10**9
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,12 @@ class Limits:
     unpacked_bytes: int = 200 * GB
     files: int = 1_000_000
     pixels: int = 250_000_000
+    image_bytes: int = 600 * MB
+    """The memory that decoding one still image may take."""
+    frame_bytes: int = 60 * MB
+    """The size of one decoded video frame, of which a decoder holds many. An 8K frame is 50 MB."""
+    pages: int = 20_000
+    """The pages of one TIFF file."""
     rows: int = 50_000_000
 
     def check(self, field: str, found: int, what: str) -> None:
@@ -28,6 +34,10 @@ class Limits:
 
     def check_pixels(self, width: int, height: int) -> None:
         self.check("pixels", width * height, "pixels")
+
+    def check_image(self, width: int, height: int, memory_bytes: int) -> None:
+        self.check_pixels(width, height)
+        self.check("image_bytes", memory_bytes, f"bytes of memory for {width} x {height} pixels")
 
 
 def limits() -> Limits:

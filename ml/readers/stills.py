@@ -9,15 +9,18 @@ from pathlib import Path
 
 from PIL import Image
 
-from ml.progress import Progress, Report
+from ml.progress import Progress, Report, split_progress
 from ml.readers.clips import write_video
 from ml.readers.frames import LONGEST_GAP_S
-from ml.readers.images import read_image
+from ml.readers.images import deep_pixels, read_image
+from ml.readers.pixel_scale import Scale, shared_scale
 from ml.readers.sources import Source, natural_order
 from ml.readers.start_time import start_in_name
 
 ASSUMED_RATE = 1.0
 """Stills a second, when their names hold only numbers."""
+LONGEST_SIDE = 4096
+"""Larger stills are reduced, as the video encoder holds many frames at a time."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +31,22 @@ class StillSequence:
     start: datetime | None
 
     def write(self, target: Path, progress: Report) -> None:
-        def pictures() -> Iterator[tuple[float, Image.Image]]:
-            for done, (offset_s, still) in enumerate(self.stills):
-                progress(Progress("Joining stills into a recording", done / len(self.stills)))
-                yield offset_s, read_image(still.path)
+        measuring, joining = split_progress(progress, [1, 4])
+        deep = (deep_pixels(path) for _, path in self._paths(measuring))
+        scale = shared_scale(pixels for pixels in deep if pixels is not None)
+        pictures = ((at_s, _frame(path, scale)) for at_s, path in self._paths(joining))
+        write_video(pictures, target, quality=12)
 
-        write_video(pictures(), target, quality=12)
+    def _paths(self, progress: Report) -> Iterator[tuple[float, Path]]:
+        for done, (offset_s, still) in enumerate(self.stills):
+            progress(Progress("Joining stills into a recording", done / len(self.stills)))
+            yield offset_s, still.path
+
+
+def _frame(path: Path, scale: Scale) -> Image.Image:
+    image = read_image(path, at_least=LONGEST_SIDE, scale=scale)
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    return image
 
 
 def still_sequences(
