@@ -12,11 +12,16 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 from PIL import Image
 
+from ml.readers.pixel_scale import Pixels, Scale
+
 ROUNDING_S = 1e-3
 """Containers round their time stamps: a frame meant for 2.0 s may say 1.9996 s."""
 LONGEST_GAP_S = 6 * 3600
 """A longer jump in the time stamps is treated as a clock reset, not as a gap in the video."""
 FRAMES_AHEAD = 8
+SUPPORTED_MATRICES = {0, 1, 2, 4, 5, 6, 7, 9}
+"""The colour matrices that FFmpeg's scaler accepts, by their numbers in ITU-T H.273."""
+BT709, BT2020 = 1, 9
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,13 @@ class Frame:
     """Seconds since the video's first frame."""
     picture: av.VideoFrame
     scaler: VideoReformatter
+    scale: Scale | None = None
+    """The video's scale, if its pixels have more than 8 bits and do not fill their range."""
+
+    def __post_init__(self) -> None:
+        # Set on the picture itself, so that whatever else converts it gets a picture too.
+        if (matrix := self.picture.colorspace) not in SUPPORTED_MATRICES:
+            self.picture.colorspace = BT2020 if matrix > BT2020 else BT709
 
     @property
     def second(self) -> int:
@@ -41,10 +53,18 @@ class Frame:
         width, height = size or self.size
         if self._quarter_turns % 2:
             width, height = height, width
-        scaled = self.scaler.reformat(
-            self.picture, width, height, "rgb24", interpolation="AREA", threads=1
-        )
-        return np.rot90(np.asarray(scaled.to_ndarray(), np.uint8), self._quarter_turns)
+        if self.scale:
+            levels = self.scale.to_8_bits(self.deep_pixels((width, height)))
+            rgb = levels.repeat(3 // levels.shape[2], axis=2)
+        else:
+            rgb = self._converted((width, height), "rgb24")
+        return np.rot90(rgb, self._quarter_turns)
+
+    def deep_pixels(self, size: tuple[int, int] | None = None) -> Pixels:
+        """The picture as it is stored, in 16 bits: (height, width, 1) if it is grey."""
+        size = size or (self.picture.width, self.picture.height)
+        grey = self.picture.format.name.startswith("gray")
+        return np.atleast_3d(self._converted(size, "gray16le" if grey else "rgb48le"))
 
     def image(self) -> Image.Image:
         return Image.fromarray(self.rgb())
@@ -54,6 +74,11 @@ class Frame:
         return Image.fromarray(
             self.rgb((round(self.size[0] * shrink), round(self.size[1] * shrink)))
         )
+
+    def _converted(self, size: tuple[int, int], pixel_format: str) -> Pixels:
+        return self.scaler.reformat(
+            self.picture, *size, pixel_format, interpolation="AREA", threads=1
+        ).to_ndarray()
 
     @property
     def _quarter_turns(self) -> int:

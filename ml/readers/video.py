@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
@@ -17,15 +18,24 @@ from av.video.reformatter import VideoReformatter
 from ml.errors import InputError
 from ml.machine import cores
 from ml.readers.frames import ROUNDING_S, Clock, Frame, prefetch
-from ml.readers.limits import limits
+from ml.readers.limits import MB, limits
+from ml.readers.motion_jpeg import is_motion_jpeg
+from ml.readers.pixel_scale import SIXTEEN_BITS, Scale, shared_scale
+from ml.readers.unsupported_formats import SOUND
 
 # Playlist formats are left out: they would make the decoder open other files, or URLs.
-CONTAINERS = "mov,avi,matroska,mpeg,mpegts,dhav,asf,flv,h264,hevc,mpegvideo,m4v"
-UNTIMED_FORMATS = ("h264", "hevc")
+CONTAINERS = "mov,avi,matroska,mpeg,mpegts,dhav,asf,flv,mxf,h264,hevc,mpegvideo,m4v"
+UNTIMED_FORMATS = ("h264", "hevc", "mjpeg")
 ASSUMED_RATE = 25.0
 """Frames a second, for a stream that carries neither time stamps nor a rate."""
 BULK_DECODING_THREADS = min(3 * cores(), 16)
 """More threads than cores, as most wait for reference frames. FFmpeg advises 16 at most."""
+LARGE_FRAME_BYTES, LARGE_FRAME_THREADS = 16 * MB, 2
+"""Frames larger than 8-bit 4K are not decoded far ahead, as each one is held in memory."""
+LEAST_BYTES_PER_PIXEL = 1.5
+SCALE_FIRST_FRAMES, SCALE_LATER_FRAMES = 100, 50
+"""The frames from which a video of more than 8 bits gets its scale."""
+NO_VIDEO = "This file holds no video. If it was cut off, export it again."
 
 ProgressHook = Callable[[float], None]
 """Called with the approximate fraction of a file that has been read. It may raise, to cancel."""
@@ -61,15 +71,18 @@ class Video:
         """Every frame that can be decoded. What is wrong with the others is added to `faults`."""
         with self._open() as container:
             clock = Clock(1 / _rate(container))
-            scaler = VideoReformatter()
+            scaler, scale = VideoReformatter(), self._scale(container)
             pictures = self._decode(container, [] if faults is None else faults)
             for picture, following in pairwise(chain(pictures, [None])):
                 assert picture is not None
                 offset_s = clock.offset_of(picture.time, following.time if following else None)
-                yield Frame(offset_s * self.time_scale, picture, scaler)
+                yield Frame(offset_s * self.time_scale, picture, scaler, scale)
 
     def all_frames(self, faults: list[Exception] | None = None) -> Iterator[Frame]:
         """Like `frames`, with more threads and prefetching: slower to start, faster overall."""
+        with self._open() as container:
+            if _frame_bytes(container) > LARGE_FRAME_BYTES:
+                return self.frames(faults)
         return prefetch(replace(self, threads=BULK_DECODING_THREADS).frames(faults))
 
     def describe(
@@ -145,7 +158,9 @@ class Video:
                 except av.FFmpegError:
                     break
                 frames = (
-                    Frame((picture.time - origin_s) * self.time_scale, picture, first.scaler)
+                    replace(
+                        first, offset_s=(picture.time - origin_s) * self.time_scale, picture=picture
+                    )
                     for picture in self._decode(container, [])
                     if picture.time is not None
                 )
@@ -169,14 +184,41 @@ class Video:
             for number, picture in enumerate(
                 self._decode(container, [], chain(kept, packets)), begin
             ):
-                yield Frame(number * step_s, picture, first.scaler)
+                yield replace(first, offset_s=number * step_s, picture=picture)
+
+    def _scale(self, container: InputContainer) -> Scale | None:
+        """Grey and RGB video of more than 8 bits may hold a sensor's raw values."""
+        layout = container.streams.video[0].format
+        if layout and (layout.is_rgb or layout.name.startswith("gray")):
+            bits = layout.components[0].bits
+            if 8 < bits <= 16:
+                return _measure_scale(self.path, self.path.stat().st_mtime_ns, bits)
+        return None
+
+    def _sampled_pictures(self) -> Iterator[av.VideoFrame]:
+        """The first frames, and then others from all over the video."""
+        with self._open() as container:
+            pictures = self._decode(container, [])
+            yield from islice(pictures, SCALE_FIRST_FRAMES)
+            if next(pictures, None) is None or not container.duration:
+                return
+            for step in range(1, SCALE_LATER_FRAMES + 1):
+                with suppress(av.FFmpegError):
+                    offset = container.duration * step // SCALE_LATER_FRAMES
+                    container.seek((container.start_time or 0) + offset)
+                    yield from islice(container.decode(video=0), 1)
 
     @contextmanager
     def _open(self) -> Iterator[InputContainer]:
+        path = self.path.resolve(strict=True)
+        # Left to itself, FFmpeg would take any file with JPEGs inside for Motion JPEG.
+        known_format = "mjpeg" if is_motion_jpeg(path) else None
         try:
             container = av.open(
-                str(self.path.resolve(strict=True)),
-                container_options={"format_whitelist": CONTAINERS},
+                str(path),
+                format=known_format,
+                options=_decoder_options(),
+                container_options={"format_whitelist": known_format or CONTAINERS},
                 metadata_errors="replace",
             )
         except av.FFmpegError as error:
@@ -185,8 +227,11 @@ class Video:
                 "recorded, export it again."
             ) from error
         with container:
-            if not container.streams.video or container.streams.video[0].codec_context is None:
-                raise InputError("This file holds no video.")
+            videos = container.streams.video
+            if not videos or videos[0].disposition & av.stream.Disposition.attached_pic:
+                raise InputError(SOUND if container.streams.audio else NO_VIDEO)
+            if videos[0].codec_context is None:
+                raise InputError("This video's codec cannot be decoded. Export it as H.264.")
             yield container
 
     def _decode(
@@ -197,7 +242,12 @@ class Video:
     ) -> Iterator[av.VideoFrame]:
         stream = container.streams.video[0]
         limits().check_pixels(stream.width, stream.height)
-        stream.thread_type, stream.thread_count = "AUTO", self.threads
+        frame_bytes, size = _frame_bytes(container), f"{stream.width} x {stream.height}"
+        limits().check("frame_bytes", frame_bytes, f"bytes in a frame of {size} pixels")
+        stream.codec_context.options = _decoder_options()
+        stream.thread_type = "AUTO"
+        large = frame_bytes > LARGE_FRAME_BYTES
+        stream.thread_count = LARGE_FRAME_THREADS if large else self.threads
         try:
             for packet in packets or container.demux(stream):
                 try:
@@ -208,6 +258,27 @@ class Video:
             faults.append(fault)
             with suppress(av.FFmpegError):
                 yield from stream.decode(None)
+
+
+@lru_cache(maxsize=256)
+def _measure_scale(path: Path, modified_ns: int, bits: int) -> Scale | None:
+    """None if the video looks right as it is. `modified_ns` only keeps the cache fresh."""
+    scaler = VideoReformatter()
+    frames = (Frame(0, picture, scaler) for picture in Video(path)._sampled_pictures())
+    scale = shared_scale((frame.deep_pixels() for frame in frames), depth_is_known=bits < 16)
+    return None if scale == SIXTEEN_BITS else scale
+
+
+def _decoder_options() -> dict[str, str]:
+    """FFmpeg decodes frames as it opens a file, and a stream may change its size at any time."""
+    most = min(limits().frame_bytes / LEAST_BYTES_PER_PIXEL, 2**31 - 1)
+    return {"max_pixels": str(int(most))}
+
+
+def _frame_bytes(container: InputContainer) -> int:
+    stream = container.streams.video[0]
+    each = stream.format.padded_bits_per_pixel / 8 if stream.format else 0
+    return int(stream.width * stream.height * max(each, LEAST_BYTES_PER_PIXEL))
 
 
 def _rate(container: InputContainer) -> float:

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 from ml.errors import InputError
 from ml.readers.clips import clip
@@ -15,7 +16,7 @@ from ml.readers.frames import Clock
 from ml.readers.sources import walk
 from ml.readers.start_time import start_in_name
 from ml.readers.video import Video
-from tests.samples import grey_frames, write_video
+from tests.samples import encoded, grey_frames, write_video
 
 FORMS = [
     ("mp4", "libx264"),
@@ -25,6 +26,7 @@ FORMS = [
     ("matroska", "libx264"),
     ("mpeg", "mpeg2video"),
     ("mpegts", "libx264"),
+    ("mxf", "mpeg2video"),
     ("h264", "libx264"),
     ("hevc", "libx265"),
 ]
@@ -47,6 +49,101 @@ def test_every_container_gives_the_same_video_whatever_its_name(tmp_path, contai
     assert info.duration_s == pytest.approx(3, abs=0.1)
     assert level(next(Video(path).frames_from(2))) == pytest.approx(50, abs=2)
     assert info.assumed_rate == (25 if container in ("h264", "hevc") else None)
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        b"%b",
+        b"%b\0\0\0",
+        b"--frame\r\nContent-Type: image/jpeg\r\n\r\n%b\r\n",
+        b"\r\n--myboundary\nContent-type: image/jpeg\nX-Timestamp: 12.5\n\n%b",
+    ],
+)
+def test_motion_jpeg_is_a_video_at_an_assumed_rate_whatever_its_name(tmp_path, part):
+    jpegs = [encoded(Image.fromarray(picture)) for picture in grey_frames(75)]
+    (path := tmp_path / "camera.jpg").write_bytes(b"".join(part % jpeg for jpeg in jpegs))
+
+    info = Video(path).describe()
+
+    assert kind_of(path, path.name) is FileKind.VIDEO
+    assert (info.frames, info.duration_s, info.assumed_rate, info.damaged) == (75, 3, 25, False)
+    assert [level(next(Video(path).frames_from(at))) for at in (0, 2, 99)] == [0, 50, 74]
+    assert level(next(Video(path, time_scale=5).frames_from(2))) == 10
+
+
+@pytest.mark.parametrize("code", [3, 8, 10, 11, 12, 13, 14])
+def test_a_rare_colour_matrix_gives_a_picture(tmp_path, code):
+    path = write_video(tmp_path / "plain.h264", grey_frames(40))
+    tags = f"matrix_coefficients={code}:colour_primaries={code}:transfer_characteristics={code}"
+    with av.open(str(path)) as plain:
+        stream = plain.streams.video[0]
+        tagger = av.BitStreamFilterContext(f"h264_metadata={tags}", stream)
+        content = b"".join(bytes(new) for old in plain.demux() for new in tagger.filter(old))
+    path.write_bytes(content)
+
+    frame = next(Video(path).frames_from(3))
+
+    assert level(frame) == pytest.approx(30, abs=1)
+    assert frame.picture.to_ndarray(format="rgb24").mean() == pytest.approx(90, abs=3)
+
+
+def write_deep_video(path, pixel_format, values, *, background=0):
+    """A frame for each value, which is that of its left half."""
+    with av.open(str(path), "w") as output:
+        stream = output.add_stream("ffv1", 10, {"g": "1"})
+        stream.width, stream.height, stream.pix_fmt = 32, 16, pixel_format
+        for value in values:
+            frame = av.VideoFrame(32, 16, pixel_format)
+            for plane in frame.planes:
+                pixels = np.full((16, plane.line_size // 2), background, np.uint16)
+                pixels[:, :16] = value
+                plane.update(pixels)
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode())
+    return Video(path)
+
+
+@pytest.mark.parametrize(
+    ("pixel_format", "low", "high"),
+    [
+        ("gray12le", 0, 4095),
+        ("gray12le", 2000, 2400),
+        ("gray16le", 0, 4095),
+        ("gray16le", 0, 65535),
+        ("gray16le", 7600, 8500),
+        ("gbrp16le", 0, 1023),
+    ],
+)
+def test_deep_video_has_one_scale_wherever_it_is_entered(tmp_path, pixel_format, low, high):
+    values = [low, high, (low + high) // 2]
+    video = write_deep_video(tmp_path / "v.mkv", pixel_format, values, background=low)
+
+    found = [int(next(video.frames_from(at)).rgb()[8, 4, 0]) for at in (0, 0.1, 0.2)]
+
+    assert found == pytest.approx([0, 255, 127], abs=2)
+
+
+def test_a_flame_that_lights_late_sets_the_scale_of_deep_video(tmp_path):
+    values = [7610] * 150 + [8500] * 20 + [7600] * 30
+    video = write_deep_video(tmp_path / "v.mkv", "gray16le", values, background=7600)
+
+    assert [int(next(video.frames_from(at)).rgb().max()) for at in (0, 16)] == [2, 255]
+
+
+def test_dark_video_that_states_its_depth_stays_dark(tmp_path):
+    video = write_deep_video(tmp_path / "v.mkv", "gray12le", [200])
+
+    assert int(next(video.frames()).rgb().max()) == pytest.approx(12, abs=1)
+
+
+@pytest.mark.parametrize("name", ["v.mp4", "v.ts", "v.h264"])
+def test_frames_that_are_too_large_are_refused_by_name(tmp_path, monkeypatch, name):
+    path = write_video(tmp_path / name, grey_frames(3))
+    monkeypatch.setenv("FLAMEWEB_MAX_FRAME_BYTES", "4000")
+
+    with pytest.raises(InputError, match=r"64 x 48 .* FLAMEWEB_MAX_FRAME_BYTES"):
+        Video(path).describe()
 
 
 def test_frames_are_timed_by_their_stamps_from_the_first(tmp_path):
