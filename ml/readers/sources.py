@@ -13,6 +13,7 @@ from ml.readers.limits import limits
 from ml.readers.start_time import start_in_name
 
 SYSTEM_FILE_NAMES = {"__macosx", "thumbs.db", "desktop.ini"}
+ARCHIVE_SUFFIX = re.compile(r"\.(zip|7z|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def walk(paths: Iterable[Path]) -> list[Source]:
         elif path.is_file():
             # A shell's fire/*.jpg arrives as single files, whose folder is still their label.
             folder = path.absolute().parent.name
-            labelled = label_named(folder) and path.suffix.lower() != ".zip"
+            labelled = label_named(folder) and not ARCHIVE_SUFFIX.search(path.name)
             sources.append(_source(path, f"{folder}/{path.name}" if labelled else path.name))
         else:
             raise InputError(f"{path}: there is no such file or folder.")
