@@ -1,7 +1,7 @@
 """Collecting one signal's rows into a time series."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -65,7 +65,7 @@ class Collector:
     def series(self, notices: list[str]) -> Series:
         notices = [*self._untimed_notices(), *notices]
         self.questions = self.qualities.questions()
-        times_s, values = self._times.drain(self._options), self._good_values()
+        times_s, values = self._times.finish(self._options), self._good_values()
         ordered = not (times_s[1:] <= times_s[:-1]).any() or not (times_s[1:] >= times_s[:-1]).any()
         self.questions += filter(None, (c.question(in_time_order=ordered) for c in self.unused))
         if self.questions:
@@ -100,12 +100,10 @@ class Collector:
                 self._cell_unit = unit
 
     def _good_values(self) -> NDArray[np.float64]:
-        options, values, done = self._options, np.empty(self._count), 0
-        neighbours = (cell for row in self._layout.data for cell in row)
-        batches = self._values.drain(options.decimal_mark, neighbours)
-        for batch, bad in zip_longest(batches, self.qualities.drain(), fillvalue=False):
-            bad = bad | (batch < options.valid_low) | (batch > options.valid_high)
-            values[done : (done := done + len(bad))] = np.where(bad, np.nan, batch)
+        options, neighbours = self._options, chain.from_iterable(self._layout.data)
+        values = self._values.finish(options.decimal_mark, neighbours)
+        values[(values < options.valid_low) | (values > options.valid_high)] = np.nan
+        self.qualities.mark_bad(values)
         return values
 
     def _untimed_notices(self) -> list[str]:

@@ -1,14 +1,13 @@
 """The columns that say whether each of a tag's values is good."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ml.readers.log.codes import Codebook
+from ml.readers.log.codes import Codebook, Codes
 from ml.readers.log.layout import Layout
 from ml.readers.log.quality import known_meanings
 from ml.readers.mapping import Meaning, quoted
@@ -27,7 +26,7 @@ class QualityColumns:
         self._layout, self._given = layout, given
         self._marked_bad = set(re.split(r"[,\s]+", bad_codes)) - {""}
         self._codebooks = {column: Codebook() for column in columns}
-        self._batches: list[list[NDArray[np.unsignedinteger[Any]]]] = []
+        self._batches: list[list[Codes]] = []
         self._beside_numbers: set[tuple[str, ...]] = set()
 
     def add(self, batch: pl.DataFrame, is_number: pl.Series) -> None:
@@ -63,15 +62,17 @@ class QualityColumns:
             if (unknown := [code for code, meaning in meanings.items() if not meaning])
         ]
 
-    def drain(self) -> Iterator[NDArray[np.bool_]]:
-        """For each batch, which of its values are bad."""
-        meanings = self.meanings()
+    def mark_bad(self, values: NDArray[np.float64]) -> None:
+        """Set the values that have a bad code to NaN."""
+        meanings, done = self.meanings(), 0
         bad = [
             np.array([meanings[column].get(code) == Meaning.BAD for code in book], bool)
             for column, book in self._codebooks.items()
         ]
-        while self._batches:
-            yield np.any([b[codes] for b, codes in zip(bad, self._batches.pop(0), strict=True)], 0)
+        for batch in self._batches:
+            rows = values[done : (done := done + len(batch[0]))]
+            for is_bad, codes in zip(bad, batch, strict=True):
+                rows[is_bad[codes]] = np.nan
 
     def _known(self, column: int) -> dict[str, str]:
         codes = [*self._codebooks[column], *self._layout.cells(column)]

@@ -43,7 +43,7 @@ def rows_of(
     beyond = max(map(len, table.head[: len(layout.above)]), default=0)
     check_width = bool(layout.header[signal.value]) and not table.sheet
     wanted = [pl.col(str(column)) == tag for column, tag in signal.tags]
-    wanted += [pl.col(value) != ""] * signal.sparse
+    wanted.append(pl.col(value) != "" if signal.sparse else pl.col(time) + pl.col(value) != "")
     heading = layout.header[signal.time[0]]
     for batch in batches(table, columns | {beyond}, skip_rows=len(layout.above)):
         if heading and (batch[time] == heading).any():
@@ -54,7 +54,7 @@ def rows_of(
                 f"Line {wide[LINE][0]} has more cells than there are headings. If its numbers have "
                 "decimal commas, export it with semicolons between the columns."
             )
-        if len(own := batch.filter(True, *wanted)):
+        if len(own := batch.filter(*wanted)):
             yield own
 
 

@@ -64,9 +64,12 @@ def in_time_order(
             f"clocks went back and their order does not say which is meant: {unplaced}."
         )
     if not (times_s[:-1] <= times_s[1:]).all() or unplaced:
+        # The sorted values overwrite the order batch by batch, which saves a copy of them.
         order = np.argsort(times_s, kind="stable")
-        values[:] = values[order]
-        del order
+        for batch in np.array_split(order, 64):
+            batch.view(np.float64)[:] = values[batch]
+        values[:] = order.view(np.float64)
+        del order, batch
         times_s.sort()
     times_s, values = times_s[: len(times_s) - unplaced], values[: len(times_s) - unplaced]
     repeated = np.flatnonzero(times_s[:-1] == times_s[1:])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ml.readers.log import timestamps
 from ml.readers.log.clock_changes import to_utc
-from ml.readers.log.codes import Codebook
+from ml.readers.log.codes import Codebook, Codes
 from ml.readers.log.dates import parse_dates
 from ml.readers.log.options import LogOptions
 from ml.readers.log.shapes import CELL, by_shape, part, span_fields
@@ -26,7 +26,7 @@ def unix_times(cells: Sequence[str], options: LogOptions, heading: str = "") -> 
     """Convert cells that are all a `written_time`."""
     column = TimeColumn(heading)
     column.add(parse_times(pl.Series(cells, dtype=pl.String), numeric=False))
-    return column.drain(options)
+    return column.finish(options)
 
 
 def join_columns(days: pl.Series, clocks: pl.Series) -> pl.Series:
@@ -81,25 +81,20 @@ def _describe(shape: str) -> tuple[Any, ...]:
     return afternoon_hours, *(edge for span in spans for edge in span)
 
 
-class _Batch(NamedTuple):
-    dates: NDArray[np.unsignedinteger[Any]]
-    seconds: NDArray[np.float64]
-    zones: NDArray[np.unsignedinteger[Any]]
-
-
 class TimeColumn:
     """Collects batches of `parse_times`. Dates are read last: day-month order needs them all."""
 
     def __init__(self, heading: str) -> None:
         self._heading_zone = zone_in(heading)
         self._dates, self._zones = Codebook({"": 0}), Codebook()
-        self._batches: list[_Batch] = []
+        self._seconds = bytearray()
+        self._codes: list[tuple[Codes, Codes]] = []
 
     def add(self, parsed: pl.DataFrame) -> None:
-        dates, zones = self._dates.encode(parsed["date"]), self._zones.encode(parsed["zone"])
-        self._batches.append(_Batch(dates, parsed["seconds"].to_numpy(), zones))
+        self._seconds += parsed["seconds"].to_numpy().tobytes()
+        self._codes.append((self._dates.encode(parsed["date"]), self._zones.encode(parsed["zone"])))
 
-    def drain(self, options: LogOptions) -> NDArray[np.float64]:
+    def finish(self, options: LogOptions) -> NDArray[np.float64]:
         """(n,): Unix times in seconds. NaN for a date that does not exist, or an ambiguous hour."""
         days = [EPOCH, *parse_dates(list(self._dates)[1:], options.date_order)]
         zones = [zone or self._heading_zone for zone in self._zones]
@@ -108,13 +103,11 @@ class TimeColumn:
             if zone and math.isnan(offset_s):
                 require_zone(zone, options.time_zone, (days[-1] or EPOCH).year)
         midnights = np.array([(day - EPOCH).days * DAY_S if day else np.nan for day in days])
-        count, done = sum(len(batch.seconds) for batch in self._batches), 0
-        times, local = np.empty(count), np.empty(count, bool)
-        while self._batches:
-            batch = self._batches.pop(0)
-            rows = slice(done, done := done + len(batch.seconds))
-            wall, offset = midnights[batch.dates] + batch.seconds, offsets_s[batch.zones]
-            times[rows] = wall - np.nan_to_num(offset)
-            local[rows] = np.isnan(offset) & ~np.isnan(wall)
+        times = np.frombuffer(self._seconds)  # changed in place, as a long log's are large
+        local, done = np.empty(len(times), bool), 0
+        for dates, zone_codes in self._codes:
+            rows = slice(done, done := done + len(dates))
+            times[rows] += midnights[dates] - np.nan_to_num(offsets_s)[zone_codes]
+            local[rows] = np.isnan(offsets_s)[zone_codes] & ~np.isnan(times[rows])
         to_utc(times, local, options.time_zone)
         return times

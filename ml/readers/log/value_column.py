@@ -1,6 +1,6 @@
 """A long column of values, from text to numbers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
 
@@ -66,15 +66,14 @@ class ValueColumn:
     """Collects batches of `parse_values`. The decimal mark is settled last, by all of them."""
 
     def __init__(self) -> None:
-        self._batches: list[tuple[NDArray[np.float64], NDArray[np.uint8]]] = []
+        self._values, self._forms = bytearray(), bytearray()
         self._examples: dict[int, str] = {}
         self.text = ""
         """The first cell that holds text in place of a number."""
 
     def add(self, parsed: pl.DataFrame) -> None:
-        self._batches.append(
-            (parsed["value"].to_numpy(writable=True), parsed["form"].cast(pl.UInt8).to_numpy())
-        )
+        self._values += parsed["value"].to_numpy().tobytes()
+        self._forms += parsed["form"].cast(pl.UInt8).to_numpy().tobytes()
         firsts = parsed.filter((pl.col(CELL) != "") & pl.col("form").is_first_distinct())
         for form, number in firsts.select("form", "number").rows():
             self._examples.setdefault(form, number)
@@ -82,13 +81,13 @@ class ValueColumn:
             texts = parsed.filter((pl.col("form") == Form.TEXT) & (pl.col(CELL) != ""))[CELL]
             self.text = texts[0] if len(texts) else ""
 
-    def drain(self, mark: str, neighbours: Iterable[str]) -> Iterator[NDArray[np.float64]]:
-        """Each batch's values, which it then forgets. An empty `mark` is inferred."""
+    def finish(self, mark: str, neighbours: Iterable[str]) -> NDArray[np.float64]:
+        """(n,): the values, with NaN for text. An empty `mark` is inferred."""
         mark = mark or decimal_mark_of(self._examples.values(), neighbours=neighbours)
-        thousands = (
-            Form.POINT_OR_THOUSANDS if mark == DecimalMark.COMMA else Form.COMMA_OR_THOUSANDS
+        other = Form.POINT_OR_THOUSANDS if mark == DecimalMark.COMMA else Form.COMMA_OR_THOUSANDS
+        values, thousands = (
+            np.frombuffer(self._values),
+            np.frombuffer(self._forms, np.uint8) == other,
         )
-        while self._batches:
-            values, forms = self._batches.pop(0)
-            values[forms == thousands] = (values[forms == thousands] * 1000).round()
-            yield values
+        values[thousands] = (values[thousands] * 1000).round()
+        return values
