@@ -29,16 +29,25 @@ class State(IntEnum):
         return ("Stable", "Semi-stable", "Unstable", "No signal")[self]
 
     @classmethod
+    def named(cls, text: str) -> "State | None":
+        """The flame state of this name. Numbers have none, as sources number states differently."""
+        return _STATE_NAMES.get("".join(filter(str.isalnum, text.lower())))
+
+    @classmethod
     def parse(cls, text: str) -> "State":
-        """Parse a flame state's name. Numbers are refused, as sources number states differently."""
-        letters = "".join(filter(str.isalnum, text.lower()))
-        for state in FLAME_STATES:
-            if letters == state.slug.replace("_", ""):
-                return state
-        raise InputError(f'"{text}" is not a state. Use stable, semi_stable or unstable.')
+        if (state := cls.named(text)) is None:
+            raise InputError(f'"{text}" is not a state. Use stable, semi_stable or unstable.')
+        return state
 
 
 FLAME_STATES = (State.STABLE, State.SEMI_STABLE, State.UNSTABLE)
+_STATE_NAMES = {
+    **{state.slug.replace("_", ""): state for state in FLAME_STATES},
+    "稳定": State.STABLE,
+    "半稳定": State.SEMI_STABLE,
+    "亚稳定": State.SEMI_STABLE,
+    "不稳定": State.UNSTABLE,
+}
 
 
 class Label(StrEnum):

@@ -1,15 +1,23 @@
 """Finding the files that a table names, by their content and by the ends of their paths."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from ml.errors import InputError
 from ml.readers.formula_guard import unguarded
 
 Parts = tuple[str, ...]
+
+VIDEO_EXTENSION = r"\.(?:mp4|m4v|mov|avi|mkv|mpe?g|m?ts|asf|wmv|flv|dav|mxf|webm|h26[45]|mjpe?g)"
+IMAGE_EXTENSION = r"\.(?:jpe?g|jfif|png|webp|tiff?|bmp|gif|hei[cf]|avif)"
+MEDIA_NAME = re.compile(rf"(?:{IMAGE_EXTENSION}|{VIDEO_EXTENSION})\s*$", re.IGNORECASE)
+_UPLOAD_PREFIX = re.compile(r"(?:^|.*[/\\])([0-9a-f]{8})(?:-|__)(?=[^/\\]+$)")
+"""Label Studio puts eight random hexadecimal digits before the name of each uploaded file."""
 
 
 class FileId(NamedTuple):
@@ -39,6 +47,7 @@ class FileMatches:
         self._identical = {file: number for number, file in enumerate(files)}
         self._all = _Candidates(dict(enumerate(file.name for file in files)))
         distinct = set(entries)
+        self._uploaded = any(map(_is_upload, (entry.name for entry in distinct)))
         self._entries_with = Counter(entry.sha256 for entry in distinct)
         claims: dict[int, dict[FileId, _Match]] = defaultdict(dict)
         for entry in distinct:
@@ -67,6 +76,8 @@ class FileMatches:
             return _Match(next(iter(candidates.names)), ())  # no names need to be compared
         if not candidates.ending_like(name):
             name = entry.name  # its apostrophe may be a real one, which nobody guarded
+        if not candidates.ending_like(name):
+            name = self._original_name(name)
         alike = candidates.ending_like(name)
         if alike is None and not entry.sha256:
             raise InputError(self._missing(unguarded(name)))
@@ -79,6 +90,26 @@ class FileMatches:
         depths = [found.depth if found else 0 for found in (alike, spelt)]
         abbreviated = not entry.sha256 and depths[0] == len(_loose_parts(name))
         return _Match(number, (0, *depths), abbreviated)
+
+    def _original_name(self, name: str) -> str:
+        """The name of a file before a labelling tool made it a URL, or renamed it on upload."""
+        path = unquote(name.partition("?d=")[2] or name.partition("?")[0])
+        if self._uploaded and not self._all.ending_like(path):
+            path = _UPLOAD_PREFIX.sub("", path)
+            if not self._all.ending_like(path):
+                path = self._by_upload_name.get(path, path)
+        return path if self._all.ending_like(path) else name
+
+    @cached_property
+    def _by_upload_name(self) -> dict[str, str]:
+        """An upload turns spaces into underscores, and drops brackets and the like."""
+        names = defaultdict(set)
+        for file in self._files:
+            last = file.name.rpartition("/")[2]
+            uploaded = re.sub(r"[^-\w.]", "", last.replace(" ", "_"))
+            names[uploaded].add(last)
+            names[uploaded.rpartition(".")[0]].add(last)
+        return {uploaded: found.pop() for uploaded, found in names.items() if len(found) == 1}
 
     def _settle(self, rivals: dict[FileId, _Match]) -> None:
         """Give a file to the one entry that is closest to it, and to any abbreviations."""
@@ -152,6 +183,12 @@ class _Candidates:
             for start in range(len(parts)):
                 endings[parts[start:]][number] = self.names[number]
         return {ending: _Candidates(names, len(ending)) for ending, names in endings.items()}
+
+
+def _is_upload(name: str) -> bool:
+    """Eight decimal digits are more likely a date, unless the folder is Label Studio's."""
+    prefix = _UPLOAD_PREFIX.match(name)
+    return bool(prefix and ("/upload/" in name or not prefix[1].isdigit()))
 
 
 def _longest_ending(index: dict[Parts, _Candidates], parts: Parts) -> _Candidates | None:

@@ -13,13 +13,17 @@ from ml.hashing import sha256_of
 from ml.labels import Label, Split
 from ml.progress import Progress, Report, scale_progress, silent, split_progress
 from ml.readers import stills
+from ml.readers.annotations.collection import Annotations
+from ml.readers.annotations.conversion import Conversion
 from ml.readers.archives import NESTED_ARCHIVE, archive_folder, unpack
 from ml.readers.file_kinds import FileKind, kind_of, why_unreadable
-from ml.readers.folder_labels import FolderLabels
-from ml.readers.image_labels import ImageLabel, PictureId, picture_labels
+from ml.readers.file_matching import FileId
+from ml.readers.image_labels import Annotation, ImageLabel, PictureId, picture_annotations
 from ml.readers.images import fingerprint, read_image
 from ml.readers.label_tables import LabelTable, read_label_table
 from ml.readers.mapping import TableMapping
+from ml.readers.masks import Masks, mask_notice
+from ml.readers.path_labels import path_labels
 from ml.readers.sources import Skipped, Source
 from ml.readers.start_time import start_in_name
 from ml.readers.video import ProgressHook, Video, VideoInfo
@@ -35,8 +39,9 @@ Describe = Callable[[Video, ProgressHook], VideoInfo]
 class FoundFile:
     source: Source
     place: str = ""
-    """Its path, with a zip counted as a folder: a.jpg in fire.zip is at fire/a.jpg."""
+    """Its path, with an archive counted as a folder: a.jpg in fire.zip is at fire/a.jpg."""
     label: Label | None = None
+    smoke: bool | None = None
     split: Split | None = None
 
 
@@ -51,6 +56,10 @@ class FoundImage(FoundFile):
     fingerprint: int
     sha256: str
 
+    @property
+    def file_id(self) -> FileId:
+        return FileId(self.source.name, self.sha256)
+
 
 @dataclass
 class FileScan:
@@ -59,6 +68,10 @@ class FileScan:
     """Takes a temporary file, such as a member of a zip, and returns a path that persists."""
     name_pattern: str = ""
     """How the recorder writes a start time into a name, if a person has said so."""
+    name_encoding: str = ""
+    """That of the names in an archive, if a person has chosen one."""
+    earlier_images: Callable[[], Sequence[FileId]] = tuple
+    """The images that the dataset already has, which annotations may be for."""
     mapping_for: Callable[[Source], TableMapping] = lambda _: TableMapping()
     """The choices that a person has made for a table, or for an earlier one like it."""
     videos: list[FoundVideo] = field(default_factory=list)
@@ -67,6 +80,8 @@ class FileScan:
     label_tables: list[LabelTable] = field(default_factory=list)
     """A later table overrides an earlier one."""
     skipped: list[Skipped] = field(default_factory=list)
+    _annotations: Annotations = field(default_factory=Annotations)
+    _masks: Masks = field(default_factory=Masks)
 
     def read(
         self,
@@ -77,17 +92,22 @@ class FileScan:
         sizes = [float(source.path.stat().st_size) for source in sources]
         for source, report in zip(sources, split_progress(progress, sizes), strict=True):
             with self.skipping(source.name):
+                if self._annotations.add(source):
+                    continue
                 kind = kind_of(source.path, source.name)
                 if kind is FileKind.ARCHIVE:
                     self._read_archive(source, report, describe, alone=len(sources) == 1)
                 else:
                     self._add_file(source, kind, source.name, report, describe)
+        earlier = self.earlier_images()
+        self._leave_out_masks(earlier)
         found = [*self.images, *self.videos]
-        folders = FolderLabels(each.place for each in found)
-        for each in found:
-            each.label, each.split = folders.label(each.place), folders.split(each.place)
-        # An export is newer than any table that came with the files.
-        self.label_tables.sort(key=lambda table: table.is_export)
+        for each, named in zip(found, path_labels([each.place for each in found]), strict=True):
+            each.label, each.smoke, each.split = named
+        self._convert_annotations(earlier)
+        # An export is newer than any table that came with the files, and a table may correct a
+        # tool's annotations.
+        self.label_tables.sort(key=lambda table: (table.is_export, not table.converted))
         return self
 
     @property
@@ -102,13 +122,21 @@ class FileScan:
         except InputError as error:
             self.skipped.append(Skipped(name, str(error)))
 
+    def table_annotations(self, pictures: Sequence[PictureId]) -> dict[int, Annotation]:
+        """What the tables say of each picture, by its place in `pictures`."""
+        annotations = picture_annotations(self.label_tables, pictures)
+        self.skipped += [notice for table in self.label_tables for notice in table.skipped()]
+        return annotations
+
     def table_labels(self, pictures: Sequence[PictureId]) -> dict[int, ImageLabel]:
-        """The label and split that the tables give each picture, by its place in `pictures`."""
-        labels: dict[int, ImageLabel] = {}
-        for table in self.label_tables:
-            labels |= picture_labels(table, pictures)
-            self.skipped += table.skipped()
-        return labels
+        """The labels that the tables give in place of those of the pictures' paths."""
+        labelled = {each.source.name for each in (*self.images, *self.videos) if each.label}
+        return {
+            number: ImageLabel(each.label, each.split)
+            for number, each in self.table_annotations(pictures).items()
+            if each.label is not None
+            and not (each.assumed and pictures[number].file.name in labelled)
+        }
 
     def join_stills(self, progress: Report, describe: Describe) -> None:
         """Add a video for each folder of still images, as a burner's campaign needs."""
@@ -129,18 +157,50 @@ class FileScan:
                 source = Source(folder or "stills", path)
                 self.videos.append(FoundVideo(source=source, info=info, start=sequence.start))
 
+    def _leave_out_masks(self, earlier: Sequence[FileId]) -> None:
+        names = [*(image.source.name for image in self.images), *(file.name for file in earlier)]
+        if masks := self._masks.among(names):
+            self.images = [image for image in self.images if image.source.name not in masks]
+            self.skipped.append(mask_notice(masks))
+
+    def _convert_annotations(self, earlier: Sequence[FileId]) -> None:
+        others = [*self.table_names, *(each.path for each in self.skipped)]
+        images = [image.file_id for image in self.images]
+        conversion = Conversion(self._annotations, images, earlier, others)
+        for image in self.images:
+            image.split = image.split or conversion.listed_splits.get(image.file_id)
+        for table in conversion.tables():
+            with self.skipping(table.name), tempfile.NamedTemporaryFile() as scratch:
+                table.write(Path(scratch.name))
+                self._add_table(Source(table.name, self.keep(Path(scratch.name))))
+        self.skipped += conversion.skipped
+        if not (self.images or self.videos or self.table_names):
+            reason = "This file only describes a set. Add it together with the set's annotations."
+            self.skipped += [
+                Skipped(name, reason) for name in sorted(self._annotations.companions.files)
+            ]
+        self._annotations = Annotations()
+
+    def _add_table(self, source: Source) -> None:
+        if table := read_label_table(source.path, source.name, self.mapping_for(source)):
+            self.label_tables.append(table)
+        else:
+            self.logs.append(source)
+
     def _read_archive(
         self, archive: Source, report: Report, describe: Describe, *, alone: bool
     ) -> None:
-        """Read a zip's members. Unless it is `alone`, its name prefixes theirs to avoid clashes."""
+        """Unless the archive is `alone`, its name prefixes its members' to avoid clashes."""
         folder = archive_folder(archive.name)
-        for member, done in unpack(archive.path):
+        for member, done in unpack(archive.path, self.name_encoding, name=archive.name):
             if isinstance(member, Skipped):
                 self.skipped.append(member)
                 continue
             place = f"{folder}/{member.name}"
             name = member.name if alone else place
             with self.skipping(name):
+                if self._annotations.add(Source(name, member.path)):
+                    continue
                 kind = kind_of(member.path, name)
                 useful = kind in (FileKind.VIDEO, FileKind.IMAGE, FileKind.TABLE)
                 source = Source(name, self.keep(member.path) if useful else member.path)
@@ -162,16 +222,15 @@ class FileScan:
                         sha256=sha256_of(source.path),
                     )
                 )
+                self._masks.examine(source, place)
             case FileKind.VIDEO:
                 info = describe(Video(source.path), lambda done: report(Progress(STAGE, done)))
                 start = start_in_name(place, self.zone, self.name_pattern) or info.created
                 if start and not start.tzinfo:
                     start = start.replace(tzinfo=self.zone)
                 self.videos.append(FoundVideo(source=source, place=place, info=info, start=start))
-            case FileKind.TABLE if table := read_label_table(source.path, source.name):
-                self.label_tables.append(table)
             case FileKind.TABLE:
-                self.logs.append(source)
+                self._add_table(source)
             case FileKind.ARCHIVE:
                 raise InputError(NESTED_ARCHIVE)
             case FileKind.OTHER:

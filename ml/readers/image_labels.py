@@ -1,23 +1,26 @@
-"""The labels and splits that a table gives to images, and to frames of video."""
+"""The labels, splits and boxes that a table gives to images, and to frames of video."""
 
+import posixpath
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ml.errors import InputError
-from ml.labels import NO_LABEL, UNCLEAR, Label, Split
+from ml.labels import UNCLEAR, Label, Split
+from ml.readers.boxes import WrittenBox, read_box
+from ml.readers.class_names import ClassMeaning
 from ml.readers.file_matching import FileId, FileMatches
-from ml.readers.folder_labels import label_named, letters, split_named
-from ml.readers.label_tables import YES_NO, LabelRow, LabelTable
+from ml.readers.folder_labels import FolderLabels, split_named
+from ml.readers.label_tables import LabelRow, LabelTable
+from ml.readers.label_values import NO_ANNOTATION_FILE, TableKind
 from ml.readers.log.options import DecimalMark
+from ml.readers.mapping import Meaning
 
 MAX_OFFSET_ERROR_S = 0.05
 """A spreadsheet may have rounded a frame's offset to a tenth of a second."""
-_OTHER_LABELS = {
-    NO_LABEL: "",
-    **dict.fromkeys((UNCLEAR, "canttell", "cannottell", "unsure", "uncertain"), UNCLEAR),
-}
+_FIRE, _NON_FIRE = Label.FIRE.value, Label.NON_FIRE.value
 
 
 class PictureId(NamedTuple):
@@ -32,42 +35,153 @@ class ImageLabel(NamedTuple):
     split: Split | None
 
 
-def image_label(row: LabelRow) -> ImageLabel:
-    if row.split and not split_named(row.split):
-        raise InputError(f'"{row.split}" is not a split. Use train, validation or test.')
-    return ImageLabel(_label(row.label), split_named(row.split))
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Annotation:
+    """What is said of one picture. None means that nothing is said on that point."""
+
+    label: str | None = None
+    """A Label, UNCLEAR, or empty where the label is to be removed."""
+    assumed: bool = False
+    """Whether it only follows from a lack of boxes, and so gives way to any other label."""
+    split: Split | None = None
+    smoke: bool | None = None
+    boxes: tuple[tuple[Meaning, WrittenBox], ...] | None = None
+
+    def over(self, earlier: "Annotation") -> "Annotation":
+        """This annotation, with an earlier one for the points that it leaves open."""
+        label = earlier if self.label is None or (self.assumed and earlier.label) else self
+        # An image with no annotation file says nothing against what another table found in it.
+        unseen = self.assumed and self.boxes is None and earlier.smoke is not None
+        return Annotation(
+            label=label.label,
+            assumed=label.assumed,
+            split=self.split or earlier.split,
+            smoke=earlier.smoke if self.smoke is None or unseen else self.smoke,
+            boxes=earlier.boxes if self.boxes is None else self.boxes,
+        )
 
 
-def _label(text: str) -> str:
-    if (answer := YES_NO.get(text.lower().removesuffix(".0"))) is not None:
-        return Label.of(answer).value
-    if label := label_named(text):
-        return label.value
-    if (other := _OTHER_LABELS.get(letters(text))) is not None:
-        return other
-    raise InputError(f'"{text}" is not a label. Use fire, non_fire or unclear.')
+def picture_annotations(
+    tables: Iterable[LabelTable], pictures: Sequence[PictureId]
+) -> dict[int, Annotation]:
+    """What the tables say of each picture, by its place in `pictures`. The later table counts."""
+    found: dict[int, Annotation] = {}
+    for table in tables:
+        finder = _PictureFinder(table, pictures)
+        groups = defaultdict(list)
+        for row in table.rows:
+            with table.skipping(row):
+                groups[finder.index_of(row)].append(row)
+        if any(column.guessed_numbers for column in table.label_columns):
+            folders = FolderLabels(picture.file.name for picture in pictures)
+            labels = {number: folders.label(pictures[number].file.name) for number in groups}
+            table.check_numbers([(row, labels[n]) for n, rows in groups.items() for row in rows])
+        reader = AnnotationReader(table)
+        for number, rows in groups.items():
+            if annotation := reader.read(rows):
+                found[number] = annotation.over(found.get(number, Annotation()))
+    return found
 
 
-def picture_labels(table: LabelTable, pictures: Sequence[PictureId]) -> dict[int, ImageLabel]:
-    """The table's label for each picture that it names, by the picture's place in `pictures`."""
-    finder = _PictureFinder(table, pictures)
-    labels: dict[int, dict[int, ImageLabel]] = defaultdict(dict)
-    for row in table.rows:
-        with table.skipping(row):
-            label = image_label(row)
-            labels[finder.index_of(row)][row.line] = label
-    return {
-        number: max(by_line.values(), key=lambda each: bool(each.split))
-        for number, by_line in labels.items()
-        if table.agree({line: each.label for line, each in by_line.items()}, "image")
-    }
+class AnnotationReader:
+    """Combines the rows that a table has for one picture."""
+
+    def __init__(self, table: LabelTable) -> None:
+        self._table = table
+        used = [m for column in table.label_columns for m in column.meanings.values() if m]
+        self._labels = {meaning.label for meaning in used}
+        # Those who drew only smoke, or only people, were not looking for fire.
+        named = any(column.meanings for column in table.label_columns)
+        self._only_other_classes = named and _FIRE not in self._labels
+        self._has_smoke_class = any(meaning.smoke for meaning in used)
+
+    def read(self, rows: Sequence[LabelRow]) -> Annotation | None:
+        table, read = self._table, {}
+        for row in rows:
+            with table.skipping(row):
+                if row.split and not split_named(row.split):
+                    raise InputError(
+                        f'"{row.split}" is not a split. Use train, validation or test.'
+                    )
+                found = self._object(row) if table.kind is TableKind.BOXES else self._class(row)
+                read[row.line] = replace(found, split=split_named(row.split))
+        if not read:
+            return None
+        merged = Annotation()
+        for each in read.values():
+            merged = each.over(merged)
+        if any(each.smoke for each in read.values()):
+            merged = replace(merged, smoke=True)
+        if table.kind is TableKind.BOXES:
+            return self._objects(merged, list(read.values()), complete=len(read) == len(rows))
+        labels = {n: e.label for n, e in read.items() if e.label is not None and not e.assumed}
+        return merged if not labels or table.agree(labels, "image") else None
+
+    def _known(self, row: LabelRow) -> list[ClassMeaning]:
+        meanings = self._table.meanings(row)
+        known = [m for m in meanings if m and m.label in (None, "", UNCLEAR, _FIRE, _NON_FIRE)]
+        # No other class that is ticked can undo a fire.
+        settled = self._table.kind is TableKind.FLAGS and any(m.label == _FIRE for m in known)
+        if len(known) < len(meanings) and not settled:
+            raise self._table.unknown_label(row)
+        return known
+
+    def _class(self, row: LabelRow) -> Annotation:
+        meanings = self._known(row)
+        labels = {meaning.label for meaning in meanings} - {None}
+        if len(labels) > 1:
+            raise InputError("its columns give different labels. Correct one of them.")
+        label = labels.pop() if labels else None
+        smoke = max((m.smoke for m in meanings if m.smoke is not None), default=None)
+        if smoke is None and label == _NON_FIRE and self._has_smoke_class:
+            smoke = False
+        if label is None and _FIRE in self._labels:
+            if self._table.kind is TableKind.FLAGS:
+                # With nothing ticked, not even a class for no fire, nobody has looked at it.
+                answered = all(row.labels) and (smoke or _NON_FIRE not in self._labels)
+                return Annotation(label=_NON_FIRE if answered else None, smoke=smoke)
+            if smoke and len(row.labels) == 1:  # it was chosen instead of fire
+                return Annotation(label=_NON_FIRE, assumed=True, smoke=True)
+        return Annotation(label=label, smoke=smoke)
+
+    def _object(self, row: LabelRow) -> Annotation:
+        meanings = self._known(row)
+        box = read_box(dict(zip(self._table.box_parts, row.box, strict=True)))
+        if box and box.edges.has_area and not meanings:
+            raise InputError("its box has no class. Fill it in.")
+        label = min((m.label for m in meanings if m.label is not None), default=None)
+        if NO_ANNOTATION_FILE in row.labels:
+            return Annotation(label=label, assumed=True)
+        smoke = any(meaning.smoke for meaning in meanings)
+        shown = {Meaning.FIRE: label == _FIRE, Meaning.SMOKE: smoke}
+        boxes = [(name, box) for name in shown if shown[name] and box and box.edges.has_area]
+        return Annotation(label=label, smoke=smoke or None, boxes=tuple(boxes))
+
+    def _objects(
+        self, merged: Annotation, objects: Sequence[Annotation], *, complete: bool
+    ) -> Annotation:
+        """`complete` is false if a row could not be read. That object may be fire, or smoke."""
+        clear = False if complete and self._has_smoke_class else None
+        if all(each.assumed for each in objects):
+            return replace(merged, smoke=clear if merged.label == _NON_FIRE else None)
+        labels = {each.label for each in objects}
+        label = _FIRE if _FIRE in labels else None
+        if complete and not label:
+            label = next((each for each in (UNCLEAR, "") if each in labels), _NON_FIRE)
+        return Annotation(
+            label=label,
+            assumed=label == _NON_FIRE and label not in labels and self._only_other_classes,
+            split=merged.split,
+            smoke=merged.smoke or clear,
+            boxes=tuple(dict.fromkeys(box for each in objects for box in each.boxes or ())),
+        )
 
 
 class _PictureFinder:
     """A row with an offset names a frame of a video, and any other row names an image."""
 
     def __init__(self, table: LabelTable, pictures: Sequence[PictureId]) -> None:
-        self._table, rows = table, table.rows
+        self._table, self._pictures, rows = table, pictures, table.rows
         images: dict[FileId, int] = {}
         videos: dict[FileId, list[tuple[float, int]]] = defaultdict(list)
         for number, (file, offset_s) in enumerate(pictures):
@@ -75,14 +189,16 @@ class _PictureFinder:
                 images[file] = number
             else:
                 videos[file].append((offset_s, number))
-        self._images = FileMatches((r.file_id for r in rows if not r.offset), list(images), "image")
+        self._names = {file.name for file in images}
+        entries = (self._entry(row) for row in rows if not row.offset)
+        self._images = FileMatches(entries, list(images), "image")
         self._videos = FileMatches((r.file_id for r in rows if r.offset), list(videos), "video")
         self._image_numbers = list(images.values())
         self._frames = [sorted(frames) for frames in videos.values()]
 
     def index_of(self, row: LabelRow) -> int:
         if not row.offset:
-            return self._image_numbers[self._images.index_of(row.file_id)]
+            return self._image_of(row)
         frames = self._frames[self._videos.index_of(row.file_id)]
         # Offsets are exported to the millisecond, so 1,001 is most likely just over a second.
         offset_s = self._table.seconds(row.offset, if_in_doubt=DecimalMark.COMMA)
@@ -94,4 +210,22 @@ class _PictureFinder:
                 f'the set has no frame of "{row.file}" at {row.offset} s. Give the time of one '
                 f"that it has, such as {nearest_s}."
             )
+        return number
+
+    def _entry(self, row: LabelRow) -> FileId:
+        """A path that leads to an image from the table's own folder means that image."""
+        if self._table.converted or row.sha256 or row.labelled_at:
+            return row.file_id
+        folder = posixpath.dirname(self._table.name)
+        beside = posixpath.normpath(posixpath.join(folder, row.file.replace("\\", "/")))
+        return FileId(beside) if folder and beside in self._names else row.file_id
+
+    def _image_of(self, row: LabelRow) -> int:
+        number = self._image_numbers[self._images.index_of(self._entry(row))]
+        if row.origin:
+            name = self._pictures[number].file.name
+            own, other = FolderLabels.split(row.origin), FolderLabels.split(name)
+            # Sets often number each split's images from 0.
+            if own and other and own != other:
+                raise InputError(f'its image is missing, and "{name}" belongs to another split.')
         return number

@@ -1,65 +1,74 @@
 """A description of a table of labels or of an image set, as plain data for `flameweb inspect`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import PurePosixPath
 from typing import Any
 
-from ml.readers.file_matching import FileId
 from ml.readers.file_scan import FileScan
-from ml.readers.image_labels import ImageLabel, PictureId, image_label
+from ml.readers.image_labels import Annotation, AnnotationReader, PictureId
 from ml.readers.label_tables import LabelTable
+from ml.readers.label_values import TableKind
 from ml.readers.log.options import LogOptions
 from ml.readers.span_labels import state_labels
 
 
 def describe_labels(table: LabelTable, options: LogOptions) -> dict[str, Any]:
     found: dict[str, Any]
-    if any(row.start or "stable" in row.label.lower() for row in table.rows):
+    if table.kind is TableKind.STATES:
         spans = state_labels(table, options)
         found = {"labels": Counter(span.state.slug for span in spans)}
     else:
-        labels = []
+        pictures = defaultdict(list)
         for row in table.rows:
-            with table.skipping(row):
-                labels.append(image_label(row))
-        found = _counts(labels)
+            pictures[row.file_id, row.offset].append(row)
+        found = _counts(list(filter(None, map(AnnotationReader(table).read, pictures.values()))))
     table.require_a_usable_row()
-    return {"kind": "labels", **found, "skipped": list(map(asdict, table.skipped()))}
-
-
-def _counts(labels: list[ImageLabel]) -> dict[str, Any]:
     return {
-        "labels": Counter(label for label, _ in labels if label),
-        "splits": Counter(split for _, split in labels if split),
+        "kind": "labels",
+        **found,
+        "questions": table.reading.questions,
+        "skipped": list(map(asdict, table.skipped())),
     }
 
 
-def _image_labels(scan: FileScan) -> list[ImageLabel]:
-    """Each image's label and split: a table's, or else its folder's."""
+def describe_image_set(scan: FileScan) -> dict[str, Any]:
     for table in scan.label_tables:
         table.rows = [row for row in table.rows if not row.offset]  # no frames are sampled here
-    listed = scan.table_labels([PictureId(FileId(i.source.name, i.sha256)) for i in scan.images])
-    labels = [ImageLabel(image.label or "", image.split) for image in scan.images]
-    for number, (label, split) in listed.items():
-        labels[number] = ImageLabel(label, split or labels[number].split)
-    return labels
-
-
-def describe_image_set(scan: FileScan) -> dict[str, Any]:
-    images = scan.images
-    labels = _image_labels(scan)
+    listed = scan.table_annotations([PictureId(image.file_id) for image in scan.images])
+    annotations = [
+        listed.get(number, Annotation()).over(
+            Annotation(label=image.label, smoke=image.smoke, split=image.split)
+        )
+        for number, image in enumerate(scan.images)
+    ]
     unlabelled = [
         PurePosixPath(image.place).parent
-        for image, (label, _) in zip(images, labels, strict=True)
-        if not label
+        for image, annotation in zip(scan.images, annotations, strict=True)
+        if not annotation.label
     ]
     return {
         "kind": "image_set",
-        "images": len(images),
-        **_counts(labels),
+        "images": len(scan.images),
+        **_counts(annotations),
         "unlabelled": len(unlabelled),
         "unlabelled_folders": Counter(map(str, unlabelled)),
         "videos": [video.source.name for video in scan.videos],
+        "questions": [
+            f"{table.name}: {question}"
+            for table in scan.label_tables
+            for question in table.reading.questions
+        ],
         "skipped": list(map(asdict, scan.skipped)),
+    }
+
+
+def _counts(annotations: Sequence[Annotation]) -> dict[str, Any]:
+    smoke = (each.smoke for each in annotations if each.smoke is not None)
+    return {
+        "labels": Counter(str(each.label) for each in annotations if each.label),
+        "splits": Counter(each.split for each in annotations if each.split),
+        "smoke": Counter("smoke" if shown else "no_smoke" for shown in smoke),
+        "boxes": Counter(name.value for each in annotations for name, _ in each.boxes or ()),
     }

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from ml.errors import InputError
 from ml.labels import State
 from ml.readers.label_tables import LabelRow, LabelTable
+from ml.readers.label_values import TableKind
 from ml.readers.log.options import LogOptions
-from ml.readers.log.timestamps import Timestamps, written_time
+from ml.readers.log.timestamps import unix_times, written_time
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ def state_labels(table: LabelTable, options: LogOptions) -> list[StateLabel]:
                 )
             if not start_s < end_s:
                 raise InputError("the end must come after the start.")
-            state = State.parse(row.label)
+            if (state := _state(table, row)) is None:
+                continue
             rate = table.number(row.frame_rate) if row.frame_rate else None
             labels.append(StateLabel(row, state, start_s, end_s, row.line in times, rate))
             states[row.file_id, start_s, end_s][row.line] = state.slug
@@ -53,13 +55,25 @@ def state_labels(table: LabelTable, options: LogOptions) -> list[StateLabel]:
     return [label for label in labels if label.row.line in agreed]
 
 
+def _state(table: LabelTable, row: LabelRow) -> State | None:
+    """None if the row's labels are to be ignored."""
+    meanings = table.meanings(row)
+    if None in meanings and table.kind is TableKind.STATES:
+        raise table.unknown_label(row)
+    cells = filter(None, row.labels)
+    names = [m.label if m else cell for m, cell in zip(meanings, cells, strict=True)]
+    states = {State.parse(name) for name in names if name}
+    if len(states) > 1:
+        raise InputError("its columns give different states. Correct one of them.")
+    return states.pop() if states else None
+
+
 def _unix_times(table: LabelTable, options: LogOptions) -> dict[int, tuple[float, float]]:
     """The start and the end of each row in which both have dates, by its line."""
     dated = [row for row in table.rows if written_time(row.start) and written_time(row.end)]
-    stamps = Timestamps(numeric=False, heading=table.start_heading)
-    for cell in (*(row.start for row in dated), *(row.end for row in dated)):
-        stamps.add(cell)
-    spans = zip(*stamps.utc(options).reshape(2, -1).tolist(), strict=True)
+    cells = [*(row.start for row in dated), *(row.end for row in dated)]
+    times = unix_times(cells, options, table.start_heading)
+    spans = zip(*times.reshape(2, -1).tolist(), strict=True)
     return {row.line: span for row, span in zip(dated, spans, strict=True)}
 
 

@@ -3,35 +3,37 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import count
 from pathlib import Path
 
 from django.core.files.storage import default_storage
-from django.db.models import Q
 
 from apps.accounts.models import User
-from apps.core.batching import ids_in
+from apps.datasets.importing.picture_changes import (
+    PictureChanges,
+    boxes_of,
+    by_picture_id,
+    picture_id,
+    present_annotation,
+    saved_pictures,
+    update_on_reveal,
+)
 from apps.datasets.importing.recordings import earlier_video_info, recording_of
-from apps.datasets.labels.editing import stage_labels
 from apps.datasets.models import Dataset, LabelChange, LabelSource, Picture, StoredFile
 from apps.datasets.storage.files import store_image
 from apps.datasets.storage.staging import StagedWrite
 from ml.fire.data.near_duplicates import duplicate_groups
-from ml.labels import Split
 from ml.progress import Report
 from ml.readers.file_matching import FileId
 from ml.readers.file_scan import FileScan
 from ml.readers.frames import Frame, one_a_second
-from ml.readers.image_labels import PictureId
+from ml.readers.image_labels import Annotation
 from ml.readers.images import fingerprint
 from ml.readers.sources import Skipped
 from ml.readers.video import ProgressHook, Video, VideoInfo
 
 Sample = tuple[float, StoredFile, int]
 """The offset, the file and the fingerprint of the first frame of a second."""
-TableLabel = tuple[Picture, str, Split | None]
-"""A picture, with the label and the split that a table gives it."""
 
 
 @dataclass
@@ -41,6 +43,9 @@ class ImageImport:
     stored: dict[Path, StoredFile]
     user: User | None
     _samples: dict[Path, list[Sample]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.scan.earlier_images = self._earlier_images
 
     def describe(self, video: Video, on_progress: ProgressHook) -> VideoInfo:
         """Measure the video and store one frame a second, so that a label keeps its exact frame."""
@@ -60,10 +65,10 @@ class ImageImport:
 
     def prepare(self, progress: Report) -> None:
         scan = self.scan
-        self._old = list(self.dataset.pictures.select_related("recording"))
-        found = {_picture_id(p): (p, label) for p, label in (*self._images(), *self._frames())}
+        self._old = saved_pictures(self.dataset)
+        found = {picture_id(p): (p, label) for p, label in (*self._images(), *self._frames())}
         for picture in self._old:
-            found.pop(_picture_id(picture), None)
+            found.pop(picture_id(picture), None)
         self._new = list(found.values())
         reason = "A table of labels needs a column of file names and a column of labels."
         scan.skipped += [Skipped(table.name, reason) for table in scan.logs]
@@ -71,28 +76,35 @@ class ImageImport:
 
     def save(self, stage: StagedWrite) -> None:
         """A table's label overrides a folder's, but never one that a person gave."""
-        table_labels = self._table_labels()
-        self._stage_changes(stage, [row for row in table_labels if row[0].pk])
-        self._stage_new(stage, [row for row in table_labels if not row[0].pk])
+        by_id = by_picture_id(self._old) | {picture_id(p): p for p, _ in self._new}
+        pictures, listed = list(by_id.values()), self.scan.table_annotations(list(by_id))
+        annotated = [(pictures[number], annotation) for number, annotation in listed.items()]
+        changes = PictureChanges(stage, self.user)
+        for picture, annotation in annotated:
+            if picture.pk:
+                changes.add(picture, annotation)
+        new = [(picture, annotation) for picture, annotation in annotated if not picture.pk]
+        self._stage_new(stage, new)
+        stage.insert([box for pair in new for box in boxes_of(*pair)])
+        if self.scan.label_tables:
+            self.scan.skipped += changes.stage(self.scan.label_tables[-1].name)
         for group, ids in self._regrouped.items():
-            stage.on_reveal(partial(_update, ids_in(ids), group=group))
+            update_on_reveal(stage, ids, group=group)
 
-    def _table_labels(self) -> list[TableLabel]:
-        # A camera can keep one frame twice. Tables then mean the copy that has a label.
-        old = sorted(self._old, key=lambda picture: bool(picture.label))
-        by_id = {_picture_id(p): p for p in (*old, *(picture for picture, _ in self._new))}
-        pictures, listed = list(by_id.values()), self.scan.table_labels(list(by_id))
-        return [(pictures[number], label, split) for number, (label, split) in listed.items()]
+    def _earlier_images(self) -> list[FileId]:
+        images = self.dataset.pictures.filter(offset_s=None).values_list("path", "stored")
+        return [FileId(*image) for image in images]
 
-    def _stage_new(self, stage: StagedWrite, table_labels: list[TableLabel]) -> None:
+    def _stage_new(self, stage: StagedWrite, annotated: list[tuple[Picture, Annotation]]) -> None:
         new = [picture for picture, _ in self._new]
         stage.insert(list({id(p.recording): p.recording for p in new if p.recording}.values()))
         history = []
         for picture, label in self._new:
             history += self._label_unsaved(picture, label, LabelSource.FOLDER)
-        for picture, label, split in table_labels:
-            history += self._label_unsaved(picture, label, LabelSource.TABLE)
-            picture.split = split or picture.split
+        for picture, annotation in annotated:
+            result = annotation.over(present_annotation(picture))
+            history += self._label_unsaved(picture, result.label or "", LabelSource.TABLE)
+            picture.split, picture.smoke = result.split or "", result.smoke
         stage.insert(new)
         stage.insert(history)
 
@@ -104,30 +116,6 @@ class ImageImport:
         change = {"label": label, "replaced": replaced, "source": source, "author": self.user}
         return [LabelChange(picture=picture, **change)] if label != replaced else []
 
-    def _stage_changes(self, stage: StagedWrite, table_labels: list[TableLabel]) -> None:
-        """Apply a table's labels and splits to the pictures that the set already had."""
-        changes, overruled = defaultdict(list), 0
-        for picture, label, split in table_labels:
-            new_label = label if label != picture.label else None
-            if picture.labelled_by_id and label != picture.label:
-                new_label = None
-                overruled += 1
-            new_split = split if split != picture.split else None
-            changes[new_label, new_split].append(picture.pk)
-        for (new_label, split), ids in changes.items():
-            moved = {"split": str(split)} if split else {}
-            if new_label is not None:
-                stage_labels(
-                    stage, ids, new_label, author=self.user, source=LabelSource.TABLE, **moved
-                )
-            elif moved:
-                stage.on_reveal(partial(_update, ids_in(ids), **moved))
-        if overruled:
-            reason = (
-                f"Rows skipped, because a person has already labelled the image: {overruled:,}."
-            )
-            self.scan.skipped.append(Skipped(self.scan.label_tables[-1].name, reason))
-
     def _images(self) -> list[tuple[Picture, str]]:
         return [
             (
@@ -138,6 +126,7 @@ class ImageImport:
                     stored=self.stored[image.source.path],
                     fingerprint=image.fingerprint,
                     split=image.split or "",
+                    smoke=image.smoke,
                 ),
                 image.label or "",
             )
@@ -157,6 +146,7 @@ class ImageImport:
                     offset_s=offset_s,
                     fingerprint=its_fingerprint,
                     split=video.split or "",
+                    smoke=video.smoke,
                 )
                 yield picture, video.label or ""
 
@@ -180,10 +170,6 @@ def _number_groups(old: list[Picture], new: list[Picture]) -> dict[int, list[int
     return joining
 
 
-def _update(which: Q, **fields: object) -> None:
-    Picture._base_manager.filter(which).update(**fields)
-
-
 def _earlier_samples(video: StoredFile) -> list[Sample]:
     """The frames that an earlier import sampled from this video, if all are still in storage."""
     frames = Picture.objects.filter(recording__stored=video, dataset__kept_live=False)
@@ -191,9 +177,3 @@ def _earlier_samples(video: StoredFile) -> list[Sample]:
     if not all(default_storage.exists(str(each.stored.file)) for each in by_offset.values()):
         return []
     return [(at_s, each.stored, each.fingerprint) for at_s, each in sorted(by_offset.items())]
-
-
-def _picture_id(picture: Picture) -> PictureId:
-    """What a table names a picture by, and what shows that a file was uploaded before."""
-    original = picture.recording or picture
-    return PictureId(FileId(picture.path, original.stored_id), picture.offset_s)

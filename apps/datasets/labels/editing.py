@@ -74,12 +74,18 @@ def _in_chunks(ids: Iterable[int]) -> Iterator[QuerySet[Picture]]:
 
 
 def _stage_history(
-    stage: StagedWrite, ids: Sequence[int], label: str, *, author: User | None, source: LabelSource
+    stage: StagedWrite,
+    ids: Sequence[int],
+    label: str,
+    *,
+    author: User | None,
+    source: LabelSource,
+    replaced: str | None,
 ) -> None:
     """Write a LabelChange for each picture with INSERT ... SELECT, which is far quicker."""
     columns: dict[str, Combinable] = {
         "picture_id": F("pk"),
-        "replaced": F("label"),
+        "replaced": F("label") if replaced is None else Value(replaced),
         "label": Value(label),
         "source": Value(str(source)),
         "author_id": Cast(Value(author and author.pk), BigIntegerField()),
@@ -102,10 +108,15 @@ def stage_labels(
     *,
     author: User | None,
     source: LabelSource,
-    **others: str,
+    replaced: str | None = None,
+    split: str = "",
 ) -> None:
-    """Label pictures, and set `others`, as the stage is revealed. A person's label is kept."""
-    _stage_history(stage, ids, label, author=author, source=source)
+    """Label pictures, and set any `split`, as the stage is revealed. A person's label is kept.
+
+    `replaced` goes into the history in place of their present label, if that is being taken back.
+    """
+    _stage_history(stage, ids, label, author=author, source=source, replaced=replaced)
+    others = {"split": split} if split else {}
     pictures = Picture._base_manager.filter(ids_in(ids), labelled_by=None)
 
     def apply() -> None:

@@ -5,7 +5,7 @@ import pytest
 
 from ml.errors import InputError
 from ml.labels import Label, State
-from ml.readers.image_labels import image_label
+from ml.readers.image_labels import AnnotationReader
 from ml.readers.label_tables import read_label_table
 from ml.readers.log.options import LogOptions
 from ml.readers.span_labels import state_labels
@@ -105,9 +105,10 @@ def test_labels_that_cannot_be_placed_are_refused(read, text, message):
 def test_an_image_is_labelled_by_a_number(tmp_path, text):
     (path := tmp_path / "labels.csv").write_text(text)
 
-    assert [(row.file, image_label(row)[0]) for row in read_label_table(path, "").rows] == [
-        ("a.jpg", Label.FIRE)
-    ]
+    table = read_label_table(path, "")
+
+    assert [row.file for row in table.rows] == ["a.jpg"]
+    assert AnnotationReader(table).read(table.rows).label == Label.FIRE
 
 
 @pytest.mark.parametrize("name", ["ñ.jpg", "øüüø.jpg", "л.jpg", "烧焰烧烧烧燃.jpg"])

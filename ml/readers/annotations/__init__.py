@@ -1,0 +1,1 @@
+"""The files of labelling tools, converted to plain tables of labels."""
