@@ -28,7 +28,7 @@ register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # `read_image` applies the product's own limit
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF")
 PNG, GIF = b"\x89PNG\r\n\x1a\n", (b"GIF87a", b"GIF89a")
-BYTES_PER_PIXEL = {"WEBP": 17, "AVIF": 17, "HEIF": 11}
+BYTES_PER_PIXEL = {"WEBP": 17, "AVIF": 17, "TIFF": 12, "HEIF": 11}
 """The peak memory of decoding and converting, for formats that take more than the usual."""
 USUAL_BYTES_PER_PIXEL = 9
 DECODING_ERRORS = (

@@ -18,8 +18,8 @@ class Limits:
     pixels: int = 250_000_000
     image_bytes: int = 600 * MB
     """The memory that decoding one still image may take."""
-    frame_bytes: int = 60 * MB
-    """The size of one decoded video frame, of which a decoder holds many. An 8K frame is 50 MB."""
+    frame_bytes: int = 40 * MB
+    """The size of one decoded video frame, of which a decoder holds many. A 4K frame is 12 MB."""
     pages: int = 20_000
     """The pages of one TIFF file."""
     rows: int = 50_000_000
