@@ -271,7 +271,8 @@ def _measure_scale(path: Path, modified_ns: int, bits: int) -> Scale | None:
 
 def _decoder_options() -> dict[str, str]:
     """FFmpeg decodes frames as it opens a file, and a stream may change its size at any time."""
-    most = min(limits().frame_bytes / LEAST_BYTES_PER_PIXEL, 2**31 - 1)
+    with_padding = 1.25  # FFmpeg counts the pixels by which it aligns rows
+    most = min(with_padding * limits().frame_bytes / LEAST_BYTES_PER_PIXEL, 2**31 - 1)
     return {"max_pixels": str(int(most))}
 
 

@@ -146,6 +146,13 @@ def test_frames_that_are_too_large_are_refused_by_name(tmp_path, monkeypatch, na
         Video(path).describe()
 
 
+def test_frames_just_within_the_limit_are_read(tmp_path, monkeypatch):
+    path = write_video(tmp_path / "v.mp4", grey_frames(3, (600, 400)))
+    monkeypatch.setenv("FLAMEWEB_MAX_FRAME_BYTES", "360000")
+
+    assert Video(path).describe().frames == 3
+
+
 def test_frames_are_timed_by_their_stamps_from_the_first(tmp_path):
     times_s = [100, 100.1, 100.2, 101.5, 104]
     path = write_video(tmp_path / "v.mkv", grey_frames(5), times_s=times_s)
