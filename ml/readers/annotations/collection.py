@@ -11,6 +11,7 @@ from ml.errors import InputError
 from ml.readers.annotations import json_formats, label_studio, text_formats, via, xml_formats
 from ml.readers.annotations.companions import Companions
 from ml.readers.annotations.documents import (
+    MAX_ENTRIES,
     MAX_LIST_BYTES,
     check_size,
     expecting,
@@ -23,7 +24,6 @@ from ml.readers.folder_labels import set_folder, split_in_file_name
 from ml.readers.sources import Source
 
 HEAD_BYTES = 8192
-MAX_SHAPES = 500_000
 _SUFFIXES = {
     *("", ".txt", ".lst", ".list", ".csv", ".json", ".xml", ".yaml", ".yml"),
     *(".names", ".labels", ".data", ".pbtxt", ".cache", ".md", ".cff"),
@@ -87,7 +87,7 @@ class Annotations:
 
     def _add(self, source: Source, form: Format, images: list[AnnotatedImage]) -> None:
         shapes = self._shapes + sum(len(image.shapes) or 1 for image in images)
-        check_size(shapes, MAX_SHAPES, "boxes")
+        check_size(shapes, MAX_ENTRIES, "boxes")
         self._shapes = shapes
         self.sets[set_folder(source.name), form] += images
 

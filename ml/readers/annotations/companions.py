@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from ml.readers.annotations.documents import (
+    MAX_ENTRIES,
     MAX_LIST_BYTES,
     MAX_YAML_BYTES,
+    check_size,
     expecting,
     parse_yaml,
     read_text,
@@ -62,6 +64,8 @@ class Companions:
     def add_split_list(self, source: Source, files: list[str]) -> None:
         self.files.add(source.name)
         if split_in_file_name(source.name):
+            listed = sum(map(len, self.split_lists.values())) + len(files)
+            check_size(listed, MAX_ENTRIES, "lines")
             self.split_lists[source.name] = files
 
     def classes_for(self, folder: str) -> ClassNames:

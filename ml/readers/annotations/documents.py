@@ -13,10 +13,12 @@ from defusedxml import DefusedXmlException, ElementTree
 from ml.errors import InputError
 from ml.readers.tables import Table
 
-MAX_TEXT_BYTES = 100_000_000
+MAX_TEXT_BYTES = 60_000_000
 MAX_LIST_BYTES = 20_000_000
 MAX_YAML_BYTES = 200_000
 MAX_JSON_VALUES = 5_000_000
+MAX_ENTRIES = 400_000
+"""The boxes of one upload, or the lines of its lists."""
 MAX_XML_TAGS = 2_000_000
 
 

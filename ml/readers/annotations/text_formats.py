@@ -3,6 +3,7 @@
 import re
 
 from ml.errors import InputError
+from ml.readers.annotations.documents import MAX_ENTRIES, check_size
 from ml.readers.annotations.records import AnnotatedImage, Shape, name, number
 from ml.readers.boxes import MAX_FRACTION, Edges
 from ml.readers.file_matching import IMAGE_EXTENSION, VIDEO_EXTENSION
@@ -14,7 +15,12 @@ _PIXEL_BOX = re.compile(r"(?:[\d.]+,){4}\d+")
 
 
 def lines_in(text: str) -> list[str]:
-    return [trimmed for line in text.splitlines() if (trimmed := line.strip())]
+    return [trimmed for line in _lines(text) if (trimmed := line.strip())]
+
+
+def _lines(text: str) -> list[str]:
+    check_size(max(text.count("\n"), text.count("\r")), MAX_ENTRIES, "lines")
+    return re.split(r"\r\n?|\n", text)
 
 
 def is_yolo_line(line: str) -> bool:
@@ -24,7 +30,7 @@ def is_yolo_line(line: str) -> bool:
 def read_yolo(text: str, origin: str) -> AnnotatedImage:
     """The shapes' labels are the numbers of their classes."""
     shapes = []
-    for at, line in enumerate(text.splitlines(), 1):
+    for at, line in enumerate(_lines(text), 1):
         if line.strip():
             if (shape := _yolo_shape(line)) is None:
                 raise InputError(
