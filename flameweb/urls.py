@@ -5,6 +5,7 @@ from rest_framework.routers import DefaultRouter
 from apps.burner import api as burner
 from apps.burner.review.api import ReviewSpanViewSet
 from apps.datasets import api as datasets
+from apps.datasets import table_api
 from apps.datasets.uploads import tus
 from apps.fire import api as fire
 from apps.fire.single_image.api import DecisionView
@@ -19,7 +20,8 @@ router = DefaultRouter()
 router.include_format_suffixes = False
 router.register("burners", monitoring.BurnerViewSet)
 router.register("datasets", datasets.DatasetViewSet)
-router.register("logs", datasets.LogViewSet)
+router.register("logs", table_api.LogViewSet)
+router.register("tables", table_api.TableViewSet)
 router.register("pictures", datasets.PictureViewSet)
 router.register("answers", datasets.AnswerViewSet, basename="answer")
 router.register("span-labels", datasets.SpanLabelViewSet)

@@ -12,7 +12,7 @@ from torch import nn
 
 from ml.feature_cache import FeatureCache, cache_key
 
-TRAINING_VERSION = 2
+TRAINING_VERSION = 3
 """Raise this when a change alters how networks train, so that older state is not reused."""
 
 

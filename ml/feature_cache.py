@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 """Raise this when a change alters the computed values, so that older ones are not reused."""
 
 

@@ -16,18 +16,19 @@ from apps.core.api import paged, validated
 from apps.core.body_limits import max_file_size
 from apps.core.csv_export import csv_download
 from apps.core.downloads import downloadable, zip_download
-from apps.datasets import serializers, services
+from apps.datasets import name_patterns, serializers, services
 from apps.datasets.labels import editing, exports, voting
-from apps.datasets.models import CoalLog, Dataset, Picture, SpanLabel
+from apps.datasets.models import Dataset, Picture, SpanLabel
 from apps.datasets.uploads import receiving
 from apps.jobs.api import ACCEPTED, accepted
-from ml.readers.log.options import LogOptions
 
 
 class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
     """Burner campaigns and image sets. Create one, add files to it, and import them."""
 
-    queryset = Dataset.objects.select_related("burner").prefetch_related("recordings", "logs")
+    queryset = Dataset.objects.select_related("burner").prefetch_related(
+        "recordings", "logs__table"
+    )
     serializer_class = serializers.DatasetSerializer
     filterset_fields = ["kind", "burner"]
 
@@ -80,6 +81,20 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
         services.set_rules(dataset, **rules, user=caller(request))
         return self.retrieve(request)
 
+    @extend_schema(
+        request=serializers.NamePatternSerializer,
+        responses=serializers.NamedStartSerializer(many=True),
+        filters=False,
+    )
+    @action(detail=True, methods=["post"], url_path="name-pattern", pagination_class=None)
+    def name_pattern(self, request: Request, pk: str) -> Response:
+        """Say how a campaign's file names give their start times, and list those times."""
+        dataset, given = self.get_object(), validated(serializers.NamePatternSerializer, request)
+        starts = name_patterns.starts_under(dataset, given["pattern"])
+        if not given["dry_run"]:
+            name_patterns.set_name_pattern(dataset, given["pattern"], user=caller(request))
+        return Response(serializers.NamedStartSerializer(starts, many=True).data)
+
     @extend_schema(responses=serializers.SkippedSerializer(many=True), filters=False)
     @action(detail=True)
     def skipped(self, request: Request, pk: str) -> Response:
@@ -97,27 +112,6 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
         """The labelled images, in a folder for each class."""
         dataset = self.get_object()
         return zip_download(f"images-{dataset.pk}.zip", exports.images_by_class(dataset))
-
-
-class LogViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet[CoalLog]):
-    """A campaign's coal-rate log."""
-
-    queryset = CoalLog.objects.all()
-    serializer_class = serializers.LogSerializer
-
-    @extend_schema(request=serializers.LogReadingSerializer, responses=ACCEPTED)
-    @action(detail=True, methods=["post"])
-    def read(self, request: Request, pk: str) -> Response:
-        """Read the log again, with another tag or other settings.
-
-        Use this to resolve the log's `problem`. Settings that you leave out keep their values.
-        """
-        log, given = self.get_object(), validated(serializers.LogReadingSerializer, request)
-        tag = given.pop("tag", log.tag)
-        options = LogOptions(**log.settings | given)
-        return accepted(
-            services.start_log_reading(log, tag=tag, options=options, user=caller(request))
-        )
 
 
 class PictureViewSet(viewsets.ReadOnlyModelViewSet[Picture]):

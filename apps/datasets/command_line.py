@@ -1,5 +1,6 @@
 """Options and file handling shared by the commands that read files."""
 
+import json
 import os
 import re
 from argparse import ArgumentParser
@@ -11,14 +12,69 @@ from apps.datasets.models import Dataset, DatasetKind
 from apps.datasets.selectors import require_content
 from apps.datasets.services import create_dataset, start_import
 from apps.jobs.foreground import run_in_foreground
-from ml.errors import InputError
+from ml.errors import InputError, naming_file
 from ml.readers.log.options import DateOrder, DecimalMark, LogOptions
+from ml.readers.mapping import TableMapping, check_encoding
+from ml.readers.name_pattern import EXAMPLE, check_pattern
 from ml.readers.sources import printable, walk
 
 MAX_NOTES = 10
 
 
+def add_file_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--label-mapping",
+        metavar="JSON",
+        help="the roles of a label table's columns and the meanings of its classes: JSON or a file",
+    )
+    parser.add_argument(
+        "--name-pattern",
+        default="",
+        metavar="PATTERN",
+        help=f"how a file's name gives its start time, such as '{EXAMPLE}'",
+    )
+    parser.add_argument(
+        "--name-encoding",
+        default="",
+        metavar="ENCODING",
+        help="the encoding of the names in archives, such as gbk (default: detected)",
+    )
+
+
+def file_settings(options: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of `import_paths` that `add_file_arguments` asked for."""
+    check_pattern(options["name_pattern"])
+    check_encoding(options["name_encoding"])
+    names = {name: options[name] for name in ("name_pattern", "name_encoding")}
+    return names | {"label_mapping": _mapping(options["label_mapping"], "--label-mapping")}
+
+
+def log_mapping(options: dict[str, Any]) -> dict[str, Any]:
+    """The fields of TableMapping that were given."""
+    given = {name: options[name] for name in ("sheet", "encoding", "unit") if options[name]}
+    return TableMapping(**_mapping(options["mapping"], "--mapping") | given).as_json()
+
+
+def _mapping(argument: str | None, option: str) -> dict[str, Any]:
+    if not argument:
+        return {}
+    with naming_file(option):
+        text = argument if argument.lstrip().startswith("{") else Path(argument).read_bytes()
+        try:
+            return TableMapping.from_json(json.loads(text)).as_json()
+        except ValueError as error:
+            raise InputError(f"This is not valid JSON. {error}.") from error
+
+
 def add_log_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--mapping",
+        metavar="JSON",
+        help="the roles of the log's columns and the meanings of its qualities: JSON or a file",
+    )
+    parser.add_argument("--sheet", help="the workbook's sheet (default: the longest)")
+    parser.add_argument("--encoding", help="the log's encoding, such as gbk (default: detected)")
+    parser.add_argument("--unit", help="the coal rate's unit, such as kg/s (default: the file's)")
     parser.add_argument("--tag", default="", help="the coal-rate tag, if the log has several")
     dates = parser.add_mutually_exclusive_group()
     for order, example in zip(DateOrder, ("3 April", "4 March"), strict=True):
@@ -71,6 +127,8 @@ def import_paths(
     *,
     burner: str = "",
     burner_confirmed: bool = True,
+    name_pattern: str = "",
+    name_encoding: str = "",
     note: Callable[[str], None],
     **given: Any,
 ) -> Dataset:
@@ -78,7 +136,13 @@ def import_paths(
     walk(paths)
     name = ", ".join(path.resolve().name for path in paths)
     dataset = create_dataset(
-        kind=kind, name=printable(name), burner=burner, burner_confirmed=burner_confirmed, user=None
+        kind=kind,
+        name=printable(name),
+        burner=burner,
+        burner_confirmed=burner_confirmed,
+        name_pattern=name_pattern,
+        name_encoding=name_encoding,
+        user=None,
     )
     absolute = [str(path.absolute()) for path in paths]
     run_in_foreground(lambda: start_import(dataset, user=None, paths=absolute, **given))
@@ -96,6 +160,10 @@ def import_paths(
     ]
     notes += [
         f"{log}: {text}" for log in dataset.logs.all() for text in log.summary.get("notices", ())
+    ]
+    notes += [
+        f"{table}: read with the choices that were made for {table.remembered_from}."
+        for table in dataset.tables.exclude(remembered_from="")
     ]
     for text in notes[:MAX_NOTES]:
         note(text)

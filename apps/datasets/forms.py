@@ -11,7 +11,9 @@ DETECT = ("", "Work it out from the file")
 
 class LogForm(forms.Form):
     tag = forms.ChoiceField(
-        label="Coal-rate tag", help_text="The tag or column that holds this burner's coal rate."
+        label="Coal-rate tag",
+        required=False,
+        help_text="The tag or column that holds this burner's coal rate.",
     )
     time_zone = forms.ChoiceField(
         label="Time zone of the log",
@@ -46,11 +48,6 @@ class LogForm(forms.Form):
             "After this long with no new value, the coal rate is unknown. The default is 10 "
             "minutes, or longer for a sparse log."
         ),
-    )
-    bad_codes = forms.CharField(
-        label="Quality codes that mean bad",
-        required=False,
-        help_text="Separate them with commas, such as 0,64.",
     )
 
     def __init__(self, log: CoalLog, data: Any = None) -> None:

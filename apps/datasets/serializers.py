@@ -13,7 +13,6 @@ from apps.datasets.models import (
     SpanLabel,
     Upload,
 )
-from ml.readers.log.options import DateOrder, DecimalMark
 
 
 def ids(**limits: Any) -> serializers.ListField:
@@ -41,7 +40,7 @@ class RecordingSerializer(serializers.ModelSerializer[Recording]):
 class LogSerializer(serializers.ModelSerializer[CoalLog]):
     class Meta:
         model = CoalLog
-        fields = ["id", "name", "tag", "tags", "settings", "summary", "problem"]
+        fields = ["id", "name", "tag", "tags", "settings", "summary", "problem", "table"]
 
 
 class DatasetSerializer(serializers.ModelSerializer[Dataset]):
@@ -61,6 +60,8 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
             "test_only",
             "double_review",
             "lag_s",
+            "name_pattern",
+            "name_encoding",
             "created_at",
             "import_job",
             "page",
@@ -74,6 +75,12 @@ class NewDatasetSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(max_length=200, required=False, allow_blank=True)
     burner = serializers.CharField(required=False, help_text="For a campaign, the burner's name.")
     simulated = serializers.BooleanField(default=False)
+    name_pattern = serializers.CharField(
+        required=False, help_text="How its recorder writes the start time into a file's name."
+    )
+    name_encoding = serializers.CharField(
+        max_length=40, required=False, help_text="The encoding of the names in its archives."
+    )
 
 
 class RulesSerializer(serializers.Serializer[Any]):
@@ -83,6 +90,17 @@ class RulesSerializer(serializers.Serializer[Any]):
     double_review = serializers.BooleanField(
         required=False, help_text="For an image set: a label needs two reviewers to agree."
     )
+
+
+class NamePatternSerializer(serializers.Serializer[Any]):
+    pattern = serializers.CharField(allow_blank=True)
+    dry_run = serializers.BooleanField(default=False, help_text="Only show the start times.")
+
+
+class NamedStartSerializer(serializers.Serializer[Any]):
+    recording = serializers.IntegerField(source="recording.pk")
+    name = serializers.CharField(source="recording.name")
+    start = serializers.DateTimeField(allow_null=True)
 
 
 class FileSerializer(serializers.Serializer[Any]):
@@ -104,21 +122,6 @@ class SkippedSerializer(serializers.ModelSerializer[SkippedFile]):
     class Meta:
         model = SkippedFile
         fields = ["path", "reason"]
-
-
-class LogReadingSerializer(serializers.Serializer[Any]):
-    tag = serializers.CharField(required=False)
-    time_zone = serializers.CharField(required=False)
-    date_order = serializers.ChoiceField(
-        list(map(str, DateOrder)), required=False, allow_blank=True
-    )
-    decimal_mark = serializers.ChoiceField(
-        list(map(str, DecimalMark)), required=False, allow_blank=True
-    )
-    valid_low = serializers.FloatField(required=False)
-    valid_high = serializers.FloatField(required=False)
-    bad_codes = serializers.CharField(required=False, allow_blank=True)
-    hold_s = serializers.FloatField(required=False, allow_null=True, min_value=1)
 
 
 class PictureSerializer(serializers.ModelSerializer[Picture]):

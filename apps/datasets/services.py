@@ -1,6 +1,5 @@
 """Making, importing, correcting and deleting datasets."""
 
-from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
@@ -23,15 +22,17 @@ from apps.jobs.services import enqueue
 from apps.plant.models import Site
 from apps.plant.services import get_or_create_burner
 from ml.errors import InputError
-from ml.readers.log.options import LogOptions
+from ml.readers.mapping import check_encoding
+from ml.readers.name_pattern import check_pattern
 
 IMPORT = register(
     "datasets.import", queue=Queue.CPU, runner="apps.datasets.importing.job.run_import"
 )
-READ_LOG = register(
-    "datasets.read_log", queue=Queue.CPU, runner="apps.datasets.importing.coal_logs.run_reading"
+READ_TABLE = register(
+    "datasets.read_table", queue=Queue.CPU, runner="apps.datasets.importing.table_job.run_reading"
 )
 repeat("apps.datasets.storage.staging.purge", every_s=5)
+repeat("apps.datasets.table_services.read_outdated_log", every_s=5)
 if settings.REMOTE_FILES:
     repeat(
         "apps.datasets.uploads.receiving.store_complete_uploads",
@@ -51,9 +52,13 @@ def create_dataset(
     burner: str = "",
     burner_confirmed: bool = True,
     simulated: bool = False,
+    name_pattern: str = "",
+    name_encoding: str = "",
     user: User | None,
 ) -> Dataset:
     """A campaign needs only its burner's name. An unknown burner is made with default bands."""
+    check_pattern(name_pattern)
+    check_encoding(name_encoding)
     campaign = kind == DatasetKind.CAMPAIGN
     now = timezone.localtime(timezone=Site.current().zone)
     return Dataset.objects.create(
@@ -63,6 +68,8 @@ def create_dataset(
         burner=get_or_create_burner(burner) if campaign else None,
         burner_confirmed=burner_confirmed,
         simulated=simulated,
+        name_pattern=name_pattern,
+        name_encoding=name_encoding,
         created_by=user,
     )
 
@@ -85,18 +92,6 @@ def start_import(dataset: Dataset, *, user: User | None, **given: Any) -> Job:
 def start_server_import(dataset: Dataset, *, folder: str, user: User) -> Job:
     receiving.server_folder(folder)
     return start_import(dataset, user=user, server_folder=folder)
-
-
-def start_log_reading(log: CoalLog, *, tag: str, options: LogOptions, user: User | None) -> Job:
-    return enqueue(
-        READ_LOG,
-        title=f"Read {log}",
-        user=user,
-        dataset=log.dataset_id,
-        log=log.pk,
-        tag=tag,
-        options=asdict(options),
-    )
 
 
 def require_imported(dataset: Dataset, kind: DatasetKind) -> None:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.datasets import media_views, views
+from apps.datasets import media_views, reading_views, views
 from apps.datasets.models import CoalLog, Recording
 
 app_name = "datasets"
@@ -13,7 +13,10 @@ urlpatterns = [
     path("<int:pk>/rules/", views.set_rules, name="rules"),
     path("<int:pk>/delete/", views.delete, name="delete"),
     path("uploads/<uuid:pk>/abandon/", views.abandon_upload, name="abandon-upload"),
-    path("logs/<int:pk>/read/", views.read_log, name="read-log"),
+    path("logs/<int:pk>/read/", reading_views.read_log, name="read-log"),
+    path("tables/<int:pk>/", reading_views.table, name="table"),
+    path("tables/<int:pk>/reset/", reading_views.reset_table, name="reset-table"),
+    path("<int:pk>/name-pattern/", reading_views.name_pattern, name="name-pattern"),
     path("logs/<int:pk>/aside/", views.remove_from_dataset, {"model": CoalLog}, "log-aside"),
     path(
         "recordings/<int:pk>/aside/",

@@ -12,11 +12,12 @@ from apps.accounts.access import SignedInRequest, min_role_to_write
 from apps.accounts.models import Role
 from apps.core.errors import cleaned
 from apps.datasets import services
-from apps.datasets.forms import FolderForm, LabelForm, LogForm, RecordingForm, RulesForm
+from apps.datasets.forms import FolderForm, LabelForm, RecordingForm, RulesForm
 from apps.datasets.labels import editing, voting
 from apps.datasets.models import CoalLog, Dataset, DatasetKind, Picture, Recording, Upload
 from apps.datasets.uploads import receiving
-from ml.readers.log.options import LogOptions
+
+MAX_TABLES = 100
 
 
 def files_context(request: SignedInRequest, dataset: Dataset) -> dict[str, Any]:
@@ -26,6 +27,7 @@ def files_context(request: SignedInRequest, dataset: Dataset) -> dict[str, Any]:
         "unfinished": dataset.uploads.filter(complete=False),
         "unimported": dataset.uploads.filter(complete=True, imported=False).count(),
         "skipped": dataset.skipped.all(),
+        "tables": dataset.tables.filter(log=None).order_by("-problem", "pk")[:MAX_TABLES],
         "server_folder": bool(settings.IMPORT_DIR) and request.user.has_role(Role.ADMINISTRATOR),
     }
 
@@ -76,16 +78,6 @@ def confirm_burner(request: SignedInRequest, pk: int) -> HttpResponse:
     services.confirm_burner(dataset, user=request.user)
     messages.success(request, f"Confirmed. Classify it again to fill the tags of {dataset.burner}.")
     return redirect(dataset)
-
-
-@require_POST
-def read_log(request: SignedInRequest, pk: int) -> HttpResponse:
-    log = get_object_or_404(CoalLog, pk=pk)
-    given = cleaned(LogForm(log, request.POST))
-    tag = given.pop("tag")
-    return redirect(
-        services.start_log_reading(log, tag=tag, options=LogOptions(**given), user=request.user)
-    )
 
 
 @require_POST

@@ -1,33 +1,75 @@
 """A description of a file or folder, as plain data for `flameweb inspect`."""
 
+import shutil
+import tempfile
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from ml.errors import InputError, naming_file
-from ml.readers.file_kinds import FileKind, kind_of
+from ml.readers.file_kinds import TABLE_SUFFIXES, FileKind, kind_of
 from ml.readers.file_scan import FileScan, FoundVideo
+from ml.readers.label_headings import is_header
 from ml.readers.label_inspection import describe_image_set, describe_labels
 from ml.readers.log.options import LogOptions, zone_named
 from ml.readers.log.reading import Log
 from ml.readers.log.summary import summarise
+from ml.readers.log.units import factor_between
+from ml.readers.mapping import Reading, TableMapping
+from ml.readers.preview import preview_of
 from ml.readers.sources import walk
+from ml.readers.tables import Table
+
+COAL_UNIT = "t/h"
+COLLECTIONS = (FileKind.ARCHIVE, FileKind.IMAGE)
 
 
 def inspect_path(
-    path: Path, *, site_zone: str, tag: str = "", options: LogOptions
+    path: Path, *, site_zone: str, tag: str = "", options: LogOptions, **settings: Any
 ) -> dict[str, Any]:
-    scan = FileScan(zone_named(site_zone)).read(walk([path]))
-    with naming_file(path.name):
-        if path.is_dir() or kind_of(path, path.name) in (FileKind.ARCHIVE, FileKind.IMAGE):
+    """`settings` are fields of FileScan."""
+    sources = walk([path])
+    zipped_table = path.suffix == ".gz" and Path(path.stem).suffix.lower() in TABLE_SUFFIXES
+    if path.is_dir() or (kind_of(path, path.name) in COLLECTIONS and not zipped_table):
+        scan = FileScan(zone_named(site_zone), **settings).read(sources)
+        with naming_file(path.name):
+            if len(scan.label_tables) == 1 and not (scan.images or scan.videos or scan.logs):
+                return describe_labels(scan.label_tables[0], options)
             return _collection(scan)
-        if scan.videos:
-            return {"kind": "video", **_video(scan.videos[0])}
-        if scan.label_tables:
-            return describe_labels(scan.label_tables[0], options)
-        if scan.logs:
-            return _log(Log(path), tag, options)
-        raise InputError(scan.skipped[0].reason)
+    with tempfile.TemporaryDirectory() as scratch:
+        scan = FileScan(
+            zone_named(site_zone),
+            keep=lambda made: shutil.copyfile(made, Path(scratch, uuid4().hex)),
+            **settings,
+        ).read(sources)
+        with naming_file(path.name):
+            if scan.videos:
+                return {"kind": "video", **_video(scan.videos[0])}
+            if scan.label_tables:
+                labels = scan.label_tables[0]
+                table = Table(labels.source.path, labels.mapping, is_header)
+                return describe_labels(labels, options) | _columns(table, labels.reading)
+            if scan.logs:
+                return _log(Log(scan.logs[0].path, scan.mapping_for(scan.logs[0])), tag, options)
+            raise InputError(scan.skipped[0].reason)
+
+
+def _columns(table: Table, reading: Reading) -> dict[str, Any]:
+    """The preview, in the form of a mapping that can be edited and given back."""
+    preview = preview_of(table, reading)
+    mapping = TableMapping(
+        sheet=preview["sheet"],
+        encoding=preview["encoding"],
+        heading_row=reading.heading_row,
+        roles={column.name: column.role for column in reading.columns},
+        meanings={
+            column.name: {value: meaning for value, meaning in column.meanings.items() if meaning}
+            for column in reading.columns
+            if column.meanings
+        },
+    )
+    return {"unused_columns": preview["unused_columns"], "mapping": mapping.as_json()}
 
 
 def _video(video: FoundVideo) -> dict[str, Any]:
@@ -37,10 +79,14 @@ def _video(video: FoundVideo) -> dict[str, Any]:
 
 
 def _log(log: Log, tag: str, options: LogOptions) -> dict[str, Any]:
-    found = {"kind": "log", "tags": log.tags}
-    if not tag and len(log.tags) > 1:
-        return found
-    return found | summarise(log.series(tag, options), zone_named(options.time_zone))
+    found: dict[str, Any] = {"kind": "log", "tags": log.tags}
+    if tag or len(log.tags) == 1:
+        found |= summarise(series := log.series(tag, options), zone_named(options.time_zone))
+        if "/" in series.unit and factor_between(series.unit, COAL_UNIT) is None:
+            found["notices"].append(
+                f'Its unit, "{series.unit}", cannot be converted to {COAL_UNIT}.'
+            )
+    return found | _columns(log.table, log.reading)
 
 
 def _collection(scan: FileScan) -> dict[str, Any]:

@@ -23,6 +23,10 @@ class Limits:
     pages: int = 20_000
     """The pages of one TIFF file."""
     rows: int = 50_000_000
+    columns: int = 16_384
+    line_length: int = 2_000_000
+    """In characters. A day of seconds across the columns of one line fits."""
+    workbook_memory: int = 750 * MB
 
     def check(self, field: str, found: int, what: str) -> None:
         """Refuse `found` if it passes the limit. `what` is its unit, in words."""

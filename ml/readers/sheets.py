@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ml.errors import InputError
-from ml.readers.table_limits import limits
+from ml.readers.limits import limits
 
 CONVERTER = Path(__file__).with_name("workbook_to_csv.py")
 SMALL_WORKBOOK_BYTES = 300_000
@@ -73,7 +73,8 @@ def web_page_sheet(text: str, wanted: str) -> Sheet:
     for number, table in enumerate(page.iter("table"), 1):
         rows = tables[f"Table {number}"] = []
         for row in table.xpath("tr|*/tr|row"):
-            rows.append(cells := [])
+            cells: list[str] = []
+            rows.append(cells)
             for cell in row.xpath("td|th|cell"):
                 cells += [""] * (_count(cell.get("ss:index")) - 1 - len(cells))
                 cells.append(" ".join(cell.text_content().split()))

@@ -9,7 +9,8 @@ from ml.labels import State
 from ml.readers.label_tables import LabelRow, LabelTable
 from ml.readers.label_values import TableKind
 from ml.readers.log.options import LogOptions
-from ml.readers.log.timestamps import unix_times, written_time
+from ml.readers.log.time_column import unix_times
+from ml.readers.log.timestamps import written_time
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def _blocks(table: Table) -> Iterator[tuple[bytes, str]]:
     with table.open() as file:
         lines = lines_of(file)
         while text := file.read(BATCH_CHARACTERS):
-            text = (text + next(lines, "")).removesuffix("\n") + "\n"
+            text = (text.replace("\0", "") + next(lines, "")).removesuffix("\n") + "\n"
             if '"' not in text or pl.Series([text]).str.contains(strict).item():
                 yield text.encode(), table.separator
             else:

@@ -16,9 +16,9 @@ import chardet
 
 from ml.errors import InputError
 from ml.readers.file_kinds import is_workbook
+from ml.readers.limits import limits
 from ml.readers.mapping import TableMapping
 from ml.readers.sheets import Sheet, as_csv, web_page_sheet, workbook_sheet
-from ml.readers.table_limits import limits
 
 DETECTED_ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
@@ -59,11 +59,11 @@ class Table:
                 file.seek(0)
                 self.sheet = web_page_sheet(file.read(), mapping.sheet)
 
-    def open(self) -> TextIO:
+    def open(self, newline: str | None = None) -> TextIO:
         """The table as delimited text. Bytes that do not fit its encoding show as their numbers."""
         if self.sheet:
-            return io.TextIOWrapper(io.BytesIO(self.sheet.csv), encoding="utf-8")
-        file = self._path.open(encoding=self.encoding, errors="backslashreplace")
+            return io.TextIOWrapper(io.BytesIO(self.sheet.csv), encoding="utf-8", newline=newline)
+        file = self._path.open(encoding=self.encoding, errors="backslashreplace", newline=newline)
         try:
             if file.read(1) != "\ufeff":
                 file.seek(0)
@@ -89,7 +89,7 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         """Every row in order, blank ones too, so that a row's number is its line's."""
-        with self.open() as file:
+        with self.open(newline="") as file:
             yield from self.parse(lines_of(file))
 
     def parse(self, lines: Iterable[str], stop_after: float = math.inf) -> Iterator[Row]:
@@ -102,7 +102,7 @@ class Table:
                     if len(row[-1].splitlines()) > 2:
                         raise InputError(UNCLOSED_QUOTE)
                     if row != [END]:
-                        yield [*row[:-1], row[-1].removesuffix(END).rstrip("\n")]
+                        yield [*row[:-1], row[-1].removesuffix(END).rstrip("\r\n")]
                     return
                 yield row
                 if rows.line_num >= stop_after:
@@ -125,18 +125,12 @@ class Table:
         return turned
 
 
-def read_rows(
-    path: Path, is_header: HeaderTest = lambda _: False, mapping: TableMapping = TableMapping()
-) -> Iterator[Row]:
-    return Table(path, mapping, is_header).rows()
-
-
 def lines_of(file: TextIO) -> Iterator[str]:
     limit = limits()
     while line := file.readline(limit.line_length + 1):
         if len(line) > limit.line_length:
             limit.check("line_length", len(line), "characters or more in one line")
-        yield line
+        yield line.replace("\0", "")  # recorders pad their files with these
 
 
 def _first(items: Iterator[Item], size_of: Callable[[Item], int]) -> list[Item]:

@@ -34,7 +34,8 @@ async function filesUnder(entry) {
 async function datasetId() {
   if (!form.dataset.dataset) {
     const given = new FormData(form);
-    const fields = ["kind", "name", "burner"].map((name) => [name, given.get(name) || undefined]);
+    const names = ["kind", "name", "burner", "name_pattern", "name_encoding"];
+    const fields = names.map((name) => [name, given.get(name) || undefined]);
     const dataset = await post("/api/v1/datasets/", Object.fromEntries(fields));
     form.dataset.dataset = dataset.id;
     // After a reload, the dataset's own page resumes the upload.

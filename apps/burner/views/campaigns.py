@@ -28,6 +28,7 @@ from apps.registry.services import RESERVED_TO_SPACES
 from ml.burner.recipe import BurnerRecipe
 from ml.burner.view import View
 from ml.errors import InputError
+from ml.readers.mapping import ENCODINGS
 
 CAMPAIGNS = Dataset.objects.filter(kind=DatasetKind.CAMPAIGN).select_related("burner")
 
@@ -39,7 +40,8 @@ def index(request: SignedInRequest) -> HttpResponse:
         length_s=per_dataset_subquery(videos, Sum("duration_s")),
     )
     page = Paginator(rows.order_by("-id"), 50).get_page(request.GET.get("page"))
-    return render(request, "burner/index.html", {"page": page, "burners": Burner.objects.all()})
+    context = {"page": page, "burners": Burner.objects.all(), "encodings": ENCODINGS}
+    return render(request, "burner/index.html", context)
 
 
 def usual_version(dataset: Dataset) -> ModelVersion | None:
@@ -61,7 +63,7 @@ def campaign(request: SignedInRequest, pk: int) -> HttpResponse:
             "problem": why_unusable(log),
             "plot_id": f"log-{log.pk}",
         }
-        for log in dataset.logs.all()
+        for log in dataset.logs.select_related("table")
     ]
     context = {
         "recordings": Paginator(list(with_gaps(dataset.recordings.all())), 50).get_page(

@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from apps.accounts.models import User
-from apps.datasets.importing.coal_logs import summarise_log
 from apps.datasets.importing.named_tables import NamedTables
 from apps.datasets.importing.recordings import earlier_video_info, recording_of
+from apps.datasets.importing.table_files import TableFiles
+from apps.datasets.importing.table_previews import describe_log
 from apps.datasets.importing.table_spans import table_spans, without_repeats
 from apps.datasets.models import CoalLog, Dataset, Recording, SpanLabel, StoredFile
 from apps.datasets.storage.second_cache import CacheWarmer, second_cache
@@ -26,6 +27,7 @@ class CampaignImport:
     dataset: Dataset
     scan: FileScan
     stored: dict[Path, StoredFile]
+    tables: TableFiles
     user: User | None
     named: NamedTables | None
     view: View | None
@@ -52,33 +54,41 @@ class CampaignImport:
     def save(self, stage: StagedWrite) -> None:
         stage.insert(self._recordings)
         stage.insert(self._logs)
-        if self.scan.label_tables:
-            stage.insert(self._new_spans())
+        spans = self._new_spans() if self.scan.label_tables else []
+        self.tables.describe_labels(self.scan)
+        self.tables.save(stage)
+        stage.insert(spans)
 
     def _new_spans(self) -> list[SpanLabel]:
         """A table that a command names must be usable. One in an upload is skipped if it is not."""
         recordings = [*self.dataset.recordings.all(), *self._recordings]
         spans = []
         for table in self.scan.label_tables:
+            file, _ = self.tables.add(table.source)
             with naming_file(table.name) if self.named else self.scan.skipping(table.name):
-                spans += table_spans(table, recordings, self._options, author=self.user)
+                spans += table_spans(table, file, recordings, self._options, author=self.user)
                 table.require_a_usable_row()
                 self.scan.skipped += table.skipped()
         return without_repeats(spans, self.dataset)
 
     def _new_logs(self, progress: Report) -> Iterator[CoalLog]:
-        present = set(self.dataset.logs.values_list("stored", flat=True))
-        for file, name in {self.stored[s.path]: s.name for s in self.scan.logs}.items():
-            if file.pk in present:
+        named = self.named
+        for source in {self.stored[each.path]: each for each in self.scan.logs}.values():
+            table, choices = self.tables.add(source, named.mapping if named else None)
+            if table.log:
                 continue
             progress(Progress("Reading the log", 1))
-            log = CoalLog(dataset=self.dataset, name=name, stored=file)
-            log.tag, log.settings = self.named.tag if self.named else "", asdict(self._options)
-            summarise_log(log, guess_tag=not self.named)
-            if log.tags or self.named:
+            options = replace(
+                self._options, **choices.log_settings | (named.options if named else {})
+            )
+            log = CoalLog(dataset=self.dataset, name=source.name, stored=table.stored)
+            log.tag, log.settings = (named and named.tag) or choices.tag, asdict(options)
+            describe_log(table, log, guess_tag=not named, remembered=choices.remembered)
+            if log.tags or named:
+                table.log = log
                 yield log
             else:
-                self.scan.skipped.append(Skipped(name, log.problem))
+                self.scan.skipped.append(Skipped(source.name, log.problem))
 
     def _new_recordings(self) -> list[Recording]:
         """The scanned videos, without copies: a copy would count the same seconds twice."""

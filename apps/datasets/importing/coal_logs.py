@@ -1,48 +1,18 @@
-"""A campaign's coal-rate logs: reading them, and lining them up with its recordings."""
+"""A campaign's coal-rate logs: whether they fit its recordings, and their values."""
 
-import re
+from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
+from django.db.models import F
+
 from apps.datasets.models import CoalLog, Dataset, StoredFile
-from apps.jobs.attempt import Attempt
 from apps.plant.models import Site
-from ml.errors import InputError
-from ml.progress import Progress
+from ml.errors import InputError, naming_file
 from ml.readers.log.options import LogOptions
-from ml.readers.log.reading import Log
 from ml.readers.log.series import Series
-from ml.readers.log.summary import downsample_for_plot, overlap_problem, summarise
-
-LIKELY_TAG = re.compile(r"coal|feeder|kohle|煤", re.IGNORECASE)
-
-
-def run_reading(
-    attempt: Attempt, *, dataset: int, log: int, tag: str, options: dict[str, Any]
-) -> None:
-    row = CoalLog.objects.get(pk=log, dataset=dataset)
-    row.tag, row.settings = tag, options
-    attempt.report(Progress("Reading the log", 0))
-    summarise_log(row)
-    with attempt.writing():
-        row.save()
-        attempt.succeed(row.dataset, dataset=dataset)
-
-
-def summarise_log(log: CoalLog, *, guess_tag: bool = False) -> None:
-    """Set the log's summary and outline, or its `problem` if it cannot be read."""
-    log.summary, log.outline, log.problem = {}, [], ""
-    try:
-        reader = Log(log.stored.path)
-        log.tags = reader.tags
-        if guess_tag and len(likely := list(filter(LIKELY_TAG.search, log.tags))) == 1:
-            log.tag = likely[0]
-        series = reader.series(log.tag, log.options)
-    except InputError as error:
-        log.problem = str(error)
-    else:
-        log.tag, log.outline = series.tag, downsample_for_plot(series)
-        log.summary = summarise(series, Site.current().zone)
+from ml.readers.log.summary import overlap_problem
+from ml.readers.mapping import TableMapping
 
 
 def why_unusable(log: CoalLog) -> str:
@@ -65,14 +35,19 @@ def require_usable(dataset: Dataset) -> None:
 
 def usable_logs(dataset: Dataset) -> list[dict[str, Any]]:
     """All that decides the values of each usable log, as JSON."""
+    logs = dataset.logs.filter(problem="").defer("outline").annotate(mapping=F("table__mapping"))
     return [
         {"name": log.name, "sha256": log.stored_id, "tag": log.tag, **log.settings}
-        for log in dataset.logs.filter(problem="").defer("outline")
+        | ({"mapping": log.mapping} if log.mapping else {})
+        for log in logs
     ]
 
 
 def coal_rate(log: dict[str, Any], unit: str) -> Series:
     """Read one of the `usable_logs`."""
-    options = {name: value for name, value in log.items() if name not in ("name", "sha256", "tag")}
-    reader = Log(StoredFile.objects.get(pk=log["sha256"]).path)
-    return reader.series(log["tag"], LogOptions(**options)).in_unit(unit)
+    from ml.readers.log.reading import Log  # most web processes never need polars
+
+    options = LogOptions(**{f.name: log[f.name] for f in fields(LogOptions) if f.name in log})
+    path, mapping = StoredFile.objects.get(pk=log["sha256"]).path, log.get("mapping", {})
+    with naming_file(log["name"]):
+        return Log(path, TableMapping(**mapping)).series(log["tag"], options).in_unit(unit)

@@ -7,6 +7,7 @@ from apps.core.batching import in_batches
 from apps.datasets.importing.campaign import CampaignImport
 from apps.datasets.importing.image_set import ImageImport
 from apps.datasets.importing.named_tables import NamedTables
+from apps.datasets.importing.table_files import TableFiles
 from apps.datasets.models import Dataset, DatasetKind, SkippedFile, StoredFile, Upload
 from apps.datasets.storage.files import store_path
 from apps.datasets.storage.staging import staged
@@ -27,6 +28,7 @@ def run_import(
     server_folder: str | None = None,
     tables: dict[str, Any] | None = None,
     view: dict[str, Any] | None = None,
+    label_mapping: dict[str, Any] | None = None,
 ) -> None:
     """`server_folder` comes from an administrator, and the other options from a command."""
     target = Dataset.objects.get(pk=dataset)
@@ -35,7 +37,15 @@ def run_import(
         sources += receiving.server_sources(server_folder)
     copying, reading = split_progress(attempt.report, [bool(sources), 6])
     receiving.add_sources(target, sources, user=attempt.job.created_by, progress=copying)
-    import_uploads(attempt, target, reading, tables=tables, view=view, last_step=True)
+    import_uploads(
+        attempt,
+        target,
+        reading,
+        tables=tables,
+        view=view,
+        label_mapping=label_mapping,
+        last_step=True,
+    )
 
 
 def import_uploads(
@@ -45,6 +55,7 @@ def import_uploads(
     *,
     tables: dict[str, Any] | None = None,
     view: dict[str, Any] | None = None,
+    label_mapping: dict[str, Any] | None = None,
     last_step: bool = False,
 ) -> None:
     """Read every complete upload that has not been read, and commit all of it or none."""
@@ -61,10 +72,19 @@ def import_uploads(
     for done, upload in enumerate(pending):
         storing(Progress("Storing the files", done / len(pending)))
         sources.append(Source(upload.name, keep(receiving.stored_file_of(upload, storing))))
-    scan = FileScan(Site.current().zone, keep=lambda path: keep(store_path(path)))
+    files = TableFiles(dataset, stored, label_mapping)
+    scan = FileScan(
+        Site.current().zone,
+        keep=lambda path: keep(store_path(path)),
+        name_pattern=dataset.name_pattern,
+        name_encoding=dataset.name_encoding,
+        mapping_for=files.mapping_for,
+    )
     user, named = attempt.job.created_by, NamedTables(**tables) if tables else None
     work = (
-        CampaignImport(dataset, scan, stored, user, named, View.from_json(view) if view else None)
+        CampaignImport(
+            dataset, scan, stored, files, user, named, View.from_json(view) if view else None
+        )
         if dataset.kind == DatasetKind.CAMPAIGN
         else ImageImport(dataset, scan, stored, user)
     )
@@ -75,6 +95,9 @@ def import_uploads(
     preparing(Progress("Saving", 1))
     with staged(attempt) as stage:
         work.save(stage)
+        if dataset.kind == DatasetKind.IMAGES:
+            files.describe_labels(scan)
+            files.save(stage)
         skipped = [(each.path, each.reason) for each in scan.skipped]
         stage.insert([SkippedFile(dataset=dataset, path=path, reason=why) for path, why in skipped])
         for batch in in_batches([upload.pk for upload in pending]):

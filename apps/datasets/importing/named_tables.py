@@ -4,10 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ml.errors import InputError, naming_file
+from ml.errors import InputError
 from ml.readers.file_scan import FileScan
-from ml.readers.label_tables import read_label_table
 from ml.readers.sources import Skipped, Source, printable
+
+NO_LABELS = (
+    "It needs the columns file and state, or start, end and state. If they have other headings, "
+    "give their roles with --label-mapping."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +23,8 @@ class NamedTables:
     tag: str
     options: dict[str, Any]
     """Those fields of LogOptions that were given."""
+    mapping: dict[str, Any] | None = None
+    """The log's TableMapping, if one was given."""
 
     def apply_to(self, scan: FileScan) -> None:
         log, labels = (printable(Path(path).name) for path in (self.log, self.labels))
@@ -30,9 +36,9 @@ class NamedTables:
         scan.logs = [Source(log, scan.keep(Path(self.log)))] if log else []
         scan.label_tables = []
         if labels:
-            with naming_file(labels):
-                if (table := read_label_table(Path(self.labels), labels)) is None:
-                    raise InputError(
-                        "It needs the columns file and state, or start, end and state."
-                    )
-            scan.label_tables.append(table)
+            own = FileScan(scan.zone, keep=scan.keep, mapping_for=scan.mapping_for)
+            scan.label_tables = own.read(
+                [Source(labels, scan.keep(Path(self.labels)))]
+            ).label_tables
+            if not scan.label_tables:
+                raise InputError(f"{labels}: {own.skipped[0].reason if own.skipped else NO_LABELS}")

@@ -1,6 +1,7 @@
 """Placing the rows of a table of labels in a campaign's recordings."""
 
 import math
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ import numpy as np
 
 from apps.accounts.models import User
 from apps.datasets.labels.spans import spans_by_recording
-from apps.datasets.models import Dataset, LabelSource, Recording, SpanLabel
+from apps.datasets.models import Dataset, LabelSource, Recording, SpanLabel, TableFile
 from ml.burner.evaluation.ground_truth import Span, labels_by_second
 from ml.errors import InputError
 from ml.readers.file_matching import FileId, FileMatches
@@ -20,7 +21,12 @@ from ml.readers.span_labels import StateLabel, state_labels
 
 
 def table_spans(
-    table: LabelTable, recordings: Sequence[Recording], options: LogOptions, *, author: User | None
+    table: LabelTable,
+    file: TableFile,
+    recordings: Sequence[Recording],
+    options: LogOptions,
+    *,
+    author: User | None,
 ) -> list[SpanLabel]:
     """Unsaved labels for the table's rows. A row that labels nothing is recorded as skipped."""
     files = [FileId(recording.name, recording.stored_id) for recording in recordings]
@@ -38,7 +44,10 @@ def table_spans(
                     "its time lies outside the video. Check the time, its zone, and the start of "
                     "the recording."
                 )
+            _require_minutes_and_seconds(label, meant[0])
             spans += own
+    for span in spans:
+        span.table = file
     return spans
 
 
@@ -72,6 +81,16 @@ class _RecordingsByTime:
         """The recordings that may overlap a span of Unix time."""
         first = bisect_right(self._reached_s, start_s)
         return self._recordings[first : bisect_left(self._starts_s, end_s)]
+
+
+def _require_minutes_and_seconds(label: StateLabel, recording: Recording) -> None:
+    """A spreadsheet that saves a typed 1:30 as 01:30:00 has made it 60 times as long."""
+    hours = re.fullmatch(r"\d+:\d\d:00", label.row.end) and not label.absolute
+    if hours and label.end_s / 60 <= recording.seconds < label.end_s / 10:
+        raise InputError(
+            f"{label.row.end} is far past the end of the video. If a spreadsheet made it from "
+            "minutes and seconds, write the times in seconds."
+        )
 
 
 def _span(label: StateLabel, recording: Recording, author: User | None) -> SpanLabel | None:

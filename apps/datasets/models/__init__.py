@@ -13,6 +13,7 @@ from apps.datasets.models.pictures import (
     Votes,
 )
 from apps.datasets.models.staging import Staged, Staging, VisibleManager
+from apps.datasets.models.tables import RememberedMapping, TableFile
 
 __all__ = [
     "CLASSES",
@@ -28,11 +29,13 @@ __all__ = [
     "Picture",
     "PictureLabel",
     "Recording",
+    "RememberedMapping",
     "SkippedFile",
     "SpanLabel",
     "Staged",
     "Staging",
     "StoredFile",
+    "TableFile",
     "Upload",
     "VisibleManager",
     "Vote",

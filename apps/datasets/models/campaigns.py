@@ -61,7 +61,7 @@ class Recording(Staged):
     @property
     def start_is_trusted(self) -> bool:
         """A start from inside the file is not, because it is often the time of an export."""
-        named = start_in_name(self.name, UTC) is not None
+        named = start_in_name(self.name, UTC, self.dataset.name_pattern) is not None
         return self.start is not None and (named or self.start_corrected or self.dataset.kept_live)
 
     @property
@@ -122,6 +122,7 @@ class SpanLabel(Staged):
         choices=[*((state.value, state.label) for state in FLAME_STATES), (UNLABELLED, "No label")]
     )
     source = models.CharField(max_length=8, choices=LabelSource)
+    table = models.ForeignKey("TableFile", models.SET_NULL, null=True, related_name="span_labels")
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -72,6 +72,10 @@ class Dataset(Staged):
     """Whether a training chose its test split, which may then grow. Otherwise it is the user's."""
     double_review = models.BooleanField(default=False)
     """Whether a picture's label needs two people to agree."""
+    name_pattern = models.CharField(max_length=200, blank=True)
+    """How its recorder writes a start time into a file's name, if a person has said so."""
+    name_encoding = models.CharField(max_length=40, blank=True)
+    """The encoding of the names in its archives, if a person has said so."""
     import_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     created_at = models.DateTimeField(auto_now_add=True)

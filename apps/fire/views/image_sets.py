@@ -15,6 +15,7 @@ from apps.fire import services
 from apps.fire.forms import ClassificationForm, FireTrainingForm
 from apps.fire.models import Run
 from ml.fire.recipe import FireRecipe
+from ml.readers.mapping import ENCODINGS
 
 IMAGE_SETS = Dataset.objects.filter(kind=DatasetKind.IMAGES)
 SHOWN = 10
@@ -25,7 +26,7 @@ def index(request: SignedInRequest) -> HttpResponse:
         size=selectors.per_dataset_subquery(Picture.objects.all(), Count("pk"))
     ).order_by("-id")
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
-    return render(request, "fire/index.html", {"page": page})
+    return render(request, "fire/index.html", {"page": page, "encodings": ENCODINGS})
 
 
 def image_set(request: SignedInRequest, pk: int) -> HttpResponse:

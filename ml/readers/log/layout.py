@@ -8,11 +8,11 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ml.errors import InputError
+from ml.readers.limits import limits
 from ml.readers.log import headings
 from ml.readers.log.numbers import is_number, split_quantity
 from ml.readers.log.timestamps import CLOCK, is_whole_day, numeric_time, written_time
 from ml.readers.mapping import Role, TableMapping, column_names
-from ml.readers.table_limits import limits
 from ml.readers.tables import Row, Table
 
 DATED_TITLE_ROWS = 3

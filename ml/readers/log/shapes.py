@@ -28,7 +28,9 @@ def by_shape(
     described = pl.DataFrame(
         list(map(describe, distinct)), schema=dict.fromkeys(fields, pl.Int32), orient="row"
     )
-    return described[shapes.cast(pl.Enum(distinct)).to_physical()].with_columns(cells.alias(CELL))
+    return described.gather(shapes.cast(pl.Enum(distinct)).to_physical()).with_columns(
+        cells.alias(CELL)
+    )
 
 
 def part(name: str) -> pl.Expr:

@@ -1,15 +1,10 @@
 """The ways in which a time stamp is written."""
 
 import re
-from collections.abc import Sequence
 from datetime import date, timedelta
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ml.readers.log.dates import DATE, MONTH
 from ml.readers.log.numbers import narrow
-from ml.readers.log.options import LogOptions
 
 _TIME = (
     r"(?P<hour>[01]?\d|2[0-4])[:.]?(?P<minute>[0-5]\d)"
@@ -87,9 +82,3 @@ def date_in(cell: str) -> str:
     if not re.fullmatch("[0-9]{5}", cell):
         return cell
     return str(EPOCH + timedelta(days=int(cell), seconds=EXCEL_EPOCH_S))
-
-
-def unix_times(cells: Sequence[str], options: LogOptions, heading: str = "") -> NDArray[np.float64]:
-    from ml.readers.log.time_column import unix_times
-
-    return unix_times(cells, options, heading)

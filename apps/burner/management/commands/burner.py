@@ -48,6 +48,7 @@ class Command(command.Command):
                 help="seconds to average into one observation (default: 1, or the saved model's)",
             )
             files.add_log_arguments(action)
+            files.add_file_arguments(action)
         train.add_argument(
             "--mixtures", type=int, help="the number of Gaussians for each state (default: 1)"
         )
@@ -128,6 +129,7 @@ class Command(command.Command):
                 raise InputError(f"{path}: there is no such file.")
         given = {key: str(path.absolute()) for key, path in tables.items()}
         chosen = {"tag": options["tag"], "options": files.log_settings(options), **given}
+        chosen["mapping"] = files.log_mapping(options)
         BurnerRecipe.check_overrides(lag_s=options["lag_s"])
         dataset = files.import_paths(
             options["paths"],
@@ -137,6 +139,7 @@ class Command(command.Command):
             note=self.note,
             tables=chosen,
             view=asdict(view),
+            **files.file_settings(options),
         )
         if options["lag_s"] is not None:
             services.set_lag(dataset, options["lag_s"], user=None)

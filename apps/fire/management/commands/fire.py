@@ -20,7 +20,9 @@ class Command(command.Command):
     creating_actions = ("train",)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        train, _ = add_actions(parser, FireMethod)
+        train, classify = add_actions(parser, FireMethod)
+        for action in (train, classify):
+            files.add_file_arguments(action)
         train.add_argument(
             "--alpha",
             type=float,
@@ -69,7 +71,9 @@ class Command(command.Command):
         recipe = FireRecipe.from_json(
             {field.name: options[field.name] for field in fields(FireRecipe)}
         )
-        dataset = files.import_paths(options["paths"], DatasetKind.IMAGES, note=self.note)
+        dataset = files.import_paths(
+            options["paths"], DatasetKind.IMAGES, note=self.note, **files.file_settings(options)
+        )
         if unlabelled := dataset.pictures.filter(label="").count():
             self.note(
                 f"Images left out because they have no label: {unlabelled:,}. Run `flameweb "
@@ -95,7 +99,9 @@ class Command(command.Command):
     def _classify(self, options: dict[str, Any]) -> str:
         version = find_version(ModelKind.FIRE, options["model"])
         files.require_writable(options["output"])
-        dataset = files.import_paths(options["paths"], DatasetKind.IMAGES, note=self.note)
+        dataset = files.import_paths(
+            options["paths"], DatasetKind.IMAGES, note=self.note, **files.file_settings(options)
+        )
         job = run_in_foreground(
             lambda: services.start_classification(dataset=dataset, version=version, user=None)
         )

@@ -15,26 +15,7 @@ from ml.readers.log.reading import Log
 from ml.readers.log.series import Series
 from ml.readers.log.summary import downsample_for_plot, overlap_problem
 from ml.readers.log.units import conversion
-
-START = datetime(2025, 3, 17, 14, tzinfo=UTC)
-T0 = START.timestamp()
-
-
-@pytest.fixture
-def read(tmp_path):
-    def series(text, tag="", encoding="utf-8", **options):
-        (path := tmp_path / "log.csv").write_bytes(text.encode(encoding))
-        return Log(path).series(tag, LogOptions(**options))
-
-    return series
-
-
-def samples(series):
-    return [
-        (time_s - T0, None if np.isnan(value) else value)
-        for time_s, value in zip(series.times_s, series.values, strict=True)
-    ]
-
+from tests.ml.readers.log.samples import START, T0, A, B, C, samples
 
 FORMS = {
     "plain": "Time,Coal\n2025-03-17 14:00:00,58.5\n2025-03-17 14:00:10,41\n",
@@ -239,9 +220,6 @@ def test_a_log_in_another_zone_is_reported_with_both_ranges_and_the_shift():
     assert overlap_problem(video, [video], UTC) == ""
 
 
-A, B, C = (f"2025-03-17 14:00:{second}" for second in ("00", "10", "20"))
-
-
 @pytest.mark.parametrize(
     "stamp",
     [
@@ -254,6 +232,10 @@ A, B, C = (f"2025-03-17 14:00:{second}" for second in ("00", "10", "20"))
         "'2025-03-17 14:00:10",
         "2025/3/17 下午 2:00:10",
         "2025年3月17日14时00分10秒",
+        "2025年3月17日 下午2时0分10秒",
+        "2025/03/17 午後 2:00:10",
+        "2025-03-17 15:00:10.000 +01:00",
+        "\uff12\uff10\uff12\uff15-03-17 14\uff1a00\uff1a10",
     ],
 )
 def test_a_time_is_read_in_each_historians_spelling(read, stamp):

@@ -1,0 +1,80 @@
+"""Remembering a person's choices for a table, for the next one with the same headings."""
+
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from apps.datasets.models import Dataset, RememberedMapping, TableFile
+from apps.plant.models import Site
+from ml.readers.log.options import LogOptions
+from ml.readers.mapping import TableMapping
+from ml.readers.preview import Recogniser
+
+TAG_SETTINGS = ("valid_low", "valid_high", "hold_s")
+"""Like the tag itself, these are remembered only for the same burner."""
+
+
+class Choices(NamedTuple):
+    mapping: TableMapping = TableMapping()
+    tag: str = ""
+    log_settings: dict[str, Any] = {}
+    remembered: RememberedMapping | None = None
+
+
+class RememberedChoices:
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+
+    def for_file(self, path: Path) -> Choices:
+        recogniser = Recogniser(path)
+        for row in self._rows:
+            if (mapping := recogniser.fitted(row.headings, TableMapping(**row.mapping))) is None:
+                continue
+            if row.burner_id == self._dataset.burner_id:
+                return Choices(mapping, row.tag, row.log_settings, row)
+            shared = {k: v for k, v in row.log_settings.items() if k not in TAG_SETTINGS}
+            return Choices(mapping, "", shared, row)
+        return Choices()
+
+    @cached_property
+    def _rows(self) -> list[RememberedMapping]:
+        """The latest first, and those of this burner before any others."""
+        rows = RememberedMapping.objects.filter(kind=self._dataset.kind)
+        return sorted(rows, key=lambda row: row.burner_id != self._dataset.burner_id)
+
+
+def remember(table: TableFile, *, with_settings: bool = True) -> None:
+    """Keep the choices for a table that has been read without a problem."""
+    if table.problem or not (headings := table.preview.get("headings")):
+        return
+    row = RememberedMapping(
+        kind=table.dataset.kind,
+        headings=headings,
+        burner_id=table.dataset.burner_id,
+        file_name=table.name,
+        mapping=_reusable(table),
+    )
+    if log := table.log:
+        defaults = asdict(LogOptions(time_zone=Site.current().time_zone))
+        changed = {name: value for name, value in log.settings.items() if value != defaults[name]}
+        row.log_settings = changed if with_settings else {}
+        row.tag, row.stated_unit = log.tag, log.summary["stated_unit"]
+    RememberedMapping.objects.filter(kind=row.kind, headings=headings, burner=row.burner).delete()
+    row.save()
+
+
+def forget(table: TableFile) -> None:
+    headings = table.preview.get("headings", [])
+    RememberedMapping.objects.filter(kind=table.dataset.kind, headings=headings).delete()
+
+
+def _reusable(table: TableFile) -> dict[str, Any]:
+    """All annotation sets get the same headings, but each numbers its classes in its own way."""
+    if not table.preview.get("converted"):
+        return dict(table.mapping)
+    meanings = {
+        column: {value: meaning for value, meaning in own.items() if not value.isdecimal()}
+        for column, own in table.table_mapping.meanings.items()
+    }
+    return {"meanings": meanings}

@@ -1,0 +1,96 @@
+"""Reading a table's file, and recording on its row how that went."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from apps.datasets.models import CoalLog, DatasetKind, RememberedMapping, TableFile
+from apps.plant.models import Site
+from ml.errors import InputError
+from ml.readers.label_headings import is_header
+from ml.readers.label_tables import LabelTable
+from ml.readers.log.reading import Log
+from ml.readers.log.series import Series
+from ml.readers.log.summary import downsample_for_plot, summarise
+from ml.readers.log.units import conversion
+from ml.readers.mapping import PreviewColumn, Role
+from ml.readers.preview import preview_of, preview_without_roles
+from ml.readers.tables import Table
+
+LIKELY_TAG = re.compile(r"coal|feeder|kohle|煤|給炭", re.IGNORECASE)
+NO_LABELS = "A table of labels needs a column of file names and a column of labels."
+
+
+def describe_labels(table: TableFile, labels: LabelTable) -> None:
+    """Call this once the labels have been matched to files, which can add a question."""
+    rows = Table(labels.source.path, labels.mapping, is_header)
+    table.preview = preview_of(rows, labels.reading) | {"converted": labels.converted}
+    table.holds_labels, table.problem = True, " ".join(labels.reading.questions)
+
+
+def describe_other(table: TableFile) -> None:
+    """For a table in an image set in which no labels were found."""
+    assert table.dataset.kind == DatasetKind.IMAGES
+    table.holds_labels, table.problem = False, NO_LABELS
+    mapping = replace(table.table_mapping, roles={})
+    table.preview = preview_without_roles(table.stored.path, mapping)
+    with suppress(InputError):
+        reader = Log(table.stored.path, mapping)
+        given = table.table_mapping.roles
+        columns = [
+            PreviewColumn(name=each.name, role=Role(given.get(each.name, Role.IGNORED)))
+            for each in reader.reading.columns
+        ]
+        table.preview = preview_of(reader.table, replace(reader.reading, columns=columns))
+
+
+def describe_log(
+    table: TableFile,
+    log: CoalLog,
+    *,
+    guess_tag: bool,
+    remembered: RememberedMapping | None = None,
+) -> None:
+    """Set the log's summary and outline, or its `problem` if it cannot be used.
+
+    With `guess_tag`, a tag that the file lacks gives way to the likeliest that it has.
+    """
+    assert log.dataset.burner is not None
+    table.holds_labels, table.read_for_unit = False, log.dataset.burner.unit
+    log.summary, log.outline, log.problem, reader = {}, [], "", None
+    earlier_tags, log.tags = log.tags, []
+    try:
+        reader = Log(table.stored.path, table.table_mapping)
+        log.tags = reader.tags
+        if guess_tag and log.tag not in log.tags:
+            log.tag = _likeliest_tag(log, earlier_tags)
+        series = reader.series(log.tag, log.options)
+        if remembered:
+            series = _with_own_unit(table, series, reader.stated_unit, remembered)
+        log.tag, log.outline = series.tag, downsample_for_plot(series)
+        log.summary = summarise(series, Site.current().zone) | {"stated_unit": reader.stated_unit}
+        conversion(series.unit, table.read_for_unit)
+    except InputError as error:
+        log.problem = str(error)
+    table.problem = log.problem
+    if reader:
+        table.preview = preview_of(reader.table, reader.reading)
+    else:
+        table.preview = preview_without_roles(table.stored.path, table.table_mapping)
+
+
+def _likeliest_tag(log: CoalLog, earlier_tags: list[str]) -> str:
+    if not log.tag.isascii() and log.tag in earlier_tags and len(earlier_tags) == len(log.tags):
+        return str(log.tags[earlier_tags.index(log.tag)])  # the same column, decoded another way
+    likely = list(filter(LIKELY_TAG.search, log.tags))
+    return likely[0] if len(likely) == 1 else ""
+
+
+def _with_own_unit(
+    table: TableFile, series: Series, stated_unit: str, remembered: RememberedMapping
+) -> Series:
+    """A remembered unit replaces only the same stated unit, or the same tag's lack of one."""
+    if stated_unit == remembered.stated_unit and (stated_unit or series.tag == remembered.tag):
+        return series
+    table.mapping.pop("unit", None)
+    return replace(series, unit=stated_unit)
