@@ -1,4 +1,5 @@
 import io
+import zlib
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -20,6 +21,8 @@ BLOCKS_PER_FETCH = 64
 LANES = np.dtype([("model", "i1"), ("log", "i1"), ("uncertain", "i1")])
 TRACES = ("coal_rate", "flicker", "frequency_hz")
 MINUTE = 60
+ZLIB_START = b"\x78"
+"""Neither a state's number nor NumPy's format begins with this byte."""
 FLAME_STATE_CHOICES = [(state.value, state.label) for state in FLAME_STATES]
 
 
@@ -83,7 +86,10 @@ def matrix_links(page: str, compared: Sequence[int] = ()) -> list[list[str]]:
 
 
 class StateBlock(models.Model):
-    """Up to an hour of one recording's seconds, as arrays in NumPy's self-describing format."""
+    """Up to an hour of one recording's seconds, as arrays in NumPy's self-describing format.
+
+    If most of them have no frame, `lanes`, `predictions` and `reference` are compressed with zlib.
+    """
 
     part_of = "run"
 
@@ -115,8 +121,16 @@ def pack(array: NDArray[Any]) -> bytes:
 
 
 def unpack(data: bytes | memoryview) -> NDArray[np.void]:
-    array: NDArray[np.void] = np.load(io.BytesIO(data), allow_pickle=False)
+    array: NDArray[np.void] = np.load(io.BytesIO(_decompressed(data)), allow_pickle=False)
     return array
+
+
+def unpack_lanes(data: bytes | memoryview) -> NDArray[np.void]:
+    return np.frombuffer(_decompressed(data), LANES)
+
+
+def _decompressed(data: bytes | memoryview) -> bytes | memoryview:
+    return zlib.decompress(data) if bytes(data[:1]) == ZLIB_START else data
 
 
 def traces_of(predictions: NDArray[np.void], reference: NDArray[np.void]) -> NDArray[np.float32]:

@@ -1,5 +1,6 @@
 """Scoring a run's predictions against the log and people's labels."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
@@ -20,6 +21,7 @@ from apps.burner.models import (
     pack,
     traces_of,
     unpack,
+    unpack_lanes,
 )
 from apps.burner.review.queue import mark_answered, review_spans_of
 from apps.burner.training_data import learnt_by
@@ -30,6 +32,7 @@ from ml.burner.evaluation.ground_truth import labels_by_second
 from ml.burner.evaluation.same_footage import as_flags
 from ml.burner.evaluation.scoring import LabelledStates, score_recordings
 from ml.burner.states.predictions import Predictions, is_uncertain
+from ml.burner.states.reasons import Reason
 from ml.progress import Progress
 
 SCORED_FIELDS = ("bands", "scores", "trained_on_s", "reference_digest", "labels_digest")
@@ -129,7 +132,7 @@ def _stored(run: Run, campaign: Campaign, column: str) -> list[NDArray[np.void]]
     """One column of the run's blocks, joined into an array for each recording."""
     parts = defaultdict(list)
     for recording, data in run.blocks.values_list("recording", column).iterator(BLOCKS_PER_FETCH):
-        parts[recording].append(np.frombuffer(data, LANES) if column == "lanes" else unpack(data))
+        parts[recording].append(unpack_lanes(data) if column == "lanes" else unpack(data))
     return [np.concatenate(parts[recording.pk]) for recording in campaign.recordings]
 
 
@@ -139,10 +142,11 @@ def block_columns(predictions: Predictions, reference: NDArray[np.void]) -> dict
     traces, starts = traces_of(predictions, reference), np.arange(0, len(predictions), MINUTE)
     known = np.add.reduceat(~np.isnan(traces), starts, dtype=int)
     minutes = np.add.reduceat(np.nan_to_num(traces), starts) / np.where(known, known, np.nan)
-    return {
-        "length_s": len(predictions),
-        "minutes": minutes.astype(np.float32).tobytes(),
+    arrays = {
         "lanes": lanes.tobytes(),
         "predictions": pack(predictions),
         "reference": pack(reference),
     }
+    if (predictions["reason"] == Reason.MISSING).mean() > 0.5:
+        arrays = {name: zlib.compress(data) for name, data in arrays.items()}
+    return {"length_s": len(predictions), "minutes": minutes.astype(np.float32).tobytes(), **arrays}

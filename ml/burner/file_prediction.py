@@ -10,6 +10,7 @@ from ml.burner import table
 from ml.burner.evaluation.coal_bands import Bands
 from ml.burner.evaluation.ground_truth import GroundTruth
 from ml.burner.evaluation.same_footage import Place, learnt_footage
+from ml.burner.features.sparse_seconds import check_gaps
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerRecipe
 from ml.burner.second_cache import SecondCache
@@ -27,7 +28,12 @@ from ml.readers.sources import Skipped, Source
 from ml.readers.video import ProgressHook, Video, VideoInfo
 
 
-def predict_files(
+def predict_files(*arguments: Any, **options: Any) -> Iterator[dict[str, Any]]:
+    for stretch in predict_stretches(*arguments, **options):
+        yield from stretch.rows()
+
+
+def predict_stretches(
     model: BurnerModel,
     sources: Sequence[Source],
     scan: FileScan,
@@ -40,8 +46,8 @@ def predict_files(
     log: str | Path | None = None,
     tag: str = "",
     log_options: dict[str, Any] | None = None,
-) -> Iterator[dict[str, Any]]:
-    """A row for each second. `training_data` is the `data` of the model's record."""
+) -> Iterator[table.Stretch]:
+    """The rows of all the seconds. `training_data` is the `data` of the model's record."""
     bands, learnt = training_data["bands"], learnt_footage(training_data)
     BurnerRecipe.check_overrides(window_s=window_s, lag_s=lag_s)
     lag_s = (model.lag_s or 0) if lag_s is None else lag_s
@@ -66,6 +72,7 @@ def predict_files(
         ]
         if problem := overlap_problem(logs[0].span, periods, scan.zone):
             raise InputError(f"{Path(log).name}: {problem}")
+    check_gaps(max(video.info.duration_s - video.info.frames, 0) for video in videos)
     for video in videos:
         seconds = caches[video.source.path].read(duration_s=video.info.duration_s)
         truth = GroundTruth(
@@ -73,7 +80,7 @@ def predict_files(
             logs=logs,
             bands=Bands(bands["semi_stable_from"], bands["stable_from"]),
         )
-        yield from table.rows(
+        yield from table.stretches(
             classify(model, seconds, hindsight=hindsight, window_s=window_s),
             truth.reference(len(seconds), lag_s),
             people=truth.from_people(len(seconds)),

@@ -14,7 +14,8 @@ from ml.burner.recipe import BurnerMethod, BurnerRecipe
 from ml.burner.states.decoding import Decoding
 from ml.burner.states.diagnostics import compute_diagnostics
 from ml.burner.states.naming import states_are_distinct
-from ml.burner.states.state_model import StateLearner, StateModel, feature_kinds_of
+from ml.burner.states.parameters import StateModel
+from ml.burner.states.state_model import StateLearner, feature_kinds_of
 from ml.burner.training_set import Footage, TrainingSet
 from ml.checkpoint import Checkpoint
 from ml.errors import InputError

@@ -16,8 +16,7 @@ from ml.burner.features.signal_thresholds import SignalThresholds
 from ml.burner.recipe import BurnerRecipe
 from ml.burner.states.decoding import Decoding
 from ml.burner.states.gaussians import Gaussians
-from ml.burner.states.hmm import FittedHmm
-from ml.burner.states.state_model import StateModel
+from ml.burner.states.parameters import FittedHmm, StateModel
 from ml.burner.view import FRAME_SIDE
 from ml.errors import InputError
 from ml.feature_cache import FeatureCache

@@ -10,14 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from ml.burner.features.preprocessing import Preprocessing
-from ml.burner.features.seconds import SECOND, Seconds, reduce_to_seconds
+from ml.burner.features.seconds import SECOND, seconds_with_frames
+from ml.burner.features.sparse_seconds import SparseSeconds, check_gaps
 from ml.burner.view import View
 from ml.progress import Progress, Report, silent
 from ml.readers.frames import Frame
 from ml.readers.video import Video
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 """Raise this when a change alters the records, so that older ones are not reused."""
+OFFSET = np.dtype(np.int64)
+BYTES_PER_SECOND = SECOND.itemsize + OFFSET.itemsize
+"""A file holds a record for each second that has frames, and then the offsets of those seconds."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +36,18 @@ class SecondCache:
     preprocessing: Preprocessing = Preprocessing()
     """When classifying, pass the model's own `preprocessing`."""
 
-    def read(self, *, duration_s: float, progress: Report = silent) -> Seconds:
+    def read(self, *, duration_s: float, progress: Report = silent) -> SparseSeconds:
         """The records, memory-mapped. The video is decoded first if they are not cached."""
         self.fill(
             self.video.all_frames(),
             lambda done: progress(Progress("Averaging each second", done / duration_s)),
         )
-        return np.memmap(self._path, dtype=SECOND, mode="r")
+        with self._path.open("rb") as file:
+            count = file.seek(0, os.SEEK_END) // BYTES_PER_SECOND
+            file.seek(count * SECOND.itemsize)
+            offsets_s = np.frombuffer(file.read(), OFFSET)
+            records = np.memmap(file, dtype=SECOND, mode="r", shape=count)
+        return SparseSeconds(records, offsets_s, int(offsets_s[-1]) + 1)
 
     def fill(
         self, frames: Iterator[Frame], on_progress: Callable[[int], None] = lambda _: None
@@ -50,14 +59,13 @@ class SecondCache:
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             unfinished = Path(scratch, self._path.name)
             with unfinished.open("wb") as file:
-                for done, second in enumerate(
-                    reduce_to_seconds(frames, self.view, self.preprocessing), 1
-                ):
-                    if second["frames"]:
-                        file.write(second.tobytes())
-                    else:  # a hole in a sparse file reads as zeros, and uses no disk
-                        file.seek(SECOND.itemsize, os.SEEK_CUR)
-                    on_progress(done)
+                offsets_s: list[int] = []
+                for second, record in seconds_with_frames(frames, self.view, self.preprocessing):
+                    check_gaps([second - len(offsets_s)])
+                    file.write(record.tobytes())
+                    offsets_s.append(second)
+                    on_progress(second + 1)
+                file.write(np.array(offsets_s, OFFSET).tobytes())
             unfinished.replace(self._path)
 
     @property

@@ -15,9 +15,9 @@ from ml.burner.evaluation.same_footage import intervals
 from ml.burner.features import out_of_distribution
 from ml.burner.features.autoencoder import Encoder
 from ml.burner.features.projection import FeatureKind, Features
-from ml.burner.features.seconds import Seconds, in_windows, readings_of, release_pages, thumbnails
+from ml.burner.features.seconds import Seconds, readings_of, release_pages, thumbnails
 from ml.burner.features.signal_thresholds import SignalThresholds
-from ml.burner.states.episodes import episodes
+from ml.burner.features.sparse_seconds import SparseSeconds
 from ml.errors import InputError
 from ml.labels import UNLABELLED
 from ml.progress import Progress, Report, silent
@@ -32,7 +32,7 @@ T = TypeVar("T", bound=np.generic)
 class Footage:
     """One recording's per-second records, and its labels if it has any."""
 
-    seconds: Seconds
+    seconds: Seconds | SparseSeconds
     truth: GroundTruth = field(default_factory=GroundTruth)
     campaign: int = 0
     """Recordings with the same number share a log and a clock, and therefore a lag."""
@@ -47,7 +47,7 @@ class Footage:
         return replace(self, left_out=[*self.left_out, *intervals(excluded)])
 
     def allowed_windows(self, window_s: int) -> NDArray[np.bool_]:
-        """For each window of `in_windows`, whether none of its seconds is left out."""
+        """For each window, whether none of its seconds is left out."""
         allowed = np.ones(len(self.seconds), bool)
         for start_s, end_s in self.left_out:
             allowed[start_s : end_s + window_s - 1] = False
@@ -64,12 +64,16 @@ class TrainingSet:
         signal_thresholds: SignalThresholds | None = None,
     ) -> None:
         self._footage, self._window_s = footage, window_s
-        self.recordings = [in_windows(each.seconds, window_s) for each in footage]
-        readings = list(map(readings_of, self.recordings))
+        sparse = [SparseSeconds.of(each.seconds) for each in footage]
+        numbers = [each.window_numbers(window_s) for each in sparse]
+        self._windows = [
+            each.windows(window_s, own) for each, own in zip(sparse, numbers, strict=True)
+        ]
+        readings = list(map(readings_of, self._windows))
         everything = np.concatenate(readings)
         pictured = [
-            (own["frames"] > 0) & each.allowed_windows(window_s)
-            for own, each in zip(readings, footage, strict=True)
+            (own["frames"] > 0) & each.allowed_windows(window_s)[at]
+            for own, each, at in zip(readings, footage, numbers, strict=True)
         ]
         by_campaign = defaultdict(list)
         for each, own, seen in zip(footage, readings, pictured, strict=True):
@@ -81,6 +85,7 @@ class TrainingSet:
             seen & ~self.signal_thresholds.frozen(own)
             for own, seen in zip(readings, pictured, strict=True)
         ]
+        self._numbers = [own[usable] for own, usable in zip(numbers, self._usable, strict=True)]
         self.readings = everything[np.concatenate(self._usable)]
         if len(self) < MIN_OBSERVATIONS:
             raise InputError(
@@ -103,19 +108,23 @@ class TrainingSet:
     @cached_property
     def lengths(self) -> list[int]:
         """The length of each contiguous run of observations. Each is a separate HMM sequence."""
-        runs = (run for usable in self._usable for run in episodes(usable))
-        return [run.end - run.start for run in runs if run.state]
+        return [
+            len(run)
+            for numbers in self._numbers
+            for run in np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+            if len(run)
+        ]
 
     @cached_property
     def indices(self) -> NDArray[np.intp]:
         """(n, 2): each observation's recording index, and its window index in that recording."""
-        return np.array(
-            [
-                (recording, at)
-                for recording, usable in enumerate(self._usable)
-                for at in np.flatnonzero(usable)
-            ]
-        )
+        recordings = np.repeat(np.arange(len(self._numbers)), list(map(len, self._numbers)))
+        return np.column_stack([recordings, np.concatenate(self._numbers)])
+
+    @cached_property
+    def _rows(self) -> NDArray[np.intp]:
+        """(n,): each observation's row among those windows of its recording that are held."""
+        return np.concatenate(list(map(np.flatnonzero, self._usable)))
 
     @cached_property
     def campaigns(self) -> NDArray[np.intp]:
@@ -140,10 +149,11 @@ class TrainingSet:
 
     def frames(self, numbers: NDArray[np.intp]) -> NDArray[np.uint8]:
         """(n, 128, 128, 3): the mean frames of these observations, read from disk."""
-        indices = self.indices[numbers]
-        frames = np.stack([self.recordings[recording]["mean"][at] for recording, at in indices])
-        for recording in set(indices[:, 0]):
-            release_pages(self.recordings[recording])
+        recordings = self.indices[numbers, 0]
+        places = zip(recordings, self._rows[numbers], strict=True)
+        frames = np.stack([self._windows[recording]["mean"][row] for recording, row in places])
+        for recording in set(recordings):
+            release_pages(self._windows[recording])
         return frames
 
     def sample_frames(self, count: int) -> NDArray[np.uint8]:
@@ -159,36 +169,38 @@ class TrainingSet:
 
     def coal_rate(self, campaign: int, lag_s: float) -> NDArray[np.float64]:
         """The rate at each observation of one campaign."""
-        return self._at_observations(
-            lambda each: each.truth.coal_rate(len(each.seconds), lag_s), campaign
-        )
+        return self._at_observations(lambda each, at: each.truth.coal_rate_at(at, lag_s), campaign)
 
     def labels(self, lags_s: Mapping[int, int | None]) -> NDArray[np.int8]:
         """(n,): people's labels and, where they gave none, those of each campaign's log."""
         return self._at_observations(
-            lambda each: each.truth.labels(len(each.seconds), lags_s[each.campaign] or 0)
+            lambda each, at: each.truth.labels(len(each.seconds), lags_s[each.campaign] or 0)[at]
         )
 
     @cached_property
     def labelled_by_people(self) -> NDArray[np.bool_]:
-        given = self._at_observations(lambda each: each.truth.from_people(len(each.seconds)))
+        given = self._at_observations(
+            lambda each, at: each.truth.from_people(len(each.seconds))[at]
+        )
         return np.asarray(given != UNLABELLED)
 
     def _at_observations(
-        self, per_second: Callable[[Footage], NDArray[T]], campaign: int | None = None
+        self,
+        at_seconds: Callable[[Footage, NDArray[np.int64]], NDArray[T]],
+        campaign: int | None = None,
     ) -> NDArray[T]:
         parts = []
-        for each, usable in zip(self._footage, self._usable, strict=True):
+        for each, numbers in zip(self._footage, self._numbers, strict=True):
             if campaign in (None, each.campaign):
-                middles = np.flatnonzero(usable) * self._window_s - self._window_s // 2
-                parts.append(per_second(each).take(middles, mode="clip"))
+                middles = numbers * self._window_s - self._window_s // 2
+                parts.append(at_seconds(each, middles.clip(min=0)))
         return np.concatenate(parts)
 
     def _gather(
         self, compute: Callable[[Seconds], NDArray[np.float32]], progress: Report
     ) -> NDArray[np.float32]:
         parts, done = [], 0
-        for seconds, usable in zip(self.recordings, self._usable, strict=True):
+        for seconds, usable in zip(self._windows, self._usable, strict=True):
             numbers = np.flatnonzero(usable)
             for start in range(0, len(numbers), CHUNK_SECONDS):
                 parts.append(compute(seconds[numbers[start : start + CHUNK_SECONDS]]))

@@ -1,6 +1,5 @@
 """Burner-state inference, second by second. Files and live streams share the same code."""
 
-import math
 from collections import deque
 from collections.abc import Sequence
 
@@ -12,11 +11,11 @@ from ml.burner.features.projection import Features
 from ml.burner.features.seconds import (
     Seconds,
     average,
-    in_windows,
     readings_of,
     release_pages,
     thumbnails,
 )
+from ml.burner.features.sparse_seconds import SparseSeconds
 from ml.burner.model import BurnerModel
 from ml.burner.states.decoding import CausalDecoder, Decoding, transitions_over, viterbi
 from ml.burner.states.episodes import episodes
@@ -26,6 +25,11 @@ from ml.labels import State
 from ml.progress import Progress, Report, silent
 
 WINDOWS_PER_CHUNK = 32
+MISSING = np.array((State.NO_SIGNAL, Reason.MISSING, np.nan, 0, 0), PREDICTION)
+"""The prediction for a second with no frame."""
+
+Decoded = tuple[NDArray[np.intp], Floats]
+"""For each window, the chosen hidden state, and the probability of every hidden state."""
 
 
 class OnlineClassifier:
@@ -40,7 +44,7 @@ class OnlineClassifier:
         self._decoder = CausalDecoder(self._transitions, best_path=best_path)
         self._recent: deque[Seconds] = deque(maxlen=self.window_s)
         self._seconds_seen = 0
-        self._emission_type = np.dtype(
+        self.emission_type = np.dtype(
             [
                 ("signal", "?"),
                 ("out_of_distribution", "?"),
@@ -53,10 +57,9 @@ class OnlineClassifier:
         self._recent.append(second)
         if self._seconds_seen % self.window_s == 0:
             emission = self.emissions(average(np.concatenate(self._recent)), {})
-            self._latest = emission, self._beliefs(emission)
+            self._latest = emission, *self.decode_live(emission)
         self._seconds_seen += 1
-        emission, beliefs = self._latest
-        return self._predictions(second, emission, beliefs.argmax(axis=1), beliefs)
+        return self.predictions(second, *self._latest)
 
     def emissions(self, windows: Seconds, features: Features) -> NDArray[np.void]:
         """A record per window: `signal`, `out_of_distribution` and `log_likelihoods`.
@@ -64,7 +67,7 @@ class OnlineClassifier:
         The last has one value per hidden state. No field depends on any other window.
         """
         model = self._model
-        emissions = np.zeros(len(windows), self._emission_type)
+        emissions = np.zeros(len(windows), self.emission_type)
         emissions["signal"] = (windows["frames"] > 0) & ~model.signal_thresholds.frozen(windows)
         emissions["out_of_distribution"] = model.ood_detector.is_out_of_distribution(
             thumbnails(windows, model.ood_detector.side)
@@ -72,10 +75,10 @@ class OnlineClassifier:
         emissions["log_likelihoods"] = model.log_likelihoods(windows, features)
         return emissions
 
-    def decide_live(self, seconds: Seconds, emissions: NDArray[np.void]) -> Predictions:
+    def decode_live(self, emissions: NDArray[np.void]) -> Decoded:
         """Decode causally, continuing from the decoder's state after earlier calls."""
         beliefs = self._beliefs(emissions)
-        return self._predictions(seconds, emissions, beliefs.argmax(axis=1), beliefs)
+        return beliefs.argmax(axis=1), beliefs
 
     def _beliefs(self, emissions: NDArray[np.void]) -> Floats:
         """(windows, hidden states): causal posteriors. A loss of signal resets the decoder."""
@@ -87,7 +90,7 @@ class OnlineClassifier:
                 self._decoder.reset()
         return beliefs
 
-    def decide_in_hindsight(self, seconds: Seconds, emissions: NDArray[np.void]) -> Predictions:
+    def decode_in_hindsight(self, emissions: NDArray[np.void]) -> Decoded:
         """Decode each run of windows that have signal with Viterbi, which uses later ones too."""
         hidden, beliefs = (
             np.zeros(len(emissions), np.intp),
@@ -97,23 +100,23 @@ class OnlineClassifier:
             if signal:
                 log_likelihoods = emissions["log_likelihoods"][start:end]
                 hidden[start:end], beliefs[start:end] = viterbi(self._transitions, log_likelihoods)
-        return self._predictions(seconds, emissions, hidden, beliefs)
+        return hidden, beliefs
 
-    def _predictions(
+    def predictions(
         self,
         seconds: Seconds,
         emissions: NDArray[np.void],
         hidden: NDArray[np.intp],
         beliefs: Floats,
     ) -> Predictions:
-        window = np.arange(len(seconds)) // self.window_s
-        names, emissions = np.array(self._model.states.names), emissions[window]
+        """Each argument has a row for each second: its own record, or that of its window."""
+        names = np.array(self._model.states.names)
         predictions = np.zeros(len(seconds), PREDICTION)
         for trace in ("flicker", "frequency_hz"):
             predictions[trace] = seconds[trace]
-        predictions["state"] = names[hidden[window]]
-        predictions["probabilities"][:, names] = beliefs[window]
-        unsure = beliefs[window].max(axis=1) < self._model.min_confidence
+        predictions["state"] = names[hidden]
+        predictions["probabilities"][:, names] = beliefs
+        unsure = beliefs.max(axis=1) < self._model.min_confidence
         predictions["reason"][unsure] = Reason.UNSURE
         predictions["reason"][emissions["out_of_distribution"]] = Reason.UNFAMILIAR
         # A model that never saw a flame-out, or saw it in other light, must still report one.
@@ -135,7 +138,7 @@ def _override(
 
 def classify(
     model: BurnerModel,
-    seconds: Seconds,
+    seconds: Seconds | SparseSeconds,
     *,
     hindsight: bool = False,
     window_s: int | None = None,
@@ -149,7 +152,7 @@ def classify(
 
 def classify_with_each(
     models: Sequence[BurnerModel],
-    seconds: Seconds,
+    seconds: Seconds | SparseSeconds,
     *,
     hindsight: bool = False,
     window_s: int | None = None,
@@ -157,18 +160,27 @@ def classify_with_each(
 ) -> list[Predictions]:
     """Each model's predictions. The models must share their auto-encoder and their window."""
     classifiers = [OnlineClassifier(model, window_s=window_s) for model in models]
-    window_s = classifiers[0].window_s
-    count = math.ceil(len(seconds) / window_s)
-    chunks = []
-    for start in range(0, count, WINDOWS_PER_CHUNK):
-        windows = in_windows(seconds, window_s, slice(start, start + WINDOWS_PER_CHUNK))
+    window_s, seconds = classifiers[0].window_s, SparseSeconds.of(seconds)
+    filled = seconds.window_numbers(window_s)
+    # The first window of each gap is kept, with no signal, so that the decoder starts afresh.
+    numbers = np.unique(np.concatenate([filled, filled + 1, seconds.offsets_s // window_s]))
+    emissions = [np.zeros(len(numbers), each.emission_type) for each in classifiers]
+    for start in range(0, len(filled), WINDOWS_PER_CHUNK):
+        chunk = filled[start : start + WINDOWS_PER_CHUNK]
+        windows = seconds.windows(window_s, chunk)
         features: Features = {}
-        chunks.append([classifier.emissions(windows, features) for classifier in classifiers])
-        release_pages(seconds)
-        progress(Progress("Classifying each second", (start + WINDOWS_PER_CHUNK) / count))
-    decide = OnlineClassifier.decide_in_hindsight if hindsight else OnlineClassifier.decide_live
-    readings = readings_of(seconds)
-    return [
-        decide(classifier, readings, np.concatenate(emissions))
-        for classifier, emissions in zip(classifiers, zip(*chunks, strict=True), strict=True)
-    ]
+        for classifier, own in zip(classifiers, emissions, strict=True):
+            own[np.searchsorted(numbers, chunk)] = classifier.emissions(windows, features)
+        release_pages(seconds.records)
+        progress(Progress("Classifying each second", (start + WINDOWS_PER_CHUNK) / len(filled)))
+    decode = OnlineClassifier.decode_in_hindsight if hindsight else OnlineClassifier.decode_live
+    readings = readings_of(seconds.records)
+    rows = np.searchsorted(numbers, seconds.offsets_s // window_s)
+    results = []
+    for classifier, own in zip(classifiers, emissions, strict=True):
+        hidden, beliefs = decode(classifier, own)
+        results.append(predictions := np.full(len(seconds), MISSING))
+        predictions[seconds.offsets_s] = classifier.predictions(
+            readings, own[rows], hidden[rows], beliefs[rows]
+        )
+    return results

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.burner.campaigns import Campaign
-from apps.burner.models import BLOCKS_PER_FETCH, LANES, Run
+from apps.burner.models import BLOCKS_PER_FETCH, Run, unpack_lanes
 from apps.burner.timeline.axis import Axis, Stretches
 from apps.burner.training_data import learnt_by
 from ml.burner.evaluation.ground_truth import combined, labels_by_second
@@ -31,7 +31,7 @@ class Tracks:
         places = run.blocks.order_by().values_list("pk", "recording", "offset_s")
         starts = {pk: {"recording": owner, "offset_s": at} for pk, owner, at in places}
         for pk, packed in run.blocks.values_list("pk", "lanes").iterator(BLOCKS_PER_FETCH):
-            block = np.frombuffer(packed, LANES)
+            block = unpack_lanes(packed)
             for name, joined in lanes.items():
                 self.axis.put(joined, block[name], **starts[pk])
         self.model, self.log, self.uncertain = lanes.values()

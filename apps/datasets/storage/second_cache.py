@@ -8,8 +8,8 @@ from django.conf import settings
 
 from apps.datasets.models import Recording
 from ml.burner.features.preprocessing import Preprocessing
-from ml.burner.features.seconds import SECOND, Seconds
-from ml.burner.second_cache import SecondCache
+from ml.burner.features.sparse_seconds import SparseSeconds, check_gaps
+from ml.burner.second_cache import BYTES_PER_SECOND, SecondCache
 from ml.burner.view import View
 from ml.progress import Report, split_progress
 from ml.readers.frames import Frame
@@ -24,14 +24,16 @@ def second_cache(
 
 def seconds_of(
     recordings: Sequence[Recording], view: View, preprocessing: Preprocessing, progress: Report
-) -> list[Seconds]:
+) -> list[SparseSeconds]:
     reports = split_progress(progress, [recording.duration_s for recording in recordings])
-    return [
+    seconds = [
         second_cache(recording.video, recording.stored_id, view, preprocessing).read(
             duration_s=recording.duration_s, progress=report
         )
         for recording, report in zip(recordings, reports, strict=True)
     ]
+    check_gaps(each.gaps_s for each in seconds)
+    return seconds
 
 
 class CacheWarmer:
@@ -50,5 +52,6 @@ class CacheWarmer:
                     cache.fill(frames)
 
         info = cache.video.describe(on_progress, fill)
-        self._room -= info.duration_s * SECOND.itemsize
+        check_gaps([info.duration_s - info.frames])
+        self._room -= min(info.duration_s, info.frames) * BYTES_PER_SECOND
         return info

@@ -25,8 +25,8 @@ class Bands:
             coal_rate >= self.semi_stable_from,
             coal_rate < self.semi_stable_from,
         ]
-        states = [State.STABLE, State.SEMI_STABLE, State.UNSTABLE]
-        return np.select(bands, states, UNLABELLED).astype(np.int8)
+        states = np.array([State.STABLE, State.SEMI_STABLE, State.UNSTABLE], np.int8)
+        return np.select(bands, list(states), np.int8(UNLABELLED))
 
 
 def ten_second_rule(states: NDArray[np.int8]) -> NDArray[np.int8]:

@@ -13,6 +13,7 @@ from ml.labels import UNLABELLED
 from ml.readers.log.series import Series
 
 REFERENCE = np.dtype([("coal_rate", "f4"), ("from_log", "i1"), ("without_lag", "i1")])
+CHUNK_S = 2**19
 
 
 class Span(NamedTuple):
@@ -34,9 +35,17 @@ class GroundTruth:
 
     def coal_rate(self, seconds: int, lag_s: float = 0) -> NDArray[np.float64]:
         """(seconds,): the rate `lag_s` before each second's middle. NaN if no log has it."""
-        rate = np.full(seconds, np.nan)
+        rate = np.empty(seconds)
+        for start in range(0, seconds, CHUNK_S):
+            part = rate[start : start + CHUNK_S]
+            part[:] = self.coal_rate_at(start + np.arange(len(part)), lag_s)
+        return rate
+
+    def coal_rate_at(self, offsets_s: NDArray[np.int64], lag_s: float = 0) -> NDArray[np.float64]:
+        """The same, for these seconds only."""
+        rate = np.full(len(offsets_s), np.nan)
         if self.start_s is not None:
-            times_s = self.start_s + np.arange(seconds) + 0.5 - lag_s
+            times_s = self.start_s + offsets_s + 0.5 - lag_s
             for log in self.logs:
                 rate = np.where(np.isnan(rate), log.at(times_s), rate)
         return rate

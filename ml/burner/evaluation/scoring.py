@@ -91,7 +91,8 @@ def agreement(states: States, labels: States) -> dict[str, Any]:
 def events(states: States, labels: States) -> dict[str, Any]:
     """Event-level scores. A flame-out is a labelled unstable run; an alarm is a predicted one."""
     unstable = states == State.UNSTABLE
-    no_warning = np.append(-1, np.flatnonzero(~unstable & (states != State.SEMI_STABLE)))
+    warned = unstable | (states == State.SEMI_STABLE)
+    warned_from = np.flatnonzero(warned & np.diff(warned, prepend=False))
     ignored = labels == UNLABELLED
     delays, warnings, missed = [], [], 0
     for state, start, end in episodes(labels):
@@ -100,7 +101,8 @@ def events(states: States, labels: States) -> dict[str, Any]:
         ignored[max(start - EVENT_TOLERANCE_S, 0) : end + EVENT_TOLERANCE_S] = True
         if unstable[start:end].any():
             delays.append(int(unstable[start:end].argmax()))
-            warnings.append(start - 1 - int(no_warning[np.searchsorted(no_warning, start) - 1]))
+            latest = np.searchsorted(warned_from, start) - 1
+            warnings.append(start - int(warned_from[latest]) if start and warned[start - 1] else 0)
         else:
             missed += 1
     alarms = [run for run in episodes(unstable) if run.state]

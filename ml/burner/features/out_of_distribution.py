@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.decomposition import PCA
 
 THUMBNAIL_SIDE = 32
 COMPONENTS = 20
@@ -31,6 +30,8 @@ class OutOfDistributionDetector:
 
     @classmethod
     def fit(cls, pictures: Thumbnails) -> Self:
+        from sklearn.decomposition import PCA  # classifying need not load scikit-learn
+
         flat = pictures.reshape(len(pictures), -1)
         pca = PCA(min(COMPONENTS, len(flat) // 4), svd_solver="randomized", random_state=0)
         scores = pca.fit_transform(flat)

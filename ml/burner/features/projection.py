@@ -7,8 +7,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import block_diag
-from sklearn.decomposition import PCA
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from ml.bundle import Arrays
 from ml.burner.array_types import Floats
@@ -65,6 +63,8 @@ class Projection:
 
     def with_lda(self, features: Features, states: NDArray[np.integer]) -> Self:
         """This projection followed by linear discriminant analysis of `states`, with shrinkage."""
+        from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
         analysis = LinearDiscriminantAnalysis(solver="eigen", shrinkage=0.1)
         analysis.fit(self(features), states)
         directions = analysis.scalings_[:, : len(analysis.classes_) - 1]
@@ -78,6 +78,8 @@ def principal_components(
     kind: FeatureKind, features: Features, count: int
 ) -> tuple[Projection, list[float]]:
     """A PCA projection scaled to a total variance of 1, and its explained variance ratios."""
+    from sklearn.decomposition import PCA  # classifying need not load scikit-learn
+
     raw = features[kind]
     pca = PCA(min(count, raw.shape[1], len(raw) // 4), svd_solver="randomized", random_state=0)
     pca.fit(raw)

@@ -28,7 +28,7 @@ SECOND = np.dtype(
     ]
 )
 Seconds = NDArray[np.void]
-"""Consecutive seconds of one recording, of type SECOND."""
+"""Seconds of one recording, in order, of type SECOND."""
 
 SCALAR_FIELDS = ["frames", "brightness", "flicker", "frequency_hz", "moving"]
 CHUNK_SECONDS = 1024
@@ -39,14 +39,22 @@ def reduce_to_seconds(
 ) -> Iterator[Seconds]:
     """Yield each second as an array of one record, as soon as it is complete."""
     next_second = 0
-    recent: list[NDArray[np.uint8]] = []
-    for second, group in groupby(frames, key=lambda frame: frame.second):
+    for second, record in seconds_with_frames(frames, view, preprocessing):
         for _ in range(next_second, second):
             yield np.zeros(1, SECOND)
+        yield record
+        next_second = second + 1
+
+
+def seconds_with_frames(
+    frames: Iterable[Frame], view: View, preprocessing: Preprocessing
+) -> Iterator[tuple[int, Seconds]]:
+    """The same without the gaps: each record comes with the number of its second."""
+    recent: list[NDArray[np.uint8]] = []
+    for second, group in groupby(frames, key=lambda frame: frame.second):
         own = [view.apply(frame.rgb(view.scaled_size)) for frame in group]
         recent = (recent + own)[-max(len(own), preprocessing.min_frames) :]
-        yield _summarise(np.stack(recent), preprocessing, own=len(own))
-        next_second = second + 1
+        yield second, _summarise(np.stack(recent), preprocessing, own=len(own))
 
 
 def _summarise(pictures: NDArray[np.uint8], preprocessing: Preprocessing, *, own: int) -> Seconds:
@@ -125,20 +133,6 @@ def release_pages(seconds: Seconds) -> None:
         source = source.base
     if isinstance(source, mmap.mmap) and not seconds.flags.writeable:
         source.madvise(mmap.MADV_DONTNEED)
-
-
-def in_windows(seconds: Seconds, window_s: int, part: slice = slice(None)) -> Seconds:
-    """For every `window_s`-th second, the average of the window that ends there.
-
-    `part` selects a slice of these windows.
-    """
-    if window_s == 1:
-        return seconds[part]
-    windows = []
-    for end in range(1, len(seconds) + 1, window_s)[part]:
-        windows.append(average(seconds[max(end - window_s, 0) : end]).copy())
-        release_pages(seconds)
-    return np.concatenate(windows)
 
 
 def average(window: Seconds) -> Seconds:

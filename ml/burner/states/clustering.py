@@ -7,7 +7,7 @@ from sklearn.mixture import GaussianMixture
 
 from ml.burner.array_types import Floats
 from ml.burner.states.gaussians import Gaussians
-from ml.burner.states.hmm import FittedHmm
+from ml.burner.states.parameters import FittedHmm
 
 CLUSTERS = 3
 RESTARTS = 5

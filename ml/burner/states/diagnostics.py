@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ml.burner.states.state_model import StateLearner, StateModel
+from ml.burner.states.parameters import StateModel
+from ml.burner.states.state_model import StateLearner
 from ml.burner.training_set import TrainingSet
 
 SCATTER_POINTS = 1500

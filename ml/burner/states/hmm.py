@@ -1,7 +1,6 @@
 """Fitting an HMM by Baum-Welch, with a variance floor, restarts and optional labels."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from scipy.special import softmax
 
 from ml.burner.array_types import Floats
 from ml.burner.states.gaussians import Gaussians, GaussianSettings
+from ml.burner.states.parameters import FittedHmm
 from ml.errors import InputError
 
 MAX_ITERATIONS = 100
@@ -18,14 +18,6 @@ TOLERANCE = 1e-4
 """Fitting has converged when the log likelihood per observation changes by less than this."""
 MIN_SELF_TRANSITION = 0.8
 """A state with a lower self-transition probability models turbulence, not the burner's state."""
-
-
-@dataclass(frozen=True)
-class FittedHmm:
-    emissions: Gaussians
-    transitions: Floats
-    log_likelihood: float
-    converged: bool
 
 
 def fit_hmm(

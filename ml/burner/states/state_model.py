@@ -1,6 +1,6 @@
 """Fitting each method's state model: a projection, an HMM and the names of its states."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,10 +13,11 @@ from ml.burner.recipe import BurnerMethod, BurnerRecipe
 from ml.burner.states import clustering
 from ml.burner.states.decoding import CausalDecoder
 from ml.burner.states.gaussians import GaussianSettings
-from ml.burner.states.hmm import FittedHmm, fit_hmm
+from ml.burner.states.hmm import fit_hmm
 from ml.burner.states.naming import MIN_OBSERVATIONS_PER_STATE, name_states, states_are_distinct
+from ml.burner.states.parameters import StateModel
 from ml.burner.training_set import TrainingSet
-from ml.labels import FLAME_STATES, UNLABELLED, State
+from ml.labels import FLAME_STATES, UNLABELLED
 
 RESTARTS = 6
 PAPER_COMPONENTS = 90
@@ -36,14 +37,6 @@ def feature_kinds_of(method: BurnerMethod) -> tuple[FeatureKind, ...]:
     if method.is_papers:
         return (FeatureKind.LATENT,)
     return (FeatureKind.LATENT, FeatureKind.FLICKER, FeatureKind.FREQUENCY)
-
-
-@dataclass(frozen=True)
-class StateModel:
-    projection: Projection
-    fit: FittedHmm
-    names: tuple[State, ...] = ()
-    """The burner state that each hidden state stands for, by hidden state index."""
 
 
 class StateLearner:

@@ -18,11 +18,13 @@ from apps.jobs.models import Job, Status
 from apps.monitoring.capture import readings
 from apps.monitoring.history import blocks
 from apps.monitoring.history.values import Origin, no_signal
-from apps.monitoring.models import Alarm, Camera, utc_datetime
+from apps.monitoring.models import Alarm, Block, Camera, utc_datetime
 from apps.monitoring.services import save_camera
 from apps.registry.services import delete_version, find_version
+from ml.readers.video import Video
 from tests.apps.historian.reading import at
 from tests.apps.scripted_cameras import ScriptedCamera, live_values
+from tests.samples import write_video
 
 FIRST = 1_736_150_400
 """The campaign's start, 2025-01-06T08:00:00Z. It lasts 130 s."""
@@ -64,6 +66,20 @@ def models(read):
 
 def promote(model):
     flameweb("model", "promote", "burner", model)
+
+
+def test_a_long_gap_in_a_recording_ends_its_states_and_is_not_stored(classify, video, tmp_path):
+    pictures = [frame.rgb() for frame in Video(video).frames()][:48]
+    times_s = [n / 8 + 20_000 * (n >= 24) for n in range(48)]
+    path = write_video(tmp_path / "F3_20250106080000.mkv", pictures, times_s=times_s)
+
+    classify("F3:1", "--burner=F3", path=path)
+
+    series = Block.objects.first().series
+    values = blocks.read([series], FIRST, FIRST + 20_006)[series]
+    assert values["state"][[2, 3, 10_000, 20_003]].tolist() == [0, 3, 3, 0]
+    assert values["serial"][3] > 0
+    assert Block.objects.count() == 2
 
 
 def test_trying_promoting_rolling_back_and_deleting_change_nothing_recorded(

@@ -10,9 +10,11 @@ from ml.burner.evaluation.studies import latent_trials
 from ml.burner.fitting import fit, fit_encoder, fit_states
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
+from ml.burner.second_cache import SecondCache
 from ml.burner.states.reasons import Reason
 from ml.burner.training_set import Footage, TrainingSet
-from ml.burner.watching import classify
+from ml.burner.view import View
+from ml.burner.watching import OnlineClassifier, classify
 from ml.checkpoint import Checkpoint
 from ml.errors import InputError
 from ml.labels import State
@@ -187,6 +189,39 @@ def test_missing_and_frozen_video_is_no_signal_even_with_a_ticking_clock(
     assert predictions["state"].tolist() == [0] * 5 + [3] * 4 + [0] * 3 + [3] * 3 + [0] * 3
     assert predictions["reason"][[6, 13]].tolist() == [Reason.FROZEN, Reason.MISSING]
     assert np.isnan(predictions["probabilities"][6]).all()
+
+
+@pytest.fixture(scope="module")
+def with_gaps(pictures, tmp_path_factory):
+    """The campaign, less 1 s and then 7 s of every 20 s, as its cache holds it."""
+    kept = [n for n in range(len(pictures)) if n // 8 % 20 not in (3, *range(9, 16))]
+    folder = tmp_path_factory.mktemp("gaps")
+    path = write_video(folder / "v.mkv", [pictures[n] for n in kept], times_s=[n / 8 for n in kept])
+    return SecondCache(Video(path), View(), folder, "v").read(duration_s=130)
+
+
+@pytest.mark.parametrize("window_s", [1, 3])
+def test_skipping_the_gaps_gives_the_states_of_a_camera_that_waits_through_them(
+    model, with_gaps, window_s
+):
+    camera = OnlineClassifier(model, window_s=window_s)
+    live = np.concatenate([camera.classify_next(second) for second in with_gaps[:][:, None]])
+
+    predictions = classify(model, with_gaps, window_s=window_s)
+
+    assert predictions[["state", "reason"]].tolist() == live[["state", "reason"]].tolist()
+    np.testing.assert_allclose(predictions["probabilities"], live["probabilities"], atol=1e-3)
+
+
+def test_training_takes_each_run_between_gaps_as_a_sequence_at_its_own_seconds(with_gaps):
+    truth = GroundTruth(spans=[Span(State.SEMI_STABLE, 16, 17)])
+
+    data = TrainingSet([Footage(with_gaps, truth)])
+
+    assert data.lengths[:4] == [3, 5, 7, 5]
+    assert data.indices[:9, 1].tolist() == [0, 1, 2, 4, 5, 6, 7, 8, 16]
+    assert np.flatnonzero(data.labels({0: 0}) == State.SEMI_STABLE).tolist() == [8]
+    assert (data.frames(np.array([8])) == with_gaps["mean"][16]).all()
 
 
 def test_darkness_straight_after_flame_is_unstable_and_not_a_frozen_feed(

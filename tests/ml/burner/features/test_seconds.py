@@ -5,11 +5,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ml.burner.features.seconds import SECOND, in_windows, readings_of
+from ml.burner.features.seconds import SECOND, readings_of
+from ml.burner.features.sparse_seconds import SparseSeconds
 from ml.burner.second_cache import SecondCache
 from ml.burner.view import Box, View
+from ml.errors import InputError
 from ml.readers.video import Video
 from tests.samples import grey_frames, write_video
+
+
+def in_windows(seconds, window_s):
+    sparse = SparseSeconds.of(seconds)
+    return sparse.windows(window_s, sparse.window_numbers(window_s))
 
 
 def test_the_cache_filled_while_measuring_holds_every_second_gaps_too(tmp_path, seconds_of):
@@ -21,7 +28,29 @@ def test_the_cache_filled_while_measuring_holds_every_second_gaps_too(tmp_path, 
     assert info == video.describe()
     expected = seconds_of(video.path).tobytes()
     video.path.unlink()
-    assert cache.read(duration_s=info.duration_s).tobytes() == expected
+    seconds = cache.read(duration_s=info.duration_s)
+    assert seconds[:].tobytes() == expected
+    assert seconds["frames"].tolist() == [2, *[0] * 8, 3]
+
+
+def test_a_gap_takes_no_room_in_the_cache(tmp_path):
+    video = Video(write_video(tmp_path / "v.mkv", grey_frames(3), times_s=[0, 21_000, 42_000]))
+
+    seconds = SecondCache(video, View(), tmp_path, "v").read(duration_s=42_001)
+
+    assert len(seconds) == 42_001
+    assert next(tmp_path.glob("*.seconds")).stat().st_size < 4 * SECOND.itemsize
+
+
+def test_a_video_that_claims_years_is_refused_before_its_end_with_the_limit(tmp_path):
+    times_s = [21_000 * number for number in range(3000)]
+    video = Video(write_video(tmp_path / "v.mkv", grey_frames(1) * 3000, times_s=times_s))
+    frames = video.all_frames()
+
+    with pytest.raises(InputError, match="the limit on gaps, which is 60 days"):
+        SecondCache(video, View(), tmp_path, "v").fill(frames)
+
+    assert len(list(frames)) > 2700
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
