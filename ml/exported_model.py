@@ -55,34 +55,45 @@ class ExportedModel:
                 )
 
     def predict(
-        self, paths: AnyPath | Iterable[AnyPath], *, time_zone: str | None = None, **options: Any
+        self,
+        paths: AnyPath | Iterable[AnyPath],
+        *,
+        time_zone: str | None = None,
+        name_pattern: str = "",
+        name_encoding: str = "",
+        **options: Any,
     ) -> Table:
         """Classify a file, a folder, a zip or a list of them, as the `classify` command would.
 
         `time_zone` is that of the times in file names, and defaults to this machine's. A burner
-        model also takes `hindsight`, `window_s`, `lag_s`, `log`, `tag` and `log_options`.
+        model also takes `hindsight`, `window_s`, `lag_s`, `log`, `tag`, `log_options` and
+        `mapping`.
         """
-        sources = walk(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
+        sources = walk(
+            map(Path, [paths] if isinstance(paths, str | PathLike) else paths), name_pattern
+        )
         with tempfile.TemporaryDirectory() as folder:
             scratch = Path(folder)
             scan = FileScan(
                 zone_named(time_zone or get_localzone_name() or "UTC"),
                 keep=lambda path: shutil.copyfile(path, scratch / uuid4().hex),
+                name_pattern=name_pattern,
+                name_encoding=name_encoding,
             )
-            columns: Sequence[str]
             if isinstance(self.model, BurnerModel):
-                columns = burner_table.COLUMNS
-                rows = burner_prediction.predict_files(
+                stretches = burner_prediction.predict_files(
                     self.model, sources, scan, scratch, self.record["data"], **options
                 )
+                table = burner_table.columns(list(stretches))
             else:
-                columns = fire_table.COLUMNS
                 rows = fire_prediction.predict_files(
                     self.model, sources, scan, scratch, self.record, **options
                 )
-            values = [[row[name] for name in columns] for row in rows]
+                values = [[row[name] for name in fire_table.COLUMNS] for row in rows]
+                cells = zip(fire_table.COLUMNS, zip(*values, strict=True), strict=False)
+                table = {name: _column(name, column) for name, column in cells}
         notes = [f"Left out: {each.path}: {each.reason}" for each in scan.skipped]
-        if not values:
+        if not table:
             raise InputError(" ".join(["There is nothing here to classify.", *notes[:1]]))
         notes += [
             f"{video.source.name}: damaged or cut off; its good part is used."
@@ -93,8 +104,7 @@ class ExportedModel:
             notes[MAX_NOTES:] = [f"There are {len(notes) - MAX_NOTES:,} more."]
         if notes:
             warnings.warn("\n".join(notes), stacklevel=2)
-        cells = zip(columns, zip(*values, strict=True), strict=True)
-        return {name: _column(name, column) for name, column in cells}
+        return table
 
 
 def model_in(files: model_zip.UnpackedModel) -> BurnerModel | FireModel:

@@ -41,7 +41,7 @@ def _choices(values: Any) -> list[tuple[str, str]]:
 class MappingForm(forms.Form):
     sheet = forms.ChoiceField(required=False)
     encoding = forms.ChoiceField(
-        required=False, help_text="Choose another if the headings below look garbled."
+        required=False, help_text="Choose another if the headings look garbled."
     )
     heading_row = forms.IntegerField(
         required=False, min_value=0, help_text="The row that names the columns, or 0 if none does."

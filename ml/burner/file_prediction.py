@@ -21,19 +21,14 @@ from ml.hashing import sha256_of
 from ml.progress import silent
 from ml.readers.file_scan import FileScan, FoundVideo
 from ml.readers.log.options import LogOptions
-from ml.readers.log.reading import Log
 from ml.readers.log.series import Series
 from ml.readers.log.summary import overlap_problem
+from ml.readers.mapping import TableMapping
 from ml.readers.sources import Skipped, Source
 from ml.readers.video import ProgressHook, Video, VideoInfo
 
 
-def predict_files(*arguments: Any, **options: Any) -> Iterator[dict[str, Any]]:
-    for stretch in predict_stretches(*arguments, **options):
-        yield from stretch.rows()
-
-
-def predict_stretches(
+def predict_files(
     model: BurnerModel,
     sources: Sequence[Source],
     scan: FileScan,
@@ -46,13 +41,15 @@ def predict_stretches(
     log: str | Path | None = None,
     tag: str = "",
     log_options: dict[str, Any] | None = None,
+    mapping: dict[str, Any] | None = None,
 ) -> Iterator[table.Stretch]:
     """The rows of all the seconds. `training_data` is the `data` of the model's record."""
     bands, learnt = training_data["bands"], learnt_footage(training_data)
     BurnerRecipe.check_overrides(window_s=window_s, lag_s=lag_s)
     lag_s = (model.lag_s or 0) if lag_s is None else lag_s
     options = LogOptions(**{"time_zone": str(scan.zone), **(log_options or {})})
-    logs = [_read_log(Path(log), tag, options).in_unit(bands["unit"])] if log else []
+    chosen = TableMapping.from_json(mapping or {})
+    logs = [_read_log(Path(log), chosen, tag, options, bands["unit"])] if log else []
     caches: dict[Path, SecondCache] = {}
 
     def describe(video: Video, on_progress: ProgressHook) -> VideoInfo:
@@ -92,11 +89,15 @@ def predict_stretches(
         )
 
 
-def _read_log(path: Path, tag: str, options: LogOptions) -> Series:
+def _read_log(
+    path: Path, mapping: TableMapping, tag: str, options: LogOptions, unit: str
+) -> Series:
+    from ml.readers.log.reading import Log  # polars is needed only with a log
+
     with naming_file(path.name):
         if not path.is_file():
             raise InputError("There is no such file.")
-        return Log(path).series(tag, options)
+        return Log(path, mapping).series(tag, options).in_unit(unit)
 
 
 def _in_time_order(scan: FileScan, hashes: dict[Path, str]) -> list[FoundVideo]:

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from dataclasses import asdict
+from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -29,7 +30,7 @@ def inspect_path(
     path: Path, *, site_zone: str, tag: str = "", options: LogOptions, **settings: Any
 ) -> dict[str, Any]:
     """`settings` are fields of FileScan."""
-    sources = walk([path])
+    sources = walk([path], settings.get("name_pattern", ""))
     zipped_table = path.suffix == ".gz" and Path(path.stem).suffix.lower() in TABLE_SUFFIXES
     if path.is_dir() or (kind_of(path, path.name) in COLLECTIONS and not zipped_table):
         scan = FileScan(zone_named(site_zone), **settings).read(sources)
@@ -45,7 +46,7 @@ def inspect_path(
         ).read(sources)
         with naming_file(path.name):
             if scan.videos:
-                return {"kind": "video", **_video(scan.videos[0])}
+                return {"kind": "video", **_video(scan.videos[0], scan.zone)}
             if scan.label_tables:
                 labels = scan.label_tables[0]
                 table = Table(labels.source.path, labels.mapping, is_header)
@@ -72,10 +73,10 @@ def _columns(table: Table, reading: Reading) -> dict[str, Any]:
     return {"unused_columns": preview["unused_columns"], "mapping": mapping.as_json()}
 
 
-def _video(video: FoundVideo) -> dict[str, Any]:
+def _video(video: FoundVideo, zone: tzinfo) -> dict[str, Any]:
     fields = asdict(video.info)
     del fields["created"]
-    return fields | {"start": video.start and video.start.isoformat()}
+    return fields | {"start": video.start and video.start.astimezone(zone).isoformat()}
 
 
 def _log(log: Log, tag: str, options: LogOptions) -> dict[str, Any]:
@@ -97,7 +98,9 @@ def _collection(scan: FileScan) -> dict[str, Any]:
     if not images:
         return {
             "kind": "recordings",
-            "videos": [{"path": video.source.name, **_video(video)} for video in scan.videos],
+            "videos": [
+                {"path": video.source.name, **_video(video, scan.zone)} for video in scan.videos
+            ],
             "tables": scan.table_names,
             "skipped": list(map(asdict, scan.skipped)),
         }

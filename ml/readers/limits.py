@@ -22,6 +22,8 @@ class Limits:
     """The size of one decoded video frame, of which a decoder holds many. A 4K frame is 12 MB."""
     pages: int = 20_000
     """The pages of one TIFF file."""
+    gap_days: int = 60
+    """Gaps in video are not decoded, but a timeline holds a few bytes for each of their seconds."""
     rows: int = 50_000_000
     columns: int = 16_384
     line_length: int = 2_000_000

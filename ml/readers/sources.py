@@ -44,14 +44,14 @@ def natural_order(name: str) -> list[str | int]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
-def walk(paths: Iterable[Path]) -> list[Source]:
+def walk(paths: Iterable[Path], name_pattern: str = "") -> list[Source]:
     """Each file, and each file under each folder, named from that folder down."""
     sources = []
     for path in paths:
         if path.is_dir():
             top = path.resolve().name
             found = [
-                _source(file, f"{top}/{file.relative_to(path).as_posix()}")
+                _source(file, f"{top}/{file.relative_to(path).as_posix()}", name_pattern)
                 for file in path.rglob("*")
                 if file.is_file() and not is_system_file(file.relative_to(path).as_posix())
             ]
@@ -62,19 +62,21 @@ def walk(paths: Iterable[Path]) -> list[Source]:
             # A shell's fire/*.jpg arrives as single files, whose folder is still their label.
             folder = path.absolute().parent.name
             labelled = label_named(folder) and not ARCHIVE_SUFFIX.search(path.name)
-            sources.append(_source(path, f"{folder}/{path.name}" if labelled else path.name))
+            sources.append(
+                _source(path, f"{folder}/{path.name}" if labelled else path.name, name_pattern)
+            )
         else:
             raise InputError(f"{path}: there is no such file or folder.")
     limits().check("files", len(sources), "files")
     return sources
 
 
-def _source(path: Path, name: str) -> Source:
+def _source(path: Path, name: str, pattern: str) -> Source:
     """A Source whose name includes more parent folders, if one of them holds the start date."""
     parts = Path(os.path.normpath(path.absolute())).parts[1:]
-    if start_in_name("/".join(parts), UTC):
+    if start_in_name("/".join(parts), UTC, pattern):
         longer = ("/".join(parts[-count:]) for count in range(name.count("/") + 1, len(parts) + 1))
-        name = next((each for each in (name, *longer) if start_in_name(each, UTC)), name)
+        name = next((each for each in (name, *longer) if start_in_name(each, UTC, pattern)), name)
     return Source(printable(name), path)
 
 

@@ -11,7 +11,7 @@ from ml.readers.limits import limits
 from ml.readers.sheets import as_csv
 from ml.readers.tables import Table, lines_of
 
-BATCH_CHARACTERS = 2**21
+BATCH_CHARACTERS = 2**20
 LINE = "line"
 """The column of line numbers. The others are named by their indexes: "0", "1" and so on."""
 

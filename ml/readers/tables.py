@@ -21,7 +21,7 @@ from ml.readers.mapping import TableMapping
 from ml.readers.sheets import Sheet, as_csv, web_page_sheet, workbook_sheet
 
 DETECTED_ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("cp1252", "gb18030", "cp932", "cp1251", "cp1250"),
 ]
 ENCODING_SAMPLE_BYTES = 2**23
@@ -53,7 +53,8 @@ class Table:
         if is_workbook(path):
             self.sheet = workbook_sheet(path, mapping.sheet)
             return
-        self.encoding = mapping.encoding or _encoding(path)
+        with path.open("rb") as raw:
+            self.encoding = mapping.encoding or encoding_of(raw.read(ENCODING_SAMPLE_BYTES))
         with self.open() as file:
             if re.match(r"\s*<.*<table\b", file.read(2**16), re.IGNORECASE | re.DOTALL):
                 file.seek(0)
@@ -143,16 +144,15 @@ def _first(items: Iterator[Item], size_of: Callable[[Item], int]) -> list[Item]:
     return taken
 
 
-def _encoding(path: Path) -> str:
-    with path.open("rb") as file:
-        # Numbers say nothing about an encoding, and would outweigh a log's few words.
-        words = re.sub(rb"[-\d:.,;/ \t\r\n]{3,}", b" ", file.read(ENCODING_SAMPLE_BYTES))
+def encoding_of(content: bytes) -> str:
+    # Numbers say nothing about an encoding, and would outweigh a log's few words.
+    words = re.sub(rb"[-\d:.,;/ \t\r\n]{3,}", b" ", content[:ENCODING_SAMPLE_BYTES])
     found = chardet.detect(
         words, max_bytes=len(words) + 1, include_encodings=DETECTED_ENCODINGS, compat_names=False
     )
     if not found["encoding"]:
         raise InputError("This is not text in a known encoding. Save it as CSV UTF-8.")
-    return found["encoding"]
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
 
 def _separator(lines: list[str], is_header: HeaderTest) -> str:

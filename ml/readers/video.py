@@ -81,9 +81,9 @@ class Video:
     def all_frames(self, faults: list[Exception] | None = None) -> Iterator[Frame]:
         """Like `frames`, with more threads and prefetching: slower to start, faster overall."""
         with self._open() as container:
-            if _frame_bytes(container) > LARGE_FRAME_BYTES:
-                return self.frames(faults)
-        return prefetch(replace(self, threads=BULK_DECODING_THREADS).frames(faults))
+            large = _frame_bytes(container) > LARGE_FRAME_BYTES
+        bulk = replace(self, threads=BULK_DECODING_THREADS)
+        yield from self.frames(faults) if large else prefetch(bulk.frames(faults))
 
     def describe(
         self,

@@ -20,7 +20,7 @@ def own_export(log, target, title):
 
 
 def upload(page, files):
-    go(page, "Burners")
+    go(page, "Burner state")
     page.get_by_label("Burner", exact=True).fill("F3")
     page.locator("input[name=files]").set_input_files(files)
     press(page, "Upload", then=r"/campaigns/\d+/$")
@@ -58,9 +58,9 @@ def test_a_log_with_unknown_headings_is_mapped_trained_on_and_brought_again(
         press(page, "Read it again", then="/campaigns/")
         expect(page.get_by_text("and 1 bad value.")).to_be_visible()
 
-        page.get_by_label("Method").first.select_option("handcrafted")
-        press(page, "Train", then="/jobs/")
-        expect(page.locator(".figure").first).to_have_text(re.compile(r"[89]\d"), timeout=JOB_MS)
+        page.get_by_label("Training").first.select_option("quick")
+        press(page, "Train", then="/burner/runs/")
+        assert float(page.locator("#agreement").inner_text().rstrip("%")) > 90
 
         upload(page, [video, own_export(log, tmp_path / "friday.csv", "Mühle F\nFreitag")])
         expect(page.get_by_text("choices that were made for monday.csv")).to_be_visible()

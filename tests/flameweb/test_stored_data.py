@@ -55,6 +55,23 @@ def test_a_data_folder_of_the_first_format_opens_whole(old, tmp_path):
         assert as_before(tmp_path / f"{name}.csv"), name
 
 
+def test_a_log_of_the_first_format_is_read_again_to_the_same_values(old, tmp_path):
+    old.python(
+        "from apps.datasets.models import CoalLog\n"
+        "from apps.datasets.table_services import read_outdated_log\n"
+        "from apps.jobs.foreground import run_in_foreground\n"
+        "from apps.jobs.models import Job\n"
+        "before = CoalLog.objects.first()\n"
+        "run_in_foreground(lambda: read_outdated_log() or Job.objects.first())\n"
+        "after = CoalLog.objects.first()\n"
+        "assert before.summary and before.summary.items() <= after.summary.items()\n"
+        "assert [each['role'] for each in after.table.preview['columns']] == ['time', 'value']"
+    )
+    old.python(EXPORT)
+
+    assert as_before(tmp_path / "timeline.csv")
+
+
 def test_a_model_of_the_first_format_imports_and_decides_as_it_did(old, tmp_path):
     old.python(
         "import shutil; from apps.datasets.models import Recording\n"

@@ -32,7 +32,7 @@ def run_import(
 ) -> None:
     """`server_folder` comes from an administrator, and the other options from a command."""
     target = Dataset.objects.get(pk=dataset)
-    sources = walk(map(Path, paths or []))
+    sources = walk(map(Path, paths or []), target.name_pattern)
     if server_folder is not None:
         sources += receiving.server_sources(server_folder)
     copying, reading = split_progress(attempt.report, [bool(sources), 6])

@@ -13,7 +13,7 @@ import torch
 from apps.operations.benchmark.inputs import BATCH, Inputs, timing
 from ml.bundle import Bundle
 from ml.burner import watching
-from ml.burner.features.seconds import Seconds
+from ml.burner.features.sparse_seconds import SparseSeconds
 from ml.burner.fitting import fit_encoder
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerRecipe
@@ -98,7 +98,7 @@ def dual_arch_epoch(inputs: Inputs) -> float:
         return _training_rate(len(inputs.epoch), lambda report: trainer.second_stage(first, report))
 
 
-def seconds_of(inputs: Inputs, folder: Path) -> Seconds:
+def seconds_of(inputs: Inputs, folder: Path) -> SparseSeconds:
     """The video's per-second features, computed in the same decoding pass as an import uses."""
     cache = SecondCache(Video(inputs.video), View(), folder, "video")
     return cache.read(duration_s=cache.video.describe(on_frames=cache.fill).duration_s)

@@ -1,5 +1,6 @@
 """A recording's per-second records, with nothing held for the seconds that have no frame."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, overload
@@ -8,11 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.burner.features.seconds import SECOND, Seconds, average, release_pages
-from ml.errors import InputError
+from ml.readers.limits import limits
 
 DAY_S = 86_400
-MAX_GAP_DAYS = 60
-"""Gaps are not decoded, but a timeline and a table still hold a few bytes for each second."""
 
 
 @dataclass(frozen=True)
@@ -74,9 +73,4 @@ class SparseSeconds:
 
 def check_gaps(gaps_s: Iterable[float]) -> None:
     """Refuse one or several recordings, given the seconds with no frame in each."""
-    if sum(gaps_s) > MAX_GAP_DAYS * DAY_S:
-        raise InputError(
-            "The gaps between this video's frames add up to more than the limit on gaps, which is "
-            f"{MAX_GAP_DAYS} days. If its time stamps are right, export a shorter period for each "
-            "campaign. If they are wrong, export it again."
-        )
+    limits().check("gap_days", math.ceil(sum(gaps_s) / DAY_S), "days of gaps between frames")

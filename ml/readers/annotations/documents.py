@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
@@ -11,7 +11,7 @@ import yaml
 from defusedxml import DefusedXmlException, ElementTree
 
 from ml.errors import InputError
-from ml.readers.tables import Table
+from ml.readers.tables import encoding_of
 
 MAX_TEXT_BYTES = 60_000_000
 MAX_LIST_BYTES = 20_000_000
@@ -33,12 +33,7 @@ def check_size(found: int, most: int, what: str) -> None:
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     check_size(path.stat().st_size, max_bytes, "bytes")
     content = path.read_bytes()
-    # Detecting the encoding of each of a set's thousands of small files would be slow.
-    with suppress(UnicodeDecodeError):
-        if b"\0" not in content:
-            return content.decode("utf-8-sig")
-    with Table(path).open() as file:
-        return file.read()
+    return content.decode(encoding_of(content), "backslashreplace")
 
 
 @contextmanager

@@ -16,4 +16,6 @@ class Codebook(dict[str, int]):
         distinct = cells.unique(maintain_order=True)
         numbers = [self.setdefault(text, len(self)) for text in distinct]
         codes = np.array(numbers, np.min_scalar_type(len(self)))
+        if len(codes) == 1:
+            return np.broadcast_to(codes, len(cells))  # this takes no memory
         return codes.take(cells.cast(pl.Enum(distinct)).to_physical().to_numpy())

@@ -1,6 +1,6 @@
 """Collecting one signal's rows into a time series."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from itertools import chain
 
 import numpy as np
@@ -17,7 +17,7 @@ from ml.readers.log.time_column import TimeColumn, join_columns, parse_times
 from ml.readers.log.units import factor_between
 from ml.readers.log.unused_columns import unused_columns
 from ml.readers.log.value_column import ValueColumn, parse_values
-from ml.readers.mapping import QuestionError, TableMapping
+from ml.readers.mapping import QuestionError, Role, TableMapping
 from ml.readers.table_batches import LINE
 
 
@@ -28,9 +28,9 @@ class Collector:
         signal: Signal,
         mapping: TableMapping,
         options: LogOptions,
-        ignored: Sequence[int],
+        guessed: Mapping[int, Role],
     ) -> None:
-        """`ignored` are the columns that FlameWeb, and not a person, chose to leave out."""
+        """`guessed` has the roles that FlameWeb, and not a person, gave."""
         self._layout, self._signal, self._mapping, self._options = layout, signal, mapping, options
         self._times = TimeColumn(" ".join(layout.header[column] for column in signal.time))
         self._values = ValueColumn()
@@ -39,7 +39,7 @@ class Collector:
         self.qualities = QualityColumns(
             layout, signal.qualities, mapping.meanings, options.bad_codes
         )
-        self.unused = unused_columns(layout, ignored)
+        self.unused = unused_columns(layout, guessed, signal.value)
         self.questions: list[str] = []
 
     def add(self, batch: pl.DataFrame) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from ml.readers.log import headings
+from ml.readers.log.numbers import narrow
 from ml.readers.mapping import Meaning
 
 LOWEST_GOOD_CODES = (192, 128)
@@ -25,7 +26,7 @@ _ANSWERS = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0}
 
 
 def meaning_of_word(code: str) -> Meaning | None:
-    if _GOOD_WORD.match(code):
+    if _GOOD_WORD.match(code := narrow(code)):
         return Meaning.GOOD
     return Meaning.BAD if _BAD_WORD.search(code) else None
 

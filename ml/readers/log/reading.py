@@ -35,8 +35,8 @@ class Log:
         """The tag's values in time order. An empty `tag` means the only one."""
         signal, layout = self._find(tag), self._layout
         given = self._mapping.roles
-        ignored = [c for c in self._having(Role.IGNORED) if layout.names[c] not in given]
-        collector = self._collector = Collector(layout, signal, self._mapping, options, ignored)
+        guessed = {c: role for c, role in enumerate(self._roles) if layout.names[c] not in given}
+        collector = self._collector = Collector(layout, signal, self._mapping, options, guessed)
         for batch in rows_of(self.table, layout, signal, [c.column for c in collector.unused]):
             collector.add(batch)
         notices = []

@@ -11,6 +11,7 @@ from ml.errors import InputError
 from ml.readers.log.units import conversion
 
 SHORTEST_DEFAULT_HOLD_S = 600.0
+MAX_SAMPLED_STEPS = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +38,9 @@ class Series:
 
     @cached_property
     def longest_hold_s(self) -> float:
-        steps_s = np.diff(self.times_s)
-        usual_s = float(np.median(steps_s, overwrite_input=True)) if len(steps_s) else 0.0
+        every = 1 + len(self.times_s) // MAX_SAMPLED_STEPS
+        steps_s = self.times_s[1::every] - self.times_s[:-1:every]
+        usual_s = float(np.median(steps_s)) if len(steps_s) else 0.0
         return self.hold_s or max(SHORTEST_DEFAULT_HOLD_S, 3 * usual_s)
 
     def at(self, times_s: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -50,7 +50,7 @@ def find_signals(layout: Layout, roles: Sequence[Role]) -> list[Signal]:
         signals.append(
             Signal(
                 name=name,
-                unit=unit or layout.units[value].strip("()[]"),
+                unit=unit or layout.units[value].strip("()[]-"),
                 value=value,
                 time=time_of(value),
                 qualities=tuple(qualities[value]),

@@ -1,24 +1,27 @@
 """Checking whether a column that was not used could change a tag's values."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
 from ml.readers.log import headings
 from ml.readers.log.layout import Layout
 from ml.readers.log.quality import meaning_of_word
-from ml.readers.mapping import Meaning, quoted
+from ml.readers.mapping import Meaning, Role, quoted
 
 MAX_STATUSES, MAX_TAGS = 12, 2000
 MAX_COLUMNS = 40
+_SMALL_NUMBER = re.compile(r"[12]?[0-9]{1,2}")
 
 
 class UnusedColumn:
     """Counts what one column holds beside the tag's numbers."""
 
-    def __init__(self, layout: Layout, column: int) -> None:
-        self.column, self._name = column, layout.names[column]
+    def __init__(self, layout: Layout, column: int, *, is_tag: bool = False) -> None:
+        """With `is_tag`, the column was taken for another tag's values."""
+        self.column, self._name, self._is_tag = column, layout.names[column], is_tag
         self._rows, self._zeros = Counter[str](), Counter[str]()
         self._changes = 0
 
@@ -37,6 +40,8 @@ class UnusedColumn:
         if not 1 < len(cells) <= min(MAX_TAGS, rows.total() / 2):
             return ""
         only_zeros = [cell for cell in cells if self._zeros[cell] == rows[cell]]
+        if self._is_tag and not _are_codes(cells, only_zeros):
+            return ""
         if len(cells) <= MAX_STATUSES and (
             headings.STATUS.fullmatch(self._name)
             or 0 < len(only_zeros) < len(cells)
@@ -53,14 +58,25 @@ class UnusedColumn:
         )
 
 
-def unused_columns(layout: Layout, ignored: Sequence[int]) -> list[UnusedColumn]:
-    """Those of the `ignored` columns whose headings do not show them to be harmless."""
+def _are_codes(cells: Sequence[str], on_zeros: Sequence[str]) -> bool:
+    """A signal of the plant, such as a feeder's speed, is itself zero when the coal stops."""
+    small = len(cells) <= 4 and all(map(_SMALL_NUMBER.fullmatch, cells))
+    return small and 0 < len(on_zeros) < len(cells) and (on_zeros != ["0"] or "192" in cells)
+
+
+def unused_columns(layout: Layout, guessed: Mapping[int, Role], value: int) -> list[UnusedColumn]:
+    """The columns to watch beside `value`, out of those whose roles FlameWeb guessed."""
     harmless = (headings.REMARK, headings.QUALITY)
-    return [
+    ignored = [
         UnusedColumn(layout, column)
-        for column in ignored
-        if column not in layout.other_times
+        for column, role in guessed.items()
+        if role is Role.IGNORED
+        and column not in layout.other_times
         and (layout.header[column] or layout.cells(column))
         and not headings.TIME.search(layout.header[column])
         and not any(pattern.fullmatch(layout.header[column]) for pattern in harmless)
-    ][:MAX_COLUMNS]
+    ]
+    coded = guessed.get(value + 1) is Role.VALUE and all(
+        map(_SMALL_NUMBER.fullmatch, layout.cells(value + 1))
+    )
+    return ignored[:MAX_COLUMNS] + ([UnusedColumn(layout, value + 1, is_tag=True)] if coded else [])

@@ -10,7 +10,6 @@ from apps.burner.second_rows import SecondRows, as_csv
 from apps.burner.timeline.plot_data import timeline
 from apps.datasets.storage.second_cache import seconds_of
 from apps.plant.models import Site
-from ml.burner.features import sparse_seconds
 from ml.burner.features.preprocessing import Preprocessing
 from ml.burner.view import View
 from ml.burner.watching import OnlineClassifier
@@ -82,10 +81,11 @@ def test_each_second_of_a_gap_has_its_own_row_with_its_time_and_label(
 
 @pytest.mark.django_db
 def test_the_limit_on_gaps_counts_all_the_recordings_of_a_campaign(imported, tmp_path, monkeypatch):
-    monkeypatch.setattr(sparse_seconds, "MAX_GAP_DAYS", 0.4)
+    monkeypatch.setenv("FLAMEWEB_MAX_GAP_DAYS", "1")
+    times_s = range(0, 84_000, 21_000)
     names = ("20250101000000.mkv", "20250102000000.mkv")
-    paths = [write_video(tmp_path / name, grey_frames(2), times_s=[0, 21_000]) for name in names]
+    paths = [write_video(tmp_path / name, grey_frames(4), times_s=times_s) for name in names]
     recordings = list(imported(*paths).recordings.all())
 
-    with pytest.raises(InputError, match="the limit on gaps"):
+    with pytest.raises(InputError, match="FLAMEWEB_MAX_GAP_DAYS"):
         seconds_of(recordings, View(), Preprocessing(), silent)

@@ -1,5 +1,7 @@
 """Files from real recorders and historians, against the answers that came with them."""
 
+import json
+
 import pytest
 
 from ml.errors import InputError
@@ -85,3 +87,13 @@ def test_the_kaggle_set_with_its_jpegs_named_png(inspect):
 
     assert found["labels"] == {"fire": 755, "non_fire": 244}
     assert (found["splits"], found["skipped"]) == ({"train": 799, "test": 200}, [])
+
+
+def test_the_exports_of_other_tools(inspect, shared_data):
+    cases = json.loads((shared_data / "inputs/cases.json").read_text())
+    expected = {case["file"]: case["expect"] for case in cases if case["expect"]}
+    tags = {case["file"]: case["args"][1:] for case in cases}
+
+    found = {name: inspect(f"inputs/{name}", *tags[name]) for name in expected}
+
+    assert {name: {key: found[name][key] for key in expected[name]} for name in found} == expected

@@ -6,7 +6,7 @@ import pytest
 import xlsxwriter
 
 from ml.errors import InputError
-from ml.readers import sheets, table_batches
+from ml.readers import sheets, table_batches, tables
 from ml.readers.label_tables import read_label_table
 from ml.readers.log.options import LogOptions
 from ml.readers.log.reading import Log
@@ -41,6 +41,13 @@ def saved(tmp_path):
 )
 def test_a_few_words_among_many_numbers_are_decoded(saved, encoding, headings):
     assert Table(saved(f"{headings}\r\n{ROWS}".encode(encoding))).head[0] == headings.split(",")
+
+
+@pytest.mark.parametrize("cut", [100, 1501, 1502, 1503])
+def test_utf_8_is_read_as_such_wherever_the_sample_ends(saved, monkeypatch, cut):
+    monkeypatch.setattr(tables, "ENCODING_SAMPLE_BYTES", cut)
+
+    assert list(Table(saved(ROWS + "炉膛" * 200)).rows())[-1] == ["炉膛" * 200]
 
 
 def test_a_person_can_choose_an_encoding_that_is_not_detected(saved):

@@ -47,7 +47,7 @@ def test_a_video_that_claims_years_is_refused_before_its_end_with_the_limit(tmp_
     video = Video(write_video(tmp_path / "v.mkv", grey_frames(1) * 3000, times_s=times_s))
     frames = video.all_frames()
 
-    with pytest.raises(InputError, match="the limit on gaps, which is 60 days"):
+    with pytest.raises(InputError, match=r"limit of 60.*FLAMEWEB_MAX_GAP_DAYS"):
         SecondCache(video, View(), tmp_path, "v").fill(frames)
 
     assert len(list(frames)) > 2700

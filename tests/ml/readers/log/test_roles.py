@@ -91,11 +91,20 @@ def test_a_new_code_far_into_a_log_is_asked_about(read):
         read(table("ts,Coal,Quality", *rows))
 
 
-def test_an_unused_column_that_marks_the_zeros_is_a_question(read):
-    text = table("Time,Coal,Kz", f"{A},58.5,i.O.", f"{B},0,Ersatz", f"{C},41,i.O.", f"{D},40,i.O.")
+def beside(normal, on_zero):
+    rows = zip((A, B, C, D), (58.5, 0, 41, 40), (normal, on_zero, normal, normal), strict=True)
+    return table("Time,Coal,Kz", *(",".join(map(str, row)) for row in rows))
 
+
+@pytest.mark.parametrize("cells", [("i.O.", "Ersatz"), (0, 1), (192, 0)])
+def test_an_unused_column_that_marks_the_zeros_is_a_question(read, cells):
     with pytest.raises(QuestionError, match='"Kz" is not used, but it could say which'):
-        read(text)
+        read(beside(*cells), "Coal")
+
+
+@pytest.mark.parametrize("cells", [(1, 0), (80, 0), (480, 300)])
+def test_a_signal_that_falls_with_the_coal_is_no_question(read, cells):
+    assert read(beside(*cells), "Coal").values.tolist() == [58.5, 0, 41, 40]
 
 
 def test_a_column_of_remarks_is_listed_and_not_asked_about(log):
