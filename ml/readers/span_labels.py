@@ -9,7 +9,6 @@ from ml.labels import State
 from ml.readers.label_tables import LabelRow, LabelTable
 from ml.readers.label_values import TableKind
 from ml.readers.log.options import LogOptions
-from ml.readers.log.time_column import unix_times
 from ml.readers.log.timestamps import written_time
 
 
@@ -72,6 +71,10 @@ def _state(table: LabelTable, row: LabelRow) -> State | None:
 def _unix_times(table: LabelTable, options: LogOptions) -> dict[int, tuple[float, float]]:
     """The start and the end of each row in which both have dates, by its line."""
     dated = [row for row in table.rows if written_time(row.start) and written_time(row.end)]
+    if not dated:
+        return {}
+    from ml.readers.log.time_column import unix_times  # polars is slow to load
+
     cells = [*(row.start for row in dated), *(row.end for row in dated)]
     times = unix_times(cells, options, table.start_heading)
     spans = zip(*times.reshape(2, -1).tolist(), strict=True)

@@ -3,19 +3,22 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from apps.datasets.models import CoalLog, DatasetKind, RememberedMapping, TableFile
 from apps.plant.models import Site
 from ml.errors import InputError
 from ml.readers.label_headings import is_header
 from ml.readers.label_tables import LabelTable
-from ml.readers.log.reading import Log
 from ml.readers.log.series import Series
 from ml.readers.log.summary import downsample_for_plot, summarise
 from ml.readers.log.units import conversion
-from ml.readers.mapping import PreviewColumn, Role
+from ml.readers.mapping import PreviewColumn, Role, TableMapping
 from ml.readers.preview import preview_of, preview_without_roles
 from ml.readers.tables import Table
+
+if TYPE_CHECKING:
+    from ml.readers.log.reading import Log
 
 LIKELY_TAG = re.compile(r"coal|feeder|kohle|煤|給炭", re.IGNORECASE)
 NO_LABELS = "A table of labels needs a column of file names and a column of labels."
@@ -35,7 +38,7 @@ def describe_other(table: TableFile) -> None:
     mapping = replace(table.table_mapping, roles={})
     table.preview = preview_without_roles(table.stored.path, mapping)
     with suppress(InputError):
-        reader = Log(table.stored.path, mapping)
+        reader = _open_log(table, mapping)
         given = table.table_mapping.roles
         columns = [
             PreviewColumn(name=each.name, role=Role(given.get(each.name, Role.IGNORED)))
@@ -60,7 +63,7 @@ def describe_log(
     log.summary, log.outline, log.problem, reader = {}, [], "", None
     earlier_tags, log.tags = log.tags, []
     try:
-        reader = Log(table.stored.path, table.table_mapping)
+        reader = _open_log(table, table.table_mapping)
         log.tags = reader.tags
         if guess_tag and log.tag not in log.tags:
             log.tag = _likeliest_tag(log, earlier_tags)
@@ -77,6 +80,12 @@ def describe_log(
         table.preview = preview_of(reader.table, reader.reading)
     else:
         table.preview = preview_without_roles(table.stored.path, table.table_mapping)
+
+
+def _open_log(table: TableFile, mapping: TableMapping) -> "Log":
+    from ml.readers.log.reading import Log  # an import with no tables need not load polars
+
+    return Log(table.stored.path, mapping)
 
 
 def _likeliest_tag(log: CoalLog, earlier_tags: list[str]) -> str:

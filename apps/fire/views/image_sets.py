@@ -9,7 +9,7 @@ from apps.core.errors import cleaned
 from apps.datasets import selectors
 from apps.datasets.forms import RulesForm
 from apps.datasets.labels.agreement import reviewers_agreement
-from apps.datasets.models import Dataset, DatasetKind, Picture
+from apps.datasets.models import Box, Dataset, DatasetKind, Picture
 from apps.datasets.views import files_context
 from apps.fire import services
 from apps.fire.forms import ClassificationForm, FireTrainingForm
@@ -33,6 +33,8 @@ def image_set(request: SignedInRequest, pk: int) -> HttpResponse:
     dataset = get_object_or_404(IMAGE_SETS, pk=pk)
     context = {
         "label_counts": selectors.label_counts(dataset),
+        "smoke": dataset.pictures.filter(smoke=True).count(),
+        "boxes": Box.objects.filter(picture__dataset=dataset).count(),
         "folders": selectors.unlabelled_folders(dataset),
         "damaged": dataset.recordings.filter(damaged=True),
         "pictures": dataset.pictures.all()[:SHOWN],
