@@ -1,6 +1,6 @@
 """A run's seconds as rows, for CSV and for the API."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 from itertools import groupby, islice
@@ -86,10 +86,15 @@ def _csv_text(stretches: Iterable[table.Stretch]) -> Iterator[str]:
             yield from text
             continue
         for stretch in group:
-            row = stretch.row
-            line = "".join(csv_lines(table.COLUMNS, [row])).removeprefix(heading)
-            source, _, rest = line.removeprefix(row["time"] or "").rpartition(
-                f",{row['offset_s']},"
+            at = table.COLUMNS.index("offset_s")
+            source = _csv_line(table.COLUMNS[:at], stretch.row | {"time": None}).removesuffix(
+                "\r\n"
             )
+            rest = _csv_line(table.COLUMNS[at + 1 :], stretch.row)
             seconds = zip(stretch.times(), stretch.offsets_s, strict=True)
             yield "".join([f"{time or ''}{source},{offset_s},{rest}" for time, offset_s in seconds])
+
+
+def _csv_line(columns: Sequence[str], row: dict[str, Any]) -> str:
+    heading = "".join(csv_lines(columns, ()))
+    return "".join(csv_lines(columns, [row])).removeprefix(heading)

@@ -9,14 +9,9 @@ from ml.readers.log.options import DateOrder, DecimalMark
 DETECT = ("", "Work it out from the file")
 
 
-class LogForm(forms.Form):
-    tag = forms.ChoiceField(
-        label="Coal-rate tag",
-        required=False,
-        help_text="The tag or column that holds this burner's coal rate.",
-    )
+class TimesForm(forms.Form):
     time_zone = forms.ChoiceField(
-        label="Time zone of the log",
+        label="Time zone of the file",
         choices=time_zone_choices,
         help_text="It applies to time stamps that do not state their own zone.",
     )
@@ -29,6 +24,16 @@ class LogForm(forms.Form):
             (DateOrder.DAY_FIRST, "Day first"),
             (DateOrder.MONTH_FIRST, "Month first"),
         ],
+    )
+
+
+class LogForm(TimesForm):
+    field_order = ["tag"]
+
+    tag = forms.ChoiceField(
+        label="Coal-rate tag",
+        required=False,
+        help_text="The tag or column that holds this burner's coal rate.",
     )
     decimal_mark = forms.ChoiceField(
         required=False,

@@ -95,7 +95,7 @@ class MappingForm(forms.Form):
                 self.fields[name] = forms.ChoiceField(
                     label=f"{column['name']}: {value}",
                     choices=[
-                        ("", "Work it out" if meaning else "Choose"),
+                        ("", "Let FlameWeb decide" if meaning else "Choose"),
                         *_choices(dict.fromkeys(filter(None, [*offered, meaning]))),
                     ],
                     initial=meaning,
@@ -129,13 +129,16 @@ class MappingForm(forms.Form):
         return replace(mapping, roles=self._roles(), meanings=self._chosen_meanings())
 
     def _roles(self) -> dict[str, str]:
-        """A column that FlameWeb left out stays open to a question, unless it was just asked."""
+        """Only what a person decided is kept, so that later files are still asked about the rest.
+
+        Giving a column a role also confirms the others that show that role.
+        """
         roles = dict(self._table.table_mapping.roles)
-        asked = " ".join(self._table.preview.get("questions", []))
-        for name, field in self.roles:
-            role = self.cleaned_data[field.name]
-            if role != Role.IGNORED or field.name in self.changed_data or f'"{name}"' in asked:
-                roles[name] = role
+        shown = [(column, self.cleaned_data[f"role_{n}"]) for n, column in enumerate(self.page)]
+        chosen = {role for column, role in shown if role != column["role"]} - {Role.IGNORED}
+        for column, role in shown:
+            if role != column["role"] or role in chosen or column["in_question"]:
+                roles[column["name"]] = role
         return roles
 
     def _chosen_meanings(self) -> dict[str, dict[str, str]]:

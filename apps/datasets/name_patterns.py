@@ -31,7 +31,8 @@ def starts_under(dataset: Dataset, pattern: str) -> list[NamedStart]:
     zone, starts = Site.current().zone, []
     for recording in dataset.recordings.all():
         old, new = (start_in_name(recording.name, zone, p) for p in (dataset.name_pattern, pattern))
-        start = new if new != old and not recording.start_corrected else recording.start
+        named = (pattern and new) or new != old
+        start = new if named and not recording.start_corrected else recording.start
         starts.append(NamedStart(recording, start, new is not None))
     return starts
 

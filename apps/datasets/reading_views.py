@@ -1,5 +1,7 @@
 """The pages on which a person corrects how a dataset's tables and file names are read."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
@@ -9,7 +11,8 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import SignedInRequest
 from apps.core.errors import cleaned
 from apps.datasets import name_patterns, table_services
-from apps.datasets.forms import LogForm
+from apps.datasets.forms import LogForm, TimesForm
+from apps.datasets.importing.coal_logs import default_settings
 from apps.datasets.mapping_form import MappingForm
 from apps.datasets.models import CoalLog, Dataset, TableFile
 from apps.plant.models import Site
@@ -20,18 +23,31 @@ from ml.readers.name_pattern import EXAMPLE
 def table(request: SignedInRequest, pk: int) -> HttpResponse:
     file, page = get_object_or_404(TableFile, pk=pk), request.GET.get("page")
     if request.method != "POST":
-        form, log_form = MappingForm(file, page), file.log and LogForm(file.log)
-        context = {"table": file, "dataset": file.dataset, "form": form, "log_form": log_form}
+        context = {
+            "table": file,
+            "dataset": file.dataset,
+            "form": MappingForm(file, page),
+            "settings_form": _settings_form(file),
+        }
         return render(request, "datasets/table.html", context)
     form = MappingForm(file, page, request.POST)
     cleaned(form)
-    options = cleaned(LogForm(file.log, request.POST)) if file.log else {}
+    settings = _settings_form(file, request.POST)
+    options = {} if settings is None else cleaned(settings)
     tag = options.pop("tag", None)
     return redirect(
         table_services.start_reading(
             file, mapping=form.mapping(), tag=tag, options=options, user=request.user
         )
     )
+
+
+def _settings_form(file: TableFile, data: Any = None) -> TimesForm | None:
+    if file.log:
+        return LogForm(file.log, data)
+    if file.holds_labels and file.dataset.burner:
+        return TimesForm(data, initial=default_settings() | file.time_settings)
+    return None
 
 
 @require_POST

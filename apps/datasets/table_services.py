@@ -1,17 +1,17 @@
 """Changing how a log or a table of labels is read."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet
 
 from apps.accounts.models import User
+from apps.datasets.importing.coal_logs import default_settings
 from apps.datasets.models import TableFile
 from apps.datasets.services import READ_TABLE
 from apps.jobs.models import ACTIVE, Job
 from apps.jobs.services import enqueue
-from apps.plant.models import Site
 from ml.errors import InputError
 from ml.readers.log.options import LogOptions
 from ml.readers.mapping import TableMapping
@@ -31,13 +31,12 @@ def start_reading(
     if mapping is None and log and log.tag and tag not in (None, log.tag):
         mapping = replace(table.table_mapping, unit="")  # that was the other tag's unit
     chosen = mapping and mapping.as_json()
-    return _enqueue(table, user, mapping=chosen, tag=tag, options=options, memory="remember")
+    return _enqueue(table, user, mapping=chosen, tag=tag, options=options, remember=True)
 
 
 def start_reading_afresh(table: TableFile, *, user: User | None) -> Job:
     """Drop a table's choices, and forget them for later files with its headings."""
-    options = asdict(LogOptions(time_zone=Site.current().time_zone))
-    return _enqueue(table, user, mapping={}, tag="", options=options, memory="forget")
+    return _enqueue(table, user, mapping={}, tag="", options=default_settings(), forget=True)
 
 
 def read_outdated_log() -> None:
@@ -62,9 +61,10 @@ def _active_readings() -> QuerySet[Job]:
 def _enqueue(table: TableFile, user: User | None, **choices: Any) -> Job:
     importing = table.dataset.import_job and table.dataset.import_job.is_active
     # Two jobs that wrote labels at once could each take back the other's.
-    if not table.log_id and (
-        importing or _active_readings().filter(arguments__dataset=table.dataset_id).exists()
-    ):
+    rivals = (
+        {"arguments__table": table.pk} if table.log_id else {"arguments__dataset": table.dataset_id}
+    )
+    if (importing and not table.log_id) or _active_readings().filter(**rivals).exists():
         raise InputError("Files of this dataset are being read. Wait for that to finish.")
     return enqueue(
         READ_TABLE,

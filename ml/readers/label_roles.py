@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from ml.errors import InputError
 from ml.readers.boxes import EDGES, box_columns
 from ml.readers.class_names import FIRE, ClassMeaning, class_named, letters, table_class_named
 from ml.readers.file_matching import VIDEO_EXTENSION
@@ -30,7 +29,7 @@ class LabelRoles:
         self.counts = [Counter(r[at] for r in rows if r[at]) for at in range(len(headings))]
         self._headed = headed_columns(headings)
         self._given = {
-            at: _role(mapping.roles[name], name)
+            at: Role(mapping.roles[name])
             for at, name in enumerate(self.names)
             if mapping.roles.get(name)
         }
@@ -144,12 +143,3 @@ class LabelRoles:
             ):
                 return at
         return first
-
-
-def _role(text: str, column: str) -> Role:
-    try:
-        return Role(text)
-    except ValueError as error:
-        raise InputError(
-            f'The column "{column}" cannot have the role "{text}". Choose one of {", ".join(Role)}.'
-        ) from error

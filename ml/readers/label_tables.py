@@ -80,6 +80,7 @@ class LabelTable:
     rows: list[LabelRow]
     problems: dict[int, str] = field(default_factory=dict)
     """Why each skipped row could not be used, by its line."""
+    doubtful_columns: set[str] = field(default_factory=set)
     _questions: list[str] = field(default_factory=list)
     _in_question: dict[int, str] = field(default_factory=dict)
     """Why a row must wait for the answer to a question, by its line."""
@@ -102,7 +103,12 @@ class LabelTable:
         """Matching the table to images can add a question, if their folders contradict it."""
         values = {column.name: _preview_values(column) for column in self.label_columns}
         columns = [
-            PreviewColumn(name=name, role=role, meanings=values.get(name, {}))
+            PreviewColumn(
+                name=name,
+                role=role,
+                meanings=values.get(name, {}),
+                in_question=name in self.doubtful_columns,
+            )
             for name, role in self.roles.items()
         ]
         unknown = [_unknown_values(column) for column in self.label_columns if column.unknown]
@@ -323,6 +329,7 @@ def _ask_about_unused_columns(
             if labels and other and other.label and other.label not in labels:
                 contradicted.append(row)
         if contradicted:
+            table.doubtful_columns.add(roles.names[at])
             table.ask(
                 f'The column "{roles.names[at]}" holds labels too, and some of them differ. Choose '
                 "which column holds the labels, and ignore the other.",

@@ -111,6 +111,8 @@ class PreviewColumn:
     role: Role
     meanings: dict[str, str] = field(default_factory=dict)
     """The values of a column of qualities or labels, each with its Meaning, or "" if unknown."""
+    in_question: bool = False
+    """Whether a person must confirm or change its role."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,6 +128,11 @@ class Reading:
 
 class QuestionError(InputError):
     """The file could be read in several ways, and a person must choose one."""
+
+    def __init__(self, message: str, setting: str = "") -> None:
+        """`setting` is the field of LogOptions that answers it, if there is one."""
+        super().__init__(message)
+        self.setting = setting
 
 
 def check_encoding(name: str) -> None:

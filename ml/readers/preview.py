@@ -1,16 +1,14 @@
-"""A table's first rows with the role of each column, and recognising the next table like it."""
+"""A table's first rows with the role of each column."""
 
-import re
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from ml.errors import InputError
-from ml.readers.label_headings import is_header
+from ml.readers.heading_matching import filled_cells
 from ml.readers.mapping import Reading, Role, TableMapping
-from ml.readers.tables import Row, Table
+from ml.readers.tables import Table
 
 TITLE_ROWS, DATA_ROWS = 12, 8
 MAX_CELL_LENGTH = 80
@@ -27,7 +25,7 @@ def preview_of(table: Table, reading: Reading) -> dict[str, Any]:
         "sheet": table.sheet.name if table.sheet else "",
         "encoding": table.encoding,
         "heading_row": heading,
-        "headings": _filled(table.head[heading - 1]) if 0 < heading <= len(table.head) else [],
+        "headings": filled_cells(table.head[heading - 1]) if 0 < heading <= len(table.head) else [],
         "columns": list(map(asdict, reading.columns)),
         "unused_columns": [each.name for each in reading.columns if each.role is Role.IGNORED],
         "rows": [
@@ -44,41 +42,3 @@ def preview_without_roles(path: Path, mapping: TableMapping) -> dict[str, Any]:
         with suppress(InputError):
             return preview_of(Table(path, each), Reading(heading_row=0, columns=[]))
     return {}
-
-
-class Recogniser:
-    """Finds whether a file has the headings of a table that was mapped before."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._heads: dict[tuple[str, str], list[Row]] = {}
-
-    def fitted(self, headings: list[str], mapping: TableMapping) -> TableMapping | None:
-        """The mapping as it applies to this file, whose sheet and title rows may differ."""
-        for sheet in dict.fromkeys((mapping.sheet, "")):
-            head = self._head(sheet, mapping.encoding)
-            lines = [line for line, row in enumerate(head, 1) if _filled(row) == headings]
-            across = _filled(row[0] for row in head if row)[-len(headings) :] == headings
-            if lines or across:
-                cells = {cell.strip() for row in head for cell in row}
-                roles = {n: r for n, r in mapping.roles.items() if _heading_of(n) in {"", *cells}}
-                row = lines[0] if lines and mapping.heading_row else mapping.heading_row
-                return replace(mapping, sheet=sheet, heading_row=row, roles=roles)
-        return None
-
-    def _head(self, sheet: str, encoding: str) -> Sequence[Row]:
-        if (sheet, encoding) not in self._heads:
-            self._heads[sheet, encoding] = []
-            with suppress(InputError):
-                table = Table(self._path, TableMapping(sheet=sheet, encoding=encoding), is_header)
-                self._heads[sheet, encoding] = table.head
-        return self._heads[sheet, encoding]
-
-
-def _filled(cells: Iterable[str]) -> list[str]:
-    return [cell.strip() for cell in cells if cell.strip()]
-
-
-def _heading_of(name: str) -> str:
-    """The heading that one of `column_names` was made from."""
-    return re.sub(r"^Column \d+$| \(column \d+\)$", "", name)

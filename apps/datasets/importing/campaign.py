@@ -11,6 +11,7 @@ from apps.datasets.importing.table_files import TableFiles
 from apps.datasets.importing.table_previews import describe_log
 from apps.datasets.importing.table_spans import table_spans, without_repeats
 from apps.datasets.models import CoalLog, Dataset, Recording, SpanLabel, StoredFile
+from apps.datasets.models.tables import TIME_SETTINGS
 from apps.datasets.storage.second_cache import CacheWarmer, second_cache
 from apps.datasets.storage.staging import StagedWrite
 from ml.burner.view import View
@@ -45,7 +46,7 @@ class CampaignImport:
     def prepare(self, progress: Report) -> None:
         self._options = LogOptions(time_zone=str(self.scan.zone))
         if self.named:
-            self.named.apply_to(self.scan)
+            self.named.apply_to(self.scan, self.tables.mapping_for_labels)
             self._options = replace(self._options, **self.named.options)
         self.scan.join_stills(progress, self.describe)
         self._recordings = self._new_recordings()
@@ -65,8 +66,10 @@ class CampaignImport:
         spans = []
         for table in self.scan.label_tables:
             file, _ = self.tables.add(table.source)
+            if not file.pk:
+                file.time_settings = {name: getattr(self._options, name) for name in TIME_SETTINGS}
             with naming_file(table.name) if self.named else self.scan.skipping(table.name):
-                spans += table_spans(table, file, recordings, self._options, author=self.user)
+                spans += table_spans(table, file, recordings, author=self.user)
                 table.require_a_usable_row()
                 self.scan.skipped += table.skipped()
         return without_repeats(spans, self.dataset)
@@ -83,7 +86,7 @@ class CampaignImport:
             )
             log = CoalLog(dataset=self.dataset, name=source.name, stored=table.stored)
             log.tag, log.settings = (named and named.tag) or choices.tag, asdict(options)
-            describe_log(table, log, guess_tag=not named, remembered=choices.remembered)
+            describe_log(table, log, guess_tag=not named)
             if log.tags or named:
                 table.log = log
                 yield log

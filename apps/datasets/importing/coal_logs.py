@@ -1,6 +1,6 @@
 """A campaign's coal-rate logs: whether they fit its recordings, and their values."""
 
-from dataclasses import fields
+from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Any
 
@@ -13,6 +13,10 @@ from ml.readers.log.options import LogOptions
 from ml.readers.log.series import Series
 from ml.readers.log.summary import overlap_problem
 from ml.readers.mapping import TableMapping
+
+
+def default_settings() -> dict[str, Any]:
+    return asdict(LogOptions(time_zone=Site.current().time_zone))
 
 
 def why_unusable(log: CoalLog) -> str:

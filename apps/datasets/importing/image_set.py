@@ -19,6 +19,7 @@ from apps.datasets.importing.picture_changes import (
     update_on_reveal,
 )
 from apps.datasets.importing.recordings import earlier_video_info, recording_of
+from apps.datasets.importing.table_previews import NO_LABELS
 from apps.datasets.models import Dataset, LabelChange, LabelSource, Picture, StoredFile
 from apps.datasets.storage.files import store_image
 from apps.datasets.storage.staging import StagedWrite
@@ -70,8 +71,7 @@ class ImageImport:
         for picture in self._old:
             found.pop(picture_id(picture), None)
         self._new = list(found.values())
-        reason = "A table of labels needs a column of file names and a column of labels."
-        scan.skipped += [Skipped(table.name, reason) for table in scan.logs]
+        scan.skipped += [Skipped(table.name, NO_LABELS) for table in scan.logs]
         self._regrouped = _number_groups(self._old, [picture for picture, _ in self._new])
 
     def save(self, stage: StagedWrite) -> None:

@@ -1,11 +1,13 @@
 """The log and the table of labels that a command names with --log and --labels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ml.errors import InputError
 from ml.readers.file_scan import FileScan
+from ml.readers.mapping import TableMapping
 from ml.readers.sources import Skipped, Source, printable
 
 NO_LABELS = (
@@ -26,7 +28,9 @@ class NamedTables:
     mapping: dict[str, Any] | None = None
     """The log's TableMapping, if one was given."""
 
-    def apply_to(self, scan: FileScan) -> None:
+    def apply_to(
+        self, scan: FileScan, mapping_for_labels: Callable[[Source], TableMapping]
+    ) -> None:
         log, labels = (printable(Path(path).name) for path in (self.log, self.labels))
         scan.skipped += [
             Skipped(name, "It was not given as --log or --labels.")
@@ -36,7 +40,7 @@ class NamedTables:
         scan.logs = [Source(log, scan.keep(Path(self.log)))] if log else []
         scan.label_tables = []
         if labels:
-            own = FileScan(scan.zone, keep=scan.keep, mapping_for=scan.mapping_for)
+            own = FileScan(scan.zone, keep=scan.keep, mapping_for=mapping_for_labels)
             scan.label_tables = own.read(
                 [Source(labels, scan.keep(Path(self.labels)))]
             ).label_tables

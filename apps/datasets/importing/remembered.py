@@ -1,25 +1,29 @@
 """Remembering a person's choices for a table, for the next one with the same headings."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from apps.datasets.importing.coal_logs import default_settings
 from apps.datasets.models import Dataset, RememberedMapping, TableFile
-from apps.plant.models import Site
-from ml.readers.log.options import LogOptions
+from ml.readers.heading_matching import HeadingMatcher
+from ml.readers.label_values import NO_ANNOTATION_FILE
 from ml.readers.mapping import TableMapping
-from ml.readers.preview import Recogniser
 
 TAG_SETTINGS = ("valid_low", "valid_high", "hold_s")
 """Like the tag itself, these are remembered only for the same burner."""
+ANSWERS = ("date_order", "decimal_mark")
+"""These are used only for a file that is in doubt, since they would override what it shows."""
 
 
 class Choices(NamedTuple):
     mapping: TableMapping = TableMapping()
     tag: str = ""
     log_settings: dict[str, Any] = {}
-    remembered: RememberedMapping | None = None
+    answers: dict[str, Any] = {}
+    source: str = ""
+    """The name of the file that they were remembered from."""
 
 
 class RememberedChoices:
@@ -27,14 +31,19 @@ class RememberedChoices:
         self._dataset = dataset
 
     def for_file(self, path: Path) -> Choices:
-        recogniser = Recogniser(path)
+        matcher = HeadingMatcher(path)
         for row in self._rows:
-            if (mapping := recogniser.fitted(row.headings, TableMapping(**row.mapping))) is None:
+            if (mapping := matcher.fitted(row.headings, TableMapping(**row.mapping))) is None:
                 continue
-            if row.burner_id == self._dataset.burner_id:
-                return Choices(mapping, row.tag, row.log_settings, row)
-            shared = {k: v for k, v in row.log_settings.items() if k not in TAG_SETTINGS}
-            return Choices(mapping, "", shared, row)
+            own = row.burner_id == self._dataset.burner_id
+            left_out = ANSWERS if own else (*ANSWERS, *TAG_SETTINGS)
+            settings = {k: v for k, v in row.log_settings.items() if k not in left_out}
+            answers = {k: v for k, v in row.log_settings.items() if k in ANSWERS}
+            if mapping.unit:
+                answers |= {"unit": mapping.unit, "stated_unit": row.stated_unit, "tag": row.tag}
+            return Choices(
+                replace(mapping, unit=""), row.tag if own else "", settings, answers, str(row)
+            )
         return Choices()
 
     @cached_property
@@ -56,7 +65,7 @@ def remember(table: TableFile, *, with_settings: bool = True) -> None:
         mapping=_reusable(table),
     )
     if log := table.log:
-        defaults = asdict(LogOptions(time_zone=Site.current().time_zone))
+        defaults = default_settings()
         changed = {name: value for name, value in log.settings.items() if value != defaults[name]}
         row.log_settings = changed if with_settings else {}
         row.tag, row.stated_unit = log.tag, log.summary["stated_unit"]
@@ -74,7 +83,11 @@ def _reusable(table: TableFile) -> dict[str, Any]:
     if not table.preview.get("converted"):
         return dict(table.mapping)
     meanings = {
-        column: {value: meaning for value, meaning in own.items() if not value.isdecimal()}
+        column: {value: meaning for value, meaning in own.items() if _is_name(value)}
         for column, own in table.table_mapping.meanings.items()
     }
     return {"meanings": meanings}
+
+
+def _is_name(value: str) -> bool:
+    return not value.isdecimal() and value != NO_ANNOTATION_FILE

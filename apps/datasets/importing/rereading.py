@@ -26,16 +26,18 @@ def reread_table(
     user: User | None,
     *,
     others: Sequence[LabelTable] = (),
+    later: Sequence[LabelTable] = (),
 ) -> list[Skipped]:
     """Take back what only `before` gave, and apply `after`. A person's label is never changed.
 
     `others` are the dataset's other tables, oldest first. What they give is not taken back.
+    Those of them that are `later` than this one still override it.
     """
     by_id = by_picture_id(saved_pictures(dataset))
     pictures = list(by_id.values())
-    given, giving, rest = (
+    given, giving, rest, overriding = (
         picture_annotations(filter(None, tables), list(by_id))
-        for tables in ([before], [after], others)
+        for tables in ([before], [after], others, later)
     )
     from_paths = path_labels([picture.path for picture in pictures])
     latest = _latest_changes(dataset)
@@ -50,7 +52,7 @@ def reread_table(
         base = _without(
             picture, given.get(number, nothing), rest.get(number, nothing).over(earlier)
         )
-        annotation = giving.get(number, nothing)
+        annotation = overriding.get(number, nothing).over(giving.get(number, nothing))
         changes.add(picture, annotation, base=base, keep_label=source == LabelSource.PERSON)
     table = after or before
     return (after.skipped() if after else []) + changes.stage(table.name if table else "")

@@ -1,5 +1,6 @@
 """The tables that an import finds, each with the choices that apply to it."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -28,22 +29,26 @@ class TableFiles:
         """A file that the dataset already has keeps its row, and its choices."""
         file = self._stored[source.path]
         if given or file.pk not in self._found:
-            table = self._earlier.get(file.pk) or TableFile(
-                dataset=self._dataset, name=source.name, stored=file
-            )
-            if given:
-                choices = Choices(TableMapping(**given))
-                self._chosen.add(file.pk)
-            elif table.mapping:
-                choices = Choices(table.table_mapping)
+            if table := self._earlier.get(file.pk):
+                choices = Choices(table.table_mapping, source=table.remembered_from)
             else:
-                choices = self._remembered.for_file(source.path)
-            table.mapping = choices.mapping.as_json()
-            table.remembered_from = str(choices.remembered or "")
+                table = TableFile(dataset=self._dataset, name=source.name, stored=file)
+                whole = given and given.keys() & {"roles", "meanings"}
+                choices = Choices() if whole else self._remembered.for_file(source.path)
+                table.remembered_answers = choices.answers
+            if given:
+                choices = choices._replace(mapping=replace(choices.mapping, **given))
+                self._chosen.add(file.pk)
+            table.mapping, table.remembered_from = choices.mapping.as_json(), choices.source
             self._found[file.pk] = table, choices
         return self._found[file.pk]
 
     def mapping_for(self, source: Source) -> TableMapping:
+        """A campaign's command gives its mapping only to the table that it names."""
+        images = self._dataset.kind == DatasetKind.IMAGES
+        return self.mapping_for_labels(source) if images else self.add(source)[1].mapping
+
+    def mapping_for_labels(self, source: Source) -> TableMapping:
         return self.add(source, self._given)[1].mapping
 
     def describe_labels(self, scan: FileScan) -> None:

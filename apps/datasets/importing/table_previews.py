@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from apps.datasets.models import CoalLog, DatasetKind, RememberedMapping, TableFile
+from apps.datasets.models import CoalLog, DatasetKind, TableFile
 from apps.plant.models import Site
 from ml.errors import InputError
 from ml.readers.label_headings import is_header
@@ -13,7 +13,7 @@ from ml.readers.label_tables import LabelTable
 from ml.readers.log.series import Series
 from ml.readers.log.summary import downsample_for_plot, summarise
 from ml.readers.log.units import conversion
-from ml.readers.mapping import PreviewColumn, Role, TableMapping
+from ml.readers.mapping import PreviewColumn, QuestionError, Role, TableMapping
 from ml.readers.preview import preview_of, preview_without_roles
 from ml.readers.tables import Table
 
@@ -47,17 +47,8 @@ def describe_other(table: TableFile) -> None:
         table.preview = preview_of(reader.table, replace(reader.reading, columns=columns))
 
 
-def describe_log(
-    table: TableFile,
-    log: CoalLog,
-    *,
-    guess_tag: bool,
-    remembered: RememberedMapping | None = None,
-) -> None:
-    """Set the log's summary and outline, or its `problem` if it cannot be used.
-
-    With `guess_tag`, a tag that the file lacks gives way to the likeliest that it has.
-    """
+def describe_log(table: TableFile, log: CoalLog, *, guess_tag: bool) -> None:
+    """Set the log's summary and outline, or its `problem` if it cannot be used."""
     assert log.dataset.burner is not None
     table.holds_labels, table.read_for_unit = False, log.dataset.burner.unit
     log.summary, log.outline, log.problem, reader = {}, [], "", None
@@ -65,11 +56,13 @@ def describe_log(
     try:
         reader = _open_log(table, table.table_mapping)
         log.tags = reader.tags
-        if guess_tag and log.tag not in log.tags:
-            log.tag = _likeliest_tag(log, earlier_tags)
-        series = reader.series(log.tag, log.options)
-        if remembered:
-            series = _with_own_unit(table, series, reader.stated_unit, remembered)
+        if not log.tag and guess_tag:
+            likely = list(filter(LIKELY_TAG.search, log.tags))
+            log.tag = likely[0] if len(likely) == 1 else ""
+        elif log.tag not in log.tags:
+            log.tag = _decoded_anew(log, earlier_tags)
+        series = _with_remembered_unit(table, _series(table, log, reader), reader.stated_unit)
+        log.tags = reader.tags
         log.tag, log.outline = series.tag, downsample_for_plot(series)
         log.summary = summarise(series, Site.current().zone) | {"stated_unit": reader.stated_unit}
         conversion(series.unit, table.read_for_unit)
@@ -88,18 +81,29 @@ def _open_log(table: TableFile, mapping: TableMapping) -> "Log":
     return Log(table.stored.path, mapping)
 
 
-def _likeliest_tag(log: CoalLog, earlier_tags: list[str]) -> str:
+def _decoded_anew(log: CoalLog, earlier_tags: list[str]) -> str:
+    """The tag in the same place, if all that has changed is the encoding."""
     if not log.tag.isascii() and log.tag in earlier_tags and len(earlier_tags) == len(log.tags):
-        return str(log.tags[earlier_tags.index(log.tag)])  # the same column, decoded another way
-    likely = list(filter(LIKELY_TAG.search, log.tags))
-    return likely[0] if len(likely) == 1 else ""
+        return str(log.tags[earlier_tags.index(log.tag)])
+    return log.tag
 
 
-def _with_own_unit(
-    table: TableFile, series: Series, stated_unit: str, remembered: RememberedMapping
-) -> Series:
+def _series(table: TableFile, log: CoalLog, reader: "Log") -> Series:
+    try:
+        return reader.series(log.tag, log.options)
+    except QuestionError as question:
+        if not (answer := table.remembered_answers.pop(question.setting, None)):
+            raise
+        log.settings[question.setting] = answer
+        return _series(table, log, reader)
+
+
+def _with_remembered_unit(table: TableFile, series: Series, stated_unit: str) -> Series:
     """A remembered unit replaces only the same stated unit, or the same tag's lack of one."""
-    if stated_unit == remembered.stated_unit and (stated_unit or series.tag == remembered.tag):
-        return series
-    table.mapping.pop("unit", None)
-    return replace(series, unit=stated_unit)
+    answers = table.remembered_answers
+    same = stated_unit == answers.get("stated_unit") and (
+        stated_unit or series.tag == answers["tag"]
+    )
+    if same and "unit" in answers:
+        return replace(series, unit=table.mapping.setdefault("unit", answers.pop("unit")))
+    return series

@@ -10,6 +10,7 @@ from itertools import accumulate
 import numpy as np
 
 from apps.accounts.models import User
+from apps.datasets.importing.coal_logs import default_settings
 from apps.datasets.labels.spans import spans_by_recording
 from apps.datasets.models import Dataset, LabelSource, Recording, SpanLabel, TableFile
 from ml.burner.evaluation.ground_truth import Span, labels_by_second
@@ -24,7 +25,6 @@ def table_spans(
     table: LabelTable,
     file: TableFile,
     recordings: Sequence[Recording],
-    options: LogOptions,
     *,
     author: User | None,
 ) -> list[SpanLabel]:
@@ -33,7 +33,12 @@ def table_spans(
     by_name = FileMatches((row.file_id for row in table.rows if row.file), files, "video")
     by_time = _RecordingsByTime(recordings)
     spans = []
-    for label in state_labels(table, options):
+    try:
+        labels = state_labels(table, LogOptions(**default_settings() | file.time_settings))
+    except InputError as error:
+        table.ask(str(error))  # so that the table's page shows it
+        raise
+    for label in labels:
         with table.skipping(label.row):
             if label.row.file:
                 meant = [recordings[by_name.index_of(label.row.file_id)]]

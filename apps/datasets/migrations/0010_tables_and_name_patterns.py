@@ -69,6 +69,8 @@ class Migration(migrations.Migration):
                 ("holds_labels", models.BooleanField(default=False)),
                 ("mapping", models.JSONField(default=dict)),
                 ("remembered_from", models.TextField(blank=True)),
+                ("remembered_answers", models.JSONField(default=dict)),
+                ("time_settings", models.JSONField(default=dict)),
                 ("preview", models.JSONField(default=dict)),
                 ("problem", models.TextField(blank=True)),
                 ("read_for_unit", models.CharField(max_length=16, null=True)),

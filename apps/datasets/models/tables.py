@@ -8,6 +8,8 @@ from apps.datasets.models.staging import Staged
 from apps.plant.models import Burner
 from ml.readers.mapping import TableMapping
 
+TIME_SETTINGS = ("time_zone", "date_order")
+
 
 class TableFile(Staged):
     hidden_with = "dataset"
@@ -21,6 +23,10 @@ class TableFile(Staged):
     """The fields of TableMapping that a person chose."""
     remembered_from = models.TextField(blank=True)
     """The name of the earlier file that the choices were made for, if it was not this one."""
+    remembered_answers = models.JSONField(default=dict)
+    """A date order, a decimal mark and a unit, each used only if this file is in doubt too."""
+    time_settings = models.JSONField(default=dict)
+    """For labels with dates: the time zone and the date order, as fields of LogOptions."""
     preview = models.JSONField(default=dict)
     problem = models.TextField(blank=True)
     """What a person must decide or correct before all of it can be used."""

@@ -21,7 +21,7 @@ from ml.readers.mapping import QuestionError, Role, TableMapping
 from ml.readers.table_batches import LINE
 
 
-class Collector:
+class SeriesCollector:
     def __init__(
         self,
         layout: Layout,
@@ -41,6 +41,7 @@ class Collector:
         )
         self.unused = unused_columns(layout, guessed, signal.value)
         self.questions: list[str] = []
+        self.doubtful_columns: set[int] = set()
 
     def add(self, batch: pl.DataFrame) -> None:
         first, *clock = (batch[str(column)] for column in self._signal.time)
@@ -67,7 +68,10 @@ class Collector:
         self.questions = self.qualities.questions()
         times_s, values = self._times.finish(self._options), self._good_values()
         ordered = not (times_s[1:] <= times_s[:-1]).any() or not (times_s[1:] >= times_s[:-1]).any()
-        self.questions += filter(None, (c.question(in_time_order=ordered) for c in self.unused))
+        for unused in self.unused:
+            if question := unused.question(in_time_order=ordered):
+                self.questions.append(question)
+                self.doubtful_columns.add(unused.column)
         if self.questions:
             raise QuestionError(" ".join(self.questions))
         times_s, values = in_time_order(times_s, values, notices)

@@ -50,7 +50,8 @@ def parse_dates(texts: Sequence[str], order: str) -> list[date | None]:
         x for x in zip(texts, day_first, month_first, strict=True) if x[1] != x[2]
     )
     raise QuestionError(
-        f'"{text}" could be {one:%-d %B} or {other:%-d %B}. Choose day first or month first.'
+        f'"{text}" could be {one:%-d %B} or {other:%-d %B}. Choose day first or month first.',
+        "date_order",
     )
 
 

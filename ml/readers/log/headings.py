@@ -33,15 +33,21 @@ OPC_QUALITY = _pattern(r"opc ?quality|quality ?detail|dataintegrity")
 GOOD_FLAG = _pattern(r"(.*[ _.:])?(is ?)?(good|valid|validity)|(is ?)?ok")
 BAD_FLAG = _pattern(
     r"(.*[ _.:])?(is ?)?(questionable|bad|invalid|uncertain|suspect|stale)([ _]?(flag|quality))?"
-    r"|(is ?|has ?)?(error|fault)([ _]?(flag|code))?"
 )
 QUALITY = _pattern(
     r".*(quality|qualität|qualité|calidad|qstatus|质量|品质|品質)([ _]?(code|flag)|码|位|戳)?"
-    r"|(status|state|flags?|zustand|状态|状態)([ _]?code|码)?|confidence|q|qc|qual"
+    r"|(status|state|flags?|error|fault|zustand|状态|状態)([ _]?code|码)?|confidence|q|qc|qual"
     rf"|{OPC_QUALITY.pattern}|{GOOD_FLAG.pattern}|{BAD_FLAG.pattern}"
 )
 STATUS = _pattern(r".*(status|state|flags?|zustand|状态|状態|[ _.]q|[ _.]qc)([ _]?code|码)?")
 """These may give the quality of a value, or the state of some piece of plant."""
+OF_THE_VALUE = _pattern(
+    r"(tag|var|point|signal|sample|data|value|parameter|collection|pv|opc( ?(da|ua))?|ip_[a-z]+|is"
+    r"|数据|测点|データ)?[ _.:]?(quali|calidad|q|status|state|flag|good|valid|ok|bad|invalid"
+    r"|uncertain|suspect|stale|error|fault|zustand|confidence|dataintegrity"
+    r"|质量|品质|品質|状态|状態)"
+)
+"""How the heading of a value's own quality begins. "Flame Quality" is a signal of the plant."""
 UNIT = _pattern(
     r"(.*[ _.:])?(units?([ _]?(abbreviation|name|of measure))?|uom|eng(\.|ineering)? ?units?)|eu"
     r"|einheit|.*(单位|単位)"

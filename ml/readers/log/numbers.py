@@ -65,7 +65,8 @@ def decimal_mark_of(cells: Iterable[str], *, neighbours: Iterable[str] = ()) -> 
     if "," in either:
         raise QuestionError(
             f'"{either}" could be {either.replace(",", ".")} or {either.replace(",", "")}. '
-            "Choose the decimal mark."
+            "Choose the decimal mark.",
+            "decimal_mark",
         )
     return DecimalMark.POINT
 

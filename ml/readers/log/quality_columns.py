@@ -46,9 +46,15 @@ class QualityColumns:
         usable = [row for row in rows if all(known[c][row[c]] != Meaning.BAD for c in row)]
         for column, meanings in known.items():
             deciding = {row[column] for row in usable}
-            # A code that is on every usable value is the normal one. A person who has listed the
-            # bad codes has called the rest good.
-            for code in deciding if len(deciding) == 1 or self._marked_bad else ():
+            has_good = Meaning.GOOD in (
+                *(meaning for code, meaning in meanings.items() if code),
+                *self._given_for(column).values(),
+            )
+            # A code that is on every usable value is the normal one, unless another is known to
+            # be. A person who has listed the bad codes has called the rest good.
+            for code in (
+                deciding if (len(deciding) == 1 and not has_good) or self._marked_bad else ()
+            ):
                 meanings[code] = meanings[code] or Meaning.GOOD
             for code in [code for code in meanings if not meanings[code] and code not in deciding]:
                 del meanings[code]
@@ -76,9 +82,9 @@ class QualityColumns:
 
     def _known(self, column: int) -> dict[str, str]:
         codes = [*self._codebooks[column], *self._layout.cells(column)]
-        known: dict[str, str] = {
-            **known_meanings(set(codes), self._layout.header[column]),
-            **self._given.get(self._layout.names[column], {}),
-            **dict.fromkeys(self._marked_bad, Meaning.BAD),
-        }
+        given = {**dict.fromkeys(self._marked_bad, Meaning.BAD), **self._given_for(column)}
+        known = known_meanings(set(codes), self._layout.header[column], given)
         return {code: known.get(code, "") for code in codes}
+
+    def _given_for(self, column: int) -> Mapping[str, str]:
+        return self._given.get(self._layout.names[column], {})

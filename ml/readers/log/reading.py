@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ml.errors import InputError
-from ml.readers.log.collecting import Collector
+from ml.readers.log.collecting import SeriesCollector
 from ml.readers.log.layout import find_layout, open_log
 from ml.readers.log.options import LogOptions
 from ml.readers.log.quality import known_meanings
@@ -13,6 +13,7 @@ from ml.readers.log.rows import rows_of, tag_combinations
 from ml.readers.log.series import Series
 from ml.readers.log.signals import Signal, by_tag, find_signals
 from ml.readers.log.timestamps import CLOCK
+from ml.readers.log.units import split_unit
 from ml.readers.mapping import PreviewColumn, QuestionError, Reading, Role, TableMapping
 
 MAX_SHOWN_CODES = 50
@@ -25,7 +26,7 @@ class Log:
         self.table, self._mapping = open_log(path, mapping), mapping
         self._layout = find_layout(self.table.head, mapping)
         self._roles = guess_roles(self._layout, mapping.roles)
-        self._collector: Collector | None = None
+        self._collector: SeriesCollector | None = None
 
     @property
     def tags(self) -> list[str]:
@@ -33,10 +34,13 @@ class Log:
 
     def series(self, tag: str, options: LogOptions) -> Series:
         """The tag's values in time order. An empty `tag` means the only one."""
+        self._expect_values_under(tag)
         signal, layout = self._find(tag), self._layout
         given = self._mapping.roles
         guessed = {c: role for c, role in enumerate(self._roles) if layout.names[c] not in given}
-        collector = self._collector = Collector(layout, signal, self._mapping, options, guessed)
+        collector = self._collector = SeriesCollector(
+            layout, signal, self._mapping, options, guessed
+        )
         for batch in rows_of(self.table, layout, signal, [c.column for c in collector.unused]):
             collector.add(batch)
         notices = []
@@ -60,16 +64,25 @@ class Log:
             meanings = collected.get(column, {})
             if role is Role.QUALITY and column not in collected:
                 codes = layout.cells(column)
-                known = {
-                    **known_meanings(set(codes), layout.header[column]),
-                    **self._mapping.meanings.get(name, {}),
-                }
+                given = self._mapping.meanings.get(name, {})
+                known = known_meanings(set(codes), layout.header[column], given)
                 meanings = {code: known.get(code, "") for code in codes}
             shown = sorted(meanings.keys() - {""}, key=lambda code: (bool(meanings[code]), code))
             meanings = {code: meanings[code] for code in shown[:MAX_SHOWN_CODES]}
-            columns.append(PreviewColumn(name=name, role=role, meanings=meanings))
+            asked = bool(collector and column in collector.doubtful_columns)
+            columns.append(
+                PreviewColumn(name=name, role=role, meanings=meanings, in_question=asked)
+            )
         questions = collector.questions if collector else []
         return Reading(heading_row=layout.heading_row, columns=columns, questions=questions)
+
+    def _expect_values_under(self, heading: str) -> None:
+        """A tag may open on more rows of text, such as "Comm Lost", than were looked at."""
+        for column in self._having(Role.IGNORED) if Role.TAG not in self._roles else ():
+            name = self._layout.names[column]
+            if heading in (name, split_unit(name)[0]) and name not in self._mapping.roles:
+                self._roles[column] = Role.VALUE
+                vars(self).pop("_signals", None)
 
     def _having(self, role: Role) -> list[int]:
         return [column for column, own in enumerate(self._roles) if own is role]

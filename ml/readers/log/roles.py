@@ -8,7 +8,7 @@ from ml.errors import InputError
 from ml.readers.log import headings, quality
 from ml.readers.log.layout import Layout
 from ml.readers.log.numbers import is_number, split_quantity
-from ml.readers.log.units import is_unit, split_unit
+from ml.readers.log.units import is_flow, split_unit
 from ml.readers.mapping import Meaning, Role
 
 LOG_ROLES = (Role.TIME, Role.TAG, Role.VALUE, Role.QUALITY, Role.UNIT, Role.IGNORED)
@@ -27,6 +27,7 @@ class _Guess:
         self._layout = layout
         self._names = [split_unit(heading)[0] for heading in layout.header]
         self._cells = [layout.cells(column) for column in range(len(layout.header))]
+        self._numbers = [c for c, own in enumerate(self._cells) if any(map(split_quantity, own))]
         self._given = {c: Role(given[name]) for c, name in enumerate(layout.names) if name in given}
         self._roles = (
             dict.fromkeys(layout.other_times, Role.IGNORED)
@@ -61,14 +62,15 @@ class _Guess:
         return [c for c in among if self._names[c] and pattern.fullmatch(self._names[c])]
 
     def _numeric(self) -> list[int]:
-        return [c for c in self._free() if any(map(split_quantity, self._cells[c]))]
+        return [column for column in self._numbers if column not in self._roles]
 
     def _holds_units(self, column: int) -> bool:
         cells = set(self._cells[column])
         if headings.UNIT.fullmatch(self._names[column]):
-            # "Unit" also heads the number of a boiler.
-            return all(is_unit(cell) or not re.search(r"\d", cell) for cell in cells)
-        return bool(cells) and all(is_unit(cell) and "/" in cell for cell in cells)
+            # "Unit" also heads the number or the letter of a boiler.
+            boiler = re.compile(r"[A-Z]|[^/]*\d[^/]*")
+            return not any(map(boiler.fullmatch, cells - {"T"}))
+        return bool(cells) and all(map(is_flow, cells))
 
     def _holds_codes(self, column: int) -> bool:
         cells = set(self._cells[column])
@@ -77,7 +79,7 @@ class _Guess:
 
     def _assign_qualities(self) -> None:
         coded = [column for column in self._free() if self._holds_codes(column)]
-        named = self._named(headings.QUALITY, coded)
+        named = [c for c in self._named(headings.QUALITY, coded) if self._describes_a_value(c)]
         if opc := self._named(headings.OPC_QUALITY, named):
             # Wonderware's own codes only summarise the OPC ones beside them.
             self._assign(Role.IGNORED, [c for c in named if self._names[c].lower() == "quality"])
@@ -90,11 +92,19 @@ class _Guess:
             and not headings.REMARK.fullmatch(self._names[column])
             and not (self._names[column] and headings.TAG.fullmatch(self._names[column]))
             and (
-                headings.STATUS.fullmatch(self._names[column])
+                (headings.STATUS.fullmatch(self._names[column]) and self._describes_a_value(column))
                 or all(map(quality.meaning_of_word, self._cells[column]))
             )
         ]
         self._assign(Role.QUALITY, [*named, *worded])
+
+    def _describes_a_value(self, column: int) -> bool:
+        return bool(headings.OF_THE_VALUE.match(self._names[column])) or self._names_a_value(column)
+
+    def _names_a_value(self, column: int) -> bool:
+        own = self._names[column]
+        others = (self._names[c] for c in (*self._numbers, *self._having(Role.VALUE)))
+        return any(name and name != own and name in own for name in others)
 
     def _is_bookkeeping(self, column: int) -> bool:
         name, cells = self._names[column], self._cells[column]
@@ -135,11 +145,7 @@ class _Guess:
         """Whether a heading such as COAL_Status belongs to a value, and is no tag of its own."""
         if not (headings.STATUS.fullmatch(self._names[column]) and self._holds_codes(column)):
             return False
-        others = (self._names[c] for c in (*self._numeric(), *self._having(Role.VALUE)))
-        own = self._names[column]
-        return bool(self._having(Role.TAG)) or any(
-            name and name != own and name in own for name in others
-        )
+        return bool(self._having(Role.TAG)) or self._names_a_value(column)
 
     def _values(self) -> list[int]:
         free, numeric = self._free(), self._numeric()

@@ -39,6 +39,8 @@ _UNIT = re.compile(
     r"|%|-|°[cf]|deg ?[cf]|k|mm?|kg|t|units?|兆瓦|千瓦)[)\]]?",
     re.IGNORECASE,
 )
+_MULTIPLIER = re.compile(r"^[x\u00d7]? ?1[0eE,.][\d,.^]* ?(?=.*/)")
+"""As in "1000 lb/h". That is recognised as a unit, so that a person is asked about it."""
 MAX_LENGTH = 40
 
 
@@ -46,7 +48,7 @@ def is_unit(cell: str) -> bool:
     """Whether it looks like a unit. That does not mean that it can be converted."""
     if len(cell) > MAX_LENGTH:
         return False
-    unit = _tidy(cell)
+    unit = _MULTIPLIER.sub("", _tidy(cell))
     return bool(_UNIT.fullmatch(unit) or _RATE.fullmatch(unit)) and unit.lower() not in (
         "n/a",
         "i/o",
@@ -55,12 +57,21 @@ def is_unit(cell: str) -> bool:
     )
 
 
+def is_flow(text: str) -> bool:
+    mass, _, time = (_WORDS.get(word, word) for word in _tidy(text).lower().partition("/"))
+    times = ("hour", "min", "s", "day", "second", "minute")
+    return time in times and mass in {*_SPELLINGS, *_AMBIGUOUS}.difference(times)
+
+
 def split_unit(heading: str) -> tuple[str, str]:
     """Take the unit out of a heading such as "Coal rate (t/h)"."""
     heading_end = heading[-2 * MAX_LENGTH :]
     match = re.search(r"(?<=\S)\s*[(\[\uff08【]([^()\[\]\uff08]+)[)\]\uff09】]$", heading_end)
     if match and is_unit(unit := re.sub(r"^in ", "", match[1].strip())):
         return heading.removesuffix(match[0]), unit
+    for text in re.findall(r"[(\[\uff08]([^()\[\]\uff08]+)[)\]\uff09]", heading_end):
+        if any(map(is_flow, re.split(r"[\s,;\d]+", text))):
+            return heading, text  # as in "Coal (kg/s) avg" or "Coal (kg/s dry)"
     # Without brackets, as in coal_kg_h, the unit is part of the tag's name too.
     ending = re.search(
         rf"(?:[ _,/]|(?<=[^\0-~]))([a-z]+|[吨克磅]|千克|公斤)(/|_per_| per |_|每)({_WORD})$"
@@ -69,10 +80,14 @@ def split_unit(heading: str) -> tuple[str, str]:
         re.IGNORECASE,
     )
     unit = (ending[4] or f"{ending[1]}/{ending[3]}") if ending else ""
-    mass, _, time = (_WORDS.get(word, word) for word in _tidy(unit).lower().partition("/"))
-    flow = time in ("hour", "min", "s", "day") and (mass in _SPELLINGS or mass in _AMBIGUOUS)
+    if (
+        ending
+        and is_flow(unit)
+        and (scale := re.search(r"(?:^|[ _,])(x?1,?000) *$", heading_end[: ending.start() + 1]))
+    ):
+        return heading, f"{scale[1]} {unit}"
     # Tags such as MILL_T_D end in letters that only look like a unit.
-    return heading, unit if flow and not re.search(r"_[A-Z]?T_[A-Z]$", heading) else ""
+    return heading, unit if is_flow(unit) and not re.search(r"_[A-Z]?T_[A-Z]$", heading) else ""
 
 
 def conversion(unit: str, wanted: str) -> float:

@@ -66,7 +66,6 @@ def _are_codes(cells: Sequence[str], on_zeros: Sequence[str]) -> bool:
 
 def unused_columns(layout: Layout, guessed: Mapping[int, Role], value: int) -> list[UnusedColumn]:
     """The columns to watch beside `value`, out of those whose roles FlameWeb guessed."""
-    harmless = (headings.REMARK, headings.QUALITY)
     ignored = [
         UnusedColumn(layout, column)
         for column, role in guessed.items()
@@ -74,7 +73,8 @@ def unused_columns(layout: Layout, guessed: Mapping[int, Role], value: int) -> l
         and column not in layout.other_times
         and (layout.header[column] or layout.cells(column))
         and not headings.TIME.search(layout.header[column])
-        and not any(pattern.fullmatch(layout.header[column]) for pattern in harmless)
+        and not headings.REMARK.fullmatch(layout.header[column])
+        and layout.header[column].lower() != "quality"  # ignored only beside an OPC quality
     ]
     coded = guessed.get(value + 1) is Role.VALUE and all(
         map(_SMALL_NUMBER.fullmatch, layout.cells(value + 1))

@@ -31,6 +31,7 @@ TABLE = {
         "tag-interpolated tag-list tag-recorded tag-summary upload uploads "
         "burner-retraining-detail burner-retraining-list "
         "fire-retraining-detail fire-retraining-list burner-run-lag dataset-rules "
+        "tablefile-detail tablefile-list tablefile-read tablefile-reset dataset-name-pattern "
         "alias-roll-back dataset-confirm-burner modelversion-promote tag-reprocess",
         "burner": "campaign cell classify compare delete-run delete-study index "
         "keep-method names report retrain run save-view sheet start-study step "
@@ -39,7 +40,8 @@ TABLE = {
         "dashboard": "demo home review",
         "operations": "metrics status",
         "datasets": "abandon-unimported abandon-upload clip correct-recording delete frame "
-        "confirm-burner import log-aside picture read-log recording-aside rules thumbnail",
+        "confirm-burner import log-aside picture read-log recording-aside rules thumbnail "
+        "table reset-table name-pattern",
         "fire": "ablate alpha classify compare decision delete-run grid grid-labels "
         "image-set index compare-csv report retrain review run heat-map train version "
         "ablation-csv new-labels run-review",

@@ -35,14 +35,13 @@ class Command(command.Command):
 
         @cache
         def choices_for(source: Source) -> Choices:
-            if given.as_json():
+            if given.roles or given.meanings:
                 return Choices(given)
             recalled = (each.for_file(source.path) for each in memories)
-            if choices := next((each for each in recalled if each.remembered), None):
-                self.note(f"Read with the choices that were made for {choices.remembered}.")
-                # A remembered unit belongs to one burner's tag, and this command has no burner.
-                return choices._replace(mapping=replace(choices.mapping, unit=""))
-            return Choices()
+            choices = next((each for each in recalled if each.source), Choices())
+            if choices.source:
+                self.note(f"Read with the choices that were made for {choices.source}.")
+            return choices._replace(mapping=replace(choices.mapping, **given.as_json()))
 
         is_table = path.is_file() and path.suffix.lower() in TABLE_SUFFIXES
         own = choices_for(walk([path])[0]) if is_table else Choices()

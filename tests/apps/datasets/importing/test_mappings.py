@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from apps.datasets.command_line import import_paths
@@ -58,7 +59,7 @@ def submit(engineer, work):
 
     def post(table, changes):
         table.refresh_from_db()
-        fields = list(engineer.get(table.get_absolute_url()).context["log_form"] or ())
+        fields = list(engineer.get(table.get_absolute_url()).context["settings_form"] or ())
         form = MappingForm(table, None)
         named = dict(form.roles) | {str(each.label): each for each in (*form, *fields)}
         data = {each.name: each.value() for each in named.values() if each.value() is not None}
@@ -102,6 +103,53 @@ def test_a_remembered_unit_does_not_replace_another_that_a_later_file_states(cam
     read_again(campaign(log=log()).tables.get(), mapping=MAPPING, tag="Z6")
 
     assert rates(campaign(log=log(unit="t/h"))) == [50, None, 10]
+
+
+def test_a_remembered_unit_is_checked_after_a_question_too(campaign, read_again):
+    read_again(campaign(log=log()).tables.get(), mapping=MAPPING, tag="Z6")
+    others = [campaign("E1", log=log(20, "t/h")), campaign("E2", log=log(20))]
+
+    for dataset in others:
+        read_again(dataset.tables.get(), tag="Z6")
+
+    assert list(map(rates, others)) == [[50, None, 20], [180, None, 72]]
+
+
+def test_a_remembered_decimal_mark_settles_only_a_file_that_is_in_doubt(campaign, read_again):
+    def text(rate):
+        return f"Time;Coal\n2025-04-03 14:00:00;{rate}\n"
+
+    read_again(campaign(log=text("58,125")).tables.get(), decimal_mark=",")
+
+    assert rates(campaign(log=text("41,125"))) == rates(campaign(log=text("41.125"))) == [41.125]
+
+
+def test_a_remembered_encoding_does_not_garble_utf_8(campaign, read_again):
+    text = "Tag,Time,Value\n{},2025-04-03 14:00:00,5\n"
+    read_again(campaign(log=text.format("Coal")).tables.get(), mapping={"encoding": "gbk"})
+
+    assert campaign("E1", log=text.format("给煤量")).logs.get().tag == "给煤量"
+
+
+def test_adding_a_log_again_does_not_give_it_later_choices(campaign, read_again, api, work):
+    text = "Time,Coal\n2025-04-03 14:00:00,{}\n"
+    first = campaign(log=text.format(50))
+    read_again(campaign(log=text.format(10)).tables.get(), mapping={"unit": "kg/s"})
+
+    again = SimpleUploadedFile("log.csv", text.format(50).encode())
+    api.post(f"/api/v1/datasets/{first.pk}/files/", {"file": again})
+    api.post(f"/api/v1/datasets/{first.pk}/import/")
+    work()
+
+    assert rates(first) == [50]
+
+
+def test_a_tag_that_is_gone_is_not_replaced_by_another(campaign, submit):
+    table = campaign(log="Time,Coal,Air\n2025-04-03 14:00:00,50,300\n").tables.get()
+
+    submit(table, {"Coal": "ignored"})
+
+    assert 'no tag "Coal"' in table.problem
 
 
 def test_choices_can_be_forgotten(campaign, read_again, api, work):
@@ -178,6 +226,33 @@ def test_a_table_of_unknown_headings_becomes_labels_and_can_be_corrected(campaig
 
     assert spans(dataset) == [(1, 3, 1)]
     assert (table.problem, dataset.skipped.count()) == ("", 0)
+
+
+def test_dated_labels_keep_their_zone_and_date_order_when_read_again(campaign, submit):
+    dataset = campaign(a="start,end,state\n03/04/2025 22:00:00,03/04/2025 22:00:02,unstable\n")
+    table = dataset.tables.get()
+    assert "3 April or 4 March" in table.problem
+
+    submit(table, {"Dates": "day_first", "Time zone of the file": "Asia/Shanghai"})
+    submit(table, {})
+
+    assert spans(dataset) == [(0, 2, 2)]
+
+
+def test_a_later_table_still_overrides_one_that_is_read_again(campaign, imported, submit, tmp_path):
+    row = "file,state\nch1_20250403140000,{}\n"
+    dataset = campaign(a=row.format("stable"), b=row.format("unstable"))
+    (folder := tmp_path / "images").mkdir()
+    (folder / "1.jpg").write_bytes(encoded(scene(1, fire=True)))
+    for name, label in (("a", "non_fire"), ("b", "fire")):
+        (folder / f"{name}.csv").write_text(f"file,label\n1.jpg,{label}\n")
+    images = imported(folder, kind=DatasetKind.IMAGES)
+
+    submit(dataset.tables.first(), {})
+    submit(images.tables.first(), {})
+
+    assert [state for *_, state in spans(dataset)] == [0, 2]
+    assert images.pictures.get().label == "fire"
 
 
 def test_minutes_that_a_spreadsheet_saved_as_hours_label_nothing(campaign):

@@ -65,6 +65,39 @@ def test_a_mills_running_signal_is_a_tag_and_no_quality(log):
     ]
 
 
+@pytest.mark.parametrize(
+    ("heading", "running", "stopped"),
+    [
+        ("Mill Status", "Normal", "Shutdown"),
+        ("Coal Status", "Running", "Not running"),
+        ("Fault", "0", "1"),
+        ("Status", "0", "128"),
+    ],
+)
+def test_a_state_of_the_plant_never_erases_true_zeros_without_a_question(
+    read, heading, running, stopped
+):
+    rows = [f"{A},58.5,{running}", f"{B},0,{stopped}", f"{C},41,{running}", f"{D},40,{running}"]
+
+    with pytest.raises(QuestionError, match=heading):
+        read(table(f"Time,Coal,{heading}", *rows), "Coal")
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"), [("Flame Good", (1, 0)), ("Flame Quality", (128, 70))]
+)
+def test_a_flame_scanners_signal_is_a_tag(read, heading, cells):
+    text = table(f"Time,Coal,{heading}", f"{A},58.5,{cells[0]}", f"{B},0,{cells[1]}")
+
+    assert read(text, "Coal").values.tolist() == [58.5, 0]
+
+
+def test_a_tag_that_opens_on_many_rows_of_text_can_still_be_chosen(read):
+    rows = [f"{1742220000 + n},{'Comm Lost' if n < 700 else 58},1" for n in range(702)]
+
+    assert read(table("ts,Coal,Other", *rows), "Coal").good.sum() == 2
+
+
 CODED = table("Time,Coal,Status", f"{A},58.5,4", f"{B},0,7", f"{C},41,4")
 
 
@@ -82,6 +115,11 @@ def test_the_question_is_answered_by_meanings_or_by_the_bad_codes_or_by_ignoring
     )
     assert samples(read(CODED, bad_codes="7")) == ONE_BAD
     assert samples(read(CODED, mapping={"roles": {"Status": "ignored"}}))[1] == (10, 0)
+
+
+def test_a_new_code_is_not_taken_for_the_good_one_that_it_replaces(read):
+    with pytest.raises(QuestionError, match='"4"'):
+        read(CODED, mapping={"meanings": {"Status": {"9": "good", "7": "bad"}}})
 
 
 def test_a_new_code_far_into_a_log_is_asked_about(read):
@@ -180,6 +218,7 @@ def test_the_tags_of_an_export_are_kept_apart(log, export):
         table("Time,Coal,Load", f"{A},16.25 kg/s,480 MW"),
         table("Time;Coal", f"{A};16,25kg/s"),
         table("时间,给煤量\uff08千克/秒\uff09", f"{A},\uff11\uff16\uff0e\uff12\uff15"),
+        table("Time,Coal (kg/s) avg", f"{A},16.25"),
         table("Time,Coal [kg per second]", f"{A},16.25"),
         table(",,Tag,Coal", ",,Unit,kg/s", "Date,Time,sec,", "2025/03/17,14:00:00,0.000,16.25"),
     ],
@@ -214,6 +253,22 @@ def test_a_flow_is_converted_however_it_is_spelt(unit, factor):
 def test_an_unknown_or_ambiguous_unit_is_a_question(unit):
     with pytest.raises(QuestionError, match="cannot be converted to t/h"):
         conversion(unit, "t/h")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("Time,Coal (1000 lb/h)", f"{A},100"),
+        table("Time,Coal [x1000 lb/hr]", f"{A},100"),
+        table("Time,Coal 1000 lb/h", f"{A},100"),
+        table("Time,Coal (kg/s dry)", f"{A},100"),
+        table("Time,Coal", ",1000 lb/h", f"{A},100"),
+        table("Time,Value,Unit", f"{A},100,10^3 kg/h"),
+    ],
+)
+def test_a_unit_with_more_around_it_is_not_taken_for_no_unit(read, text):
+    with pytest.raises(QuestionError, match="cannot be converted"):
+        read(text).in_unit("t/h")
 
 
 def test_a_person_can_give_the_unit(read):
