@@ -13,14 +13,14 @@ from apps.datasets.services import start_corrected
 from apps.plant.models import Site
 from ml.errors import InputError
 from ml.readers.name_pattern import check_pattern
-from ml.readers.start_time import start_in_name
+from ml.readers.start_time import start_by_pattern, start_in_name
 
 
 class NamedStart(NamedTuple):
     recording: Recording
     start: datetime | None
     """Its start under the pattern."""
-    matched: bool
+    fits: bool
 
 
 def starts_under(dataset: Dataset, pattern: str) -> list[NamedStart]:
@@ -31,9 +31,9 @@ def starts_under(dataset: Dataset, pattern: str) -> list[NamedStart]:
     zone, starts = Site.current().zone, []
     for recording in dataset.recordings.all():
         old, new = (start_in_name(recording.name, zone, p) for p in (dataset.name_pattern, pattern))
-        named = (pattern and new) or new != old
-        start = new if named and not recording.start_corrected else recording.start
-        starts.append(NamedStart(recording, start, new is not None))
+        fits = start_by_pattern(recording.name, zone, pattern) is not None
+        start = new if (fits or new != old) and not recording.start_corrected else recording.start
+        starts.append(NamedStart(recording, start, fits))
     return starts
 
 

@@ -84,7 +84,7 @@ def name_pattern(request: SignedInRequest, pk: int) -> HttpResponse:
         "pattern": pattern,
         "example": EXAMPLE,
         "problem": problem,
-        "matched": sum(each.matched for each in starts),
+        "fitting": sum(each.fits for each in starts),
         "page": Paginator(starts, 50).get_page(request.GET.get("page")),
         "time_zone": Site.current().time_zone,
     }

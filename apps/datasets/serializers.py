@@ -101,6 +101,7 @@ class NamedStartSerializer(serializers.Serializer[Any]):
     recording = serializers.IntegerField(source="recording.pk")
     name = serializers.CharField(source="recording.name")
     start = serializers.DateTimeField(allow_null=True)
+    fits = serializers.BooleanField(help_text="If it is false, the name is read as usual.")
 
 
 class FileSerializer(serializers.Serializer[Any]):

@@ -1,5 +1,6 @@
 """Sorting files into videos, images, logs and label tables, for imports and `flameweb inspect`."""
 
+import posixpath
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -16,11 +17,13 @@ from ml.readers import stills
 from ml.readers.annotations.collection import Annotations
 from ml.readers.annotations.conversion import Conversion
 from ml.readers.archives import NESTED_ARCHIVE, archive_folder, unpack
+from ml.readers.class_names import class_named, table_class_named
 from ml.readers.file_kinds import FileKind, kind_of, why_unreadable
 from ml.readers.file_matching import FileId
 from ml.readers.image_labels import Annotation, ImageLabel, PictureId, picture_annotations
 from ml.readers.images import fingerprint, read_image
 from ml.readers.label_tables import LabelTable, read_label_table
+from ml.readers.label_values import TableKind
 from ml.readers.mapping import TableMapping
 from ml.readers.masks import Masks, mask_notice
 from ml.readers.path_labels import path_labels
@@ -104,6 +107,7 @@ class FileScan:
         found = [*self.images, *self.videos]
         for each, named in zip(found, path_labels([each.place for each in found]), strict=True):
             each.label, each.smoke, each.split = named
+        self.label_tables = list(map(self._with_class_names, self.label_tables))
         self._convert_annotations(earlier)
         # An export is newer than any table that came with the files, and a table may correct a
         # tool's annotations.
@@ -162,6 +166,25 @@ class FileScan:
         if masks := self._masks.among(names):
             self.images = [image for image in self.images if image.source.name not in masks]
             self.skipped.append(mask_notice(masks))
+
+    def _with_class_names(self, table: LabelTable) -> LabelTable:
+        """Read a table's class numbers by a list of classes that came with it."""
+        names = self._annotations.companions.classes_for(posixpath.dirname(table.name))
+        known = {
+            n: found.meaning.value
+            for n, name in names.items()
+            if (found := table_class_named(name))
+        }
+        meanings = {
+            column.name: {**known, **table.mapping.meanings.get(column.name, {})}
+            for column in table.label_columns
+            if table.kind is not TableKind.FLAGS and known.keys() & column.meanings
+            if not class_named(column.name)
+        }
+        if not meanings:
+            return table
+        mapping = replace(table.mapping, meanings={**table.mapping.meanings, **meanings})
+        return read_label_table(table.source.path, table.name, mapping) or table
 
     def _convert_annotations(self, earlier: Sequence[FileId]) -> None:
         others = [*self.table_names, *(each.path for each in self.skipped)]

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from dataclasses import asdict
 from datetime import tzinfo
+from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -32,19 +33,13 @@ def inspect_path(
     """`settings` are fields of FileScan."""
     sources = walk([path], settings.get("name_pattern", ""))
     zipped_table = path.suffix == ".gz" and Path(path.stem).suffix.lower() in TABLE_SUFFIXES
-    if path.is_dir() or (kind_of(path, path.name) in COLLECTIONS and not zipped_table):
-        scan = FileScan(zone_named(site_zone), **settings).read(sources)
-        with naming_file(path.name):
-            if len(scan.label_tables) == 1 and not (scan.images or scan.videos or scan.logs):
-                return describe_labels(scan.label_tables[0], options)
-            return _collection(scan)
+    collection = path.is_dir() or (kind_of(path, path.name) in COLLECTIONS and not zipped_table)
     with tempfile.TemporaryDirectory() as scratch:
-        scan = FileScan(
-            zone_named(site_zone),
-            keep=lambda made: shutil.copyfile(made, Path(scratch, uuid4().hex)),
-            **settings,
-        ).read(sources)
+        keep = partial(_keep_table, Path(scratch))
+        scan = FileScan(zone_named(site_zone), keep=keep, **settings).read(sources)
         with naming_file(path.name):
+            if collection:
+                return _collection(scan, options)
             if scan.videos:
                 return {"kind": "video", **_video(scan.videos[0], scan.zone)}
             if scan.label_tables:
@@ -54,6 +49,12 @@ def inspect_path(
             if scan.logs:
                 return _log(Log(scan.logs[0].path, scan.mapping_for(scan.logs[0])), tag, options)
             raise InputError(scan.skipped[0].reason)
+
+
+def _keep_table(scratch: Path, path: Path) -> Path:
+    """Only tables are opened again, so an archive's images and videos need not be copied."""
+    is_table = kind_of(path, "member.csv") is FileKind.TABLE
+    return shutil.copyfile(path, scratch / uuid4().hex) if is_table else path
 
 
 def _columns(table: Table, reading: Reading) -> dict[str, Any]:
@@ -90,8 +91,10 @@ def _log(log: Log, tag: str, options: LogOptions) -> dict[str, Any]:
     return found | _columns(log.table, log.reading)
 
 
-def _collection(scan: FileScan) -> dict[str, Any]:
+def _collection(scan: FileScan, options: LogOptions) -> dict[str, Any]:
     images = scan.images
+    if len(scan.label_tables) == 1 and not (images or scan.videos or scan.logs):
+        return describe_labels(scan.label_tables[0], options)
     if not (images or scan.videos) and scan.skipped:
         first = scan.skipped[0]
         raise InputError(f"No image or video could be read. {first.path}: {first.reason}")

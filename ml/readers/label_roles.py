@@ -70,10 +70,13 @@ class LabelRoles:
         flags = flags and all(class_named(self._headings[at]) for at in generic)
         return TableKind.FLAGS if flags else TableKind.CLASSES
 
+    @property
+    def unused(self) -> list[int]:
+        """The columns that are ignored, though nobody has said that they should be."""
+        return [at for at in self.columns(Role.IGNORED) if at not in self._given]
+
     def unused_names(self, named: Callable[[str], ClassMeaning | None]) -> list[int]:
-        """The columns that hold class names, though nobody has said whether they count."""
-        unused = (at for at in self.columns(Role.IGNORED) if at not in self._given)
-        return [at for at in unused if self._share(at, named) >= MIN_NAMED_SHARE]
+        return [at for at in self.unused if self._share(at, named) >= MIN_NAMED_SHARE]
 
     def _values(self, role: Role) -> list[str]:
         return [value for at in self.columns(role) for value in self.counts[at]]

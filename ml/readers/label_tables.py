@@ -12,12 +12,13 @@ from pathlib import Path
 
 from ml.errors import InputError
 from ml.labels import Label
-from ml.readers.class_names import ClassMeaning, table_class_named
+from ml.readers.class_names import ClassMeaning
 from ml.readers.file_matching import FileId
 from ml.readers.folder_labels import FolderLabels
+from ml.readers.label_doubts import doubts_about_unused_columns
 from ml.readers.label_headings import find_heading, is_header
 from ml.readers.label_roles import LabelRoles
-from ml.readers.label_values import LabelColumn, TableKind, state_named
+from ml.readers.label_values import LabelColumn, TableKind
 from ml.readers.limits import limits
 from ml.readers.log.numbers import decimal_mark_of, parse_numbers
 from ml.readers.log.options import DecimalMark
@@ -30,6 +31,8 @@ ORIGIN_HEADING = "annotation_file"
 """Only a table that was converted from an annotation format has this column."""
 MAX_EXPLAINED_ROWS = 5
 MAX_PREVIEW_VALUES = 50
+COLUMNS_PER_ROW = 8
+"""A wider row counts as several towards the limit on rows."""
 _SECONDS_IN = {r"[\W_]ms\b": 0.001, r"min(s|utes)?\b": 60.0}
 _CLOCK_OFFSET = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
 _SHA256 = re.compile(r"[0-9a-fA-F]{64}")
@@ -232,9 +235,11 @@ def read_label_table(
     if not file.head or (heading := find_heading(file.head, mapping)) is None:
         return None
     data = islice(enumerate(file.rows(), 1), heading.first_data_line - 1, None)
-    written = {line: row for line, row in data if any(row) and row != heading.cells}
-    headings = _padded(heading.cells, max(map(len, file.head)))
-    limits().check("rows", len(written) * len(headings), "values")
+    headings, limit = _padded(heading.cells, max(map(len, file.head))), limits()
+    weight = math.ceil(len(headings) / COLUMNS_PER_ROW)
+    filled = ((line, row) for line, row in data if any(row) and row != heading.cells)
+    written = dict(islice(filled, limit.label_rows // weight + 1))
+    limit.check("label_rows", len(written) * weight, "rows of labels or more")
     cells = {line: _trimmed(_padded(row, len(headings))) for line, row in written.items()}
     roles = LabelRoles(
         headings, list(cells.values()), mapping, one_hot=name.endswith("_classes.csv")
@@ -261,7 +266,11 @@ def read_label_table(
         paths = [row.file.replace("\\", "/") for row in table.rows]
         labels = map(FolderLabels(paths).label, paths)
         table.check_numbers(list(zip(table.rows, labels, strict=True)))
-    _ask_about_unused_columns(table, roles, cells)
+    for doubt in doubts_about_unused_columns(roles, table.label_columns, cells):
+        table.doubtful_columns.update(doubt.columns)
+        table.ask(
+            doubt.question, [row for row in table.rows if row.line in doubt.lines], doubt.reason
+        )
     return table
 
 
@@ -314,28 +323,6 @@ def _why_unusable(roles: LabelRoles, rows: Sequence[LabelRow]) -> str:
     if not rows and any(roles.counts):
         return "This table of labels has no labels in it. Fill in its rows."
     return ""
-
-
-def _ask_about_unused_columns(
-    table: LabelTable, roles: LabelRoles, cells: Mapping[int, Row]
-) -> None:
-    named = state_named if table.kind is TableKind.STATES else table_class_named
-    for at in roles.unused_names(named):
-        contradicted = []
-        for row in table.rows:
-            used = zip(table.label_columns, row.labels, strict=True)
-            labels = {m.label for column, cell in used if (m := column.meanings.get(cell))} - {None}
-            other = named(cells[row.line][at])
-            if labels and other and other.label and other.label not in labels:
-                contradicted.append(row)
-        if contradicted:
-            table.doubtful_columns.add(roles.names[at])
-            table.ask(
-                f'The column "{roles.names[at]}" holds labels too, and some of them differ. Choose '
-                "which column holds the labels, and ignore the other.",
-                contradicted,
-                f'the column "{roles.names[at]}" gives another label.',
-            )
 
 
 def _preview_values(column: LabelColumn) -> dict[str, str]:

@@ -25,6 +25,7 @@ class Limits:
     gap_days: int = 60
     """Gaps in video are not decoded, but a timeline holds a few bytes for each of their seconds."""
     rows: int = 50_000_000
+    label_rows: int = 1_000_000
     columns: int = 16_384
     line_length: int = 2_000_000
     """In characters. A day of seconds across the columns of one line fits."""

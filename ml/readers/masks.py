@@ -14,6 +14,8 @@ from ml.readers.sources import Skipped, Source
 
 SAMPLE_SIZE = 128
 MAX_MASK_COLOURS = 24
+BACKGROUND = (0, 0, 0)
+MAX_PLAIN_PNG_BYTES = 30_000
 _FOLDER = re.compile(
     r".*masks?|.*groundtruths?|labels?|gts?|gtfine|annotations?|seg|segmentation.*|掩[码膜]"
 )
@@ -22,29 +24,46 @@ _AFFIX = re.compile(r"[-_. ](mask|gt|seg|segmentation|label)(?=[-_ ]?\d*$)|^(mas
 
 @dataclass
 class Masks:
-    """A mask must be named like one and look like one, so that no photograph is left out."""
+    """A mask must be named like one or after a picture, and look like one."""
 
     _certain: set[str] = field(default_factory=set)
     _blurred: set[str] = field(default_factory=set)
     """Those with a few flat colours and soft edges, such as a mask that was saved as a JPEG."""
+    _unnamed: dict[str, bool] = field(default_factory=dict)
+    """Those that are masks only if a picture of their name lies in the same folder.
+
+    The value says whether it marks anything. Black images alone are not taken for masks.
+    """
 
     def examine(self, image: Source, place: str) -> None:
-        if not _named_like_a_mask(place):
+        named = _named_like_a_mask(place)
+        small_png = (
+            place.lower().endswith(".png") and image.path.stat().st_size < MAX_PLAIN_PNG_BYTES
+        )
+        if not (named or small_png):
             return
         picture = read_image(image.path, at_least=4 * SAMPLE_SIZE)
         sample = picture.resize((SAMPLE_SIZE, SAMPLE_SIZE), Image.Resampling.NEAREST)
-        if sample.getcolors(MAX_MASK_COLOURS) and _is_flat(sample, min_share=0.5):
+        if not named:
+            if BACKGROUND in (colours := [colour for _, colour in sample.getcolors(4) or ()]):
+                self._unnamed[image.name] = len(colours) > 1
+        elif sample.getcolors(MAX_MASK_COLOURS) and _is_flat(sample, min_share=0.5):
             self._certain.add(image.name)
         elif _is_flat(sample, min_share=0.9):
             self._blurred.add(image.name)
 
     def among(self, names: Iterable[str]) -> set[str]:
         """A night photograph can be flat too, so a blurred mask needs a picture of its name."""
-        if not self._blurred:
+        if not (self._blurred or self._unnamed):
             return self._certain
-        suspects = self._certain | self._blurred
-        pictures = {_stem(name) for name in names if name not in suspects}
-        return self._certain | {n for n in self._blurred if _AFFIX.sub("", _stem(n)) in pictures}
+        pictures = set(names) - self._certain - self._blurred - self._unnamed.keys()
+        stems, paths = set(map(_stem, pictures)), {name.rpartition(".")[0] for name in pictures}
+        beside = {name for name in self._unnamed if name.rpartition(".")[0] in paths}
+        return (
+            self._certain
+            | {name for name in self._blurred if _AFFIX.sub("", _stem(name)) in stems}
+            | (beside if any(map(self._unnamed.get, beside)) else set())
+        )
 
 
 def mask_notice(masks: set[str]) -> Skipped:

@@ -103,6 +103,8 @@ def _zone_after_minus(
         return timezone(offset)
     if not separator and name.lower().endswith(STILL_SUFFIXES):
         return zone
+    if fields.get("joint") == "-" and not separator and zone.utcoffset(local) != offset:
+        return None  # where dashes part everything, it may as well be a counter
     since_midnight = timedelta(hours=local.hour, minutes=local.minute, seconds=local.second)
     length = (-offset - since_midnight) % timedelta(days=1)
     if separator != (fields.get("colon") or "") or length > LONG_RECORDING:

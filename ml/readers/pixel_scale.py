@@ -11,6 +11,8 @@ Pixels = NDArray[Any]
 """(height, width, channels), of any numeric type."""
 
 SENSOR_BITS = (8, 10, 12, 14, 16)
+NO_DATA = (-9999, -32767, -32768)
+"""Maps and thermal mosaics fill their borders with these, or with the lowest float."""
 BAND_VALUES = 2**20
 """Values that are converted at a time, so that a large image is never copied whole."""
 
@@ -63,20 +65,20 @@ def shared_scale(pictures: Iterable[Pixels], *, depth_is_known: bool = False) ->
 
 
 def _value_range(pixels: Pixels) -> tuple[float, float]:
-    """The lowest and highest value, leaving out dead and hot pixels, NaN and infinity.
+    """The lowest and highest value, leaving out dead and hot pixels, and missing values.
 
     Percentiles alone would also leave out a small flame, so any patch of 3 x 3 pixels counts too.
     """
     sample = pixels.flat[:: pixels.size // BAND_VALUES | 1]
-    sample = sample[np.isfinite(sample)]
+    sample = sample[_is_measured(sample)]
     low, high = np.inf, -np.inf
     if sample.size:
         low, high = map(float, np.percentile(sample, [1, 99], method="nearest"))
     for rows in _bands(pixels):
         band = pixels[rows.start : rows.stop + 2]
         brightest, darkest = _over_patches(np.maximum, band), _over_patches(np.minimum, band)
-        low = min(low, _extremes(brightest, np.isfinite(brightest))[0])
-        high = max(high, _extremes(darkest, np.isfinite(darkest))[1])
+        low = min(low, _extremes(brightest, _is_measured(brightest))[0])
+        high = max(high, _extremes(darkest, _is_measured(darkest))[1])
     # A flame's peak is a little above the patch around it, and a faulty pixel is far above.
     margin = (high - low) / 4
     least, most = np.float64(low - margin), np.float64(high + margin)
@@ -85,6 +87,12 @@ def _value_range(pixels: Pixels) -> tuple[float, float]:
         its_low, its_high = _extremes(band, (band >= least) & (band <= most))
         low, high = min(low, its_low), max(high, its_high)
     return low, high
+
+
+def _is_measured(pixels: Pixels) -> NDArray[np.bool]:
+    if pixels.dtype.kind == "u":
+        return np.ones(pixels.shape, bool)
+    return (np.abs(pixels) < np.float64(1e30)) & ~np.isin(pixels, NO_DATA)
 
 
 def _over_patches(extreme: np.ufunc, pixels: Pixels) -> Pixels:

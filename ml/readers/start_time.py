@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from ml.readers.name_fields import AFTER_TIME, MERIDIEM, MONTH_NAME, Fields, compiled, moment
 from ml.readers.name_pattern import check_pattern, fields_by_pattern
 
-__all__ = ["check_pattern", "start_in_name"]
+__all__ = ["check_pattern", "start_by_pattern", "start_in_name"]
 
 EARLIEST_EPOCH = datetime(2010, 1, 1, tzinfo=UTC)
 """Ten digits that mean an earlier time, or one that has not come yet, are some other number."""
@@ -81,7 +81,8 @@ _SIX_DIGITS_IN_FOLDER = [
     *(compiled(rf"(?<![^/]){date}/(?:\d\d/)?(?!00\d\d(?!00)){_SIX_DIGITS}") for date in _DATES),
 ]
 _EPOCH = compiled(
-    r"(?<![a-z\d])[a-z]*(?P<epoch>1\d{9}(?:\d{3})?)(?:\.(?P<milliseconds>\d{3})\d*)?(?![a-z\d])"
+    r"(?<![a-z\d])(?:t|ts|img|image|vid|video|rec|record|cam|clip|frame|snap|snapshot)?"
+    r"(?P<epoch>1\d{9}(?:\d{3})?)(?:\.(?P<milliseconds>\d{3})\d*)?(?![a-z\d])"
 )
 _HASH = compiled(
     r"(?<![a-z\d])(?:[\da-f]{32,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?![a-z\d])"
@@ -95,12 +96,9 @@ def start_in_name(name: str, zone: tzinfo, pattern: str = "") -> datetime | None
     `zone` applies where the name gives none. A person's `pattern` is tried first: see
     `name_pattern`. A name that could mean two times gives None.
     """
-    # NFKC makes full-width digits and narrow spaces plain. A full-width slash ends no folder.
-    parts = [unicodedata.normalize("NFKC", part).replace("/", "-") for part in name.split("/")]
-    given = fields_by_pattern(parts, pattern) if pattern else None
-    if given and (start := moment(given, zone, name)):
+    if start := start_by_pattern(name, zone, pattern):
         return start
-    *folders, file_name = (_HASH.sub("#", part) for part in parts)
+    *folders, file_name = (_HASH.sub("#", part) for part in _parts(name))
     for fields in _written_times("".join(f"{folder}/" for folder in folders), file_name):
         # A later time in the name is the end, so it cannot stand in for a start that is in doubt.
         orders = [each for each in _day_orders(fields) if moment(each, zone, name)]
@@ -113,6 +111,16 @@ def start_in_name(name: str, zone: tzinfo, pattern: str = "") -> datetime | None
         if start and EARLIEST_EPOCH <= start <= datetime.now(UTC) + timedelta(days=1):
             return start
     return None
+
+
+def start_by_pattern(name: str, zone: tzinfo, pattern: str) -> datetime | None:
+    given = fields_by_pattern(_parts(name), pattern) if pattern else None
+    return moment(given, zone, name) if given else None
+
+
+def _parts(name: str) -> list[str]:
+    # NFKC makes full-width digits and narrow spaces plain. A full-width slash ends no folder.
+    return [unicodedata.normalize("NFKC", part).replace("/", "-") for part in name.split("/")]
 
 
 def _written_times(folders: str, file_name: str) -> Iterator[Fields]:

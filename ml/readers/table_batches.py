@@ -9,7 +9,7 @@ import polars as pl
 
 from ml.readers.limits import limits
 from ml.readers.sheets import as_csv
-from ml.readers.tables import Table, lines_of
+from ml.readers.tables import Table, lines_of, without_padding
 
 BATCH_CHARACTERS = 2**20
 LINE = "line"
@@ -46,7 +46,7 @@ def _blocks(table: Table) -> Iterator[tuple[bytes, str]]:
     with table.open() as file:
         lines = lines_of(file)
         while text := file.read(BATCH_CHARACTERS):
-            text = (text.replace("\0", "") + next(lines, "")).removesuffix("\n") + "\n"
+            text = without_padding(text + next(lines, "")).removesuffix("\n") + "\n"
             if '"' not in text or pl.Series([text]).str.contains(strict).item():
                 yield text.encode(), table.separator
             else:

@@ -131,7 +131,13 @@ def lines_of(file: TextIO) -> Iterator[str]:
     while line := file.readline(limit.line_length + 1):
         if len(line) > limit.line_length:
             limit.check("line_length", len(line), "characters or more in one line")
-        yield line.replace("\0", "")  # recorders pad their files with these
+        yield without_padding(line)
+
+
+def without_padding(text: str) -> str:
+    """Recorders pad their files with NUL, and reports write ="58" to keep Excel from converting."""
+    text = text.replace("\0", "")
+    return re.sub(r'(?<![^,;\t\n])="', '"', text) if '="' in text else text
 
 
 def _first(items: Iterator[Item], size_of: Callable[[Item], int]) -> list[Item]:
@@ -145,8 +151,9 @@ def _first(items: Iterator[Item], size_of: Callable[[Item], int]) -> list[Item]:
 
 
 def encoding_of(content: bytes) -> str:
+    sample = re.sub(rb"\0\0\0\0+", b"", content[:ENCODING_SAMPLE_BYTES])
     # Numbers say nothing about an encoding, and would outweigh a log's few words.
-    words = re.sub(rb"[-\d:.,;/ \t\r\n]{3,}", b" ", content[:ENCODING_SAMPLE_BYTES])
+    words = re.sub(rb"[-\d:.,;/ \t\r\n]{3,}|[\x1a\x1b]", b" ", sample)
     found = chardet.detect(
         words, max_bytes=len(words) + 1, include_encodings=DETECTED_ENCODINGS, compat_names=False
     )
@@ -161,14 +168,17 @@ def _separator(lines: list[str], is_header: HeaderTest) -> str:
             if separator in line and is_header(next(_split([line], separator))):
                 return separator
     present = [each for each in SEPARATORS if any(each in line for line in lines)]
-    scores = {each: SEPARATORS[each] * _consistent_lines(lines, each) for each in present}
-    return max(scores, key=scores.__getitem__, default="\t")
+    usual = {each: _usual_width(lines, each) for each in present}
+    best = max(present, key=lambda each: SEPARATORS[each] * usual[each][1], default="\t")
+    # Commas that give more cells in more lines are no decimal marks, as beside ns=2;s=Coal.
+    more = "," in usual and all(a > b for a, b in zip(usual[","], usual[best], strict=True))
+    return "," if more else best
 
 
-def _consistent_lines(lines: list[str], separator: str) -> int:
-    """How many lines this separator splits into the most common number of cells."""
+def _usual_width(lines: list[str], separator: str) -> tuple[int, int]:
+    """The most common number of cells that this separator gives, and in how many lines."""
     widths = Counter(len(row) for row in _split(lines, separator) if len(row) > 1)
-    return max(widths.values(), default=0)
+    return max(widths.items(), key=lambda pair: pair[1], default=(0, 0))
 
 
 def _split(lines: list[str], separator: str) -> Iterator[Row]:

@@ -39,7 +39,7 @@ class RememberedChoices:
             left_out = ANSWERS if own else (*ANSWERS, *TAG_SETTINGS)
             settings = {k: v for k, v in row.log_settings.items() if k not in left_out}
             answers = {k: v for k, v in row.log_settings.items() if k in ANSWERS}
-            if mapping.unit:
+            if mapping.unit and (own or row.stated_unit):
                 answers |= {"unit": mapping.unit, "stated_unit": row.stated_unit, "tag": row.tag}
             return Choices(
                 replace(mapping, unit=""), row.tag if own else "", settings, answers, str(row)
@@ -70,7 +70,8 @@ def remember(table: TableFile, *, with_settings: bool = True) -> None:
         row.log_settings = changed if with_settings else {}
         row.tag, row.stated_unit = log.tag, log.summary["stated_unit"]
     RememberedMapping.objects.filter(kind=row.kind, headings=headings, burner=row.burner).delete()
-    row.save()
+    if table.log or row.mapping:
+        row.save()
 
 
 def forget(table: TableFile) -> None:
@@ -86,7 +87,7 @@ def _reusable(table: TableFile) -> dict[str, Any]:
         column: {value: meaning for value, meaning in own.items() if _is_name(value)}
         for column, own in table.table_mapping.meanings.items()
     }
-    return {"meanings": meanings}
+    return {"meanings": meanings} if any(meanings.values()) else {}
 
 
 def _is_name(value: str) -> bool:

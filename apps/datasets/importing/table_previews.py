@@ -28,6 +28,7 @@ def describe_labels(table: TableFile, labels: LabelTable) -> None:
     """Call this once the labels have been matched to files, which can add a question."""
     rows = Table(labels.source.path, labels.mapping, is_header)
     table.preview = preview_of(rows, labels.reading) | {"converted": labels.converted}
+    table.mapping = labels.mapping.as_json()  # a list of classes may have added to it
     table.holds_labels, table.problem = True, " ".join(labels.reading.questions)
 
 

@@ -29,6 +29,8 @@ _NAME_LIST = re.compile(
     r".*\.(names|labels)|(_|predefined_)?(class(es)?|labels?|names)(_?(names|list))?\.txt"
 )
 _NUMBERED_NAME = re.compile(r"(\d+)[ :]+(\D.*)")
+_CLASS_TABLE = re.compile(r".*(class|categor|label[-_ ]?(map|names)).*\.csv")
+_CLASS_ROW = re.compile(r'"?(\d+)"?[,;] *"?([^\d,;"][^,;"]*)"?')
 
 ClassNames = dict[str, str]
 """The name of each class, by its number."""
@@ -56,6 +58,10 @@ class Companions:
         elif _NAME_LIST.fullmatch(path.name) and not names_files and _one_column(first_lines):
             with expecting("YOLO"):
                 self._add_classes(source, _listed_classes(source))
+        elif _CLASS_TABLE.fullmatch(path.name) and _is_class_table(first_lines):
+            lines = lines_in(read_text(source.path, MAX_YAML_BYTES))
+            rows = filter(None, map(_CLASS_ROW.fullmatch, lines))
+            self._add_classes(source, {row[1]: name(row[2]) for row in rows})
         elif not (_NOTES.fullmatch(path.name) or _is_darknet_settings(path, first_lines)):
             return False
         self.files.add(source.name)
@@ -92,6 +98,14 @@ def _holds(outer: str, folder: str) -> bool:
 
 def _is_darknet_settings(path: PurePosixPath, lines: list[str]) -> bool:
     return path.suffix == ".data" and any(line.startswith("classes") for line in lines)
+
+
+def _is_class_table(lines: list[str]) -> bool:
+    """Rows such as "0,fire" that count from 0 or 1 and name each class once, under any heading."""
+    rows = [row for line in lines if (row := _CLASS_ROW.fullmatch(line))]
+    numbers = [row[1] for row in rows]
+    counted = any(numbers == [str(n + first) for n in range(len(rows))] for first in (0, 1))
+    return counted and len({row[2] for row in rows}) == len(rows) >= max(2, len(lines) - 1)
 
 
 def _one_column(lines: list[str]) -> bool:

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from ml.errors import InputError
 from ml.readers.annotations.records import (
     AnnotatedImage,
     Shape,
@@ -28,6 +29,9 @@ def read_coco(document: Any, origin: str) -> list[AnnotatedImage]:
     }
     if len(images) < len(document["images"]):
         raise ValueError("two images share an id")
+    if not document["annotations"]:
+        # COCO lists its test images this way, though nobody has said that they are empty.
+        raise InputError("This COCO file lists images, but has no annotations. It labels nothing.")
     for each in document["annotations"]:
         if image := images.get(name(each["image_id"])):
             category = name(each["category_id"])

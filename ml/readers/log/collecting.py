@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ml.errors import InputError
+from ml.readers.log.headings import TIME_ZONE, title_value
 from ml.readers.log.layout import Layout
 from ml.readers.log.options import LogOptions
 from ml.readers.log.quality_columns import QualityColumns
@@ -32,7 +33,8 @@ class SeriesCollector:
     ) -> None:
         """`guessed` has the roles that FlameWeb, and not a person, gave."""
         self._layout, self._signal, self._mapping, self._options = layout, signal, mapping, options
-        self._times = TimeColumn(" ".join(layout.header[column] for column in signal.time))
+        zone = title_value(layout.titles, TIME_ZONE)
+        self._times = TimeColumn(" ".join([*(layout.header[c] for c in signal.time), zone]))
         self._values = ValueColumn()
         self._count, self._untimed, self._first_untimed = 0, 0, (0, "")
         self._cell_unit = ""
@@ -46,6 +48,8 @@ class SeriesCollector:
     def add(self, batch: pl.DataFrame) -> None:
         first, *clock = (batch[str(column)] for column in self._signal.time)
         stamps = join_columns(first, *clock) if clock else first
+        for column in self._signal.time_suffixes:
+            stamps = stamps + " " + batch[str(column)]
         times = parse_times(stamps, numeric=self._layout.numeric_times)
         values = parse_values(batch[str(self._signal.value)])
         if not (timed := times["seconds"].is_not_null()).all():
@@ -60,8 +64,8 @@ class SeriesCollector:
         self.qualities.add(batch, values["value"].is_not_null())
         for units in (values["unit"], *(batch[str(column)] for column in self._signal.units)):
             self._add_units(units, batch[LINE])
-        for column in self.unused:
-            column.add(batch[str(column.column)], values["value"])
+        for unused in self.unused:
+            unused.add(batch[str(unused.column)], values["value"])
 
     def series(self, notices: list[str]) -> Series:
         notices = [*self._untimed_notices(), *notices]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ml.readers.log.numbers import is_number
 from ml.readers.log.timestamps import written_time
-from ml.readers.log.units import is_unit
+from ml.readers.log.units import is_flow, is_unit, split_unit
 from ml.readers.tables import Row
 
 
@@ -14,6 +14,8 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 
 TIME = _pattern(r"^(?!.*zone).*(time|date|datum|zeit|epoch|stamp|时间|日期|日時|時刻|時間)|^ts?$")
+TIME_ZONE = _pattern(r"time ?zone|zeitzone|时区")
+ZONE = _pattern(rf"{TIME_ZONE.pattern}|offset|^tz$")
 ANNOTATIONS = ["#group", "#datatype", "#default"]
 """These begin the rows that InfluxDB writes above each of its tables."""
 QUERY_RANGE = _pattern(r"_start|_stop")
@@ -30,22 +32,23 @@ VALUE = _pattern(
     r"|reading|avg|average|mean|(数|测点|测量|实时|当前|采样)?值|値"
 )
 OPC_QUALITY = _pattern(r"opc ?quality|quality ?detail|dataintegrity")
-GOOD_FLAG = _pattern(r"(.*[ _.:])?(is ?)?(good|valid|validity)|(is ?)?ok")
+GOOD_FLAG = _pattern(r"(.*[ _.:])?(is ?)?(good|valid|validity)|(is ?)?ok|достоверность")
+PERCENT_GOOD = _pattern(r".*confidence|.*(percent|pct|%)[ _]?good")
 BAD_FLAG = _pattern(
     r"(.*[ _.:])?(is ?)?(questionable|bad|invalid|uncertain|suspect|stale)([ _]?(flag|quality))?"
 )
 QUALITY = _pattern(
     r".*(quality|qualität|qualité|calidad|qstatus|质量|品质|品質)([ _]?(code|flag)|码|位|戳)?"
-    r"|(status|state|flags?|error|fault|zustand|状态|状態)([ _]?code|码)?|confidence|q|qc|qual"
-    rf"|{OPC_QUALITY.pattern}|{GOOD_FLAG.pattern}|{BAD_FLAG.pattern}"
+    r"|(status|state|flags?|error|fault|zustand|状态|状態)([ _]?code|码)?|q|qc|qual"
+    rf"|{OPC_QUALITY.pattern}|{GOOD_FLAG.pattern}|{BAD_FLAG.pattern}|{PERCENT_GOOD.pattern}"
 )
 STATUS = _pattern(r".*(status|state|flags?|zustand|状态|状態|[ _.]q|[ _.]qc)([ _]?code|码)?")
 """These may give the quality of a value, or the state of some piece of plant."""
 OF_THE_VALUE = _pattern(
     r"(tag|var|point|signal|sample|data|value|parameter|collection|pv|opc( ?(da|ua))?|ip_[a-z]+|is"
     r"|数据|测点|データ)?[ _.:]?(quali|calidad|q|status|state|flag|good|valid|ok|bad|invalid"
-    r"|uncertain|suspect|stale|error|fault|zustand|confidence|dataintegrity"
-    r"|质量|品质|品質|状态|状態)"
+    r"|uncertain|suspect|stale|error|fault|zustand|confidence|percent|pct|%|dataintegrity"
+    r"|质量|品质|品質|状态|状態|достоверность)"
 )
 """How the heading of a value's own quality begins. "Flame Quality" is a signal of the plant."""
 UNIT = _pattern(
@@ -83,7 +86,7 @@ def names_and_units(
         label = row[time].rstrip(":")
         rank = 3 if is_header(row, time) else 1 if not label else 2 * bool(TAG.fullmatch(label))
         score = (len(filled), rank)
-        mostly_units = filled and 2 * sum(map(is_unit, filled)) >= len(filled)
+        mostly_units = any(map(is_flow, filled)) or 2 * sum(map(is_unit, filled)) >= len(filled)
         if not filled:
             adjoining = False
         elif mostly_units and (UNIT.fullmatch(label) or (any(names) and len(filled) <= best[0])):
@@ -92,6 +95,23 @@ def names_and_units(
         elif score > best or (score == best and not (rank and adjoining)):
             names, best, adjoining = row, score, True
     return names, units
+
+
+def tag_in(heading: str) -> str:
+    """COAL, from "COAL - Value (t/h)". The tag's other columns have that in their headings."""
+    return re.sub(r"(?i)(?<=\w)[ _.:-]+(value|val|pv)$", "", split_unit(heading)[0])
+
+
+def title_value(titles: Sequence[Row], label: re.Pattern[str]) -> str:
+    """What a title such as "Engineering Units: kg/s" gives. "Unit: 3" is a boiler."""
+    for row in titles:
+        name, _, value = ":".join(filter(None, row)).partition(":")
+        value = value.strip(": ")
+        if label.fullmatch(name.strip()) and (
+            label is not UNIT or (is_unit(value) and "/" in value)
+        ):
+            return value
+    return ""
 
 
 def labelled_row(above: Sequence[Row], label: re.Pattern[str]) -> Row:

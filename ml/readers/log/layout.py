@@ -1,5 +1,6 @@
 """Finding the headings, the time columns and the first row of data in a table's first rows."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -36,12 +37,18 @@ class Layout:
     """The columns of each time stamp: one, or a date and a time of day."""
     other_times: list[int]
     """Columns of dates or times that belong to no time stamp."""
+    time_suffixes: list[int]
+    """Columns that hold the AM or PM, or the zone, of the only time stamp."""
     numeric_times: bool = False
     """Whether times are Excel day numbers or epoch counts."""
 
     @cached_property
     def names(self) -> list[str]:
         return column_names(self.header)
+
+    @property
+    def titles(self) -> list[Row]:
+        return self.above[: max(self.heading_row - 1, 0)]
 
     def cells(self, column: int) -> list[str]:
         return [row[column] for row in self.data if row[column]]
@@ -69,7 +76,9 @@ def find_layout(head: Sequence[Row], mapping: TableMapping) -> Layout:
     layout = _layout(rows, mapping.heading_row, None)
     given = {c: mapping.roles[name] for c, name in enumerate(layout.names) if name in mapping.roles}
     found = {column for stamp in layout.stamps for column in stamp}
-    chosen = {column for column, role in given.items() if role == Role.TIME}
+    chosen = {column for column, role in given.items() if role == Role.TIME} - set(
+        layout.time_suffixes
+    )
     if chosen == found or not (chosen or found & given.keys()):
         return layout
     # A column that a person calls the time replaces a guessed one, but may add a time of day.
@@ -98,6 +107,7 @@ def _layout(rows: list[Row], heading_row: int | None, chosen: list[int] | None) 
         data=data,
         stamps=stamps,
         other_times=[c for c in (*times, *clocks) if not any(c in stamp for stamp in stamps)],
+        time_suffixes=_time_suffixes(data, header, used) if len(stamps) == 1 else [],
         numeric_times=is_time is numeric_time,
     )
 
@@ -116,6 +126,7 @@ def _without_times(rows: list[Row], heading_row: int | None) -> Layout:
         data=[row for row in rows[heading_row:] if any(row)],
         stamps=[],
         other_times=[],
+        time_suffixes=[],
     )
 
 
@@ -212,6 +223,15 @@ def _timestamp_columns(
         elif time not in days or all(t in days or abs(t - time) > 1 for t in times):
             stamps.append((time,))
     return stamps
+
+
+def _time_suffixes(data: list[Row], header: Row, used: list[int]) -> list[int]:
+    def columns(pattern: str) -> list[int]:
+        return [c for c in used if all(re.fullmatch(pattern, row[c]) for row in data)]
+
+    zones = columns(r"(UTC|GMT)?[-+]\d\d?:\d\d|(UTC|GMT)([-+]\d+)?")
+    zones += [c for c in columns(r"[-+]\d{4}|[A-Z]{2,3}T") if headings.ZONE.search(header[c])]
+    return [*columns("[AaPp][Mm]")[:1], *zones[:1]]
 
 
 def _first_data_row(rows: list[Row], times: list[int], is_time: CellTest) -> int:

@@ -45,13 +45,13 @@ def known_meanings(
         lowest_good = OPC_DA_GOOD
     good: dict[str, bool] = {}
     for code, number in numbers.items():
-        if headings.BAD_FLAG.fullmatch(heading):
-            good[code] = number == 0
-        elif headings.GOOD_FLAG.fullmatch(heading):
-            good[code] = number == 1
-        elif heading.lower() == "confidence":  # Honeywell PHD's, in per cent
+        if headings.PERCENT_GOOD.fullmatch(heading):
             good[code] = number > 0
-        elif code.lower() in ("true", "false") and "flag" not in heading.lower():
+        elif headings.BAD_FLAG.fullmatch(heading):
+            good[code] = number == 0
+        elif headings.GOOD_FLAG.fullmatch(heading) or (
+            code.lower() in ("true", "false") and "flag" not in heading.lower()
+        ):
             good[code] = number == 1
         elif not 0 <= number < OPC_UA_UNCERTAIN:  # PI's system states are negative
             good[code] = False

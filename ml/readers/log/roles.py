@@ -32,6 +32,7 @@ class _Guess:
         self._roles = (
             dict.fromkeys(layout.other_times, Role.IGNORED)
             | {column: Role.TIME for stamp in layout.stamps for column in stamp}
+            | dict.fromkeys(layout.time_suffixes, Role.TIME)
             | self._given
         )
 
@@ -103,7 +104,9 @@ class _Guess:
 
     def _names_a_value(self, column: int) -> bool:
         own = self._names[column]
-        others = (self._names[c] for c in (*self._numbers, *self._having(Role.VALUE)))
+        others = (
+            headings.tag_in(self._names[c]) for c in (*self._numbers, *self._having(Role.VALUE))
+        )
         return any(name and name != own and name in own for name in others)
 
     def _is_bookkeeping(self, column: int) -> bool:

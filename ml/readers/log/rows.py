@@ -38,7 +38,14 @@ def rows_of(
 ) -> Iterator[pl.DataFrame]:
     """A signal's rows, with its columns and `others`. One that does not fit is an error."""
     time, value = str(signal.time[0]), str(signal.value)
-    columns = {*signal.time, signal.value, *signal.qualities, *signal.units, *others}
+    columns = {
+        *signal.time,
+        *signal.time_suffixes,
+        signal.value,
+        *signal.qualities,
+        *signal.units,
+        *others,
+    }
     columns |= {column for column, _ in signal.tags}
     beyond = max(map(len, table.head[: len(layout.above)]), default=0)
     check_width = bool(layout.header[signal.value]) and not table.sheet

@@ -18,6 +18,7 @@ class Signal:
     """The unit in its heading, or in a row of units."""
     value: int
     time: tuple[int, ...]
+    time_suffixes: tuple[int, ...]
     qualities: tuple[int, ...]
     units: tuple[int, ...]
     sparse: bool
@@ -44,15 +45,17 @@ def find_signals(layout: Layout, roles: Sequence[Role]) -> list[Signal]:
     qualities, units = (
         _described(layout, roles, each, values) for each in (Role.QUALITY, Role.UNIT)
     )
+    title_unit = headings.title_value(layout.titles, headings.UNIT) if len(values) == 1 else ""
     signals = []
     for value in values:
         name, unit = split_unit(layout.header[value] or layout.names[value])
         signals.append(
             Signal(
                 name=name,
-                unit=unit or layout.units[value].strip("()[]-"),
+                unit=unit or layout.units[value].strip("()[]-") or title_unit,
                 value=value,
                 time=time_of(value),
+                time_suffixes=tuple(c for c in layout.time_suffixes if roles[c] is Role.TIME),
                 qualities=tuple(qualities[value]),
                 units=tuple(units[value]),
                 sparse=sharing[time_of(value)] > 1,
@@ -91,7 +94,7 @@ def _described(
     layout: Layout, roles: Sequence[Role], role: Role, values: list[int]
 ) -> dict[int, list[int]]:
     """For each column of values, the columns of this role that describe it."""
-    names = {value: split_unit(layout.header[value])[0] for value in values}
+    names = {value: headings.tag_in(layout.header[value]) for value in values}
     own = [column for column, each in enumerate(roles) if each is role]
     between = any(values[0] < column < values[-1] for column in own)
     described = defaultdict(list)

@@ -16,7 +16,7 @@ _CLOCK = rf"{_TIME}\s*{_ZONE}"
 _SPELLINGS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"'?(?P<date>{DATE})(?:(?:[-T_:]|,?\s+|\s+at\s+|(?<=\d{{8}})){_CLOCK})?",
+        rf"'?(?P<date>{DATE})(?:(?:[-T_:]|,?\s+|\s+(?:at|@)\s+|(?<=\d{{8}})){_CLOCK})?",
         rf"(?=\d\d?:){_TIME},? (?P<date>{DATE})",
         rf"\w{{3}} (?P<date>{MONTH} +\d\d?) {_CLOCK}(?P<year> \d{{4}})",  # Java and C
         rf"(?P<date>{DATE})[ _T](?P<hour>\d\d)-(?P<minute>\d\d)-(?P<second>\d\d)",

@@ -27,6 +27,7 @@ _ABBREVIATIONS = {
     "stph": "st/h",
     "tpd": "t/d",
     "kgph": "kg/h",
+    "kgps": "kg/s",
     "pph": "lb/h",
     "kpph": "klb/h",
 }
@@ -74,8 +75,8 @@ def split_unit(heading: str) -> tuple[str, str]:
             return heading, text  # as in "Coal (kg/s) avg" or "Coal (kg/s dry)"
     # Without brackets, as in coal_kg_h, the unit is part of the tag's name too.
     ending = re.search(
-        rf"(?:[ _,/]|(?<=[^\0-~]))([a-z]+|[吨克磅]|千克|公斤)(/|_per_| per |_|每)({_WORD})$"
-        r"|[ _,]([a-z]+ph)$",
+        rf"(?:[ _,/]|(?<=[^\0-~]))([a-z]+|[吨克磅т]|千克|公斤|кг)(/|_per_| per |_|每)({_WORD})$"
+        r"|[ _,]([a-z]+p[hs])$",
         heading_end,
         re.IGNORECASE,
     )

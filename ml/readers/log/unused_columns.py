@@ -13,15 +13,16 @@ from ml.readers.mapping import Meaning, Role, quoted
 
 MAX_STATUSES, MAX_TAGS = 12, 2000
 MAX_COLUMNS = 40
+_WHOLE_NUMBER = re.compile(r"[0-9]+")
 _SMALL_NUMBER = re.compile(r"[12]?[0-9]{1,2}")
 
 
 class UnusedColumn:
     """Counts what one column holds beside the tag's numbers."""
 
-    def __init__(self, layout: Layout, column: int, *, is_tag: bool = False) -> None:
-        """With `is_tag`, the column was taken for another tag's values."""
-        self.column, self._name, self._is_tag = column, layout.names[column], is_tag
+    def __init__(self, layout: Layout, column: int, numbers_as: Role | None = None) -> None:
+        """A column that was taken for another tag's values is suspected only of `numbers_as`."""
+        self.column, self._name, self._numbers_as = column, layout.names[column], numbers_as
         self._rows, self._zeros = Counter[str](), Counter[str]()
         self._changes = 0
 
@@ -33,28 +34,31 @@ class UnusedColumn:
         for cell, count, zeros in counts.head(MAX_TAGS + 1).rows():
             self._rows[cell] += count
             self._zeros[cell] += zeros
-        self._changes += int((rows["cell"] != rows["cell"].shift()).sum())
+        self._changes += int(rows["cell"].ne_missing(rows["cell"].shift()).sum())
 
     def question(self, *, in_time_order: bool) -> str:
         rows, cells = self._rows, sorted(self._rows)
         if not 1 < len(cells) <= min(MAX_TAGS, rows.total() / 2):
             return ""
         only_zeros = [cell for cell in cells if self._zeros[cell] == rows[cell]]
-        if self._is_tag and not _are_codes(cells, only_zeros):
-            return ""
-        if len(cells) <= MAX_STATUSES and (
-            headings.STATUS.fullmatch(self._name)
-            or 0 < len(only_zeros) < len(cells)
-            or Meaning.BAD in map(meaning_of_word, cells)
-        ):
-            doubt, role = "say which values are bad", "quality"
-        elif not in_time_order or self._changes > rows.total() / 2:
-            doubt, role = "tell several tags apart", "tag"
+        if self._numbers_as:
+            like_status = self._numbers_as is Role.QUALITY and _are_codes(cells, only_zeros)
+            takes_turns = self._changes == rows.total() >= 4 * len(cells)
+            in_blocks = not in_time_order and self._changes == len(cells)
+            like_tags = self._numbers_as is Role.TAG and (takes_turns or in_blocks)
         else:
+            like_status = len(cells) <= MAX_STATUSES and bool(
+                headings.STATUS.fullmatch(self._name)
+                or 0 < len(only_zeros) < len(cells)
+                or Meaning.BAD in map(meaning_of_word, cells)
+            )
+            like_tags = not in_time_order or self._changes > rows.total() / 2
+        doubts = {"say which values are bad": like_status, "tell several tags apart": like_tags}
+        if not (doubt := " or ".join(filter(doubts.get, doubts))):
             return ""
         return (
             f'The column "{self._name}" is not used, but it could {doubt}: it holds '
-            f"{quoted(cells)}. Choose its role: {role}, or ignored."
+            f"{quoted(cells)}. Choose its role: quality, tag or ignored."
         )
 
 
@@ -76,7 +80,13 @@ def unused_columns(layout: Layout, guessed: Mapping[int, Role], value: int) -> l
         and not headings.REMARK.fullmatch(layout.header[column])
         and layout.header[column].lower() != "quality"  # ignored only beside an OPC quality
     ]
-    coded = guessed.get(value + 1) is Role.VALUE and all(
-        map(_SMALL_NUMBER.fullmatch, layout.cells(value + 1))
-    )
-    return ignored[:MAX_COLUMNS] + ([UnusedColumn(layout, value + 1, is_tag=True)] if coded else [])
+    # A number that names a tag comes first in its row, and a quality code follows its value.
+    first = next((column for column, role in guessed.items() if role is Role.VALUE), value)
+    numbers = {first: _WHOLE_NUMBER, value + 1: _SMALL_NUMBER}
+    return ignored[:MAX_COLUMNS] + [
+        UnusedColumn(layout, column, Role.TAG if column < value else Role.QUALITY)
+        for column, pattern in numbers.items()
+        if column != value
+        and guessed.get(column) is Role.VALUE
+        and all(map(pattern.fullmatch, layout.cells(column)))
+    ]

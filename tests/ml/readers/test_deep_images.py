@@ -115,6 +115,15 @@ def test_dead_and_hot_pixels_do_not_set_the_scale(tmp_path, dtype, faults):
     assert levels(path)[24, :, 0] == pytest.approx(255 * FLAME[24], abs=2)
 
 
+@pytest.mark.parametrize("no_data", [-9999, np.finfo(np.float32).min])
+def test_a_border_of_missing_values_does_not_set_the_scale(tmp_path, no_data):
+    pixels = (300 + 900 * FLAME).astype(np.float32)
+    pixels[:8] = no_data
+    tifffile.imwrite(path := tmp_path / "mosaic.tif", pixels)
+
+    assert levels(path)[24, :, 0] == pytest.approx(255 * FLAME[24], abs=2)
+
+
 def test_a_small_flame_is_not_taken_for_hot_pixels(tmp_path):
     pixels = np.random.default_rng(0).normal(7600, 5, (480, 640)).astype(np.uint16)
     pixels[100:104, 100:104] = 9000

@@ -29,6 +29,7 @@ ONE_BAD = [(0, 58.5), (10, None), (20, 41)]
         ("状态", "正常", "不正常"),
         ("Zustand", "gut", "ungültig"),
         ("Whatever", "OK", "Comm Fail"),
+        ("PercentGood", "100", "0"),
         ("IsBad", "0", "1"),
     ],
 )
@@ -165,6 +166,21 @@ def test_a_second_tag_that_begins_after_the_first_rows_is_not_merged_silently(re
     assert set(read(text, "E", mapping={"roles": {"Quelle": "tag"}}).values) == {28}
 
 
+def test_mills_that_take_turns_under_their_numbers_are_not_merged_silently(read):
+    text = table("ts,Mill,Coal", *(f"{1742220000 + n},{1 + n % 2},{40 + n}" for n in range(8)))
+
+    with pytest.raises(QuestionError, match='"Mill" is not used, but it could tell several tags'):
+        read(text, "Coal")
+    assert read(text, "2", mapping={"roles": {"Mill": "tag"}}).values.tolist() == [41, 43, 45, 47]
+
+
+def test_a_confidence_column_belongs_to_the_tag_in_its_heading(read):
+    heading = "Time,COAL - Value,COAL - Confidence,AIR - Value,AIR - Confidence"
+    text = table(heading, f"{A},58.5,100,1,0", f"{B},0,0,2,100", f"{C},41,100,3,100")
+
+    assert samples(read(text, "COAL - Value")) == ONE_BAD
+
+
 INFLUX = "#group,false,false,true,true,false,false,true,true\n#datatype,string,long,dateTime:RFC3339,dateTime:RFC3339,dateTime:RFC3339,double,string,string\n#default,_result,,,,,,,\n,result,table,_start,_stop,_time,_value,_field,mill\n"  # noqa: E501
 RANGE = "2025-03-17T13:00:00Z,2025-03-17T15:00:00Z"
 SEVERAL_TAGS = {
@@ -196,6 +212,11 @@ SEVERAL_TAGS = {
         "Start Time,2025/03/17,14:00:00\n\n,,Ch.,CH1,CH2\n,,Tag,Coal,\n,,Unit,kg/s,MW\nDate,Time,sec,,\n2025/03/17,14:00:00,0.000,58.5,1\n2025/03/17,14:00:10,0.000,41,2\n",  # noqa: E501
         ["Coal", "CH2"],
     ),
+    "node ids": (
+        f"NodeId,Time,Value\nns=2;s=A,{A},58.5\nns=2;s=A,{B},41\nns=2;s=B,{C},9\n",
+        ["ns=2;s=A", "ns=2;s=B"],
+    ),
+    "paths": (f"tagpath,t_stamp,floatvalue\nmill/coal,{A},58.5\nmill/coal,{B},41\n", ["mill/coal"]),
     "times across": (f"Report\nTag,{A},{B},{C}\nCoal,58.5,41,\nLoad,1,2,3\n", ["Coal", "Load"]),
 }
 
@@ -219,6 +240,9 @@ def test_the_tags_of_an_export_are_kept_apart(log, export):
         table("Time;Coal", f"{A};16,25kg/s"),
         table("时间,给煤量\uff08千克/秒\uff09", f"{A},\uff11\uff16\uff0e\uff12\uff15"),
         table("Time,Coal (kg/s) avg", f"{A},16.25"),
+        table("Time,coal_kgps", f"{A},16.25"),
+        table("Tag: Coal", "Engineering Units: kg/s", "", "Time,Value", f"{A},16.25"),
+        table("TIMESTAMP,Coal,Batt,Air", "TS,kg/s,Volts,Deg", ",Avg,Min,Avg", f"{A},16.25,12,1"),
         table("Time,Coal [kg per second]", f"{A},16.25"),
         table(",,Tag,Coal", ",,Unit,kg/s", "Date,Time,sec,", "2025/03/17,14:00:00,0.000,16.25"),
     ],
