@@ -23,7 +23,8 @@ def upload(page, files):
     go(page, "Burner state")
     page.get_by_label("Burner", exact=True).fill("F3")
     page.locator("input[name=files]").set_input_files(files)
-    press(page, "Upload", then=r"/campaigns/\d+/$")
+    press(page, "Upload", then="/jobs/")
+    page.wait_for_url(re.compile("/campaigns/"), timeout=JOB_MS)
 
 
 @pytest.mark.slow
@@ -67,6 +68,7 @@ def test_a_log_with_unknown_headings_is_mapped_trained_on_and_brought_again(
         expect(page.get_by_text("and 1 bad value.")).to_be_visible()
         expect(page.locator("main .notice.warning")).to_have_count(0)
         look("mapping-remembered")
+        page.goto("about:blank")
 
 
 def read_again(page):

@@ -5,9 +5,12 @@ from django.db import migrations
 
 def add_tables(apps: Any, schema_editor: Any) -> None:
     """Their empty `read_for_unit` has the scheduler read each log again, and fill its preview."""
-    table_file = apps.get_model("datasets", "TableFile")
+
+    def rows(app: str, model: str) -> Any:
+        return apps.get_model(app, model)._base_manager.using(schema_editor.connection.alias)
+
     tables = {
-        log.pk: table_file.objects.create(
+        log.pk: rows("datasets", "TableFile").create(
             dataset_id=log.dataset_id,
             name=log.name,
             stored_id=log.stored_id,
@@ -15,9 +18,9 @@ def add_tables(apps: Any, schema_editor: Any) -> None:
             problem=log.problem,
             staging=log.staging,
         )
-        for log in apps.get_model("datasets", "CoalLog")._base_manager.defer("outline")
+        for log in rows("datasets", "CoalLog").defer("outline")
     }
-    for job in apps.get_model("jobs", "Job")._base_manager.filter(kind="datasets.read_log"):
+    for job in rows("jobs", "Job").filter(kind="datasets.read_log"):
         table = tables.get(job.arguments.pop("log"))
         job.kind, job.arguments["table"] = "datasets.read_table", table.pk if table else 0
         job.save(update_fields=["kind", "arguments"])
