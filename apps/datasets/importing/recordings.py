@@ -1,19 +1,22 @@
 """Recordings, and how those of one campaign follow each other."""
 
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from django.db.models import Min
 from django.utils import timezone
 
 from apps.datasets.models import Dataset, Recording, StoredFile
-from ml.readers.file_scan import FoundVideo
 from ml.readers.video import VideoInfo
+
+if TYPE_CHECKING:  # pages use this module, and need none of the readers of files
+    from ml.readers.file_scan import FoundVideo
 
 MAX_IGNORED_GAP_S = 2
 """Gaps up to this long are ignored, because recorders round the times in their file names."""
 
 
-def recording_of(video: FoundVideo, dataset: Dataset, stored: StoredFile) -> Recording:
+def recording_of(video: "FoundVideo", dataset: Dataset, stored: StoredFile) -> Recording:
     # Keep the first `added_at`, so that importing a file again cannot clear `start_in_future`.
     earlier = Recording.objects.filter(stored=stored, start=video.start)
     return Recording(

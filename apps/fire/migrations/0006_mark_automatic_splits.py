@@ -17,8 +17,11 @@ TEST = re.compile(
 
 
 def mark_automatic_splits(apps: Any, schema_editor: Any) -> None:
-    changes = apps.get_model("datasets", "LabelChange").objects
-    for dataset in apps.get_model("datasets", "Dataset").objects.filter(kind="images"):
+    database = schema_editor.connection.alias
+    changes = apps.get_model("datasets", "LabelChange").objects.using(database)
+    for dataset in (
+        apps.get_model("datasets", "Dataset").objects.using(database).filter(kind="images")
+    ):
         first = dataset.versions.order_by("pk").first()
         if first is None or _has_a_test_folder(dataset):
             continue

@@ -5,8 +5,10 @@ from django.db import migrations
 
 def mark_replay_clips(apps: Any, schema_editor: Any) -> None:
     """Such a clip does not show its burner at its own time. Which footage it shows is unknown."""
-    clips = apps.get_model("monitoring", "Alarm").objects.filter(replay=True).values("clip")
-    apps.get_model("datasets", "Recording").objects.filter(pk__in=clips).update(replay_offset_s=0)
+    database = schema_editor.connection.alias
+    alarms = apps.get_model("monitoring", "Alarm").objects.using(database)
+    recordings = apps.get_model("datasets", "Recording").objects.using(database)
+    recordings.filter(pk__in=alarms.filter(replay=True).values("clip")).update(replay_offset_s=0)
 
 
 class Migration(migrations.Migration):
