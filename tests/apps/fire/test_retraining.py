@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from django.apps import apps
 from django.core.management import call_command
+from django.db import connection
 from django.utils import timezone
 
 from apps.datasets.models import Dataset, DatasetKind, Picture
@@ -188,6 +189,6 @@ def test_the_upgrade_lets_only_a_split_that_training_chose_grow(imported, tmp_pa
     image_set(2).pictures.update(split="test")
 
     migration = importlib.import_module("apps.fire.migrations.0006_mark_automatic_splits")
-    migration.mark_automatic_splits(apps, None)
+    migration.mark_automatic_splits(apps, connection.schema_editor())
 
     assert list(Dataset.objects.filter(automatic_split=True)) == [chosen]
