@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.evaluation.ground_truth import combined
+from ml.burner.states.causes import Cause
 from ml.burner.states.predictions import Predictions
 from ml.burner.states.reasons import Reason
 from ml.labels import UNLABELLED, State
@@ -34,8 +36,11 @@ COLUMNS = (
     "label",
     "label_without_lag",
     "trained_on",
+    "stability",
+    "causes",
+    "view",
 )
-OPTIONAL_TEXT = ("time", "log_state", "given_state", "label", "label_without_lag")
+OPTIONAL_TEXT = ("time", "log_state", "given_state", "label", "label_without_lag", "view")
 """The columns of text that may hold None."""
 STATE_SLUGS = np.array([*(state.slug for state in State), None])
 """Indexed by a state's number. UNLABELLED, which is -1, gives None."""
@@ -119,6 +124,9 @@ def stretches(
             decoding,
             *others,
             bool(trained_on[first]),
+            _number(prediction["stability"], 0),
+            Cause(int(prediction["causes"])).text,
+            ViewCondition(prediction["view"]).slug,
         )
         yield Stretch(dict(zip(COLUMNS, values, strict=True)), end - first, local)
 

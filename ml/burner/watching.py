@@ -19,15 +19,12 @@ from ml.burner.features.sparse_seconds import SparseSeconds
 from ml.burner.model import BurnerModel
 from ml.burner.states.decoding import CausalDecoder, Decoding, transitions_over, viterbi
 from ml.burner.states.episodes import episodes
-from ml.burner.states.predictions import PREDICTION, Predictions
+from ml.burner.states.predictions import MISSING, PREDICTION, Predictions
 from ml.burner.states.reasons import Reason
 from ml.labels import State
 from ml.progress import Progress, Report, silent
 
 WINDOWS_PER_CHUNK = 32
-MISSING = np.array((State.NO_SIGNAL, Reason.MISSING, np.nan, 0, 0), PREDICTION)
-"""The prediction for a second with no frame."""
-
 Decoded = tuple[NDArray[np.intp], Floats]
 """For each window, the chosen hidden state, and the probability of every hidden state."""
 
@@ -112,6 +109,7 @@ class OnlineClassifier:
         """Each argument has a row for each second: its own record, or that of its window."""
         names = np.array(self._model.states.names)
         predictions = np.zeros(len(seconds), PREDICTION)
+        predictions["stability"], predictions["view"] = MISSING["stability"], MISSING["view"]
         for trace in ("flicker", "frequency_hz"):
             predictions[trace] = seconds[trace]
         predictions["state"] = names[hidden]
