@@ -13,7 +13,9 @@ from apps.datasets.footage import all_recordings
 from apps.datasets.models import Dataset, Recording, StoredFile, VisibleManager
 from apps.jobs.models import Job
 from apps.registry.models import BaseRun, ModelVersion, Runs
+from ml.burner.evaluation.ground_truth import NO_REFERENCE
 from ml.burner.states.decoding import Decoding
+from ml.burner.states.predictions import MISSING
 from ml.labels import FLAME_STATES, State
 
 BLOCK_S = 3600
@@ -121,8 +123,15 @@ def pack(array: NDArray[Any]) -> bytes:
 
 
 def unpack(data: bytes | memoryview) -> NDArray[np.void]:
-    array: NDArray[np.void] = np.load(io.BytesIO(_decompressed(data)), allow_pickle=False)
-    return array
+    """A block's `predictions` or `reference`. Fields that its release did not store are unknown."""
+    stored: NDArray[np.void] = np.load(io.BytesIO(_decompressed(data)), allow_pickle=False)
+    names = list(stored.dtype.names or ())
+    unknown = MISSING if "state" in names else NO_REFERENCE
+    if stored.dtype == unknown.dtype:
+        return stored
+    whole = np.full(len(stored), unknown)
+    whole[names] = stored
+    return whole
 
 
 def unpack_lanes(data: bytes | memoryview) -> NDArray[np.void]:

@@ -7,6 +7,7 @@ from apps.burner.models import Episode, Run
 from apps.burner.second_rows import time_of
 from apps.datasets.models import Dataset
 from apps.registry.serializers import ClassificationSerializer, TrainingSerializer
+from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.recipe import BurnerMethod
 from ml.labels import State
 
@@ -94,6 +95,18 @@ class SecondSerializer(serializers.Serializer[Any]):
     label = serializers.CharField(allow_null=True)  # type: ignore[assignment]
     label_without_lag = serializers.CharField(allow_null=True)
     trained_on = serializers.BooleanField()
+    stability = serializers.IntegerField(
+        allow_null=True,
+        help_text="From 0 to 100. Null with no signal, or if the model has no stability index.",
+    )
+    causes = serializers.CharField(
+        allow_blank=True, help_text='Why the stability is low, such as "dimmer, lifted".'
+    )
+    view = serializers.ChoiceField(
+        [condition.slug for condition in ViewCondition if condition.slug],
+        allow_null=True,
+        help_text="Null with no picture, or if the model has no reference view.",
+    )
 
 
 class EpisodeSerializer(serializers.ModelSerializer[Episode]):

@@ -124,7 +124,7 @@ def stretches(
             decoding,
             *others,
             bool(trained_on[first]),
-            _number(prediction["stability"], 0),
+            None if math.isnan(prediction["stability"]) else round(float(prediction["stability"])),
             Cause(int(prediction["causes"])).text,
             ViewCondition(prediction["view"]).slug,
         )

@@ -13,6 +13,7 @@ from apps.datasets.storage.files import store
 from apps.jobs.models import Job, Status
 from apps.plant.services import get_or_create_burner
 from apps.registry.services import add_version
+from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.evaluation.ground_truth import REFERENCE
 from ml.burner.evaluation.scoring import agreement, events
 from ml.burner.states.predictions import PREDICTION
@@ -41,7 +42,9 @@ def campaign_of(seconds):
 
 
 def predictions_of(states):
+    """As a model with no stability index and no reference view gives them."""
     predictions = np.zeros(len(states), PREDICTION)
+    predictions["stability"], predictions["view"] = np.nan, ViewCondition.UNKNOWN
     predictions["state"], predictions["probabilities"] = states, np.eye(4)[states][:, :3]
     predictions["flicker"] = 10 + np.asarray(states)
     return predictions

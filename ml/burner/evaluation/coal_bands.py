@@ -9,6 +9,13 @@ from ml.burner.states.episodes import episodes
 from ml.labels import UNLABELLED, State
 
 MIN_UNSTABLE_RUN_S = 10
+ZERO_SHARE = 0.02
+"""A rate counts as zero below this share of the lowest stable rate: about 1 t/h of 53 t/h."""
+STOPPED_FOR_S = 300
+"""How long the rate must be zero before the burner counts as out of service.
+
+A flame dies much sooner than this after its feeder trips, so a trip still raises its alarm.
+"""
 
 
 @dataclass(frozen=True)
@@ -17,6 +24,11 @@ class Bands:
 
     semi_stable_from: float = 27.0
     stable_from: float = 53.0
+
+    @property
+    def zero_below(self) -> float:
+        """A lower rate counts as zero, in a log and from a live historian alike."""
+        return ZERO_SHARE * self.stable_from
 
     def label(self, coal_rate: NDArray[np.floating]) -> NDArray[np.int8]:
         """A state for each rate. A bad or missing rate, NaN, gives no label."""

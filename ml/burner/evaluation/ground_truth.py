@@ -13,6 +13,8 @@ from ml.labels import UNLABELLED
 from ml.readers.log.series import Series
 
 REFERENCE = np.dtype([("coal_rate", "f4"), ("from_log", "i1"), ("without_lag", "i1")])
+NO_REFERENCE = np.array((np.nan, UNLABELLED, UNLABELLED), REFERENCE)
+"""The reference for a second that no log covers."""
 CHUNK_S = 2**19
 
 
