@@ -36,7 +36,8 @@ def start_reading(
 
 def start_reading_afresh(table: TableFile, *, user: User | None) -> Job:
     """Drop a table's choices, and forget them for later files with its headings."""
-    return _enqueue(table, user, mapping={}, tag="", options=default_settings(), forget=True)
+    mapping = TableMapping(meanings=table.class_meanings).as_json()
+    return _enqueue(table, user, mapping=mapping, tag="", options=default_settings(), forget=True)
 
 
 def read_outdated_log() -> None:

@@ -175,16 +175,20 @@ class FileScan:
             for n, name in names.items()
             if (found := table_class_named(name))
         }
-        meanings = {
-            column.name: {**known, **table.mapping.meanings.get(column.name, {})}
+        listed = {
+            column.name: known
             for column in table.label_columns
             if table.kind is not TableKind.FLAGS and known.keys() & column.meanings
             if not class_named(column.name)
         }
-        if not meanings:
+        if not listed:
             return table
-        mapping = replace(table.mapping, meanings={**table.mapping.meanings, **meanings})
-        return read_label_table(table.source.path, table.name, mapping) or table
+        given = table.mapping.meanings
+        meanings = {name: {**known, **given.get(name, {})} for name in listed}
+        mapping = replace(table.mapping, meanings={**given, **meanings})
+        table = read_label_table(table.source.path, table.name, mapping) or table
+        table.class_meanings = listed
+        return table
 
     def _convert_annotations(self, earlier: Sequence[FileId]) -> None:
         others = [*self.table_names, *(each.path for each in self.skipped)]

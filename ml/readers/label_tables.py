@@ -84,6 +84,8 @@ class LabelTable:
     problems: dict[int, str] = field(default_factory=dict)
     """Why each skipped row could not be used, by its line."""
     doubtful_columns: set[str] = field(default_factory=set)
+    class_meanings: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each column, the meanings of class numbers that a list such as classes.txt gave."""
     _questions: list[str] = field(default_factory=list)
     _in_question: dict[int, str] = field(default_factory=dict)
     """Why a row must wait for the answer to a question, by its line."""

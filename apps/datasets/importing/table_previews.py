@@ -29,6 +29,7 @@ def describe_labels(table: TableFile, labels: LabelTable) -> None:
     rows = Table(labels.source.path, labels.mapping, is_header)
     table.preview = preview_of(rows, labels.reading) | {"converted": labels.converted}
     table.mapping = labels.mapping.as_json()  # a list of classes may have added to it
+    table.class_meanings = labels.class_meanings or table.class_meanings
     table.holds_labels, table.problem = True, " ".join(labels.reading.questions)
 
 

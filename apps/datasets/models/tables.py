@@ -21,6 +21,8 @@ class TableFile(Staged):
     holds_labels = models.BooleanField(default=False)
     mapping = models.JSONField(default=dict)
     """The fields of TableMapping that a person chose."""
+    class_meanings = models.JSONField(default=dict)
+    """The meanings that a list of classes gave, which stay when a person's choices are dropped."""
     remembered_from = models.TextField(blank=True)
     """The name of the earlier file that the choices were made for, if it was not this one."""
     remembered_answers = models.JSONField(default=dict)

@@ -41,7 +41,7 @@ class QualityColumns:
 
     def meanings(self) -> dict[int, dict[str, str]]:
         """For each column, the meaning of each code. It is empty where a person must say."""
-        known = {column: self._known(column) for column in self._codebooks}
+        known = {column: self.known(column) for column in self._codebooks}
         rows = [dict(zip(known, codes, strict=True)) for codes in self._beside_numbers]
         usable = [row for row in rows if all(known[c][row[c]] != Meaning.BAD for c in row)]
         for column, meanings in known.items():
@@ -80,7 +80,8 @@ class QualityColumns:
             for is_bad, codes in zip(bad, batch, strict=True):
                 rows[is_bad[codes]] = np.nan
 
-    def _known(self, column: int) -> dict[str, str]:
+    def known(self, column: int) -> dict[str, str]:
+        """The meanings that are given or certain, for the first rows' codes and those collected."""
         codes = [*self._codebooks[column], *self._layout.cells(column)]
         given = {**dict.fromkeys(self._marked_bad, Meaning.BAD), **self._given_for(column)}
         known = known_meanings(set(codes), self._layout.header[column], given)

@@ -7,7 +7,7 @@ from ml.errors import InputError
 from ml.readers.log.collecting import SeriesCollector
 from ml.readers.log.layout import find_layout, open_log
 from ml.readers.log.options import LogOptions
-from ml.readers.log.quality import known_meanings
+from ml.readers.log.quality_columns import QualityColumns
 from ml.readers.log.roles import guess_roles
 from ml.readers.log.rows import rows_of, tag_combinations
 from ml.readers.log.series import Series
@@ -63,10 +63,7 @@ class Log:
         for column, (name, role) in enumerate(zip(layout.names, self._roles, strict=True)):
             meanings = collected.get(column, {})
             if role is Role.QUALITY and column not in collected:
-                codes = layout.cells(column)
-                given = self._mapping.meanings.get(name, {})
-                known = known_meanings(set(codes), layout.header[column], given)
-                meanings = {code: known.get(code, "") for code in codes}
+                meanings = QualityColumns(layout, [column], self._mapping.meanings).known(column)
             shown = sorted(meanings.keys() - {""}, key=lambda code: (bool(meanings[code]), code))
             meanings = {code: meanings[code] for code in shown[:MAX_SHOWN_CODES]}
             asked = bool(collector and column in collector.doubtful_columns)

@@ -11,7 +11,6 @@ from ml.readers.log.numbers import is_number, split_quantity
 from ml.readers.log.units import is_flow, split_unit
 from ml.readers.mapping import Meaning, Role
 
-LOG_ROLES = (Role.TIME, Role.TAG, Role.VALUE, Role.QUALITY, Role.UNIT, Role.IGNORED)
 MAX_CODES = 30
 
 

@@ -163,6 +163,24 @@ def test_choices_can_be_forgotten(campaign, read_again, api, work):
     assert campaign(log=log(last=20)).tables.get().mapping == {}
 
 
+def test_forgetting_choices_keeps_what_a_list_of_classes_said(
+    imported, read_again, api, work, tmp_path
+):
+    (folder := tmp_path / "set").mkdir()
+    for n in range(2):
+        (folder / f"p{n}.jpg").write_bytes(encoded(scene(n, fire=n == 0)))
+    (folder / "classes.txt").write_text("fire\nno_fire\n")
+    (folder / "t.csv").write_text("file,class_id\np0.jpg,0\np1.jpg,1\n")
+    dataset = imported(folder, kind=DatasetKind.IMAGES)
+    table = dataset.tables.get()
+    read_again(table, mapping={"meanings": {"class_id": {"0": "non_fire", "1": "non_fire"}}})
+
+    api.post(f"/api/v1/tables/{table.pk}/reset/")
+    work()
+
+    assert [each.label for each in dataset.pictures.order_by("path")] == ["fire", "non_fire"]
+
+
 def test_an_unknown_unit_blocks_training_until_it_is_answered(campaign, api, submit):
     dataset = campaign(log="Time,Coal (ton/h)\n2025-04-03 14:00:00,100\n")
     training = {"dataset": dataset.pk, "name": "F3"}
