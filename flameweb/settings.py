@@ -200,6 +200,8 @@ SPECTACULAR_SETTINGS = {
 
 JOB_TIMEOUT_S = environment.number("FLAMEWEB_JOB_TIMEOUT_S", 30)
 """A running job with no heartbeat for this long is taken to have lost its worker."""
+OUT_OF_SERVICE_PERIODS = "flameweb.service_history.out_of_service_periods"
+"""Timelines show the service state that monitoring recorded, but `burner` may not import it."""
 
 DECISION_DEADLINE_S = environment.number("FLAMEWEB_DECISION_DEADLINE_S", 10)
 WEB_THREADS = 12

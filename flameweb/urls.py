@@ -3,6 +3,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from rest_framework.routers import DefaultRouter
 
 from apps.burner import api as burner
+from apps.burner.region.api import RegionSuggestionViewSet
 from apps.burner.review.api import ReviewSpanViewSet
 from apps.datasets import api as datasets
 from apps.datasets import table_api
@@ -32,6 +33,7 @@ router.register("burner/trainings", burner.TrainingViewSet, basename="burner-tra
 router.register("burner/retrainings", burner.RetrainingViewSet, basename="burner-retraining")
 router.register("burner/runs", burner.RunViewSet, basename="burner-run")
 router.register("burner/review-spans", ReviewSpanViewSet)
+router.register("burner/region-suggestions", RegionSuggestionViewSet)
 router.register("fire/trainings", fire.TrainingViewSet, basename="fire-training")
 router.register("fire/retrainings", fire.RetrainingViewSet, basename="fire-retraining")
 router.register("fire/runs", fire.RunViewSet, basename="fire-run")

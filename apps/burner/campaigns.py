@@ -1,10 +1,13 @@
 """Loading a stored campaign as the inputs of `ml.burner`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
+
+from django.conf import settings
+from django.utils.module_loading import import_string
 
 from apps.burner.models import Run
 from apps.datasets.footage import all_recordings, place_of
@@ -61,7 +64,17 @@ class Campaign:
     @cached_property
     def truths(self) -> list[GroundTruth]:
         starts = [recording.start for recording in self.recordings]
-        return ground_truths(starts, self.spans, logs=self.logs, bands=self.bands)
+        truths = ground_truths(starts, self.spans, logs=self.logs, bands=self.bands)
+        periods = self._out_of_service()
+        return [replace(truth, out_of_service=periods) for truth in truths]
+
+    def _out_of_service(self) -> list[tuple[float, float]]:
+        """The burner's recorded periods out of service, if the video is known to show it."""
+        times_s = [at.timestamp() for r in self.recordings for at in (r.start, r.end) if at]
+        if self.dataset.simulated or not self.dataset.burner_confirmed or not times_s:
+            return []
+        periods_of = import_string(settings.OUT_OF_SERVICE_PERIODS)
+        return list(periods_of(self.dataset.burner, min(times_s), max(times_s)))
 
     def reference_digest(self, lag_s: int) -> str:
         """It changes when the log's labels change, or which footage the recordings show."""

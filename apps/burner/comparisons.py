@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.burner.block_summaries import MINUTE
 from apps.burner.current_scores import update_scores, with_current_scores
-from apps.burner.models import MINUTE, Run
+from apps.burner.models import Run
 from apps.burner.timeline.axis import as_spans, longest
 from apps.burner.timeline.tracks import Tracks
 from apps.core.csv_export import csv_lines

@@ -20,9 +20,6 @@ from ml.labels import FLAME_STATES, State
 
 BLOCK_S = 3600
 BLOCKS_PER_FETCH = 64
-LANES = np.dtype([("model", "i1"), ("log", "i1"), ("uncertain", "i1")])
-TRACES = ("coal_rate", "flicker", "frequency_hz")
-MINUTE = 60
 ZLIB_START = b"\x78"
 """Neither a state's number nor NumPy's format begins with this byte."""
 FLAME_STATE_CHOICES = [(state.value, state.label) for state in FLAME_STATES]
@@ -100,12 +97,12 @@ class StateBlock(models.Model):
     offset_s = models.PositiveIntegerField()
     length_s = models.PositiveIntegerField()
     minutes = models.BinaryField()
-    """Each minute's mean of the TRACES, as bare float32."""
+    """See `block_summaries`, for this and `lanes`."""
     lanes = models.BinaryField()
-    """Raw LANES. With `minutes`, it lets a month be drawn without reading the large arrays."""
+    """With `minutes`, it lets a month be drawn without reading the large arrays."""
     predictions = models.BinaryField()
     reference = models.BinaryField()
-    """The coal rate and the log's labels. See `GroundTruth.reference`."""
+    """The coal rate and what follows from it. See `GroundTruth.reference`."""
 
     class Meta:
         ordering = ["id"]
@@ -124,7 +121,7 @@ def pack(array: NDArray[Any]) -> bytes:
 
 def unpack(data: bytes | memoryview) -> NDArray[np.void]:
     """A block's `predictions` or `reference`. Fields that its release did not store are unknown."""
-    stored: NDArray[np.void] = np.load(io.BytesIO(_decompressed(data)), allow_pickle=False)
+    stored: NDArray[np.void] = np.load(io.BytesIO(decompressed(data)), allow_pickle=False)
     names = list(stored.dtype.names or ())
     unknown = MISSING if "state" in names else NO_REFERENCE
     if stored.dtype == unknown.dtype:
@@ -134,19 +131,8 @@ def unpack(data: bytes | memoryview) -> NDArray[np.void]:
     return whole
 
 
-def unpack_lanes(data: bytes | memoryview) -> NDArray[np.void]:
-    return np.frombuffer(_decompressed(data), LANES)
-
-
-def _decompressed(data: bytes | memoryview) -> bytes | memoryview:
+def decompressed(data: bytes | memoryview) -> bytes | memoryview:
     return zlib.decompress(data) if bytes(data[:1]) == ZLIB_START else data
-
-
-def traces_of(predictions: NDArray[np.void], reference: NDArray[np.void]) -> NDArray[np.float32]:
-    """(seconds, TRACES), with NaN where there is no value."""
-    has_signal = predictions["state"] != State.NO_SIGNAL
-    pictured = [np.where(has_signal, predictions[name], np.nan) for name in TRACES[1:]]
-    return np.column_stack([reference["coal_rate"], *pictured]).astype(np.float32)
 
 
 class Episode(models.Model):
@@ -228,6 +214,28 @@ class NameCheck(models.Model):
 
     def __str__(self) -> str:
         return f"The names of {self.version}"
+
+
+class RegionSuggestion(models.Model):
+    """A region found in a campaign's video. It has no effect until a person accepts it."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="region_suggestions")
+    region = models.JSONField(null=True)
+    """The fields of a Box. None if no flame was found."""
+    sampled_s = models.PositiveIntegerField()
+    """How many seconds of the video were looked at."""
+    with_coal_rate = models.BooleanField()
+    """Whether a log gave the coal rate for any of them."""
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"The region suggested for {self.dataset}"
+
+    def get_absolute_url(self) -> str:
+        return f"{self.dataset.get_absolute_url()}#region"
 
 
 class StudyKind(models.TextChoices):

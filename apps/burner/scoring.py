@@ -9,19 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.burner.block_summaries import lanes_of, minutes_of, unpack_lanes
 from apps.burner.campaigns import Campaign
 from apps.burner.models import (
     BLOCK_S,
     BLOCKS_PER_FETCH,
-    LANES,
-    MINUTE,
     ReviewSpan,
     Run,
     StateBlock,
     pack,
-    traces_of,
     unpack,
-    unpack_lanes,
 )
 from apps.burner.review.queue import mark_answered, review_spans_of
 from apps.burner.training_data import learnt_by
@@ -137,16 +134,11 @@ def _stored(run: Run, campaign: Campaign, column: str) -> list[NDArray[np.void]]
 
 
 def block_columns(predictions: Predictions, reference: NDArray[np.void]) -> dict[str, Any]:
-    uncertain = is_uncertain(predictions)
-    lanes = np.rec.fromarrays([predictions["state"], reference["from_log"], uncertain], LANES)
-    traces, starts = traces_of(predictions, reference), np.arange(0, len(predictions), MINUTE)
-    known = np.add.reduceat(~np.isnan(traces), starts, dtype=int)
-    minutes = np.add.reduceat(np.nan_to_num(traces), starts) / np.where(known, known, np.nan)
     arrays = {
-        "lanes": lanes.tobytes(),
+        "lanes": lanes_of(predictions, reference),
         "predictions": pack(predictions),
         "reference": pack(reference),
     }
     if (predictions["reason"] == Reason.MISSING).mean() > 0.5:
         arrays = {name: zlib.compress(data) for name, data in arrays.items()}
-    return {"length_s": len(predictions), "minutes": minutes.astype(np.float32).tobytes(), **arrays}
+    return {"length_s": len(predictions), "minutes": minutes_of(predictions, reference), **arrays}

@@ -107,6 +107,9 @@ class SecondSerializer(serializers.Serializer[Any]):
         allow_null=True,
         help_text="Null with no picture, or if the model has no reference view.",
     )
+    firing = serializers.BooleanField(
+        allow_null=True, help_text="False while the burner was off. Null where that is not known."
+    )
 
 
 class EpisodeSerializer(serializers.ModelSerializer[Episode]):

@@ -8,7 +8,7 @@ from django.db import transaction
 from apps.accounts.models import User
 from apps.burner import publication_rules
 from apps.burner.campaigns import Campaign
-from apps.burner.models import NameCheck, Run, StudyKind
+from apps.burner.models import NameCheck, RegionSuggestion, Run, StudyKind
 from apps.burner.training_data import TrainingData, lag_on
 from apps.core import audit
 from apps.core.models import Topic
@@ -19,12 +19,13 @@ from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.periodic import repeat
 from apps.jobs.services import enqueue
+from apps.plant.services import set_view
 from apps.registry.comparisons import Comparison
 from apps.registry.job_requests import enqueue_classification, enqueue_training
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.services import require_dataset, require_kind, training_set_of
 from ml.burner.recipe import BurnerRecipe
-from ml.burner.view import View
+from ml.burner.view import Box, View
 from ml.errors import InputError
 from ml.labels import State
 
@@ -35,6 +36,9 @@ CLASSIFY = register(
 )
 COMPARE = register("burner.compare", queue=Queue.CPU, runner="apps.burner.runs.run_comparison")
 SCORE = register("burner.score", queue=Queue.CPU, runner="apps.burner.scoring.run_scoring")
+SUGGEST_REGION = register(
+    "burner.suggest_region", queue=Queue.CPU, runner="apps.burner.region.sampling.run_suggestion"
+)
 STUDIES = {
     kind: register(f"burner.{kind}", queue=Queue.GPU, runner=f"apps.burner.studies.run_{kind}")
     for kind in StudyKind
@@ -166,6 +170,32 @@ def start_study(
         test_dataset=test_dataset and test_dataset.pk,
         recipe=asdict(_with_default_view(recipe, dataset)),
     )
+
+
+def start_region_suggestion(dataset: Dataset, *, user: User | None) -> Job:
+    _require_ready(dataset)
+    return enqueue(
+        SUGGEST_REGION, title=f"Suggest a region for {dataset}", user=user, dataset=dataset.pk
+    )
+
+
+def accept_region(
+    suggestion: RegionSuggestion,
+    *,
+    region: Box | None = None,
+    masks: Sequence[Box] | None = None,
+    user: User,
+) -> View:
+    """Save it for the campaign's burner. `region` adjusts it, and `masks` replace the burner's."""
+    burner = suggestion.dataset.burner
+    assert burner is not None
+    if not (region or suggestion.region):
+        raise InputError("No flame was found in this campaign, so give the region yourself.")
+    view = View(
+        region or Box(**suggestion.region), burner.view.masks if masks is None else tuple(masks)
+    )
+    set_view(burner, view, user=user)
+    return view
 
 
 def name_states(version: ModelVersion, names: Sequence[State], *, user: User) -> Job | None:

@@ -11,6 +11,7 @@ urlpatterns = [
     path("campaigns/<int:pk>/classify/", campaigns.classify, name="classify"),
     path("campaigns/<int:pk>/study/", campaigns.start_study, name="start-study"),
     path("campaigns/<int:pk>/view/", campaigns.save_view, name="save-view"),
+    path("campaigns/<int:pk>/suggest-region/", campaigns.suggest_region, name="suggest-region"),
     path("runs/<int:pk>/", runs.run, name="run"),
     path("runs/<int:pk>/timeline.json", runs.timeline_data, name="timeline"),
     path("runs/<int:pk>/step.json", spans.next_span, name="step"),

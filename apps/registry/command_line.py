@@ -14,13 +14,17 @@ from ml.schedule import Preset
 
 
 def add_actions(
-    parser: ArgumentParser, methods: Iterable[str]
-) -> tuple[ArgumentParser, ArgumentParser]:
-    """Add `train`, `classify` and `retrain`, and return the parsers of the first two."""
+    parser: ArgumentParser, methods: Iterable[str], more: Iterable[tuple[str, str]] = ()
+) -> list[ArgumentParser]:
+    """Add `train`, `classify` and `retrain`, and `more` actions on files, as (name, help).
+
+    It returns the parsers of all but `retrain`.
+    """
     actions = parser.add_subparsers(required=True, dest="action")
     train = actions.add_parser("train", help="train a new version of a model")
     classify = actions.add_parser("classify", help="apply a saved model, and write a CSV file")
-    for action in (train, classify):
+    on_files = [train, classify, *(actions.add_parser(name, help=text) for name, text in more)]
+    for action in on_files:
         action.add_argument(
             "paths", nargs="+", type=Path, metavar="PATH", help="a file, folder or zip"
         )
@@ -54,7 +58,7 @@ def add_actions(
         help="a dataset to learn from; may be repeated (default: those that --list marks)",
     )
     retrain.add_argument("--list", action="store_true", help="only list what it would learn")
-    return train, classify
+    return on_files
 
 
 def retrain(

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.burner.camera.view_condition import ViewCondition
+from ml.burner.evaluation.firing import Firing
 from ml.burner.evaluation.ground_truth import combined
 from ml.burner.states.causes import Cause
 from ml.burner.states.predictions import Predictions
@@ -39,6 +40,7 @@ COLUMNS = (
     "stability",
     "causes",
     "view",
+    "firing",
 )
 OPTIONAL_TEXT = ("time", "log_state", "given_state", "label", "label_without_lag", "view")
 """The columns of text that may hold None."""
@@ -127,6 +129,7 @@ def stretches(
             None if math.isnan(prediction["stability"]) else round(float(prediction["stability"])),
             Cause(int(prediction["causes"])).text,
             ViewCondition(prediction["view"]).slug,
+            Firing(reference["firing"][first]).as_bool,
         )
         yield Stretch(dict(zip(COLUMNS, values, strict=True)), end - first, local)
 
@@ -143,7 +146,7 @@ def _unchanging(arrays: Sequence[NDArray[Any]]) -> Iterator[tuple[int, int]]:
 
 
 def columns(parts: Sequence[Stretch]) -> dict[str, NDArray[Any]]:
-    """An array for each column. An empty cell is None among text, and NaN among numbers.
+    """An array for each column. An empty cell is NaN among numbers, and otherwise None.
 
     With no rows, there are no columns.
     """
@@ -157,6 +160,8 @@ def columns(parts: Sequence[Stretch]) -> dict[str, NDArray[Any]]:
         elif name == "offset_s":
             offsets_s = chain.from_iterable(part.offsets_s for part in parts)
             arrays[name] = np.fromiter(offsets_s, np.int64, sum(lengths))
+        elif name == "firing":
+            arrays[name] = np.array(values, object).repeat(lengths)
         elif name in OPTIONAL_TEXT or isinstance(values[0], str):
             texts = [None if value is None else str(value) for value in values]
             arrays[name] = np.array(texts, object).repeat(lengths)

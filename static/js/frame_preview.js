@@ -1,6 +1,8 @@
 // The picture beside the timeline: the frame under the cursor, or a clip from there.
 
+import { FIRING, VIEWS } from "./lanes.js";
 import { STATES } from "./plot.js";
+import { stabilityText } from "./stability_trend.js";
 
 export class FramePreview {
   #frame = document.getElementById("frame");
@@ -53,15 +55,19 @@ export class FramePreview {
 
   #describe(second) {
     const { data, time } = this.current();
-    const [state] = data.lanes.model.findLast(([, from, to]) => from <= second && second < to) ?? [3];
-    const nearest = (data.traces.at ?? []).findLastIndex((at) => at - 0.5 <= second);
-    const rate = data.traces.coal_rate?.[nearest];
+    const valueIn = (lane) => data.lanes[lane].findLast(([, from, to]) => from <= second && second < to)?.[0];
+    const state = valueIn("model") ?? 3;
+    const point = Math.floor((second - data.traces.at[0]) / data.traces.bucket_s + 0.5);
+    const rate = data.traces.coal_rate[point];
     const name = Object.assign(document.createElement("strong"), {
       className: `state ${STATES[state].slug}`,
       textContent: STATES[state].label,
     });
     const where = time.origin ? time.clock(second) : (time.recordingAt(second)?.name ?? "");
     const coal = typeof rate === "number" ? ` · ${rate.toFixed(1)} ${data.bands.unit}` : "";
-    this.#caption.replaceChildren(name, coal, document.createElement("br"), where);
+    const [firing, view] = [FIRING[valueIn("firing")], VIEWS[valueIn("view")]];
+    const conditions = [firing && `Burner: ${firing.label}`, view && `Camera view: ${view.label}`].filter(Boolean).join(" · ");
+    const lines = [where, stabilityText(data.traces, point), conditions].filter(Boolean);
+    this.#caption.replaceChildren(name, coal, ...lines.flatMap((text) => [document.createElement("br"), text]));
   }
 }

@@ -30,25 +30,63 @@ export class TimeAxis {
   }
 }
 
-/** A trace for each state, from lanes given as [name, bars], a bar being [state, from, to]. */
+/** Each lane's values by their numbers. Faults of the camera are hatched, unlike the flame's states. */
+export const VIEWS = [
+  { label: "OK", colour: "sunken" },
+  { label: "Dirty", colour: "muted", pattern: "." },
+  { label: "Moved", colour: "muted", pattern: "/" },
+];
+export const FIRING = [
+  { label: "Off", colour: "muted" },
+  { label: "Firing", colour: "sunken" },
+];
+
+/** The trace of one value, from lanes given as [name, bars], a bar being [value, from, to]. */
+function barsOf(value, lanes, time) {
+  const bars = lanes.flatMap(([name, all]) => all.filter(([own]) => own === value).map((bar) => [name, ...bar]));
+  return {
+    type: "bar",
+    orientation: "h",
+    y: bars.map(([name]) => name),
+    base: bars.map(([, , from]) => time.toPlot(from)),
+    x: bars.map(([, , from, to]) => time.toPlot(to) - time.toPlot(from)),
+    width: 0.72,
+  };
+}
+
+/** A trace for each state. */
 export function stateBars(lanes, time, settings = {}) {
-  return STATES.map(({ slug, label }, state) => {
-    const bars = lanes.flatMap(([name, all]) => all.filter(([own]) => own === state).map((bar) => [name, ...bar]));
+  return STATES.map(({ slug, label }, state) => ({
+    ...barsOf(state, lanes, time),
+    name: label,
+    zorder: Number(slug === "unstable"),
+    // The outline keeps a one-second flame-out visible at any zoom.
+    marker: { color: colour(slug), line: { color: colour(slug), width: slug === "stable" ? 0 : 1 } },
+    hovertemplate: `${label}<extra></extra>`,
+    ...settings,
+  }));
+}
+
+/** A trace for each of `values`, with its word on the bars that are long enough to hold it. */
+export function wordBars(values, lane, time, [left, right]) {
+  const traces = values.map(({ label, colour: name, pattern }, value) => {
+    const [normal, own] = [name === "sunken", lane[1].filter(([each]) => each === value)];
+    const hatching = pattern && { shape: pattern, bgcolor: colour(name), fgcolor: colour("stable"), fgopacity: 0.5, size: 6, solidity: 0.15 };
     return {
-      type: "bar",
-      orientation: "h",
+      ...barsOf(value, [lane], time),
       name: label,
-      y: bars.map(([name]) => name),
-      base: bars.map(([, , from]) => time.toPlot(from)),
-      x: bars.map(([, , from, to]) => time.toPlot(to) - time.toPlot(from)),
-      width: 0.72,
-      zorder: Number(slug === "unstable"),
-      // The outline keeps a one-second flame-out visible at any zoom.
-      marker: { color: colour(slug), line: { color: colour(slug), width: slug === "stable" ? 0 : 1 } },
-      hovertemplate: `${label}<extra></extra>`,
-      ...settings,
+      text: own.map(([, from, to]) => (to - from > 0.06 * (right - left) ? label : "")),
+      textposition: "inside",
+      insidetextanchor: "middle",
+      textangle: 0,
+      constraintext: "none",
+      textfont: { size: 11, color: colour(normal ? "muted" : "panel") },
+      marker: { color: colour(name), ...(hatching && { pattern: hatching }), line: { color: colour(name), width: normal ? 0 : 1 } },
+      hoverinfo: "skip",
     };
   });
+  // The outlined bars come last, so that no neighbour covers a short one.
+  return traces.sort((a, b) => a.marker.line.width - b.marker.line.width);
 }
 
 export const laneAxis = (names, settings = {}) =>

@@ -4,15 +4,25 @@ import { readJsonScript } from "./server.js";
 
 const WHOLE = { left: 0, top: 0, right: 1, bottom: 1 };
 const SMALLEST = 0.01;
+const GRIP = 0.025;
+
+/** The edges of a box that a point is on: one along a side, and two at a corner. */
+function edgesAt(box, [x, y]) {
+  const around = box.left - GRIP < x && x < box.right + GRIP && box.top - GRIP < y && y < box.bottom + GRIP;
+  const near = Object.entries({ left: x, right: x, top: y, bottom: y }).filter(([edge, at]) => Math.abs(box[edge] - at) < GRIP);
+  return around ? near.map(([edge]) => edge) : [];
+}
 
 function attach(form) {
   const canvas = form.querySelector(".canvas");
   const tools = form.querySelectorAll("[data-tool]");
   let view = readJsonScript("view");
-  let [tool, corner] = ["region", null];
+  const suggested = form.querySelector("#suggested-region") && readJsonScript("suggested-region");
+  let [tool, corner, held] = ["region", null, []];
 
   function show({ region, masks }) {
-    const boxes = [["region", region], ...masks.map((mask) => ["mask", mask])].map(([className, box]) => {
+    const drawn = [["region", region], ...masks.map((mask) => ["mask", mask]), ...(suggested ? [["suggested", suggested]] : [])];
+    const boxes = drawn.map(([className, box]) => {
       const element = Object.assign(document.createElement("div"), { className });
       element.style.inset = [box.top, 1 - box.right, 1 - box.bottom, box.left].map((at) => `${100 * at}%`).join(" ");
       return element;
@@ -26,7 +36,20 @@ function attach(form) {
     return [(clientX - left) / width, (clientY - top) / height].map((at) => Math.min(Math.max(at, 0), 1));
   }
 
+  /** The whole picture has no edges to hold, so that a region can be drawn from its corner. */
+  function edgesToHold(point) {
+    const whole = Object.keys(WHOLE).every((edge) => view.region[edge] === WHOLE[edge]);
+    return tool === "region" && !whole ? edgesAt(view.region, point) : [];
+  }
+
+  function withEdgesAt([x, y]) {
+    const at = { left: x, right: x, top: y, bottom: y };
+    const region = { ...view.region, ...Object.fromEntries(held.map((edge) => [edge, at[edge]])) };
+    return Math.min(region.right - region.left, region.bottom - region.top) < SMALLEST ? view : { ...view, region };
+  }
+
   function withBoxTo([x, y]) {
+    if (held.length) return withEdgesAt([x, y]);
     const [[left, right], [top, bottom]] = [[x, corner[0]], [y, corner[1]]].map((ends) => ends.sort((a, b) => a - b));
     if (Math.min(right - left, bottom - top) < SMALLEST) return view;
     const box = { left, top, right, bottom };
@@ -36,8 +59,12 @@ function attach(form) {
   canvas.addEventListener("pointerdown", (event) => {
     canvas.setPointerCapture(event.pointerId);
     corner = pointAt(event);
+    held = edgesToHold(corner);
   });
-  canvas.addEventListener("pointermove", (event) => corner && show(withBoxTo(pointAt(event))));
+  canvas.addEventListener("pointermove", (event) => {
+    if (corner) show(withBoxTo(pointAt(event)));
+    else canvas.style.cursor = edgesToHold(pointAt(event)).length ? "move" : "";
+  });
   canvas.addEventListener("pointerup", (event) => {
     if (corner) [view, corner] = [withBoxTo(pointAt(event)), null];
     show(view);
@@ -50,6 +77,10 @@ function attach(form) {
   }
   form.querySelector("[data-clear]").addEventListener("click", () => {
     view = { region: WHOLE, masks: [] };
+    show(view);
+  });
+  form.querySelector("[data-use-suggestion]")?.addEventListener("click", () => {
+    view = { ...view, region: suggested };
     show(view);
   });
   show(view);

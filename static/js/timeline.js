@@ -1,16 +1,21 @@
-// A run's timeline: states over the coal rate and its bands, with flicker below.
+// A run's timeline: lanes of states, over the stability index, the coal rate and the flicker.
 
 import { byId } from "./elements.js";
-import { TimeAxis, laneAxis, stateBars } from "./lanes.js";
+import { FIRING, TimeAxis, VIEWS, laneAxis, stateBars, wordBars } from "./lanes.js";
 import { FramePreview } from "./frame_preview.js";
 import { asText, axis, colour, draw, line } from "./plot.js";
 import { errorOf, showError } from "./server.js";
 import { SpanLabeller } from "./span_labels.js";
+import { stabilityTrend } from "./stability_trend.js";
 
 const element = byId("timeline");
-const LANES = { model: "Model", uncertain: "Uncertain", log: "From the log", people: "Labels" };
+const LANES = { model: "Model", uncertain: "Uncertain", log: "From the log", people: "Labels", firing: "Burner", view: "Camera view" };
+const STATE_LANES = ["model", "log", "people"];
+const GAP_PX = 16;
 let data, time, range;
 let latestRequest = 0;
+/** The lanes and traces that have held anything. They keep their place at every zoom. */
+const present = new Set(["model"]);
 
 async function load() {
   const request = ++latestRequest;
@@ -20,6 +25,9 @@ async function load() {
   const answer = await response.json();
   if (request !== latestRequest) return;
   [data, time] = [answer, new TimeAxis(answer.axis)];
+  for (const name of Object.keys(LANES)) if (data.lanes[name].length) present.add(name);
+  for (const name of ["stability", "coal_rate"]) if (data.traces[name].some((value) => value !== null)) present.add(name);
+  for (const note of document.querySelectorAll("[data-without]")) note.hidden = present.has(note.dataset.without);
   await render();
 }
 
@@ -42,35 +50,60 @@ function chosen() {
   return [{ type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, fillcolor: `${colour("accent")}22`, line: { color: colour("accent"), width: 1 } }];
 }
 
+/** Stack panels of these heights from the top. Return their domains, and the height of the plot. */
+function stacked(heightsPx) {
+  const panels = Object.entries(heightsPx).filter(([, height]) => height);
+  const totalPx = panels.reduce((sum, [, height]) => sum + height + GAP_PX, -GAP_PX);
+  let topPx = totalPx + GAP_PX;
+  const domains = panels.map(([name, height]) => [name, [(topPx -= height + GAP_PX) / totalPx, (topPx + height) / totalPx]]);
+  return [Object.fromEntries(domains), totalPx + 70];
+}
+
 function render() {
   const { lanes, traces } = data;
-  const shown = Object.keys(LANES).filter((name) => name === "model" || lanes[name]?.length);
-  const named = (names) => names.map((name) => [LANES[name], lanes[name] ?? []]);
-  const x = (traces.at ?? []).map(time.toPlot);
-  const rates = (traces.coal_rate ?? []).filter((rate) => rate !== null);
+  const rows = Object.keys(LANES).filter((name) => present.has(name));
+  const named = (name) => [LANES[name], lanes[name]];
+  const x = traces.at.map(time.toPlot);
+  const rates = traces.coal_rate.filter((rate) => rate !== null);
   const top = 1.18 * Math.max(data.bands.stable_from, ...rates);
-  const quiet = { hoverinfo: "none", hovertemplate: null };
+  const [hasIndex, hasRates] = ["stability", "coal_rate"].map((name) => present.has(name));
+  const [domains, height] = stacked({
+    lanes: Math.max(28 * rows.length, 56),
+    stability: hasIndex ? 110 : 0,
+    coal: hasRates ? 150 : 0,
+    flicker: hasRates || hasIndex ? 62 : 150,
+    frequency: hasRates || hasIndex ? 52 : 120,
+  });
+  const quiet = { hoverinfo: "skip", hovertemplate: null };
   const fixed = (domain, settings) => ({ domain, fixedrange: true, rangemode: "tozero", ...settings });
-  const [flickerTop, frequencyTop] = rates.length ? [0.3, 0.12] : [0.7, 0.3];
   const plotted = [
-    ...stateBars(named(shown.filter((name) => name !== "uncertain")), time, quiet),
-    ...stateBars(named(["uncertain"]), time, { ...quiet, width: 0.3, marker: { color: colour("muted") } }),
-    ...(rates.length ? [line(x, traces.coal_rate, { yaxis: "y2", ...quiet })] : []),
+    ...stateBars(STATE_LANES.map(named), time, quiet),
+    ...stateBars([named("uncertain")], time, { ...quiet, width: 0.3, marker: { color: colour("muted") } }),
+    ...wordBars(FIRING, named("firing"), time, shown()),
+    ...wordBars(VIEWS, named("view"), time, shown()),
+    ...(hasIndex ? stabilityTrend(traces, x, { yaxis: "y5" }) : []),
+    ...(hasRates ? [line(x, traces.coal_rate, { yaxis: "y2", ...quiet })] : []),
     line(x, traces.flicker, { yaxis: "y3", line: { color: colour("muted"), width: 1 }, ...quiet }),
     line(x, traces.frequency_hz, { yaxis: "y4", mode: "markers", marker: { color: colour("muted"), size: 2.5 }, ...quiet }),
   ];
+  // Plotly keeps the height that it first measured, unless it is told of a new one.
+  if (element.style.height !== `${height}px`) {
+    element.style.height = `${height}px`;
+    if (element.data) Plotly.Plots.resize(element);
+  }
   return draw(element, plotted, {
     barmode: "overlay",
-    hovermode: false,
+    hovermode: "x",
     dragmode: labeller.active ? "select" : "zoom",
     selectdirection: "h",
     selections: [],
-    shapes: [...(rates.length ? bands(data.bands, top) : []), ...chosen()],
+    shapes: [...(hasRates ? bands(data.bands, top) : []), ...chosen()],
     xaxis: { ...time.layout(range), anchor: "y4" },
-    yaxis: laneAxis(shown.map((name) => LANES[name]), { domain: [0.76, 1] }),
-    yaxis2: axis(`Coal rate (${asText(data.bands.unit)})`, fixed([0.34, 0.73], { range: [-0.03 * top, top], showgrid: false })),
-    yaxis3: axis("Flicker<br>(levels)", fixed([frequencyTop + 0.035, flickerTop])),
-    yaxis4: axis("Peak<br>(Hz)", fixed([0, frequencyTop])),
+    yaxis: laneAxis(rows.map((name) => LANES[name]), { domain: domains.lanes }),
+    yaxis2: axis(`Coal rate (${asText(data.bands.unit)})`, fixed(domains.coal, { range: [-0.03 * top, top], showgrid: false })),
+    yaxis3: axis("Flicker<br>(levels)", fixed(domains.flicker)),
+    yaxis4: axis("Peak<br>(Hz)", fixed(domains.frequency)),
+    yaxis5: axis("Stability<br>(0 to 100)", fixed(domains.stability, { range: [-4, 104], tickvals: [0, 50, 100] })),
   });
 }
 

@@ -14,6 +14,7 @@ from apps.jobs.models import Job, Status
 from apps.plant.services import get_or_create_burner
 from apps.registry.services import add_version
 from ml.burner.camera.view_condition import ViewCondition
+from ml.burner.evaluation.firing import Firing
 from ml.burner.evaluation.ground_truth import REFERENCE
 from ml.burner.evaluation.scoring import agreement, events
 from ml.burner.states.predictions import PREDICTION
@@ -50,8 +51,8 @@ def predictions_of(states):
     return predictions
 
 
-def add_burner_run(dataset, states, log):
-    """A run by a new version."""
+def add_burner_run(dataset, states, log, *, firing=Firing.UNKNOWN, **predicted):
+    """A run by a new version. `predicted` holds more fields of its predictions, such as `view`."""
     states, log = np.asarray(states, np.int8), np.asarray(log, np.int8)
     campaign = Campaign.whole(dataset)
     job = Job.objects.create(title="Made up", status=Status.SUCCEEDED)
@@ -84,9 +85,12 @@ def add_burner_run(dataset, states, log):
             "events": events(states[:BLOCK_S], log[:BLOCK_S]),
         },
     )
-    reference = np.rec.fromarrays([60.0 - 25 * log, log, log], REFERENCE)
+    reference = np.rec.fromarrays(np.broadcast_arrays(60.0 - 25 * log, log, log, firing), REFERENCE)
+    predictions = predictions_of(states)
+    for name, values in predicted.items():
+        predictions[name] = values
     for number, recording in enumerate(dataset.recordings.all()):
         part = slice(number * BLOCK_S, (number + 1) * BLOCK_S)
-        columns = block_columns(predictions_of(states[part]), np.asarray(reference[part]))
+        columns = block_columns(predictions[part], np.asarray(reference[part]))
         StateBlock.objects.create(run=run, recording=recording, offset_s=0, **columns)
     return run

@@ -102,15 +102,17 @@ def bucket_for(shown_s: float) -> int:
     return max(math.ceil(shown_s / MAX_POINTS), 1)
 
 
-def lane(stretches: Stretches, start_s: float, end_s: float) -> list[Bar]:
-    """Bars (state, from, to) for a part of the axis, no finer than a screen can show."""
+def lane(
+    stretches: Stretches, start_s: float, end_s: float, severity: Sequence[int] = SEVERITY
+) -> list[Bar]:
+    """Bars (value, from, to) for a part of the axis, no finer than a screen can show."""
     shown = stretches[(stretches["end"] > start_s) & (stretches["start"] < end_s)]
     starts, ends = (np.clip(shown[edge], start_s, end_s) for edge in ("start", "end"))
     if (bucket_s := bucket_for(end_s - start_s)) == 1:
         return list(zip(shown["state"].tolist(), starts.tolist(), ends.tolist(), strict=True))
     firsts, lasts = np.floor((starts - start_s) / bucket_s), np.ceil((ends - start_s) / bucket_s)
     most_severe = np.full(MAX_POINTS + 2, UNLABELLED)
-    for state in SEVERITY:
+    for state in severity:
         opened, closed = (
             np.bincount(edge[shown["state"] == state].astype(int), minlength=len(most_severe))
             for edge in (firsts, lasts)

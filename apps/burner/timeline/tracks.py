@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.burner.block_summaries import lane_in, unpack_lanes
 from apps.burner.campaigns import Campaign
-from apps.burner.models import BLOCKS_PER_FETCH, Run, unpack_lanes
+from apps.burner.models import BLOCKS_PER_FETCH, Run
 from apps.burner.timeline.axis import Axis, Stretches
 from apps.burner.training_data import learnt_by
 from ml.burner.evaluation.ground_truth import combined, labels_by_second
@@ -26,7 +27,9 @@ class Tracks:
     def __init__(self, run: Run) -> None:
         self._run, self._campaign = run, Campaign.of(run)
         self.axis = Axis(self._campaign.recordings)
-        lanes = {name: self.axis.joined() for name in ("model", "log", "uncertain")}
+        self.model, self.log = self.axis.joined(), self.axis.joined()
+        self._flags = np.zeros_like(self.model)
+        lanes = {"model": self.model, "log": self.log, "flags": self._flags}
         # A separate query can use the index. In the table, these columns follow the large arrays.
         places = run.blocks.order_by().values_list("pk", "recording", "offset_s")
         starts = {pk: {"recording": owner, "offset_s": at} for pk, owner, at in places}
@@ -34,7 +37,10 @@ class Tracks:
             block = unpack_lanes(packed)
             for name, joined in lanes.items():
                 self.axis.put(joined, block[name], **starts[pk])
-        self.model, self.log, self.uncertain = lanes.values()
+
+    def flagged(self, lane: str) -> Stretches:
+        """The stretches of "uncertain", "view" or "firing"."""
+        return self.axis.stretches(lane_in(self._flags, lane))
 
     @cached_property
     def people(self) -> NDArray[np.int8]:
@@ -77,7 +83,7 @@ class Tracks:
             merged["end"] = np.maximum.reduceat(found["end"], firsts)
             return merged
         if kind is SpanKind.UNCERTAIN:
-            return self.axis.where(self.uncertain == 1)
+            return self.flagged("uncertain")
         return self.axis.where(
             self.has_signal & (self.log != UNLABELLED) & (self.log != self.model)
         )

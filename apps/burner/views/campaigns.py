@@ -73,6 +73,7 @@ def campaign(request: SignedInRequest, pk: int) -> HttpResponse:
         "time_zone": Site.current().time_zone,
         "span_labels": SpanLabel.objects.filter(recording__dataset=dataset).count(),
         "view": asdict(dataset.burner.view),
+        "suggestion": dataset.region_suggestions.first(),
         "runs": update_scores(Run.objects.listed().filter(dataset=dataset)),
         "waiting": queue.waiting_in(dataset).count(),
         "other_campaigns": OtherCampaignsForm(dataset)["other_datasets"],
@@ -113,6 +114,12 @@ def start_study(request: SignedInRequest, pk: int) -> HttpResponse:
     return redirect(
         services.start_study(dataset=dataset, recipe=recipe, **given, user=request.user)
     )
+
+
+@require_POST
+def suggest_region(request: SignedInRequest, pk: int) -> HttpResponse:
+    dataset = get_object_or_404(CAMPAIGNS, pk=pk)
+    return redirect(services.start_region_suggestion(dataset, user=request.user))
 
 
 @require_POST

@@ -8,12 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.burner.evaluation.coal_bands import Bands, ten_second_rule
+from ml.burner.evaluation.coal_bands import STOPPED_FOR_S, Bands, ten_second_rule
+from ml.burner.evaluation.firing import Firing, firing_from
 from ml.labels import UNLABELLED
 from ml.readers.log.series import Series
 
-REFERENCE = np.dtype([("coal_rate", "f4"), ("from_log", "i1"), ("without_lag", "i1")])
-NO_REFERENCE = np.array((np.nan, UNLABELLED, UNLABELLED), REFERENCE)
+REFERENCE = np.dtype(
+    [("coal_rate", "f4"), ("from_log", "i1"), ("without_lag", "i1"), ("firing", "i1")]
+)
+NO_REFERENCE = np.array((np.nan, UNLABELLED, UNLABELLED, Firing.UNKNOWN), REFERENCE)
 """The reference for a second that no log covers."""
 CHUNK_S = 2**19
 
@@ -34,6 +37,8 @@ class GroundTruth:
     bands: Bands = field(default_factory=Bands)
     spans: Sequence[Span] = ()
     """Oldest first: where two overlap, the later wins. UNLABELLED erases a person's label."""
+    out_of_service: Sequence[tuple[float, float]] = ()
+    """When the burner is known to have been out of service: (from, until) in Unix time."""
 
     def coal_rate(self, seconds: int, lag_s: float = 0) -> NDArray[np.float64]:
         """(seconds,): the rate `lag_s` before each second's middle. NaN if no log has it."""
@@ -56,11 +61,12 @@ class GroundTruth:
         return ten_second_rule(self.bands.label(self.coal_rate(seconds, lag_s)))
 
     def reference(self, seconds: int, lag_s: float = 0) -> NDArray[np.void]:
-        """Of type REFERENCE: the coal rate, and the log's label with the lag and without."""
+        """Of type REFERENCE: the coal rate, its label with the lag and without, and Firing."""
         reference = np.zeros(seconds, REFERENCE)
         reference["coal_rate"] = self.coal_rate(seconds, lag_s)
         reference["from_log"] = self.from_log(seconds, lag_s)
         reference["without_lag"] = self.from_log(seconds)
+        reference["firing"] = self._firing(reference["coal_rate"], lag_s)
         return reference
 
     def from_people(self, seconds: int) -> NDArray[np.int8]:
@@ -68,6 +74,16 @@ class GroundTruth:
 
     def labels(self, seconds: int, lag_s: float = 0) -> NDArray[np.int8]:
         return combined(self.from_people(seconds), self.from_log(seconds, lag_s))
+
+    def _firing(self, coal_rate: NDArray[np.float32], lag_s: float) -> NDArray[np.int8]:
+        # The coal may have stopped before the recording began.
+        before = self.coal_rate_at(np.arange(-STOPPED_FOR_S, 0), lag_s).astype(np.float32)
+        firing = firing_from(np.concatenate([before, coal_rate]), self.bands)[STOPPED_FOR_S:]
+        if self.start_s is not None:
+            for period in self.out_of_service:
+                first, end = (round(max(time_s - self.start_s, 0)) for time_s in period)
+                firing[first:end] = Firing.OFF
+        return firing
 
 
 def labels_by_second(spans: Sequence[Span], seconds: int) -> NDArray[np.int8]:

@@ -16,7 +16,8 @@ TABLE = {
     },
     ("viewer", "engineer"): {
         "api": "alias-detail alias-list api-root burner-detail burner-list "
-        "burner-retire burner-reinstate camera-retire "
+        "burner-retire burner-reinstate camera-retire burner-stability-alarm "
+        "camera-view camera-view-picture camera-accept-view camera-reset-view "
         "burner-run-csv burner-run-detail burner-run-episodes burner-run-list "
         "burner-run-seconds burner-training-list camera-detail camera-list "
         "coal-rates coallog-detail coallog-read dataset-detail dataset-files "
@@ -32,11 +33,12 @@ TABLE = {
         "burner-retraining-detail burner-retraining-list "
         "fire-retraining-detail fire-retraining-list burner-run-lag dataset-rules "
         "tablefile-detail tablefile-list tablefile-read tablefile-reset dataset-name-pattern "
+        "regionsuggestion-accept regionsuggestion-detail regionsuggestion-list "
         "alias-roll-back dataset-confirm-burner modelversion-promote tag-reprocess",
         "burner": "campaign cell classify compare delete-run delete-study index "
         "keep-method names report retrain run save-view sheet start-study step "
         "study study-cell timeline train version compare-csv review "
-        "study-csv training-cell training-csv new-labels",
+        "study-csv training-cell training-csv new-labels suggest-region",
         "dashboard": "demo home review",
         "operations": "metrics status",
         "datasets": "abandon-unimported abandon-upload clip correct-recording delete frame "
@@ -49,7 +51,7 @@ TABLE = {
         "jobs": "cancel job jobs retry",
         "monitoring": "alarm alarms camera delay delete-camera delete-destination "
         "live-picture still switch check-connection connection-check-picture "
-        "send-test-message wall "
+        "send-test-message wall view view-picture accept-view reset-view "
         "wall-data banner trust retire-camera retire-burner reinstate-burner",
         "plant": "burner new-burner plant",
         "registry": "alias delete delete-alias import promote roll-back versions",

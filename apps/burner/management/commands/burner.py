@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
 from typing import Any
 
 from apps.burner import second_rows, services
-from apps.burner.models import Run
+from apps.burner.models import RegionSuggestion, Run
 from apps.burner.retraining import plan_retraining
 from apps.core import command
 from apps.datasets import command_line as files
@@ -22,13 +22,27 @@ BOX: dict[str, Any] = {"nargs": 4, "type": float, "metavar": ("LEFT", "TOP", "RI
 
 class Command(command.Command):
     help = "Learn a burner's states from its video, or classify video with a saved model."
-    creating_actions = ("train",)
+    creating_actions = ("train", "suggest-region")
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        train, classify = add_actions(parser, BurnerMethod)
-        for action in (train, classify):
-            action.add_argument("--burner", help="the burner that the video shows")
+        train, classify, suggest = add_actions(
+            parser, BurnerMethod, [("suggest-region", "find the flame, and suggest a --region")]
+        )
+        suggest.set_defaults(labels=None)
+        for action in (train, classify, suggest):
+            action.add_argument(
+                "--burner", required=action is suggest, help="the burner that the video shows"
+            )
             action.add_argument("--log", type=Path, metavar="FILE", help="a coal-rate log")
+            action.add_argument(
+                "--lag",
+                dest="lag_s",
+                type=int,
+                help="seconds by which the flame follows the log (default: estimated in training)",
+            )
+            files.add_log_arguments(action)
+            files.add_file_arguments(action)
+        for action in (train, classify):
             action.add_argument(
                 "--labels",
                 type=Path,
@@ -36,19 +50,11 @@ class Command(command.Command):
                 help="a table of labels, for whole files or for spans of time",
             )
             action.add_argument(
-                "--lag",
-                dest="lag_s",
-                type=int,
-                help="seconds by which the flame follows the log (default: estimated in training)",
-            )
-            action.add_argument(
                 "--window",
                 dest="window_s",
                 type=int,
                 help="seconds to average into one observation (default: 1, or the saved model's)",
             )
-            files.add_log_arguments(action)
-            files.add_file_arguments(action)
         train.add_argument(
             "--mixtures", type=int, help="the number of Gaussians for each state (default: 1)"
         )
@@ -78,6 +84,8 @@ class Command(command.Command):
     def handle(self, *, action: str, **options: Any) -> str:
         if action == "retrain":
             return retrain(ModelKind.BURNER, plan_retraining, options, self.note)
+        if action == "suggest-region":
+            return self._suggest_region(options)
         return self._train(options) if action == "train" else self._classify(options)
 
     def _train(self, options: dict[str, Any]) -> str:
@@ -119,6 +127,18 @@ class Command(command.Command):
         )
         files.write_lines(options["output"], second_rows.as_csv(run))
         return f"Wrote {sum(run.seconds.values()):,} seconds to {options['output']}.{_scores(run)}"
+
+    def _suggest_region(self, options: dict[str, Any]) -> str:
+        dataset = self._import(options, View(), options["burner"], confirmed=True)
+        job = run_in_foreground(lambda: services.start_region_suggestion(dataset, user=None))
+        suggestion = RegionSuggestion.objects.get(pk=job.result["suggestion"])
+        if not suggestion.region:
+            raise InputError("No flame was found in this video, so there is no region to suggest.")
+        self.note(
+            "This is only a suggestion, and no model will use it until you give it to `train`. "
+            f"The page {suggestion.get_absolute_url()} shows it on the picture."
+        )
+        return "--region " + " ".join(f"{edge:.3f}" for edge in astuple(Box(**suggestion.region)))
 
     def _import(
         self, options: dict[str, Any], view: View, burner: str, *, confirmed: bool
