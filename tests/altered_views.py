@@ -1,5 +1,6 @@
 """Video as a faulty or differently set camera would have recorded it, made by FFmpeg's filters."""
 
+import re
 from fractions import Fraction
 from itertools import takewhile
 
@@ -16,8 +17,14 @@ def _looped(path, seconds):
         yield from _frames(path, seconds)
 
 
+def during(start_s, end_s, filters):
+    """The same filters, each with arguments, applied only between two times."""
+    enable = rf":enable=between(t\,{start_s}\,{end_s})"
+    return ",".join(text + enable for text in filters.split(","))
+
+
 def _chain(graph, node, filters):
-    for text in filter(None, filters.split(",")):
+    for text in filter(None, re.split(r"(?<!\\),", filters)):
         name, _, arguments = text.partition("=")
         node.link_to(node := graph.add(name, arguments or None))
     return node

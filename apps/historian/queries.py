@@ -49,16 +49,18 @@ def _model_names() -> dict[int, str]:
 
 def _rows_of(tag: Tag, seconds: Seconds, values: Values, models: dict[int, str]) -> list[Row]:
     measure, numbers = tag.measure, tag.measure.read(values)
+    known = measure.has_value(values)
     if not measure.states:
-        rounded = numbers.astype(float).round(3)
-        numbers = np.where(np.isnan(rounded), None, rounded)  # type: ignore[call-overload]
+        numbers = numbers.astype(float).round(measure.decimals)
+        known = known & ~np.isnan(numbers)
+    numbers = np.where(known, numbers, None)  # type: ignore[call-overload]
     name = tag.name
     return [
         {
             "tag": name,
             "time": time,
             "value": number,
-            "name": measure.states[number] if measure.states else None,
+            "name": measure.states[number] if measure.states and number is not None else None,
             "quality": QUALITIES[quality],
             "model": models.get(version),
             "origin": ORIGINS[origin],
@@ -159,8 +161,9 @@ def _time_in_each_state(tag: Tag, start_s: int, end_s: int) -> Iterator[Row]:
     for day_s in range(start_s, end_s, DAY_S):
         values = tag.values(day_s, min(day_s + DAY_S, end_s))
         if tag.measure.is_flag:  # the time before its first value is in neither state
-            values = values[values["reason"] == Reason.NONE]
-        counts += np.bincount(tag.measure.read(values), minlength=len(counts))
+            values = values[values["reason"] != Reason.MISSING]
+        states = tag.measure.read(values)[tag.measure.has_value(values)]
+        counts += np.bincount(states, minlength=len(counts))
     start, end = iso([start_s, end_s])
     for value, seconds in enumerate(counts.tolist()):
         share = round(seconds / max(end_s - start_s, 1), 6)

@@ -10,15 +10,18 @@ from numpy.typing import NDArray
 
 from apps.monitoring.alarms.delays import KINDS
 from apps.monitoring.history import blocks, flags
-from apps.monitoring.history.values import NO_SIGNAL, FireState, Origin, Values
+from apps.monitoring.history.values import NO_SIGNAL, FireState, Origin, Values, has_view_fault
 from apps.monitoring.models import AlarmKind, Camera, Destination
 from apps.plant.models import Burner
 from apps.registry.models import ModelKind
+from ml.burner.camera.view_condition import ViewCondition
+from ml.burner.states.causes import Cause
 from ml.burner.states.reasons import Reason
 from ml.errors import InputError
 from ml.labels import FLAME_STATES, State
 
 QUALITIES = ("good", "uncertain", "bad")
+GOOD, UNCERTAIN, BAD = range(len(QUALITIES))
 QUALITY_OF_REASON = np.array([QUALITIES.index(reason.quality) for reason in Reason], np.int8)
 HEALTH = (
     "ok",
@@ -31,11 +34,27 @@ HEALTH = (
     "model_failed",
 )
 NO_OR_YES = ("no", "yes")
+CAUSES = tuple(Cause(code).text.replace(", ", "_") or "none" for code in range(2 ** len(Cause)))
+"""A name for each combination of causes, such as dimmer_lifted for 3."""
 ASPECTS = {
     flags.ACTIVE: "whether the alarm is active",
     flags.ACKNOWLEDGED: "whether every such alarm is acknowledged",
     flags.SHELVED: "whether the alarm is shelved",
 }
+
+
+def _quality_of_state(values: Values) -> NDArray[np.int8]:
+    return np.asarray(QUALITY_OF_REASON[values["reason"]])
+
+
+def _quality_of_index(values: Values) -> NDArray[np.int8]:
+    """That of the state, but never better than uncertain while the view is dirty or moved."""
+    return np.asarray(np.maximum(_quality_of_state(values), has_view_fault(values) * UNCERTAIN))
+
+
+def _always_good(values: Values) -> NDArray[np.int8]:
+    """For a tag that reports the camera's faults, which a historian would drop if they were bad."""
+    return np.full(len(values), GOOD, np.int8)
 
 
 @dataclass(frozen=True)
@@ -46,18 +65,19 @@ class TagField:
     states: tuple[str, ...] = ()
     """For an integer tag, the name of each value from 0."""
     unit: str = ""
-
-    @property
-    def is_flag(self) -> bool:
-        """A flag is a yes/no tag.
-
-        It is stored on change, while other tags are stored each second.
-        """
-        return self.states == NO_OR_YES
+    is_flag: bool = False
+    """A flag has two states, and is stored on change. Other tags are stored each second."""
+    known: Callable[[Values], NDArray[np.bool_]] | None = None
+    """Which seconds have a value, for a tag that can lack one. The others are empty and bad."""
+    quality_of: Callable[[Values], NDArray[np.integer]] = _quality_of_state
+    decimals: int = 3
 
     def quality(self, values: Values) -> NDArray[np.int8]:
-        """Indices into QUALITIES. Health is always good, or a historian would drop its faults."""
-        return np.asarray(QUALITY_OF_REASON[values["reason"]] * (self.states != HEALTH), np.int8)
+        """Indices into QUALITIES."""
+        return np.where(self.has_value(values), self.quality_of(values), BAD).astype(np.int8)
+
+    def has_value(self, values: Values) -> NDArray[np.bool_]:
+        return self.known(values) if self.known else np.ones(len(values), bool)
 
 
 @dataclass(frozen=True)
@@ -92,17 +112,35 @@ def _field(name: str, column: int | None = None) -> Callable[[Values], NDArray[A
     return lambda values: values[name] if column is None else values[name][:, column]
 
 
+def _has_index(values: Values) -> NDArray[np.bool_]:
+    return np.asarray(~np.isnan(values["stability"]))
+
+
+def _yes_or_no(name: str, description: str) -> TagField:
+    return TagField(name, description, _field("state"), NO_OR_YES, is_flag=True)
+
+
 def _alarm_fields(kinds: Sequence[AlarmKind]) -> list[TagField]:
     return [
-        TagField(flags.of_alarm(kind, aspect), f"{kind.label}: {text}", _field("state"), NO_OR_YES)
+        _yes_or_no(flags.of_alarm(kind, aspect), f"{kind.label}: {text}")
         for kind in kinds
         for aspect, text in ASPECTS.items()
     ]
 
 
-_HEALTH = TagField("health", "Whether there is a signal, or why not", _health, HEALTH)
-OUT_OF_SERVICE = TagField(
-    flags.OUT_OF_SERVICE, "Whether the burner is out of service", _field("state"), NO_OR_YES
+_HEALTH = TagField(
+    "health", "Whether there is a signal, or why not", _health, HEALTH, quality_of=_always_good
+)
+SERVICE_FIELDS = (
+    _yes_or_no(flags.OUT_OF_SERVICE, "Whether the burner is out of service"),
+    TagField(
+        flags.FIRING,
+        "Whether the burner is off or firing",
+        _field("state"),
+        ("off", "firing"),
+        is_flag=True,
+        known=lambda values: values["reason"] != Reason.MISSING,
+    ),
 )
 BURNER_FIELDS = (
     TagField("state", "The flame's state", _field("state"), tuple(state.slug for state in State)),
@@ -116,6 +154,31 @@ BURNER_FIELDS = (
     ),
     TagField("flicker", "The variation within the second", _field("flicker"), unit="levels"),
     TagField("frequency", "The flicker's dominant frequency", _field("frequency_hz"), unit="Hz"),
+    TagField(
+        "stability",
+        "The stability index, from 0 to 100",
+        _field("stability"),
+        unit="points",
+        known=_has_index,
+        quality_of=_quality_of_index,
+        decimals=1,
+    ),
+    TagField(
+        "causes",
+        "Why the stability index is low",
+        _field("causes"),
+        CAUSES,
+        known=_has_index,
+        quality_of=_quality_of_index,
+    ),
+    TagField(
+        "view",
+        "Whether the camera is dirty or has moved",
+        _field("view"),
+        tuple(each.slug for each in ViewCondition if each.slug),
+        known=lambda values: values["view"] != ViewCondition.UNKNOWN,
+        quality_of=_always_good,
+    ),
     _HEALTH,
     *_alarm_fields(KINDS[ModelKind.BURNER]),
 )
@@ -141,7 +204,7 @@ def all_tags(*, demo: bool = False) -> list[Tag]:
         Tag(burner.series, measure, burner.series, watchers.get(burner.series))
         for burner in Burner.objects.all()
         if demo or burner.series in watchers or not _is_only_a_demo(burner)
-        for measure in (*BURNER_FIELDS, OUT_OF_SERVICE)
+        for measure in (*BURNER_FIELDS, *SERVICE_FIELDS)
     ]
     for camera in cameras:
         owner, measures = (
@@ -150,7 +213,7 @@ def all_tags(*, demo: bool = False) -> list[Tag]:
         )
         tags += [Tag(owner, each, camera.series, watchers.get(camera.series)) for each in measures]
         if camera.burner:
-            tags.append(Tag(owner, OUT_OF_SERVICE, camera.burner.series, None))
+            tags += [Tag(owner, each, camera.burner.series, None) for each in SERVICE_FIELDS]
     for destination in Destination.objects.all():
         tags += [
             Tag(destination.series, each, destination.series, None) for each in DESTINATION_FIELDS

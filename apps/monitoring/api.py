@@ -1,44 +1,36 @@
-from datetime import timedelta
-from typing import Any
-
+from django.http import HttpResponse
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, viewsets
+from rest_framework import viewsets
 from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.accounts.api import caller
 from apps.accounts.models import Role
 from apps.core.api import validated
-from apps.monitoring import retirement
+from apps.core.downloads import AnyMediaType
+from apps.monitoring import reference_views, retirement
 from apps.monitoring.alarms import operator_actions, out_of_service
-from apps.monitoring.alarms.out_of_service import LONGEST
 from apps.monitoring.capture.readings import CAMERAS
-from apps.monitoring.models import Alarm, Camera, Verdict
+from apps.monitoring.models import Alarm, Camera
+from apps.monitoring.serializers import (
+    AcceptViewSerializer,
+    AcknowledgingSerializer,
+    AlarmSerializer,
+    CameraSerializer,
+    OutOfServiceSerializer,
+    ShelvingSerializer,
+    VerdictSerializer,
+    ViewPictureQuery,
+    ViewStatusSerializer,
+)
+from apps.monitoring.view_pictures import ViewPicture, jpeg_of
 from apps.plant.models import Burner
-from apps.plant.serializers import BurnerSerializer
-
-
-class CameraSerializer(serializers.ModelSerializer[Camera]):
-    alias = serializers.IntegerField(source="followed_alias.pk", read_only=True, allow_null=True)
-    version = serializers.IntegerField(source="version.pk", read_only=True, allow_null=True)
-
-    class Meta:
-        model = Camera
-        fields = [
-            "id",
-            "name",
-            "key",
-            "burner",
-            "replay",
-            "alias",
-            "pinned",
-            "version",
-            "enabled",
-            "dataset",
-            "retired_at",
-        ]
+from apps.plant.serializers import BurnerSerializer, StabilityAlarmSerializer
+from apps.plant.services import set_stability_threshold
 
 
 class CameraViewSet(viewsets.ReadOnlyModelViewSet[Camera]):
@@ -58,14 +50,42 @@ class CameraViewSet(viewsets.ReadOnlyModelViewSet[Camera]):
         retirement.retire_camera(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
+    @extend_schema(responses=ViewStatusSerializer)
+    @action(detail=True)
+    def view(self, request: Request, pk: str) -> Response:
+        """Whether a burner's camera is dirty or has moved, and which reference view it uses."""
+        return self._view_status()
 
-class OutOfServiceSerializer(serializers.Serializer[Any]):
-    reason = serializers.CharField(max_length=200, help_text="Why the burner is out of service.")
-    minutes = serializers.IntegerField(
-        min_value=1,
-        max_value=LONGEST // timedelta(minutes=1),
-        help_text="How long the burner stays out of service, in minutes.",
-    )
+    @extend_schema(parameters=[ViewPictureQuery], responses={(200, "image/jpeg"): bytes})
+    @action(detail=True, url_path="view-picture", renderer_classes=[JSONRenderer, AnyMediaType])
+    def view_picture(self, request: Request, pk: str) -> HttpResponse:
+        """The present, training or accepted view, cut to the region that the model sees."""
+        which = ViewPicture(validated(ViewPictureQuery, request, query=True)["which"])
+        if (jpeg := jpeg_of(self.get_object(), which)) is None:
+            raise NotFound(f"This camera has no {which} view.")
+        return HttpResponse(jpeg, content_type="image/jpeg", headers={"Cache-Control": "no-store"})
+
+    @extend_schema(request=AcceptViewSerializer, responses={202: ViewStatusSerializer})
+    @action(detail=True, methods=["post"], url_path="accept-view")
+    def accept_view(self, request: Request, pk: str) -> Response:
+        """Make the present view the camera's reference.
+
+        The camera's monitor does so within seconds. Read `view/` until its `request` is null.
+        """
+        camera, given = self.get_object(), validated(AcceptViewSerializer, request)
+        reference_views.request_acceptance(camera, **given, user=caller(request))
+        return self._view_status(202)
+
+    @extend_schema(request=None, responses=ViewStatusSerializer)
+    @action(detail=True, methods=["post"], url_path="reset-view")
+    def reset_view(self, request: Request, pk: str) -> Response:
+        """Discard the accepted view, and go back to the model's training view."""
+        reference_views.return_to_training_view(self.get_object(), user=caller(request))
+        return self._view_status()
+
+    def _view_status(self, code: int = 200) -> Response:
+        status = reference_views.status_of(self.get_object())
+        return Response(ViewStatusSerializer(status).data, code)
 
 
 class BurnerViewSet(viewsets.ReadOnlyModelViewSet[Burner]):
@@ -97,6 +117,14 @@ class BurnerViewSet(viewsets.ReadOnlyModelViewSet[Burner]):
         out_of_service.put_back(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
+    @extend_schema(request=StabilityAlarmSerializer)
+    @action(detail=True, methods=["post"], url_path="stability-alarm")
+    def stability_alarm(self, request: Request, pk: str) -> Response:
+        """Set the threshold of the burner's low-stability alarm, or turn that alarm off."""
+        burner, given = self.get_object(), validated(StabilityAlarmSerializer, request)
+        set_stability_threshold(burner, **given, user=caller(request))
+        return self.retrieve(request)
+
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def retire(self, request: Request, pk: str) -> Response:
@@ -110,32 +138,6 @@ class BurnerViewSet(viewsets.ReadOnlyModelViewSet[Burner]):
         """Bring a retired burner back into use, under the same tags."""
         retirement.reinstate_burner(self.get_object(), user=caller(request))
         return self.retrieve(request)
-
-
-class AlarmSerializer(serializers.ModelSerializer[Alarm]):
-    class Meta:
-        model = Alarm
-        exclude = ["still", "judged_by"]
-
-
-class AcknowledgingSerializer(serializers.Serializer[Any]):
-    repeats = serializers.BooleanField(
-        default=False, help_text="Also acknowledge the earlier alarms of this kind on this camera."
-    )
-
-
-class ShelvingSerializer(serializers.Serializer[Any]):
-    minutes = serializers.IntegerField(
-        min_value=1, max_value=1440, help_text="How long the alarm stays shelved, in minutes."
-    )
-
-
-class VerdictSerializer(serializers.Serializer[Any]):
-    verdict = serializers.ChoiceField(
-        Verdict.choices,
-        help_text="On a flame alarm, `false` means that the flame was stable. "
-        "`false_semi_stable` applies only to an unstable-flame alarm.",
-    )
 
 
 class AlarmFilter(filters.FilterSet):  # type: ignore[misc]

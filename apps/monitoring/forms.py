@@ -188,10 +188,11 @@ class DestinationForm(forms.ModelForm):  # type: ignore[type-arg]
 
     class Meta:
         model = Destination
-        fields = ["name", "lowest_priority", "replays"]
+        fields = ["name", "lowest_priority", "replays", "skips_maintenance"]
         help_texts = {
             "lowest_priority": "Only alarms of this priority or a higher one are sent here.",
             "replays": "A replay is an uploaded recording that is played as if it were a camera.",
+            "skips_maintenance": "These have low priority, and report a dirty or moved camera.",
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

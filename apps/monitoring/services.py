@@ -1,6 +1,7 @@
 """Setting up cameras, delays and destinations."""
 
 import time
+from urllib.parse import urlsplit
 
 from django.db import transaction
 
@@ -13,7 +14,9 @@ from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.periodic import RunsIn, repeat
 from apps.jobs.services import enqueue
+from apps.monitoring import reference_views
 from apps.monitoring.alarms import events, operator_actions, out_of_service, raising
+from apps.monitoring.alarms.delays import kinds_of
 from apps.monitoring.capture.readings import CAMERAS, switch_off
 from apps.monitoring.history import blocks, flags
 from apps.monitoring.models import IN_USE, Camera, Delay, Delivery, Destination, Reading, Source
@@ -91,6 +94,8 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
             Reading.objects.filter(camera=camera).update(value=b"")
         if before.origin != camera.origin:
             operator_actions.end_alarms(before, "Its camera was given another source.", user=user)
+        if camera.burner and not _shows_same_picture(before, camera):
+            reference_views.return_to_training_view(camera, user=user)
         camera.save(update_fields=SETTINGS)
         row = Camera.objects.filter(pk=camera.pk)
         row.update(**CLEARED_TEST_AND_LOGINS)
@@ -109,12 +114,28 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
         Reading.objects.create(camera=camera, second=int(time.time()) - 1)
     events.write_tags(camera)
     if camera.burner:
-        out_of_service.write_tag(camera.burner)
+        out_of_service.write_tags(camera.burner)
     source = f"a replay of {camera.replay}" if camera.replay else camera.shown_address
     model, state = camera.followed_alias or camera.pinned, "on" if camera.enabled else "off"
     text = f"Set the camera {camera} to {source}, with the model {model}. It is switched {state}."
     audit.record(user, Topic.SETTING, text)
     return camera
+
+
+def _shows_same_picture(before: Camera, after: Camera) -> bool:
+    """Whether the source is unchanged, apart from its user name, password and scheme."""
+    if before.replay_id != after.replay_id:
+        return False
+    unreadable = before.address_is_unreadable or after.address_is_unreadable
+    old, new = (
+        urlsplit(each.shown_address if unreadable else each.address) for each in (before, after)
+    )
+    return (old.hostname, old.port, old.path, old.query) == (
+        new.hostname,
+        new.port,
+        new.path,
+        new.query,
+    )
 
 
 def _assign_model_to_burner(camera: Camera, burner: Burner, user: User | None) -> None:
@@ -165,11 +186,13 @@ def trust_certificate(camera: Camera, fingerprint: str, *, user: User) -> None:
 
 
 def write_missing_tags() -> None:
-    """Write the alarm tags of cameras and destinations that have none, as after an upgrade."""
+    """Write the alarm tags that cameras and destinations lack, as after an upgrade."""
     sources: list[Source] = [*CAMERAS.filter(IN_USE), *Destination.objects.all()]
-    written = flags.in_force([each.series for each in sources]).exclude(name=flags.OUT_OF_SERVICE)
-    known = set(written.values_list("series", flat=True))
-    for source in (each for each in sources if each.series not in known):
+    known = set(flags.in_force([each.series for each in sources]).values_list("series", "name"))
+    for source in sources:
+        names = (flags.of_alarm(kind, flags.ACTIVE) for kind in kinds_of(source))
+        if all((source.series, name) in known for name in names):
+            continue
         with transaction.atomic():
             events.lock(source)
             events.write_tags(source)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.monitoring.views import alarms, burners, cameras, settings
+from apps.monitoring.views import alarms, burners, cameras, reference_views, settings
 
 app_name = "monitoring"
 urlpatterns = [
@@ -21,6 +21,10 @@ urlpatterns = [
         cameras.connection_check_picture,
         name="connection-check-picture",
     ),
+    path("cameras/<int:pk>/view/", reference_views.compare, name="view"),
+    path("cameras/<int:pk>/view/<slug:which>.jpg", reference_views.picture, name="view-picture"),
+    path("cameras/<int:pk>/view/accept/", reference_views.accept, name="accept-view"),
+    path("cameras/<int:pk>/view/reset/", reference_views.reset, name="reset-view"),
     path("burners/<int:pk>/service/", burners.set_service_status, name="service"),
     path("burners/<int:pk>/retire/", burners.retire, name="retire-burner"),
     path("burners/<int:pk>/reinstate/", burners.reinstate, name="reinstate-burner"),

@@ -20,8 +20,8 @@ from apps.operations.models import Retention
 
 YEAR_DAYS, RECENT_DAYS = 365, 7
 MAX_SAMPLED = 5000
-BLOCK_BYTES = 8350
-"""A block of tags fills two of SQLite's pages, and has two index entries."""
+BLOCK_BYTES = 8950
+"""A block of tags fills a little over two of SQLite's pages, and has two index entries."""
 ROW_BYTES = 300
 """Roughly what a row and its index entries take, beside its large fields."""
 

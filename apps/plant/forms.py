@@ -36,6 +36,7 @@ class BurnerForm(forms.ModelForm):  # type: ignore[type-arg]
             "stable_from",
             "plausible_from",
             "plausible_to",
+            "stability_threshold",
         ]
         help_texts = {
             "unit": "The unit of the four rates below. A log in t/h, kg/s or kg/h is converted to "
@@ -46,6 +47,8 @@ class BurnerForm(forms.ModelForm):  # type: ignore[type-arg]
             "you leave this empty, the limit is minus 5% of the lowest stable rate.",
             "plausible_to": "A coal rate above this, sent through the API, is marked as bad. If "
             "you leave this empty, the limit is five times the lowest stable rate.",
+            "stability_threshold": "An alarm is raised when the stability index, which runs from "
+            "0 to 100, stays below this number. Leave this empty for no such alarm.",
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

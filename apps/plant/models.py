@@ -1,6 +1,7 @@
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -51,6 +52,13 @@ class Burner(models.Model):
     stable_from = models.FloatField(default=Bands.stable_from)
     plausible_from = models.FloatField("lowest plausible rate", null=True, blank=True)
     plausible_to = models.FloatField("highest plausible rate", null=True, blank=True)
+    stability_threshold = models.PositiveSmallIntegerField(
+        "low-stability alarm below",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(100)],
+    )
+    """None while the low-stability alarm is off."""
     demo = models.BooleanField(default=False, editable=False)
     out_of_service_until = models.DateTimeField(null=True, editable=False)
     out_of_service_reason = models.CharField(max_length=200, blank=True, editable=False)

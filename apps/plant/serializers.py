@@ -1,3 +1,5 @@
+from typing import Any
+
 from rest_framework import serializers
 
 from apps.plant.models import Burner
@@ -17,7 +19,17 @@ class BurnerSerializer(serializers.ModelSerializer[Burner]):
             "semi_stable_from",
             "stable_from",
             "plausible_range",
+            "stability_threshold",
             "out_of_service_until",
             "out_of_service_reason",
             "retired_at",
         ]
+
+
+class StabilityAlarmSerializer(serializers.Serializer[Any]):
+    threshold = serializers.IntegerField(
+        min_value=1,
+        max_value=100,
+        allow_null=True,
+        help_text="The stability index below which the alarm is raised. Null turns it off.",
+    )

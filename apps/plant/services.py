@@ -30,12 +30,32 @@ def find_burner(name: str) -> Burner:
 
 @transaction.atomic
 def save_burner(burner: Burner, *, user: User) -> None:
+    before = Burner.objects.filter(pk=burner.pk).values_list("stability_threshold", flat=True)
+    threshold_changed = before.first() != burner.stability_threshold
     burner.save()
     bands = f"{burner.semi_stable_from:g} and {burner.stable_from:g} {burner.unit}"
     plausible = "{:g} to {:g}".format(*burner.plausible_range)
     text = (
         f"Saved the burner {burner}, with bands from {bands}, and rates plausible from {plausible}."
     )
+    audit.record(user, Topic.SETTING, text)
+    if threshold_changed:
+        _audit_threshold(burner, user)
+
+
+@transaction.atomic
+def set_stability_threshold(burner: Burner, threshold: int | None, *, user: User) -> None:
+    """With None, the burner's low-stability alarm is off."""
+    burner.stability_threshold = threshold
+    burner.save(update_fields=["stability_threshold"])
+    _audit_threshold(burner, user)
+
+
+def _audit_threshold(burner: Burner, user: User) -> None:
+    if burner.stability_threshold is None:
+        text = f"Turned off the low-stability alarm of {burner}."
+    else:
+        text = f"Set the low-stability alarm of {burner} to below {burner.stability_threshold}."
     audit.record(user, Topic.SETTING, text)
 
 

@@ -1,4 +1,4 @@
-// Updates each camera's tile every second: its state, its picture and its trend bar.
+// Updates each camera's tile every second: its state, its picture, its trends and its view.
 
 import { poll } from "./polling.js";
 
@@ -10,12 +10,33 @@ function bar([colour, from, to]) {
   return rect;
 }
 
-function paint(tile, { label, colour, confidence = null, note = "", pictured, trend }) {
+/** A path through the known points, from 0 at the bottom to 100 at the top. A lone point is a dot. */
+function line(points) {
+  const step = (value, x) => (value === null ? "" : `${(points[x - 1] ?? null) === null ? "M" : "L"}${x} ${100 - value}h0`);
+  return points.map(step).join("");
+}
+
+function showText(element, text) {
+  Object.assign(element, { textContent: text, hidden: !text });
+}
+
+function paintBurner(tile, { firing = "", view = "", stability = null, causes = "", stability_trend: points = [], threshold }) {
+  showText(tile.querySelector(".firing"), firing);
+  showText(tile.querySelector(".view-fault"), view);
+  tile.querySelector(".stability").hidden = stability === null && points.every((value) => value === null);
+  tile.querySelector(".index").textContent = stability ?? "–";
+  tile.querySelector(".causes").textContent = causes;
+  tile.querySelector(".line").setAttribute("d", line(points));
+  tile.querySelector(".threshold").setAttribute("d", threshold ? `M0 ${100 - threshold}H60` : "");
+}
+
+function paint(tile, { label, colour, confidence = null, note = "", pictured, trend, ...burner }) {
+  if (tile.querySelector(".stability")) paintBurner(tile, burner);
   tile.dataset.state = colour;
   Object.assign(tile.querySelector(".state"), { className: `state ${colour}`, textContent: label });
   tile.querySelector(".confidence").textContent = confidence === null ? "" : `${Math.round(100 * confidence)}% sure`;
   tile.querySelector(".note").textContent = note;
-  if (trend) tile.querySelector("svg").replaceChildren(...trend.map(bar));
+  if (trend) tile.querySelector(".trend").replaceChildren(...trend.map(bar));
   const image = tile.querySelector("img");
   image.hidden = colour === "no_signal" || !pictured;
   if (!image.hidden && image.complete) image.src = `${tile.dataset.picture}?at=${pictured}`;

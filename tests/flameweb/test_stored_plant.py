@@ -156,6 +156,8 @@ def test_out_of_service_gets_an_end_a_camera_its_pin_and_a_waiting_email_its_rec
         ("a@example.com", before),
         ("b@example.com", before),
     ]
+    skips = "SELECT DISTINCT skips_maintenance FROM monitoring_destination"
+    assert in_the_database(old, skips) == [(1,)]
 
 
 def test_its_votes_are_repaired_and_agreement_counts_only_first_votes_on_images_shown(old):

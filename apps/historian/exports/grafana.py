@@ -18,7 +18,13 @@ RANGE = {"start": "${__from:date:iso}", "end": "${__to:date:iso}", "limit": "100
 INTERVAL = "$__customInterval(1h,1s,6h,10s,2d,1m,14d,10m,1h)"
 """Grafana's own interval can be a fraction of a second, which the API refuses."""
 NORMAL, ABNORMAL = "#9db4c7", "#eaa51c"
-COLOURS = {"unstable": "#c8341a", "fire": "#c8341a", "no_signal": "#6b5b95"}
+COLOURS = {
+    "unstable": "#c8341a",
+    "fire": "#c8341a",
+    "no_signal": "#6b5b95",
+    "off": "#d9dde3",
+    "firing": NORMAL,
+}
 YES_IS_NORMAL = {
     "matcher": {"id": "byRegexp", "options": ".*_acknowledged"},
     "properties": [

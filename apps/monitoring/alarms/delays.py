@@ -1,12 +1,25 @@
 """On and off delays: when an alarm is raised, and when it clears."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 from apps.monitoring.history.values import NO_SIGNAL, FireState
 from apps.monitoring.models import AlarmKind, Camera, Priority, Source
 from apps.registry.models import ModelKind
+from ml.burner.camera.view_condition import ViewCondition
 from ml.labels import State
+
+
+class Level(IntEnum):
+    """A second's stability index, compared with its burner's threshold."""
+
+    NORMAL = 0
+    LOW = 1
+
+
+NOT_COUNTED = -1
+"""The state of a second that counts neither towards raising an alarm nor towards clearing it."""
 
 
 class DelayTimer(NamedTuple):
@@ -18,8 +31,8 @@ class DelayTimer(NamedTuple):
 class AlarmRule:
     """The states that raise and clear one kind of alarm, with its delays and priority.
 
-    A state in neither set does not count towards either delay, so losing the signal never clears a
-    flame or fire alarm.
+    `conditions.states_for` gives each second's state. A state in neither set does not count towards
+    either delay, so losing the signal never clears a flame, fire or maintenance alarm.
     """
 
     raised_by: tuple[int, ...]
@@ -62,6 +75,13 @@ DEFAULTS = {
         off_s=10,
         priority=Priority.MEDIUM,
     ),
+    AlarmKind.LOW_STABILITY: AlarmRule(
+        raised_by=(Level.LOW,),
+        cleared_by=(Level.NORMAL,),
+        on_s=30,
+        off_s=10,
+        priority=Priority.MEDIUM,
+    ),
     AlarmKind.FIRE: AlarmRule(
         raised_by=(FireState.FIRE,),
         cleared_by=(FireState.NON_FIRE,),
@@ -79,11 +99,26 @@ DEFAULTS = {
     AlarmKind.CAMERA_LOST: AlarmRule(
         raised_by=(NO_SIGNAL,), cleared_by=(0, 1, 2), on_s=15, off_s=5, priority=Priority.MEDIUM
     ),
+    AlarmKind.MAINTENANCE: AlarmRule(
+        raised_by=(ViewCondition.DIRTY, ViewCondition.MOVED),
+        cleared_by=(ViewCondition.OK,),
+        on_s=60,
+        off_s=10,
+        priority=Priority.LOW,
+    ),
 }
 KINDS = {
-    ModelKind.BURNER: (AlarmKind.UNSTABLE, AlarmKind.SEMI_STABLE, AlarmKind.CAMERA_LOST),
+    ModelKind.BURNER: (
+        AlarmKind.UNSTABLE,
+        AlarmKind.SEMI_STABLE,
+        AlarmKind.LOW_STABILITY,
+        AlarmKind.CAMERA_LOST,
+        AlarmKind.MAINTENANCE,
+    ),
     ModelKind.FIRE: (AlarmKind.FIRE, AlarmKind.POSSIBLE_FIRE, AlarmKind.CAMERA_LOST),
 }
+CAMERA_FAULTS = (AlarmKind.CAMERA_LOST, AlarmKind.MAINTENANCE)
+FLAME_ALARMS = tuple(kind for kind in KINDS[ModelKind.BURNER] if kind not in CAMERA_FAULTS)
 
 
 def kinds_of(source: Source) -> tuple[AlarmKind, ...]:

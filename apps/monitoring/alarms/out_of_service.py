@@ -13,12 +13,14 @@ from apps.core.models import Topic
 from apps.monitoring.history import blocks, coal_rates, flags
 from apps.monitoring.models import IN_USE, STALE_S, Camera
 from apps.plant.models import Burner
+from ml.burner.evaluation.coal_bands import STOPPED_FOR_S
+from ml.burner.evaluation.firing import Firing
 from ml.errors import InputError
 from ml.labels import State
 
 LONGEST = timedelta(days=90)
 STEADY_S = 10
-NO_COAL = f"No coal has flowed for {coal_rates.STOPPED_FOR_S // 60} minutes."
+NO_COAL = f"No coal has flowed for {STOPPED_FOR_S // 60} minutes."
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def take_out(burner: Burner, *, reason: str, minutes: int, user: User) -> None:
         f"Took {burner} out of service until {timezone.localtime(until):%Y-%m-%d %H:%M}: {reason}"
     )
     audit.record(user, Topic.ALARM, text)
-    write_tag(burner)
+    write_tags(burner)
 
 
 @transaction.atomic
@@ -81,25 +83,37 @@ def put_back(burner: Burner, *, user: User | None) -> None:
     if out.update(out_of_service_until=None, out_of_service_reason=""):
         why = "" if user else ", since its time was up"
         audit.record(user, Topic.ALARM, f"Put {burner} back in service{why}.")
-        write_tag(burner)
+        write_tags(burner)
 
 
 def update_service_status() -> None:
-    burners = list(Burner.objects.all())
+    rates = coal_rates.latest_of_each(Burner.objects.all(), time.time())
     out = {each.burner for each in burners_out_of_service()}
-    written = flags.in_force([each.series for each in burners]).filter(name=flags.OUT_OF_SERVICE)
-    tags = dict(written.values_list("series", "value"))
-    for burner in burners:
+    in_force = flags.in_force([each.series for each in rates])
+    written: dict[str, dict[str, flags.Value]] = {}
+    for flag in in_force.filter(name__in=(flags.OUT_OF_SERVICE, flags.FIRING)):
+        written.setdefault(flag.series, {})[flag.name] = flags.Value(flag.value, flag.assumed)
+    for burner, rate in rates.items():
         if burner.out_of_service_until and not burner.is_taken_out_of_service:
             put_back(burner, user=None)
-        elif tags.get(burner.series) != (burner in out):
-            write_tag(burner)
+        elif written.get(burner.series) != _tag_values(burner, rate, out=burner in out):
+            write_tags(burner)
 
 
-def write_tag(burner: Burner) -> None:
+def write_tags(burner: Burner) -> None:
     burner.refresh_from_db()
-    out = burner.retired_at is None and coal_rates.out_of_service(burner, time.time())
-    flags.write(burner.series, {flags.OUT_OF_SERVICE: out})
+    now_s = time.time()
+    out = burner.retired_at is None and coal_rates.out_of_service(burner, now_s)
+    flags.write(burner.series, _tag_values(burner, coal_rates.latest(burner, now_s), out=out))
+
+
+def _tag_values(burner: Burner, rate: float | None, *, out: bool) -> dict[str, flags.Value]:
+    """A burner in service with no coal rate is assumed to fire, just as its alarms stay on."""
+    firing = coal_rates.firing(burner, rate, is_out_of_service=out)
+    return {
+        flags.OUT_OF_SERVICE: flags.Value(out),
+        flags.FIRING: flags.Value(firing is not Firing.OFF, assumed=firing is Firing.UNKNOWN),
+    }
 
 
 def _with_steady_flame(burners: list[Burner], now_s: int) -> set[int | None]:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from apps.monitoring.alarms import events
-from apps.monitoring.alarms.delays import DEFAULTS, KINDS, AlarmRule, DelayTimer
+from apps.monitoring.alarms import conditions, events
+from apps.monitoring.alarms.delays import CAMERA_FAULTS, DEFAULTS, KINDS, AlarmRule, DelayTimer
 from apps.monitoring.history import coal_rates
 from apps.monitoring.history.values import Values
 from apps.monitoring.models import (
@@ -53,7 +53,8 @@ def update_alarms(
         )
         if start_s > counted_s[kind] + 1:  # a gap restarts the off delay
             timer = timer._replace(towards_off_s=0)
-        for second, state in enumerate(values["state"].tolist(), start_s):
+        states = conditions.states_for(kind, camera, start_s, values)
+        for second, state in enumerate(states.tolist(), start_s):
             if second <= counted_s[kind]:
                 continue
             timer = rule.advance(timer, state)
@@ -63,11 +64,13 @@ def update_alarms(
                 events.record(alarm, AlarmEventKind.CLEARED)
                 alarm = None
             elif due and not alarm and not _is_suppressed(camera, kind, second):
-                raised.append(alarm := _raise(camera, reading, kind, second))
+                cause = conditions.cause_of(kind, camera, reading, values[second - start_s])
+                raised.append(alarm := _raise(camera, reading, kind, second, cause))
             elif due and alarm and kind == AlarmKind.UNSTABLE:
                 _update_priority(alarm, _has_coal(camera, kind, second))
-            elif due and alarm and kind == AlarmKind.CAMERA_LOST:
-                _set_cause(alarm, reading.problem)
+            elif due and alarm and kind in CAMERA_FAULTS:
+                cause = conditions.cause_of(kind, camera, reading, values[second - start_s])
+                _set_cause(alarm, cause)
         reading.timers[kind] = timer
     return raised
 
@@ -107,7 +110,7 @@ def _is_suppressed(camera: Camera, kind: AlarmKind, second: int) -> bool:
 
     An unstable flame is never suppressed while coal is known to flow to it.
     """
-    if kind == AlarmKind.CAMERA_LOST or camera.burner is None or _has_coal(camera, kind, second):
+    if kind in CAMERA_FAULTS or camera.burner is None or _has_coal(camera, kind, second):
         return False
     return coal_rates.out_of_service(camera.burner, second)
 
@@ -130,7 +133,7 @@ def _has_coal(camera: Camera, kind: AlarmKind, second: int) -> bool | None:
     )
 
 
-def _raise(camera: Camera, reading: Reading, kind: AlarmKind, second: int) -> Alarm:
+def _raise(camera: Camera, reading: Reading, kind: AlarmKind, second: int, cause: str) -> Alarm:
     # An unstable flame is critical unless the coal is known to have stopped.
     priority = (
         DEFAULTS[kind].priority if _has_coal(camera, kind, second) is False else Priority.CRITICAL
@@ -139,7 +142,7 @@ def _raise(camera: Camera, reading: Reading, kind: AlarmKind, second: int) -> Al
         camera=camera,
         kind=kind,
         priority=priority,
-        cause=reading.problem if kind == AlarmKind.CAMERA_LOST else "",
+        cause=cause,
         replay=camera.replay_id is not None,
         version_id=camera.version.pk if camera.version else None,
         raised_at=utc_datetime(second + 1),

@@ -16,8 +16,13 @@ from apps.jobs.periodic import run_periodically
 from apps.monitoring import frames_and_clips
 from apps.monitoring.capture import readings
 from apps.monitoring.capture.connections import feed_of
+from apps.monitoring.capture.reference_sync import ReferenceSync
 from apps.monitoring.capture.review_clips import DoubtfulSpanFinder, keep_clip_for_review
-from apps.monitoring.capture.stream_classifiers import Sample, StreamClassifier
+from apps.monitoring.capture.stream_classifiers import (
+    BurnerStreamClassifier,
+    Sample,
+    StreamClassifier,
+)
 from apps.monitoring.history.values import NO_SIGNAL, Values
 from apps.monitoring.models import Alarm, AlarmKind, Camera
 from ml.burner.states.reasons import Reason
@@ -77,6 +82,7 @@ class CameraWorker:
         self._decision_took_s = 0.0
         self._unsaved: tuple[int, Values, Sample | None] | None = None
         self._doubtful_spans = DoubtfulSpanFinder()
+        self._reference_sync = ReferenceSync(camera)
         self._kept_s = {True: 0, False: int(time.time())}
         """When a doubtful frame (True) and a spot check (False) were last kept for review."""
         threading.Thread(target=self._capture, daemon=True).start()
@@ -140,6 +146,8 @@ class CameraWorker:
 
     def _classify(self, start_s: int, samples: list[Sample | None]) -> Values:
         version, classifier = self.model
+        if isinstance(classifier, BurnerStreamClassifier):
+            self._reference_sync.update(classifier)
         self._deciding_since_s = began_s = time.monotonic()
         try:
             values, self._model_fault = classifier.classify(samples), ""

@@ -13,6 +13,7 @@ from PIL import Image
 from apps.monitoring.history.values import FireState, Values, from_predictions, no_signal
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.services import load_bundle
+from ml.burner.camera.view_reference import ViewReference
 from ml.burner.features.seconds import SECOND, reduce_to_seconds
 from ml.burner.model import BurnerModel
 from ml.burner.states.reasons import Reason
@@ -69,6 +70,14 @@ class BurnerStreamClassifier:
     def __init__(self, model: BurnerModel) -> None:
         self._model, self._classifier = model, OnlineClassifier(model)
         self.preprocessing: object = model.recipe.view, model.preprocessing
+        self.view = model.recipe.view
+
+    def use_reference(self, reference: ViewReference | None) -> None:
+        """Judge the view against this reference. With None, use the model's training view."""
+        self._classifier.view_monitor.reference = reference or self._model.view_reference
+
+    def current_view(self) -> ViewReference | None:
+        return self._classifier.view_monitor.current_view()
 
     def samples(self, frames: Iterator[Frame]) -> Iterator[Sample]:
         if (first := next(frames, None)) is None:

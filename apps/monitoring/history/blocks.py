@@ -12,7 +12,7 @@ import numpy as np
 from django.db import connection, transaction
 from numpy.typing import NDArray
 
-from apps.monitoring.history.values import VALUE, Origin, Values, no_signal
+from apps.monitoring.history.values import VALUE, Origin, Values, no_signal, unpack
 from apps.monitoring.models import Block, Counter
 
 BLOCK_S = 300
@@ -51,7 +51,7 @@ def write(series: str, start_s: int, values: Values, *, where: OverwriteRule = e
     before = counter.serial
     for block_s in range(start_s - start_s % BLOCK_S, start_s + len(values), BLOCK_S):
         row = Block.objects.filter(series=series, start_s=block_s).first()
-        whole = np.frombuffer(row.values, VALUE).copy() if row else no_signal(BLOCK_S)
+        whole = unpack(row.values, BLOCK_S).copy() if row else no_signal(BLOCK_S)
         new = values[max(block_s - start_s, 0) : block_s + BLOCK_S - start_s]
         old = whole[max(start_s - block_s, 0) :][: len(new)]
         changed = where(old, new) & ((old["serial"] == 0) | _differ(old, new))
@@ -76,7 +76,7 @@ def read(series: Collection[str], start_s: int, end_s: int) -> dict[str, Values]
     found = {name: bytearray(blank * (count + 2 * BLOCK_S)) for name in series}
     for name, block_s, values in blocks.values_list("series", "start_s", "values"):
         at = (block_s - first_s) * VALUE.itemsize
-        found[name][at : at + len(values)] = values
+        found[name][at : at + BLOCK_S * VALUE.itemsize] = unpack(values, BLOCK_S).tobytes()
     skipped = (start_s - first_s) * VALUE.itemsize
     return {name: np.frombuffer(data, VALUE, count, skipped) for name, data in found.items()}
 
@@ -108,7 +108,7 @@ def changes(
     if beyond := later.values_list("first_serial", flat=True)[enough : enough + 1]:
         reached = min(reached, beyond[0] - 1)
     rows = blocks.filter(first_serial__lte=reached).values_list("series", "start_s", "values")
-    loaded = [(name, block_s, np.frombuffer(values, VALUE)) for name, block_s, values in rows]
+    loaded = [(name, block_s, unpack(values, BLOCK_S)) for name, block_s, values in rows]
     serials = np.concatenate([np.zeros(0, np.uint64), *(each["serial"] for _, _, each in loaded)])
     if len(waiting := serials[(serials > after) & (serials <= reached)]) > most:
         reached = int(np.sort(waiting)[most - 1])

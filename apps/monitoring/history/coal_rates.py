@@ -16,19 +16,14 @@ from apps.monitoring.history import blocks
 from apps.monitoring.history.values import NO_SIGNAL, Origin
 from apps.monitoring.models import Camera, CoalSample
 from apps.plant.models import Burner
+from ml.burner.evaluation.coal_bands import STOPPED_FOR_S
+from ml.burner.evaluation.firing import Firing, firing_from
 from ml.burner.evaluation.ground_truth import GroundTruth
 from ml.burner.evaluation.scoring import agreement
 from ml.errors import InputError
 from ml.readers.log.series import Series
 
 FRESH_S = 90
-STOPPED_FOR_S = 300
-"""How long the rate must be zero before the burner counts as out of service.
-
-A flame dies much sooner than this after its feeder trips, so a trip still raises its alarm.
-"""
-ZERO_SHARE = 0.02
-"""A rate counts as zero below this share of the lowest stable rate: about 1 t/h of 53 t/h."""
 KEPT_S = 35 * 86_400
 
 
@@ -96,6 +91,13 @@ def out_of_service(burner: Burner, at_s: float) -> bool:
     return burner.is_taken_out_of_service or has_stopped(burner, at_s)
 
 
+def firing(burner: Burner, rate: float | None, *, is_out_of_service: bool) -> Firing:
+    """The timelines' rule, for the present second. `rate` is the result of `latest`."""
+    rates = np.array([math.nan if rate is None else rate])
+    out = np.array([is_out_of_service or burner.retired_at is not None])
+    return Firing(firing_from(rates, burner.bands, out)[0])
+
+
 def latest_of_each(burners: QuerySet[Burner], at_s: float) -> dict[Burner, float | None]:
     """The result of `latest` for each burner, in one query."""
     rates = _fresh(at_s).filter(burner=OuterRef("pk"))
@@ -157,4 +159,4 @@ def _fresh(at_s: float) -> QuerySet[CoalSample, float | None]:
 
 
 def counts_as_zero(rate: float | None, burner: Burner) -> bool:
-    return rate is not None and rate < ZERO_SHARE * burner.stable_from
+    return rate is not None and rate < burner.bands.zero_below

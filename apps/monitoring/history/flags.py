@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
@@ -12,8 +13,13 @@ from apps.monitoring.history.values import Values, no_signal
 from apps.monitoring.models import Flag
 from ml.burner.states.reasons import Reason
 
-OUT_OF_SERVICE = "out_of_service"
+OUT_OF_SERVICE, FIRING = "out_of_service", "firing"
 ACTIVE, ACKNOWLEDGED, SHELVED = "active", "acknowledged", "shelved"
+
+
+class Value(NamedTuple):
+    value: bool
+    assumed: bool = False
 
 
 def of_alarm(kind: str, aspect: str) -> str:
@@ -21,19 +27,20 @@ def of_alarm(kind: str, aspect: str) -> str:
 
 
 @transaction.atomic
-def write(series: str, values: Mapping[str, bool], at_s: float | None = None) -> None:
+def write(series: str, values: Mapping[str, bool | Value], at_s: float | None = None) -> None:
     counter = blocks.locked_counter()
     before = {flag.name: flag for flag in in_force([series])}
-    for name, value in values.items():
+    for name, given in values.items():
+        new = given if isinstance(given, Value) else Value(given)
         start_s = int(time.time() if at_s is None else at_s)
         if old := before.get(name):
-            if old.value == value:
+            if Value(old.value, old.assumed) == new:
                 continue
             old.end_s = start_s = max(start_s, old.start_s)
             old.save(update_fields=["end_s"])
         counter.serial += 1
         Flag.objects.create(
-            serial=counter.serial, series=series, name=name, value=value, start_s=start_s
+            serial=counter.serial, series=series, name=name, start_s=start_s, **new._asdict()
         )
     counter.save()
 
@@ -51,11 +58,24 @@ def read(series: str, name: str, start_s: int, end_s: int) -> Values:
     return as_values([None, *flags])[places]
 
 
+def read_each(series: Collection[str], name: str, start_s: int, end_s: int) -> dict[str, Values]:
+    """The result of `read` for each series that has the flag. Most need no query of their own."""
+    return {
+        flag.series: np.repeat(as_values([flag]), end_s - start_s)
+        if flag.start_s <= start_s
+        else read(flag.series, name, start_s, end_s)
+        for flag in in_force(series).filter(name=name)
+    }
+
+
 def as_values(flags: Sequence[Flag | None]) -> Values:
     """Flags as history values. None, for a time before the first write, gets bad quality."""
     values = no_signal(len(flags))
     values["state"] = [bool(flag and flag.value) for flag in flags]
-    values["reason"] = [Reason.NONE if flag else Reason.MISSING for flag in flags]
+    values["reason"] = [
+        (Reason.UNSURE if flag.assumed else Reason.NONE) if flag else Reason.MISSING
+        for flag in flags
+    ]
     return values
 
 

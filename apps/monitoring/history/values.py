@@ -5,6 +5,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.states.predictions import Predictions
 from ml.burner.states.reasons import Reason
 from ml.labels import State
@@ -19,8 +20,12 @@ VALUE = np.dtype(
         ("probabilities", "<f2", 3),  # of the three flame states, or of fire in the first
         ("flicker", "<f2"),
         ("frequency_hz", "<f2"),
+        ("stability", "<f2"),  # from 0 to 100, to one decimal place; NaN if it is not known
+        ("causes", "u1"),  # a Cause
+        ("view", "i1"),  # a ViewCondition
     ]
 )
+"""New fields go at the end, so that `unpack` can still read what earlier releases stored."""
 Values = NDArray[np.void]
 """Consecutive seconds, of type VALUE."""
 NO_SIGNAL = int(State.NO_SIGNAL)
@@ -52,15 +57,33 @@ class Origin(IntEnum):
 
 def no_signal(seconds: int, reason: Reason = Reason.MISSING) -> Values:
     values = np.zeros(seconds, VALUE)
-    values["state"], values["reason"] = NO_SIGNAL, reason
-    for name in ("probabilities", "flicker", "frequency_hz"):
+    values["state"], values["reason"], values["view"] = NO_SIGNAL, reason, ViewCondition.UNKNOWN
+    for name in ("probabilities", "flicker", "frequency_hz", "stability"):
         values[name] = np.nan
     return values
+
+
+_BLANK = np.frombuffer(no_signal(1).tobytes(), np.uint8)
+
+
+def unpack(stored: bytes | memoryview, seconds: int) -> Values:
+    """Stored records, read-only. The fields that an earlier release did not store are unknown."""
+    if len(stored) == seconds * VALUE.itemsize:
+        return np.frombuffer(stored, VALUE)
+    shorter = np.frombuffer(stored, np.uint8).reshape(seconds, -1)
+    whole = np.tile(_BLANK, (seconds, 1))
+    whole[:, : shorter.shape[1]] = shorter
+    return np.frombuffer(whole.data.toreadonly(), VALUE)
 
 
 def from_predictions(predictions: Predictions) -> Values:
     values = no_signal(len(predictions))
     values["reason"], seen = predictions["reason"], predictions["state"] != NO_SIGNAL
-    for name in ("state", "probabilities", "flicker", "frequency_hz"):
+    for name in ("state", "probabilities", "flicker", "frequency_hz", "causes", "view"):
         values[name][seen] = predictions[name][seen]
+    values["stability"][seen] = predictions["stability"][seen].round(1)
     return values
+
+
+def has_view_fault(values: Values) -> NDArray[np.bool_]:
+    return np.isin(values["view"], (ViewCondition.DIRTY, ViewCondition.MOVED))

@@ -20,12 +20,14 @@ from apps.monitoring.models.cameras import (
 from apps.monitoring.models.deliveries import WAITING, Delivery
 from apps.monitoring.models.destinations import Destination, Priority
 from apps.monitoring.models.history import Block, Counter, Flag
+from apps.monitoring.models.reference_views import AcceptedView, ViewRequest
 
 __all__ = [
     "IN_USE",
     "STALE_S",
     "STANDING",
     "WAITING",
+    "AcceptedView",
     "Alarm",
     "AlarmEvent",
     "AlarmEventKind",
@@ -43,5 +45,6 @@ __all__ = [
     "Shelf",
     "Source",
     "Verdict",
+    "ViewRequest",
     "utc_datetime",
 ]

@@ -25,7 +25,9 @@ class AlarmKind(models.TextChoices):
     SEMI_STABLE = "semi_stable", "Semi-stable for too long"
     FIRE = "fire", "Fire"
     POSSIBLE_FIRE = "possible_fire", "Possible fire"
+    LOW_STABILITY = "low_stability", "Low stability"
     CAMERA_LOST = "camera_lost", "No signal"
+    MAINTENANCE = "maintenance", "Camera needs maintenance"
     NOT_DELIVERED = "not_delivered", "Alarms not delivered"
 
 
@@ -52,7 +54,7 @@ class Alarm(models.Model):
     kind = models.CharField(max_length=16, choices=AlarmKind)
     priority = models.PositiveSmallIntegerField(choices=Priority)
     cause = models.TextField(blank=True)
-    """Why there is no signal, or no delivery. It is kept current while the alarm is active."""
+    """What is wrong, in words. A camera's or a destination's fault is kept current here."""
     replay = models.BooleanField()
     version = models.ForeignKey(VersionName, models.PROTECT, null=True, related_name="+")
     raised_at = models.DateTimeField()
@@ -97,6 +99,11 @@ class Alarm(models.Model):
     @property
     def source(self) -> Source:
         return cast(Source, self.camera or self.destination)
+
+    @property
+    def verdict_is_a_label(self) -> bool:
+        unlabelled = (AlarmKind.LOW_STABILITY, AlarmKind.CAMERA_LOST, AlarmKind.MAINTENANCE)
+        return self.kind not in unlabelled
 
 
 class Shelf(models.Model):

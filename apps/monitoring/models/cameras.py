@@ -4,14 +4,13 @@ import time
 from datetime import UTC, datetime
 from typing import Any
 
-import numpy as np
 from django.core.validators import MaxValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
 from apps.datasets.models import Dataset, Recording
-from apps.monitoring.history.values import VALUE, FireState, Origin, Values, no_signal
+from apps.monitoring.history.values import FireState, Origin, Values, no_signal, unpack
 from apps.monitoring.models.addresses import WithEncryptedAddress
 from apps.plant.keys import new_key
 from apps.plant.models import Burner
@@ -151,7 +150,7 @@ class Reading(models.Model):
     @property
     def current(self) -> Values:
         """The latest value, or no signal if that is stale."""
-        return np.frombuffer(self.value, VALUE) if self.value and self.is_fresh else no_signal(1)
+        return unpack(self.value, 1) if self.value and self.is_fresh else no_signal(1)
 
 
 class CoalSample(models.Model):

@@ -26,6 +26,7 @@ class Destination(WithEncryptedAddress):
     encrypted_secret = models.TextField(blank=True, editable=False)
     lowest_priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.LOW)
     replays = models.BooleanField("also send alarms from replays", default=False)
+    skips_maintenance = models.BooleanField("leave out camera maintenance alarms", default=False)
     failures = models.JSONField(default=dict, editable=False)
     """The latest error of each failing recipient. An alarm is active while there is any."""
 

@@ -6,7 +6,7 @@ from apps.monitoring.models.cameras import utc_datetime
 
 
 class Block(models.Model):
-    """Five minutes of one series, as the raw bytes of `history.values.VALUE` records."""
+    """Five minutes of one series, as the raw records that `history.values.unpack` reads."""
 
     series = models.CharField(max_length=80)
     start_s = models.BigIntegerField()
@@ -29,6 +29,8 @@ class Flag(models.Model):
     series = models.CharField(max_length=90)
     name = models.CharField(max_length=40)
     value = models.BooleanField()
+    assumed = models.BooleanField(default=False)
+    """Whether the value is only assumed, which gives it uncertain quality."""
     start_s = models.BigIntegerField()
     end_s = models.BigIntegerField(null=True)
     """None for the current value."""

@@ -8,7 +8,15 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.core.batching import ids_in
-from apps.monitoring.models import WAITING, Alarm, AlarmEvent, Delivery, Destination, Priority
+from apps.monitoring.models import (
+    WAITING,
+    Alarm,
+    AlarmEvent,
+    AlarmKind,
+    Delivery,
+    Destination,
+    Priority,
+)
 
 READDRESSED = "The destination's address was changed."
 
@@ -44,9 +52,12 @@ def enqueue_event(event: AlarmEvent) -> None:
     alarm = event.alarm
     # A destination that was told of an alarm gets its later events, even at a lower priority.
     told = Delivery.objects.filter(event__alarm=alarm).values("destination")
-    destinations = Destination.objects.filter(
-        Q(lowest_priority__gte=alarm.priority) | Q(pk__in=told)
-    ).exclude(pk=alarm.destination_id or 0)
+    wanted = Q(lowest_priority__gte=alarm.priority)
+    if alarm.kind == AlarmKind.MAINTENANCE:
+        wanted &= Q(skips_maintenance=False)
+    destinations = Destination.objects.filter(wanted | Q(pk__in=told)).exclude(
+        pk=alarm.destination_id or 0
+    )
     subject = f"{alarm.source.pk} {alarm.kind}"
     retry_now(waiting().filter(subject=subject))  # the new message must follow these
     common = {

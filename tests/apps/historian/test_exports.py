@@ -9,8 +9,9 @@ import pytest
 from apps.historian.exports import grafana, pi, ufl
 from apps.historian.tags import all_tags
 from apps.monitoring.capture import readings
-from apps.monitoring.models import utc_datetime
+from apps.monitoring.models import Flag, utc_datetime
 from apps.registry.models import VersionName
+from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.states.reasons import Reason
 from tests.apps.historian.reading import at
 from tests.apps.historian.ufl import Connector
@@ -121,7 +122,8 @@ def test_a_new_kind_of_owner_with_new_states_reaches_every_file(camera):
 
 
 def test_the_dashboards_queries_cover_every_tag_and_the_api_answers_each(api, camera, file):
-    camera.shows(".u")
+    camera.shows(".u", stability=50, view=ViewCondition.OK)
+    Flag.objects.update(start_s=camera.second - 2)
     dashboard, asked = json.loads(file("grafana-dashboard")), set()
     source, *variables = dashboard["templating"]["list"]
     owners = {f"${{{each['name']}}}": each["query"].split(",") for each in variables}
@@ -143,7 +145,8 @@ def test_the_dashboards_queries_cover_every_tag_and_the_api_answers_each(api, ca
         for request in requests(query):
             row = api.get(query["url"], request).json()[query["root_selector"]][0]
             assert row[time["selector"]] == start
-            assert isinstance(row[value["selector"]], str) == (value["type"] == "string")
+            if row["quality"] != "bad":
+                assert isinstance(row[value["selector"]], str) == (value["type"] == "string")
             asked.add(row["tag"])
 
     assert asked == listed(api).keys()

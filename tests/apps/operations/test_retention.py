@@ -78,7 +78,7 @@ def test_the_forecast_counts_cameras_and_the_last_weeks_clips(clips, capsys):
     call_command("retention", "--tags=130")
 
     tags, kept, *_ = forecast(Retention.current()).kinds
-    assert tags.bytes_a_day == pytest.approx(86_400 * 25, rel=0.15)
+    assert tags.bytes_a_day == pytest.approx(86_400 * 29, rel=0.15)
     assert tags.added_in_a_year == pytest.approx(30 * tags.bytes_a_day, rel=0.01)
     assert kept.added_in_a_year == pytest.approx(2e5 / 7 * 365, rel=0.01)
     assert "130 days" in capsys.readouterr().out
