@@ -189,11 +189,11 @@ def accept_region(
     """Save it for the campaign's burner. `region` adjusts it, and `masks` replace the burner's."""
     burner = suggestion.dataset.burner
     assert burner is not None
-    if not (region or suggestion.region):
-        raise InputError("No flame was found in this campaign, so give the region yourself.")
-    view = View(
-        region or Box(**suggestion.region), burner.view.masks if masks is None else tuple(masks)
-    )
+    if region is None:
+        if not suggestion.region:
+            raise InputError("No flame was found in this campaign, so give the region yourself.")
+        region = Box(**suggestion.region)
+    view = View(region, burner.view.masks if masks is None else tuple(masks))
     set_view(burner, view, user=user)
     return view
 

@@ -30,15 +30,15 @@ export class TimeAxis {
   }
 }
 
-/** Each lane's values by their numbers. Faults of the camera are hatched, unlike the flame's states. */
+/** Each lane's values by their numbers, in the wall's colours. */
 export const VIEWS = [
-  { label: "OK", colour: "sunken" },
-  { label: "Dirty", colour: "muted", pattern: "." },
-  { label: "Moved", colour: "muted", pattern: "/" },
+  { label: "OK", fill: "sunken", ink: "muted" },
+  { label: "Dirty", fill: "no_signal", ink: "panel", outline: "no_signal", pattern: "." },
+  { label: "Moved", fill: "no_signal", ink: "panel", outline: "no_signal", pattern: "/" },
 ];
 export const FIRING = [
-  { label: "Off", colour: "muted" },
-  { label: "Firing", colour: "sunken" },
+  { label: "Off", fill: "line", ink: "ink", outline: "muted" },
+  { label: "Firing", fill: "sunken", ink: "muted" },
 ];
 
 /** The trace of one value, from lanes given as [name, bars], a bar being [value, from, to]. */
@@ -69,25 +69,33 @@ export function stateBars(lanes, time, settings = {}) {
 
 /** A trace for each of `values`, with its word on the bars that are long enough to hold it. */
 export function wordBars(values, lane, time, [left, right]) {
-  const traces = values.map(({ label, colour: name, pattern }, value) => {
-    const [normal, own] = [name === "sunken", lane[1].filter(([each]) => each === value)];
-    const hatching = pattern && { shape: pattern, bgcolor: colour(name), fgcolor: colour("stable"), fgopacity: 0.5, size: 6, solidity: 0.15 };
-    return {
-      ...barsOf(value, [lane], time),
-      name: label,
-      text: own.map(([, from, to]) => (to - from > 0.06 * (right - left) ? label : "")),
-      textposition: "inside",
-      insidetextanchor: "middle",
-      textangle: 0,
-      constraintext: "none",
-      textfont: { size: 11, color: colour(normal ? "muted" : "panel") },
-      marker: { color: colour(name), ...(hatching && { pattern: hatching }), line: { color: colour(name), width: normal ? 0 : 1 } },
-      hoverinfo: "skip",
-    };
-  });
-  // The outlined bars come last, so that no neighbour covers a short one.
-  return traces.sort((a, b) => a.marker.line.width - b.marker.line.width);
+  return values.map(({ label, fill, ink, outline, pattern = "" }, value) => ({
+    ...barsOf(value, [lane], time),
+    name: label,
+    text: lane[1].filter(([own]) => own === value).map(([, from, to]) => (to - from > 0.06 * (right - left) ? label : "")),
+    textposition: "inside",
+    insidetextanchor: "middle",
+    textangle: 0,
+    constraintext: "none",
+    textfont: { size: 11, color: colour(ink) },
+    zorder: Number(Boolean(outline)),
+    marker: {
+      color: colour(fill),
+      pattern: { shape: pattern, bgcolor: colour(fill), fgcolor: colour(ink), fgopacity: 0.35, size: 6, solidity: 0.15 },
+      line: { color: colour(outline ?? fill), width: outline ? 1 : 0 },
+    },
+    hoverinfo: "skip",
+  }));
 }
+
+/** Fades a lane of states where the burner was off, since no flame is then no fault. */
+export const fadedWhileOff = (name, firing, time) => ({
+  ...barsOf(0, [[name, firing]], time),
+  width: 0.9,
+  zorder: 2,
+  marker: { color: colour("panel"), opacity: 0.78, line: { width: 0 } },
+  hoverinfo: "skip",
+});
 
 export const laneAxis = (names, settings = {}) =>
   axis("", {

@@ -17,12 +17,11 @@ export function stabilityTrend(traces, x, settings) {
   return [
     line(x, stability, {
       name: "Stability",
-      line: { color: colour("ink"), width: 1.5 },
       text: stability.map((_, point) => stabilityText(traces, point)),
       hovertemplate: "%{text}<extra></extra>",
       hoverlabel: { bgcolor: colour("panel"), bordercolor: colour("line"), font: { color: colour("ink") } },
       ...settings,
     }),
-    line(x, dots, { mode: "markers", marker: { color: colour("ink"), size: 4 }, hoverinfo: "skip", ...settings }),
+    line(x, dots, { mode: "markers", marker: { color: colour("accent"), size: 4 }, hoverinfo: "skip", ...settings }),
   ];
 }

@@ -1,7 +1,7 @@
 // A run's timeline: lanes of states, over the stability index, the coal rate and the flicker.
 
 import { byId } from "./elements.js";
-import { FIRING, TimeAxis, VIEWS, laneAxis, stateBars, wordBars } from "./lanes.js";
+import { FIRING, TimeAxis, VIEWS, fadedWhileOff, laneAxis, stateBars, wordBars } from "./lanes.js";
 import { FramePreview } from "./frame_preview.js";
 import { asText, axis, colour, draw, line } from "./plot.js";
 import { errorOf, showError } from "./server.js";
@@ -79,6 +79,7 @@ function render() {
   const plotted = [
     ...stateBars(STATE_LANES.map(named), time, quiet),
     ...stateBars([named("uncertain")], time, { ...quiet, width: 0.3, marker: { color: colour("muted") } }),
+    ...["model", "log"].filter((name) => present.has(name)).map((name) => fadedWhileOff(LANES[name], lanes.firing, time)),
     ...wordBars(FIRING, named("firing"), time, shown()),
     ...wordBars(VIEWS, named("view"), time, shown()),
     ...(hasIndex ? stabilityTrend(traces, x, { yaxis: "y5" }) : []),
@@ -101,8 +102,8 @@ function render() {
     xaxis: { ...time.layout(range), anchor: "y4" },
     yaxis: laneAxis(rows.map((name) => LANES[name]), { domain: domains.lanes }),
     yaxis2: axis(`Coal rate (${asText(data.bands.unit)})`, fixed(domains.coal, { range: [-0.03 * top, top], showgrid: false })),
-    yaxis3: axis("Flicker<br>(levels)", fixed(domains.flicker)),
-    yaxis4: axis("Peak<br>(Hz)", fixed(domains.frequency)),
+    yaxis3: axis("Flicker<br>(levels)", fixed(domains.flicker, { nticks: 4 })),
+    yaxis4: axis("Peak<br>(Hz)", fixed(domains.frequency, { nticks: 3 })),
     yaxis5: axis("Stability<br>(0 to 100)", fixed(domains.stability, { range: [-4, 104], tickvals: [0, 50, 100] })),
   });
 }

@@ -16,7 +16,7 @@ from django.test import Client
 from apps.accounts.models import User
 client = Client(SERVER_NAME="localhost")
 client.force_login(User.objects.get(username="pat"))
-for page in ("/", "/burner/runs/1/", "/burner/models/1/", "/burner/campaigns/1/", "/fire/runs/1/", "/live/alarms/1/"):
+for page in ("/", "/burner/runs/1/", "/burner/runs/1/timeline.json", "/burner/models/1/", "/burner/campaigns/1/", "/fire/runs/1/", "/live/alarms/1/"):
     assert client.get(page).status_code == 200, page
 for name, path in {
     "timeline": "burner/runs/1/csv/",

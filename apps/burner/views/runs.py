@@ -14,8 +14,8 @@ from apps.burner.current_scores import update_scores, with_current_scores
 from apps.burner.forms import LagForm
 from apps.burner.models import Run
 from apps.burner.review import queue
-from apps.burner.timeline.axis import SEVERITY, Bar
 from apps.burner.timeline.plot_data import timeline
+from apps.burner.timeline.report_data import report_data
 from apps.burner.timeline.tracks import SpanKind
 from apps.core.errors import cleaned
 from apps.registry import reports
@@ -52,16 +52,7 @@ def run(request: SignedInRequest, pk: int) -> HttpResponse:
 
 def report(request: SignedInRequest, pk: int) -> HttpResponseBase:
     found = with_current_scores(get_object_or_404(Run, pk=pk))
-    drawn = timeline(found)
-    lanes = [
-        (
-            title,
-            [(State(state), start, end - start) for state, start, end in _most_severe_last(bars)],
-        )
-        for name, title in (("model", "Model"), ("log", "From the log"), ("people", "Labels"))
-        if (bars := drawn["lanes"][name])
-    ]
-    context = _score_context(found) | {"axis": drawn["axis"], "lanes": lanes}
+    context = _score_context(found) | report_data(found)
     return reports.report(f"burner-run-{pk}", "burner/report.html", context)
 
 
@@ -74,10 +65,6 @@ def _score_context(run: Run) -> dict[str, Any]:
         and sum(run.seconds[state.slug] for state in FLAME_STATES)
         - run.scores["with_lag"]["accuracy"]["total"],
     }
-
-
-def _most_severe_last(bars: list[Bar]) -> list[Bar]:
-    return sorted(bars, key=lambda bar: SEVERITY.index(bar[0]))
 
 
 def timeline_data(request: SignedInRequest, pk: int) -> HttpResponse:

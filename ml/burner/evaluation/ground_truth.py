@@ -78,12 +78,13 @@ class GroundTruth:
     def _firing(self, coal_rate: NDArray[np.float32], lag_s: float) -> NDArray[np.int8]:
         # The coal may have stopped before the recording began.
         before = self.coal_rate_at(np.arange(-STOPPED_FOR_S, 0), lag_s).astype(np.float32)
-        firing = firing_from(np.concatenate([before, coal_rate]), self.bands)[STOPPED_FOR_S:]
+        rates = np.concatenate([before, coal_rate])
+        out_of_service = np.zeros(len(rates), bool)
         if self.start_s is not None:
             for period in self.out_of_service:
-                first, end = (round(max(time_s - self.start_s, 0)) for time_s in period)
-                firing[first:end] = Firing.OFF
-        return firing
+                first, end = (round(max(at_s - self.start_s, 0)) for at_s in period)
+                out_of_service[STOPPED_FOR_S:][first:end] = True
+        return firing_from(rates, self.bands, out_of_service)[STOPPED_FOR_S:]
 
 
 def labels_by_second(spans: Sequence[Span], seconds: int) -> NDArray[np.int8]:

@@ -74,6 +74,14 @@ def test_no_zoom_hides_a_dip_or_a_fault_of_one_second():
         assert drawn["lanes"]["uncertain"] == []
 
 
+def test_the_report_draws_the_index_and_a_camera_fault(engineer):
+    report = engineer.get(f"/burner/runs/{steady_run(20, 7).pk}/report/").getvalue().decode()
+
+    assert "6.5,5 7.5,66 8.5,5" in report
+    assert '<rect class="camera-fault" x="7" width="1"' in report
+    assert '<rect class="off" x="7" width="1"' in report
+
+
 def test_a_timeline_that_an_earlier_release_stored_has_none_of_them(api):
     run = steady_run(50_000, 7)
     for block in run.blocks.all():
@@ -105,12 +113,12 @@ def test_a_burner_that_was_out_of_service_is_off_on_its_timeline(train, classify
         series=dataset.burner.series,
         name="out_of_service",
         value=True,
-        start_s=start_s + 60,
-        end_s=start_s + 90,
+        start_s=start_s + 65,
+        end_s=start_s + 75,
     )
     dataset.simulated = False
     dataset.save()
 
     lane = timeline(classify(dataset, first.version), 10, 120)["lanes"]["firing"]
 
-    assert lane == [(Firing.FIRING, 10, 60), (Firing.OFF, 60, 90), (Firing.FIRING, 90, 120)]
+    assert lane == [(Firing.FIRING, 10, 65), (Firing.OFF, 65, 75), (Firing.FIRING, 75, 120)]

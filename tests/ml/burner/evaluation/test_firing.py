@@ -31,7 +31,9 @@ def test_a_bad_rate_says_nothing_and_starts_the_five_minutes_again():
     assert found == [(OFF, 0, 50), (UNKNOWN, 50, 60), (FIRING, 60, 360), (OFF, 360, 400)]
 
 
-def test_a_burner_that_is_out_of_service_is_off_with_or_without_a_rate():
-    found = firing([(50, 60), (2000, 60)], 100, out_of_service=[(-90, -80), (-5, 20), (70, 900)])
+def test_a_burner_that_is_out_of_service_is_off_unless_coal_flows():
+    periods = [(-90, -80), (-5, 20), (70, 900)]
 
-    assert found == [(OFF, 0, 20), (UNKNOWN, 20, 50), (FIRING, 50, 70), (OFF, 70, 100)]
+    found = firing([(50, 60), (80, 0), (2000, 0)], 100, out_of_service=periods)
+
+    assert found == [(OFF, 0, 20), (UNKNOWN, 20, 50), (FIRING, 50, 80), (OFF, 80, 100)]
