@@ -1,9 +1,12 @@
-"""Training a burner model: the auto-encoder first, and then the state model."""
+"""Training a burner model: its features first, and then its state model."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ml.burner import training_labels
+from ml.burner.camera.view_reference import ViewReference
 from ml.burner.features.autoencoder import Encoder
 from ml.burner.features.autoencoder_training import train_autoencoder
 from ml.burner.features.out_of_distribution import OutOfDistributionDetector
@@ -11,6 +14,8 @@ from ml.burner.features.preprocessing import Preprocessing
 from ml.burner.features.projection import FeatureKind
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
+from ml.burner.robust.fitting import fit_network_states, states_to_learn, unseen_notices
+from ml.burner.robust.network_states import NetworkStates
 from ml.burner.states.decoding import Decoding
 from ml.burner.states.diagnostics import compute_diagnostics
 from ml.burner.states.naming import states_are_distinct
@@ -22,6 +27,9 @@ from ml.errors import InputError
 from ml.labels import FLAME_STATES, UNLABELLED
 from ml.progress import Progress, Report, silent, split_progress
 
+REFERENCE_SECONDS = 200
+"""How many seconds of the first campaign the reference view is made from."""
+
 
 def fit(
     footage: Sequence[Footage],
@@ -31,18 +39,19 @@ def fit(
     checkpoint: Checkpoint | None = None,
     progress: Report = silent,
 ) -> BurnerModel:
-    """Train the auto-encoder, unless the method has none, and then the state model.
+    """Train the auto-encoder, if the method has one, and then the state model.
 
     `preprocessing` is that with which the footage was read. The model keeps it.
     """
-    if recipe.method is BurnerMethod.GUIDED:
+    if recipe.method.learns_from_labels:
         footage = training_labels.labelled_after_first_campaign(footage)
     data, encoder = TrainingSet(footage, recipe.window_s), None
-    if recipe.method is not BurnerMethod.HANDCRAFTED:
+    if recipe.method.uses_autoencoder:
         weights = [3 * recipe.schedule.epochs_for(len(data)), 1.3]
         training, progress = split_progress(progress, weights)
         encoder = fit_encoder(data, recipe, checkpoint, training)
-    return replace(fit_states(data, encoder, recipe, progress), preprocessing=preprocessing)
+    model = fit_states(data, encoder, recipe, progress, checkpoint)
+    return replace(model, preprocessing=preprocessing)
 
 
 def fit_encoder(
@@ -63,23 +72,19 @@ def fit_encoder(
 
 
 def fit_states(
-    data: TrainingSet, encoder: Encoder | None, recipe: BurnerRecipe, progress: Report = silent
+    data: TrainingSet,
+    encoder: Encoder | None,
+    recipe: BurnerRecipe,
+    progress: Report = silent,
+    checkpoint: Checkpoint | None = None,
 ) -> BurnerModel:
-    """Extract features and fit the state model.
+    """Extract features and fit the state model. The robust method's network then learns from it.
 
     `data` caches its features, so calls that share `data` must pass the same `encoder`.
     """
-    feature_kinds = feature_kinds_of(recipe.method)
-    extracting, fitting = split_progress(progress, [3, 1])
-    for kind in feature_kinds:
-        report = extracting if kind is feature_kinds[0] else silent
-        data.extract(kind, encoder, report)
-    live_units = int((data.features[feature_kinds[0]].std(axis=0) > 1e-6).sum())
-    if live_units < 2:
-        raise InputError(
-            "The auto-encoder collapsed: it gives nearly the same features for every frame. "
-            "Try another seed."
-        )
+    method, robust = recipe.method, recipe.method is BurnerMethod.ROBUST
+    extracting, fitting, training = split_progress(progress, [3, 1, 30 * robust])
+    live_units = _extract_features(data, encoder, method, extracting)
 
     fitting(Progress("Fitting the states", 0))
     learner = StateLearner(data, recipe)
@@ -87,23 +92,55 @@ def fit_states(
     labels = data.labels(lags_s)
     training_labels.allow_dim_flames(data, labels)
     notices = training_labels.relabel_lost_flames(data, labels)
-    states = learner.fit(training_labels.with_first_campaign_decoded(data, labels, recipe))
-    diagnostics = compute_diagnostics(states, learner, data, recipe.window_s) | {
+    extended = training_labels.with_first_campaign_decoded(data, labels, recipe)
+    gaussians = learner.fit(extended)
+    hidden = learner.decode(gaussians)
+
+    states: StateModel | NetworkStates
+    if robust:
+        learnt = states_to_learn(data, extended, np.array(gaussians.names, np.int8)[hidden])
+        states = fit_network_states(data, learnt, recipe, checkpoint, training)
+        hidden, log_likelihoods = learnt.astype(np.intp), states.read(data.grey_maps)["states"]
+        unseen = [int(state) for state in FLAME_STATES if state not in learnt]
+        notices += unseen_notices(unseen)
+    else:
+        states, log_likelihoods, unseen = gaussians, gaussians.log_likelihoods(data.features), []
+        notices += _warnings(gaussians, learner, data, recipe)
+    diagnostics = compute_diagnostics(states, hidden, log_likelihoods, learner, data, recipe) | {
         "named_by": "labels" if (labels != UNLABELLED).any() else "looks",
         "campaigns": training_labels.labels_by_campaign(data, labels, lags_s, recipe.window_s),
-        "live_units": live_units if FeatureKind.LATENT in feature_kinds else None,
-        "notices": notices + _warnings(states, learner, data, recipe),
+        "live_units": live_units if method.uses_autoencoder else None,
+        "imitated": unseen,
+        "notices": notices,
     }
     return BurnerModel(
         recipe=recipe,
-        encoder=encoder if FeatureKind.LATENT in feature_kinds else None,
+        encoder=encoder if method.uses_autoencoder else None,
         states=states,
         signal_thresholds=data.signal_thresholds,
-        ood_detector=OutOfDistributionDetector.fit(data.thumbnails),
-        live_decoding=Decoding.BEST_PATH if recipe.method.is_papers else Decoding.FILTER,
+        ood_detector=None if robust else OutOfDistributionDetector.fit(data.thumbnails),
+        view_reference=ViewReference.fit(data.sample_of_first_campaign(REFERENCE_SECONDS)),
+        live_decoding=Decoding.BEST_PATH if method.is_papers else Decoding.FILTER,
         lag_s=next(iter(lags_s.values())),
         diagnostics=diagnostics,
     )
+
+
+def _extract_features(
+    data: TrainingSet, encoder: Encoder | None, method: BurnerMethod, progress: Report
+) -> int:
+    """Return how many of the method's main features vary at all."""
+    main, *others = feature_kinds_of(method)
+    data.extract(main, encoder, progress)
+    for kind in others:
+        data.extract(kind, encoder, silent)
+    live_units = int((data.features[main].std(axis=0) > 1e-6).sum())
+    if live_units < 2 and main is FeatureKind.LATENT:
+        raise InputError(
+            "The auto-encoder collapsed: it gives nearly the same features for every frame. "
+            "Try another seed."
+        )
+    return live_units
 
 
 def _warnings(

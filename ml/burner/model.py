@@ -6,17 +6,16 @@ from typing import Any, Self
 
 from ml.bundle import Bundle
 from ml.burner import format_1
-from ml.burner.array_types import Floats
+from ml.burner.camera.view_reference import ViewReference
 from ml.burner.features.autoencoder import Encoder
 from ml.burner.features.out_of_distribution import OutOfDistributionDetector
 from ml.burner.features.preprocessing import Preprocessing
-from ml.burner.features.projection import FeatureKind, Features, Projection
-from ml.burner.features.seconds import FLICKER_SIDE, Seconds
+from ml.burner.features.seconds import FLICKER_SIDE
 from ml.burner.features.signal_thresholds import SignalThresholds
-from ml.burner.recipe import BurnerRecipe
+from ml.burner.recipe import BurnerMethod, BurnerRecipe
+from ml.burner.robust.network_states import NetworkStates
 from ml.burner.states.decoding import Decoding
-from ml.burner.states.gaussians import Gaussians
-from ml.burner.states.parameters import FittedHmm, StateModel
+from ml.burner.states.parameters import StateModel
 from ml.burner.view import FRAME_SIDE
 from ml.errors import InputError
 from ml.feature_cache import FeatureCache
@@ -32,10 +31,13 @@ INPUT = {"side": FRAME_SIDE, "flicker_side": FLICKER_SIDE}
 class BurnerModel:
     recipe: BurnerRecipe
     encoder: Encoder | None
-    """None for the hand-crafted features."""
-    states: StateModel
+    """None if the method has no auto-encoder."""
+    states: StateModel | NetworkStates
     signal_thresholds: SignalThresholds
-    ood_detector: OutOfDistributionDetector
+    ood_detector: OutOfDistributionDetector | None
+    """None for the robust method, which is meant to hold on other views."""
+    view_reference: ViewReference | None
+    """None in a bundle of format 1 or 2."""
     lag_s: int | None
     """The flame's lag behind the log of its first campaign, or None if it is not known."""
     diagnostics: dict[str, Any]
@@ -44,13 +46,6 @@ class BurnerModel:
     preprocessing: Preprocessing = Preprocessing()
     min_confidence: float = 0.7
     """A second whose likeliest state has a lower probability is marked as uncertain."""
-
-    def log_likelihoods(self, seconds: Seconds, features: Features) -> Floats:
-        """Emission log likelihoods (n, hidden states). Missing `features` are added in place."""
-        projection = self.states.projection
-        for kind in set(projection.feature_kinds) - set(features):
-            features[kind] = kind.of(seconds, self.encoder)
-        return self.states.fit.emissions.log_densities(projection(features))
 
     def renamed(self, names: Sequence[State]) -> Self:
         """The same model, with a person's name for each hidden state."""
@@ -62,10 +57,9 @@ class BurnerModel:
         )
 
     def to_bundle(self) -> Bundle:
-        fit = self.states.fit
+        state_settings, state_parts = self.states.to_bundle()
         manifest = {
             "recipe": asdict(self.recipe),
-            "feature_kinds": self.states.projection.feature_kinds,
             "names": [name.slug for name in self.states.names],
             "signal_thresholds": asdict(self.signal_thresholds),
             "input": INPUT,
@@ -73,18 +67,14 @@ class BurnerModel:
             "live_decoding": self.live_decoding,
             "min_confidence": self.min_confidence,
             "lag_s": self.lag_s,
-            "log_likelihood": fit.log_likelihood,
-            "converged": fit.converged,
             "diagnostics": self.diagnostics,
         }
         parts = {
             "encoder": export_weights(self.encoder) if self.encoder else {},
-            "projection": self.states.projection.arrays(),
-            "emissions": asdict(fit.emissions),
-            "chain": {"transitions": fit.transitions},
-            "ood_detector": asdict(self.ood_detector),
+            "ood_detector": asdict(self.ood_detector) if self.ood_detector else {},
+            "view_reference": self.view_reference.arrays() if self.view_reference else {},
         }
-        return Bundle(KIND, manifest, parts)
+        return Bundle(KIND, manifest | state_settings, parts | state_parts)
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, feature_cache: FeatureCache = FeatureCache()) -> Self:
@@ -94,25 +84,21 @@ class BurnerModel:
         if manifest["input"] != INPUT:
             raise InputError("This model was made for frames of another size.")
         recipe = BurnerRecipe.from_json(manifest["recipe"])
-        encoder = None
-        if "encoder" in parts:
-            encoder = restore_weights(Encoder(recipe.latent_size), parts["encoder"])
-            encoder = encoder.with_cache(feature_cache)
-        fit = FittedHmm(
-            Gaussians(**parts["emissions"]),
-            parts["chain"]["transitions"],
-            manifest["log_likelihood"],
-            manifest["converged"],
-        )
-        projection = Projection(
-            tuple(map(FeatureKind, manifest["feature_kinds"])), **parts["projection"]
-        )
+        encoder = ood_detector = view_reference = None
+        if arrays := parts.get("encoder"):
+            encoder = restore_weights(Encoder(recipe.latent_size), arrays).with_cache(feature_cache)
+        if arrays := parts.get("ood_detector"):
+            ood_detector = OutOfDistributionDetector(**arrays)
+        if arrays := parts.get("view_reference"):
+            view_reference = ViewReference.from_arrays(arrays)
+        states = NetworkStates if recipe.method is BurnerMethod.ROBUST else StateModel
         return cls(
             recipe=recipe,
             encoder=encoder,
-            states=StateModel(projection, fit, tuple(map(State.parse, manifest["names"]))),
+            states=states.from_bundle(bundle, tuple(map(State.parse, manifest["names"]))),
             signal_thresholds=SignalThresholds(**manifest["signal_thresholds"]),
-            ood_detector=OutOfDistributionDetector(**parts["ood_detector"]),
+            ood_detector=ood_detector,
+            view_reference=view_reference,
             live_decoding=Decoding(manifest["live_decoding"]),
             preprocessing=Preprocessing(**manifest["preprocessing"]),
             min_confidence=manifest["min_confidence"],

@@ -12,6 +12,7 @@ LONGEST_WINDOW_S = 60
 
 
 class BurnerMethod(StrEnum):
+    ROBUST = "robust"
     GUIDED = "guided"
     UNSUPERVISED = "unsupervised"
     PAPER = "paper"
@@ -24,6 +25,7 @@ class BurnerMethod(StrEnum):
     @property
     def label(self) -> str:
         return {
+            BurnerMethod.ROBUST: "CNN + HMM, robust to changes of view",
             BurnerMethod.GUIDED: "CAE + flicker + PCA + HMM, guided by labels",
             BurnerMethod.UNSUPERVISED: "CAE + flicker + PCA + HMM, unsupervised",
             BurnerMethod.PAPER: "CAE + PCA + HMM (the paper's method)",
@@ -37,7 +39,16 @@ class BurnerMethod(StrEnum):
     @property
     def is_papers(self) -> bool:
         """Whether this is one of the six methods that the paper compares."""
-        return self not in (BurnerMethod.GUIDED, BurnerMethod.UNSUPERVISED)
+        return self not in (BurnerMethod.ROBUST, BurnerMethod.GUIDED, BurnerMethod.UNSUPERVISED)
+
+    @property
+    def learns_from_labels(self) -> bool:
+        """The other methods use labels only to name the states that they find."""
+        return self in (BurnerMethod.ROBUST, BurnerMethod.GUIDED)
+
+    @property
+    def uses_autoencoder(self) -> bool:
+        return self not in (BurnerMethod.ROBUST, BurnerMethod.HANDCRAFTED)
 
 
 SCHEDULES = {
@@ -45,11 +56,18 @@ SCHEDULES = {
     Preset.STANDARD: Schedule(epochs=5, batch_size=16, learning_rate=5e-4, min_steps=150),
     Preset.PAPER: Schedule(epochs=50, batch_size=32, learning_rate=5e-4, min_steps=2000),
 }
+"""Those of the auto-encoder."""
+NETWORK_SCHEDULES = {
+    Preset.QUICK: Schedule(epochs=8, batch_size=64, learning_rate=4e-3),
+    Preset.STANDARD: Schedule(epochs=50, batch_size=128, learning_rate=4e-3),
+    Preset.PAPER: Schedule(epochs=250, batch_size=128, learning_rate=3e-3),
+}
+"""Those of the robust method's network."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class BurnerRecipe:
-    method: BurnerMethod = BurnerMethod.GUIDED
+    method: BurnerMethod = BurnerMethod.ROBUST
     preset: Preset = Preset.STANDARD
     seed: int = 0
     latent_size: int = 1024
@@ -87,3 +105,7 @@ class BurnerRecipe:
     @property
     def schedule(self) -> Schedule:
         return SCHEDULES[self.preset]
+
+    @property
+    def network_schedule(self) -> Schedule:
+        return NETWORK_SCHEDULES[self.preset]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.burner.evaluation.lag import estimate_lag
-from ml.burner.recipe import BurnerMethod, BurnerRecipe
+from ml.burner.recipe import BurnerRecipe
 from ml.burner.states.state_model import StateLearner
 from ml.burner.training_set import MIN_OBSERVATIONS, Footage, TrainingSet
 from ml.labels import FLAME_STATES, UNLABELLED, State
@@ -100,7 +100,7 @@ def with_first_campaign_decoded(
     if later campaigns bring labels. Clustering them with those other days would be less sure."""
     first = data.campaigns == data.campaigns[0]
     unknown = first & (labels == UNLABELLED)
-    guided = recipe.method is BurnerMethod.GUIDED and (labels[~first] != UNLABELLED).any()
+    guided = recipe.method.learns_from_labels and (labels[~first] != UNLABELLED).any()
     if not (guided and unknown.any() and first.sum() >= MIN_OBSERVATIONS):
         return labels
     learner = StateLearner(data.of_campaign(data.campaigns[0]), recipe)

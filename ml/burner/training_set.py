@@ -1,6 +1,7 @@
 """The training observations, with features that are extracted once for all methods."""
 
 import hashlib
+import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from ml.burner.evaluation.ground_truth import GroundTruth
 from ml.burner.evaluation.same_footage import intervals
 from ml.burner.features import out_of_distribution
 from ml.burner.features.autoencoder import Encoder
+from ml.burner.features.grey_maps import GreyMaps, grey_maps
 from ml.burner.features.projection import FeatureKind, Features
 from ml.burner.features.seconds import Seconds, readings_of, release_pages, thumbnails
 from ml.burner.features.signal_thresholds import SignalThresholds
@@ -147,14 +149,27 @@ class TrainingSet:
         """A hash of the pictures' content, independent of the files that they came in."""
         return hashlib.sha256(self.thumbnails.data).hexdigest()
 
-    def frames(self, numbers: NDArray[np.intp]) -> NDArray[np.uint8]:
-        """(n, 128, 128, 3): the mean frames of these observations, read from disk."""
+    @cached_property
+    def grey_maps(self) -> GreyMaps:
+        return self._gather(grey_maps, silent)
+
+    def records(self, numbers: NDArray[np.intp]) -> Seconds:
+        """The records of these observations, read from disk."""
         recordings = self.indices[numbers, 0]
         places = zip(recordings, self._rows[numbers], strict=True)
-        frames = np.stack([self._windows[recording]["mean"][row] for recording, row in places])
+        records = np.concatenate([self._windows[which][row : row + 1] for which, row in places])
         for recording in set(recordings):
             release_pages(self._windows[recording])
-        return frames
+        return records
+
+    def frames(self, numbers: NDArray[np.intp]) -> NDArray[np.uint8]:
+        """(n, 128, 128, 3): the mean frames of these observations."""
+        return np.ascontiguousarray(self.records(numbers)["mean"])
+
+    def sample_of_first_campaign(self, count: int) -> Seconds:
+        """Up to `count` records, evenly spaced."""
+        numbers = np.flatnonzero(self.campaigns == self.campaigns[0])
+        return self.records(numbers[:: math.ceil(len(numbers) / count)])
 
     def sample_frames(self, count: int) -> NDArray[np.uint8]:
         """Up to `count` mean frames, evenly spaced."""

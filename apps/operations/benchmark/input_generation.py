@@ -10,12 +10,11 @@ from scipy.special import expit
 from apps.operations.benchmark.inputs import FRAME_RATE, IMAGE_SIZE, VIDEO_SIZE, Inputs
 from apps.operations.benchmark.product import examples_of, seconds_of
 from ml.burner.evaluation.ground_truth import GroundTruth, Span
-from ml.burner.features.autoencoder import AutoEncoder
-from ml.burner.fitting import fit_states
+from ml.burner.fitting import fit
 from ml.burner.recipe import BurnerRecipe
 from ml.burner.simulation.campaign import Campaign
 from ml.burner.simulation.scene import FlameRenderer, Scene
-from ml.burner.training_set import Footage, TrainingSet
+from ml.burner.training_set import Footage
 from ml.device import Compute
 from ml.fire.data.preprocessing import Preprocessing
 from ml.fire.inference.network_outputs import NetworkRunner
@@ -30,6 +29,7 @@ from ml.fire.recipe import FireRecipe
 from ml.fire.training.trainer import Trainer
 from ml.labels import State
 from ml.readers.clips import write_repeated
+from ml.schedule import Preset
 
 DEFERRED = 0.2
 """About the share of real photographs that reach the second stage."""
@@ -45,10 +45,8 @@ def burner_inputs(inputs: Inputs) -> None:
     seconds = seconds_of(inputs, inputs.folder)
     for mean, path in zip(seconds["mean"], inputs.frames, strict=True):
         Image.fromarray(mean).save(path)
-    torch.manual_seed(0)
-    encoder = Compute.detect().place(AutoEncoder()).eval().encoder
-    data = TrainingSet([Footage(seconds, GroundTruth(spans=[Span(State.STABLE)]))])
-    fit_states(data, encoder, BurnerRecipe()).to_bundle().save(inputs.burner_model)
+    footage = Footage(seconds, GroundTruth(spans=[Span(State.STABLE)]))
+    fit([footage], BurnerRecipe(preset=Preset.QUICK)).to_bundle().save(inputs.burner_model)
 
 
 def fire_inputs(inputs: Inputs) -> None:

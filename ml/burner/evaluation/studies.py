@@ -25,12 +25,12 @@ def fit_every_method(
     progress: Report = silent,
 ) -> list[BurnerModel]:
     """Train a model of each method, all with the same frames, auto-encoder and lag."""
-    weights = [3 * recipe.schedule.epochs_for(len(data)), *[0.5] * len(BurnerMethod)]
+    weights = [3 * recipe.schedule.epochs_for(len(data)), 10, *[0.5] * (len(BurnerMethod) - 1)]
     training, *reports = split_progress(progress, weights)
     encoder = fit_encoder(data, recipe, checkpoint, training)
     models = []
     for method, report in zip(BurnerMethod, reports, strict=True):
-        models.append(fit_states(data, encoder, replace(recipe, method=method), report))
+        models.append(fit_states(data, encoder, replace(recipe, method=method), report, checkpoint))
         recipe = replace(recipe, lag_s=models[0].lag_s or 0)
     return models
 

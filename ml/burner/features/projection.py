@@ -12,11 +12,12 @@ from ml.bundle import Arrays
 from ml.burner.array_types import Floats
 from ml.burner.features.autoencoder import Encoder
 from ml.burner.features.handcrafted import handcrafted_features
-from ml.burner.features.seconds import Seconds
+from ml.burner.features.seconds import FLICKER_SIDE, Seconds, thumbnails
 
 
 class FeatureKind(StrEnum):
     LATENT = "latent"
+    THUMBNAIL = "thumbnail"
     FLICKER = "flicker"
     FREQUENCY = "frequency"
     HANDCRAFTED = "handcrafted"
@@ -27,6 +28,8 @@ class FeatureKind(StrEnum):
             case FeatureKind.LATENT:
                 assert encoder is not None
                 return encoder.encode(seconds["mean"])
+            case FeatureKind.THUMBNAIL:
+                return thumbnails(seconds, FLICKER_SIDE).reshape(len(seconds), -1)
             case FeatureKind.FLICKER:
                 return seconds["deviation"].reshape(len(seconds), -1).astype(np.float32)
             case FeatureKind.FREQUENCY:

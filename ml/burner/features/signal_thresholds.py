@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ml.errors import InputError
 
@@ -88,10 +88,15 @@ class SignalThresholds:
         own = max(FLAME_OUT_FLICKER_SHARE * np.quantile(moving, 0.9), noise)
         return replace(self, calm_below=float(min(self.calm_below, own)))
 
-    def frozen(self, readings: Readings) -> NDArray[np.bool_]:
-        """Still and bright. A still, dark picture may be a live view of a burner that is out."""
-        still = readings["moving"] < self.still_below
-        return np.asarray(still & (readings["brightness"] >= self.live_above))
+    def frozen(self, readings: Readings, live_above: ArrayLike | None = None) -> NDArray[np.bool_]:
+        """Still and bright. A still, dark picture may be a live view of a burner that is out.
+
+        `live_above` may give each reading a limit of its own.
+        """
+        limit = self.live_above if live_above is None else live_above
+        return np.asarray(
+            (readings["moving"] < self.still_below) & (readings["brightness"] >= limit)
+        )
 
     def flameless(self, readings: Readings) -> NDArray[np.bool_]:
         low_flicker = readings["flicker"] < self.calm_below

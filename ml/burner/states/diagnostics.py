@@ -3,7 +3,11 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ml.burner.array_types import Floats
+from ml.burner.recipe import BurnerRecipe
+from ml.burner.robust.network_states import NetworkStates
 from ml.burner.states.parameters import StateModel
 from ml.burner.states.state_model import StateLearner
 from ml.burner.training_set import TrainingSet
@@ -13,16 +17,20 @@ TYPICAL_FRAMES = 4
 
 
 def compute_diagnostics(
-    model: StateModel, learner: StateLearner, data: TrainingSet, window_s: int
+    model: StateModel | NetworkStates,
+    hidden: NDArray[np.intp],
+    log_likelihoods: Floats,
+    learner: StateLearner,
+    data: TrainingSet,
+    recipe: BurnerRecipe,
 ) -> dict[str, Any]:
     """JSON data. Lists are indexed by hidden state, so renaming states changes only `names`."""
-    hidden = learner.decode(model)
+    window_s = recipe.window_s
     components, shares = learner.components
     points = components.first(2)(data.features)
     stride = max(1, len(points) // SCATTER_POINTS)
-    log_likelihoods = model.fit.emissions.log_densities(model.projection(data.features))
     states = []
-    for state, p_stay in enumerate(model.fit.transitions.diagonal()):
+    for state, p_stay in enumerate(model.transitions.diagonal()):
         members = np.flatnonzero(hidden == state)
         # Take the likeliest frame from each part of the campaign, not four neighbouring ones.
         parts = [part for part in np.array_split(members, TYPICAL_FRAMES) if len(part)]
@@ -38,6 +46,6 @@ def compute_diagnostics(
     return {
         "names": list(map(int, model.names)),
         "states": states,
-        "transitions": model.fit.transitions.tolist(),
+        "transitions": model.transitions.tolist(),
         "explained_variance": shares,
     }

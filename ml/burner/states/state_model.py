@@ -36,7 +36,8 @@ def feature_kinds_of(method: BurnerMethod) -> tuple[FeatureKind, ...]:
         return (FeatureKind.HANDCRAFTED,)
     if method.is_papers:
         return (FeatureKind.LATENT,)
-    return (FeatureKind.LATENT, FeatureKind.FLICKER, FeatureKind.FREQUENCY)
+    main = FeatureKind.LATENT if method.uses_autoencoder else FeatureKind.THUMBNAIL
+    return (main, FeatureKind.FLICKER, FeatureKind.FREQUENCY)
 
 
 class StateLearner:
@@ -62,13 +63,13 @@ class StateLearner:
         model = self._fit_paper_method() if method.is_papers else self._fit_unsupervised()
         hidden = self.decode(model)
         names = name_states(self._data, hidden, len(model.fit.transitions), labels)
-        if method is BurnerMethod.GUIDED and (labels != UNLABELLED).any():
+        if method.learns_from_labels and (labels != UNLABELLED).any():
             return self._fit_guided(labels, guesses=np.array(names)[hidden])
         return replace(model, names=names)
 
     def decode(self, model: StateModel) -> NDArray[np.intp]:
         """(n,): the hidden state of each training observation, by the forward filter."""
-        log_likelihoods = model.fit.emissions.log_densities(model.projection(self._data.features))
+        log_likelihoods = model.log_likelihoods(self._data.features)
         beliefs: list[Floats] = []
         for sequence in np.split(log_likelihoods, np.cumsum(self._data.lengths)[:-1]):
             beliefs += map(CausalDecoder(model.fit.transitions).step, sequence)

@@ -24,7 +24,7 @@ from ml.readers.video import Video
 from ml.schedule import Preset
 from tests.samples import write_video
 
-QUICK = BurnerRecipe(preset=Preset.QUICK)
+QUICK = BurnerRecipe(method=BurnerMethod.GUIDED, preset=Preset.QUICK)
 
 
 @pytest.fixture(scope="module")

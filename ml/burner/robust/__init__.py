@@ -1,0 +1,1 @@
+"""The default method: a small network that is trained on augmented seconds, and its index."""
