@@ -1,34 +1,128 @@
-"""What a camera saw when it was clean and correctly aimed."""
+"""What a camera saw when it was clean and correctly aimed, and how a later second compares."""
 
-from dataclasses import dataclass
-from typing import Self
+import math
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Self
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ml.bundle import Arrays
+from ml.burner.camera import clarity
+from ml.burner.camera.clarity import Clarity
+from ml.burner.camera.overlays import cells_clear_of, find_overlays
+from ml.burner.camera.scenery import Scenery
+from ml.burner.camera.thresholds import ViewThresholds
 from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.features.seconds import Seconds
+from ml.errors import InputError
+
+MOST_SECONDS = 100
+SPECK = np.ones((5, 5), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
 class ViewReference:
     picture: NDArray[np.uint8]
     """(SIDE, SIDE, 3): the view, to show to a person."""
+    scenery: Scenery
+    clear: NDArray[np.bool_]
+    """The cells with no overlay, where clarity is measured."""
+    clarity: Clarity
+    sharpness_without_soot: float
+    """Specks of soot are fine detail too, and wiping them off must not count as blur."""
+    limits: ViewThresholds
 
     @classmethod
     def fit(cls, seconds: Seconds) -> Self:
-        return cls(np.median(seconds["mean"][seconds["frames"] > 0], axis=0).astype(np.uint8))
+        """Learn the view from seconds in any state of the flame. Gaps are passed over."""
+        usable = np.flatnonzero(seconds["frames"] > 0)
+        if not len(usable):
+            raise InputError("A reference view needs at least one second of video with a picture.")
+        seconds = seconds[usable[:: -(-len(usable) // MOST_SECONDS)]]
+        pictures, limits = seconds["mean"], ViewThresholds()
+        picture = np.median(pictures, axis=0).round().astype(np.uint8)
+        overlays = find_overlays(picture)
+        clear = cells_clear_of(overlays, side=clarity.GRID, margin_px=clarity.MARGIN_PX)
+        wiped = seconds.copy()
+        wiped["mean"] = [cv2.morphologyEx(each, cv2.MORPH_CLOSE, SPECK) for each in pictures]
+        typical = Clarity.typical(seconds, clear)
+        return cls(
+            picture,
+            Scenery.fit(seconds, overlays, limits),
+            clear,
+            typical,
+            min(typical.sharpness, Clarity.typical(wiped, clear).sharpness),
+            limits,
+        )
 
     def arrays(self) -> Arrays:
-        return {"picture": self.picture}
+        arrays: Arrays = {
+            "picture": self.picture,
+            "clear": self.clear,
+            "sharpness_without_soot": np.array([self.sharpness_without_soot]),
+        }
+        for group in ("scenery", "clarity", "limits"):
+            for name, value in asdict(getattr(self, group)).items():
+                arrays[f"{group}.{name}"] = np.atleast_1d(value)
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(arrays["picture"])
+        def numbers(group: str, kind: Any) -> dict[str, float]:
+            return {field.name: arrays[f"{group}.{field.name}"].item() for field in fields(kind)}
 
-    def judge(self, picture: NDArray[np.uint8]) -> ViewCondition:
-        now, then = picture.max(axis=2), self.picture.max(axis=2)
-        if ((now < 4) & (then > 40)).mean() > 0.02:
+        return cls(
+            arrays["picture"],
+            Scenery(*(arrays[f"scenery.{field.name}"] for field in fields(Scenery))),
+            arrays["clear"],
+            Clarity(**numbers("clarity", Clarity)),
+            arrays["sharpness_without_soot"].item(),
+            ViewThresholds(**numbers("limits", ViewThresholds)),
+        )
+
+    @property
+    def has_scenery(self) -> bool:
+        """Whether the view holds anything fixed by which to tell that the camera has moved."""
+        return self.scenery.strength >= self.limits.min_scenery
+
+    def judge(self, second: np.void, previous: ViewCondition = ViewCondition.OK) -> ViewCondition:
+        """What one second shows. A `previous` fault stands if the second cannot disprove it."""
+        limits = self.limits
+        was_moved, was_dirty = previous is ViewCondition.MOVED, previous is ViewCondition.DIRTY
+        match = self.scenery.match(second, limits)
+        slack = limits.hysteresis if was_moved else 1
+        if match and match.covered > limits.covered_share / slack:
             return ViewCondition.MOVED
-        return ViewCondition.DIRTY if now.min() > int(then.min()) + 10 else ViewCondition.OK
+        if not self.has_scenery or (match and match.visible < 0.5):
+            was_moved, match = was_moved and (self.has_scenery or not match), None
+        if match and match.misfit_ratio < slack * limits.misfit_ratio:
+            return ViewCondition.MOVED
+
+        now = Clarity.of(second, self.clear, self.clarity.detail)
+        least_veil = max(limits.veil_levels, limits.veil_share * now.wall)
+        veil = now.veil(self.clarity, has_scenery=self.has_scenery)
+        veiled = veil > least_veil / (limits.hysteresis**2 if was_dirty else 1)
+        if self._is_blurred(now, veiled=veiled, shows_scenery=bool(match), was_dirty=was_dirty):
+            return ViewCondition.DIRTY
+        if match is None:
+            return ViewCondition.MOVED if was_moved else ViewCondition.OK
+        faded = match.contrast < slack * limits.min_contrast and not veiled
+        lost = match.correlation < limits.min_correlation or faded
+        return ViewCondition.MOVED if lost else ViewCondition.OK
+
+    def _is_blurred(
+        self, now: Clarity, *, veiled: bool, shows_scenery: bool, was_dirty: bool
+    ) -> bool:
+        limits = self.limits
+        if not shows_scenery and now.detail < limits.min_detail * self.clarity.detail:
+            return was_dirty and veiled
+        sharpness = now.sharpness / (limits.hysteresis if was_dirty else 1)
+        if veiled:
+            # Halfway to no soot, since there is less of it on some days.
+            clean = math.sqrt(self.clarity.sharpness * self.sharpness_without_soot)
+            return sharpness < limits.veiled_sharpness * clean
+        # A flame's own outline softens as it starves, so only scenery can show blur by itself.
+        at_most = math.hypot(sharpness, now.grain)
+        return shows_scenery and at_most < limits.unveiled_sharpness * self.sharpness_without_soot
