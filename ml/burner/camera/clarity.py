@@ -16,7 +16,7 @@ MARGIN_PX = 4
 SHARPEST_CELLS = 8
 NOISE_FACTOR = 6
 """Fine detail counts where its energy is over this many times that of a plain cell."""
-BLACK_QUANTILE, WALL_QUANTILE = 0.005, 0.3
+BLACK_QUANTILE, WALL_QUANTILE = 0.001, 0.3
 NEARLY_BLACK = 4
 
 
@@ -25,7 +25,7 @@ class Clarity:
     black: float
     """The grey level of the darkest part of the picture."""
     dark_channel: float
-    """The background's weakest colour. A white veil lifts it even where nothing is black."""
+    """The weakest colour in the darkest tenth. A white veil lifts it even if nothing is black."""
     wall: float
     """The grey level of the background."""
     colour: float
@@ -49,7 +49,7 @@ class Clarity:
         read = (grey[::2, ::2] > 0) & clear.repeat(step, axis=0).repeat(step, axis=1)
         greys, darkest = grey[::2, ::2][read], darkest_channel(picture)[::2, ::2][read]
         black, wall = quantile(greys, BLACK_QUANTILE), quantile(greys, WALL_QUANTILE)
-        if black > NEARLY_BLACK and not grey.all():
+        if black > 2 * NEARLY_BLACK and not grey.all():
             clear = clear & cells_clear_of(grey == 0, side=GRID, margin_px=MARGIN_PX)
         if not (greys.size and clear.any()):
             return cls(0, 0, 0, 0, 0, 0, 0, 0)
@@ -60,7 +60,7 @@ class Clarity:
         )
         return cls(
             black=black,
-            dark_channel=quantile(darkest[greys <= wall], 0.5),
+            dark_channel=quantile(darkest[greys <= quantile(greys, 0.1)], 0.5),
             wall=wall,
             colour=float(greys.mean() - darkest.mean()),
             noise=quantile(flicker[flicker > 0], 0.1),

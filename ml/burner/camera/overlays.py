@@ -21,7 +21,7 @@ def find_overlays(picture: NDArray[np.uint8]) -> NDArray[np.bool_]:
     brightest = picture.max(axis=2)
     edges = (brightest == 0) & (cv2.dilate(brightest, _box(3, 3)) >= MASK_CONTRAST)
     for line in (_box(1, MASK_SIDE_PX), _box(MASK_SIDE_PX, 1)):
-        found |= cv2.morphologyEx(edges.astype(np.uint8), cv2.MORPH_OPEN, line, borderValue=0)
+        found += cv2.morphologyEx(edges.astype(np.uint8), cv2.MORPH_OPEN, line, borderValue=(0,))
     return np.asarray(found > 0)
 
 

@@ -181,7 +181,7 @@ class Scenery:
     @property
     def _grey(self) -> Picture:
         """Brightness, as a share of the wall's."""
-        return np.maximum(np.exp(self.silhouette) - BLACK_OFFSET, 0)
+        return np.asarray(np.maximum(np.exp(self.silhouette) - BLACK_OFFSET, 0))
 
     def _vignetted(self, corner: float) -> Picture:
         down, across = (np.indices((SIDE, SIDE), np.float32) + 0.5) / SIDE * 2 - 1

@@ -11,6 +11,8 @@ class ViewThresholds:
     """A part of the picture is still if it flickers by under this share of its brightness."""
     min_scenery: float = 1.0
     """The least sum of squared gradients that counts as fixed scenery."""
+    min_visible: float = 0.3
+    """Scenery is judged only if flicker leaves this share of it in view."""
     min_correlation: float = 0.6
     """Scenery is recognised if its gradients correlate with the reference's by this much."""
     misfit_ratio: float = 0.82

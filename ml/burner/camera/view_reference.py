@@ -91,33 +91,42 @@ class ViewReference:
         """What one second shows. A `previous` fault stands if the second cannot disprove it."""
         limits = self.limits
         was_moved, was_dirty = previous is ViewCondition.MOVED, previous is ViewCondition.DIRTY
-        match = self.scenery.match(second, limits)
         slack = limits.hysteresis if was_moved else 1
+        match = self.scenery.match(second, limits)
         if match and match.covered > limits.covered_share / slack:
             return ViewCondition.MOVED
-        if not self.has_scenery or (match and match.visible < 0.5):
-            was_moved, match = was_moved and (self.has_scenery or not match), None
-        if match and match.misfit_ratio < slack * limits.misfit_ratio:
+        in_view = (
+            match if match and self.has_scenery and match.visible >= limits.min_visible else None
+        )
+        if in_view and in_view.misfit_ratio < slack * limits.misfit_ratio:
             return ViewCondition.MOVED
 
         now = Clarity.of(second, self.clear, self.clarity.detail)
-        least_veil = max(limits.veil_levels, limits.veil_share * now.wall)
-        veil = now.veil(self.clarity, has_scenery=self.has_scenery)
-        veiled = veil > least_veil / (limits.hysteresis**2 if was_dirty else 1)
-        if self._is_blurred(now, veiled=veiled, shows_scenery=bool(match), was_dirty=was_dirty):
+        veiled = self._is_veiled(now, was_dirty=was_dirty)
+        if self._is_dirty(now, veiled=veiled, shows_scenery=bool(in_view), was_dirty=was_dirty):
             return ViewCondition.DIRTY
-        if match is None:
-            return ViewCondition.MOVED if was_moved else ViewCondition.OK
-        faded = match.contrast < slack * limits.min_contrast and not veiled
-        lost = match.correlation < limits.min_correlation or faded
-        return ViewCondition.MOVED if lost else ViewCondition.OK
 
-    def _is_blurred(
+        if in_view:
+            faded = in_view.contrast < slack * limits.min_contrast and not veiled
+            moved = faded or in_view.correlation < limits.min_correlation
+        else:
+            # Without scenery, only a new dark area shows a move, and a lit picture has none now.
+            moved = was_moved and (self.has_scenery or match is None)
+        return ViewCondition.MOVED if moved else ViewCondition.OK
+
+    def _is_veiled(self, now: Clarity, *, was_dirty: bool) -> bool:
+        limits = self.limits
+        least = max(limits.veil_levels, limits.veil_share * now.wall)
+        # Black is read in whole grey levels, so it needs more hysteresis than the rest.
+        slack = limits.hysteresis**2 if was_dirty else 1
+        return now.veil(self.clarity, has_scenery=self.has_scenery) > least / slack
+
+    def _is_dirty(
         self, now: Clarity, *, veiled: bool, shows_scenery: bool, was_dirty: bool
     ) -> bool:
         limits = self.limits
         if not shows_scenery and now.detail < limits.min_detail * self.clarity.detail:
-            return was_dirty and veiled
+            return was_dirty and (veiled or now.wall < limits.darkest_wall)
         sharpness = now.sharpness / (limits.hysteresis if was_dirty else 1)
         if veiled:
             # Halfway to no soot, since there is less of it on some days.
