@@ -4,9 +4,10 @@ from django import forms
 from django.db.models import Exists, OuterRef
 
 from apps.burner.models import StudyKind
+from apps.burner.state_names import imitated_states, nameable_states
 from apps.datasets.models import Dataset, DatasetKind, Recording
 from apps.registry.forms import TrainingForm, VersionForm
-from apps.registry.models import ModelKind
+from apps.registry.models import ModelKind, ModelVersion
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
 from ml.labels import FLAME_STATES, State
 
@@ -19,7 +20,8 @@ LAG_HELP = (
 class BurnerTrainingForm(TrainingForm):
     method = forms.ChoiceField(
         choices=[(method.value, method.label) for method in BurnerMethod],
-        help_text="Keep the first method, unless you are repeating the paper's experiments.",
+        help_text="Keep the first method, unless you are repeating the paper's experiments. "
+        "Only it has a stability index, and it can learn from steady running alone.",
     )
     lag_s = forms.IntegerField(
         label="Lag behind the log (s)",
@@ -34,11 +36,13 @@ class BurnerTrainingForm(TrainingForm):
     mixtures = forms.IntegerField(
         label="Gaussians for each state",
         initial=BurnerRecipe.mixtures,
-        help_text="Raise it if one state can look several different ways.",
+        help_text="Raise it if one state can look several different ways. The default method "
+        "does not use it.",
     )
     latent_size = forms.IntegerField(
         initial=BurnerRecipe.latent_size,
-        help_text="How many numbers the auto-encoder reduces each picture to.",
+        help_text="How many numbers the auto-encoder reduces each picture to. Only the methods "
+        "marked CAE have one.",
     )
 
 
@@ -81,14 +85,20 @@ class LagForm(forms.Form):
 
 
 class NamesForm(forms.Form):
-    """A name for each of a model's hidden states."""
+    """A name for each of a model's hidden states that can be renamed. The others keep theirs."""
 
-    def __init__(self, names: list[int], data: Any = None) -> None:
+    def __init__(self, version: ModelVersion, data: Any = None) -> None:
         super().__init__(data)
-        for number, name in enumerate(names):
+        self._names = list(map(State, version.details["names"]))
+        fixed = {self._names[number] for number in imitated_states(version)}
+        for number in nameable_states(version):
             self.fields[f"state_{number}"] = forms.TypedChoiceField(
                 label="These frames show",
-                choices=[(state.value, state.label) for state in FLAME_STATES],
+                choices=[(each.value, each.label) for each in FLAME_STATES if each not in fixed],
                 coerce=lambda value: State(int(value)),
-                initial=name,
+                initial=self._names[number].value,
             )
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        return {"names": [given.get(f"state_{n}", name) for n, name in enumerate(self._names)]}

@@ -16,7 +16,7 @@ from apps.plant.models import Burner
 from apps.registry.models import ModelVersion
 from apps.registry.retraining import RetrainingPlan, digest_of, require_offered
 from apps.registry.services import training_set_of
-from ml.burner.recipe import BurnerMethod, BurnerRecipe
+from ml.burner.recipe import BurnerRecipe
 from ml.errors import InputError
 
 
@@ -100,10 +100,10 @@ def _next_recipe(version: ModelVersion, before: TrainingData) -> tuple[BurnerRec
     if burner and burner.drawn_view != before.drawn_view and burner.view != recipe.view:
         recipe = replace(recipe, view=burner.view)
         notes.append(f"It will use the region and masks that are now saved for {burner}.")
-    if recipe.method is not BurnerMethod.GUIDED:
+    if not recipe.method.learns_from_labels:
         notes.append(
             f"The {recipe.method} method uses labels only to name its states. To learn more from "
-            "them, train a model with the guided method."
+            "them, train a model with the default method."
         )
     if recipe.window_s > 1:
         notes.append(

@@ -8,12 +8,16 @@ from apps.burner.second_rows import time_of
 from apps.datasets.models import Dataset
 from apps.registry.serializers import ClassificationSerializer, TrainingSerializer
 from ml.burner.camera.view_condition import ViewCondition
-from ml.burner.recipe import BurnerMethod
+from ml.burner.recipe import BurnerMethod, BurnerRecipe
 from ml.labels import State
 
 
 class BurnerTrainingSerializer(TrainingSerializer):
-    method = serializers.ChoiceField(list(map(str, BurnerMethod)), required=False)
+    method = serializers.ChoiceField(
+        list(map(str, BurnerMethod)),
+        required=False,
+        help_text=f"By default, {BurnerRecipe.method}.",
+    )
     other_datasets = serializers.PrimaryKeyRelatedField(
         queryset=Dataset.objects.all(),
         many=True,
@@ -25,8 +29,10 @@ class BurnerTrainingSerializer(TrainingSerializer):
         help_text="Seconds by which the flame follows the log. By default, it is estimated.",
     )
     window_s = serializers.IntegerField(required=False)
-    mixtures = serializers.IntegerField(required=False)
-    latent_size = serializers.IntegerField(required=False)
+    mixtures = serializers.IntegerField(required=False, help_text="The robust method ignores it.")
+    latent_size = serializers.IntegerField(
+        required=False, help_text="Only the methods with an auto-encoder use it."
+    )
 
 
 class BurnerClassificationSerializer(ClassificationSerializer):

@@ -21,7 +21,7 @@ from ml.burner.evaluation import studies
 from ml.burner.evaluation.same_footage import learnt_footage
 from ml.burner.evaluation.scoring import score
 from ml.burner.model import BurnerModel
-from ml.burner.recipe import BurnerRecipe
+from ml.burner.recipe import BurnerMethod, BurnerRecipe
 from ml.burner.training_set import TrainingSet
 from ml.burner.watching import classify_with_each
 from ml.labels import FLAME_STATES
@@ -43,9 +43,10 @@ def run_methods(
     data = TrainingSet(footage(learnt, settings, decoding), settings.window_s)
     models = studies.fit_every_method(data, settings, checkpoint(), fitting)
     lag_s = models[0].lag_s or 0
+    papers = next(model for model in models if model.recipe.method is BurnerMethod.PAPER)
     results = {
         "lag_s": lag_s,
-        "variance_kept": sum(models[0].diagnostics["explained_variance"]),
+        "variance_kept": sum(papers.diagnostics["explained_variance"]),
         "training": _evaluate_methods(models, training, lag_s, on_training),
     }
     if test_dataset:

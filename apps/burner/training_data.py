@@ -107,7 +107,7 @@ class TrainingData:
             )
             for each, lag_s in zip(campaigns, lags_s, strict=True)
         ]
-        guided = method is BurnerMethod.GUIDED and (
+        from_labels = method.learns_from_labels and (
             any(spans.values()) or any(each.logs for each in campaigns)
         )
         # Of two copies, prefer one with a log, and then an upload to a camera's re-encoded clip.
@@ -115,9 +115,11 @@ class TrainingData:
             enumerate(campaigns), key=lambda pair: (not pair[1].logs, pair[1].dataset.kept_live)
         )
         for number, campaign in preferred:
-            # The guided method uses only the labelled seconds of a later campaign: see
-            # `ml.burner.training_labels`.
-            labelled_only = number and not campaign.logs and (guided or campaign.dataset.kept_live)
+            # A method that learns from labels uses only the labelled seconds of a later campaign:
+            # see `ml.burner.training_labels`.
+            labelled_only = (
+                number and not campaign.logs and (from_labels or campaign.dataset.kept_live)
+            )
             for recording, place in zip(campaign.recordings, campaign.places, strict=True):
                 for_testing = tested.covers(place, recording.seconds)
                 repeated = taken.covers(place, recording.seconds) & ~for_testing

@@ -1,10 +1,11 @@
-// The two plots on a burner model's page.
+// The plots on a burner model's page. Which of them it has depends on the method.
 
 import { STATES, axis, colour, draw, line } from "./plot.js";
 import { readJsonScript } from "./server.js";
 
 const { names, states, explained_variance: shares } = readJsonScript("diagnostics");
 const SYMBOLS = ["circle", "diamond", "x"];
+const drawIfShown = (id, ...plot) => document.getElementById(id) && draw(document.getElementById(id), ...plot);
 
 const clouds = states.map(({ points }, hidden) => ({
   x: points.map(([x]) => x),
@@ -14,7 +15,7 @@ const clouds = states.map(({ points }, hidden) => ({
   legendrank: names[hidden],
   marker: { color: colour(STATES[names[hidden]].slug), symbol: SYMBOLS[names[hidden]], size: 6, opacity: 0.8 },
 }));
-draw(document.getElementById("scatter"), clouds, {
+drawIfShown("scatter", clouds.filter(({ x }) => x.length), {
   showlegend: true,
   legend: { orientation: "h", y: 1, yanchor: "bottom" },
   xaxis: axis("First component"),
@@ -24,7 +25,7 @@ draw(document.getElementById("scatter"), clouds, {
 let kept = 0;
 const totals = [0, ...shares].map((share) => (kept += 100 * share));
 const curve = line([...totals.keys()], totals, { mode: "lines+markers", marker: { size: 4 } });
-draw(document.getElementById("variance"), [curve], {
+drawIfShown("variance", [curve], {
   xaxis: axis("Components"),
   yaxis: axis("Variance kept (%)", { range: [0, 104] }),
 });

@@ -29,6 +29,23 @@ for camera in Camera.objects.filter(name__startswith="{name}"):
     last_s = camera.reading.monitored_s or camera.reading.second - 900
     readings.record(camera.pk, last_s + 1, values, owner="")
 """
+KEEP_SHOWING = """
+import time
+import numpy as np
+from apps.monitoring.capture import readings
+from apps.monitoring.models import Camera, Flag
+from tests.apps.scripted_cameras import live_values
+off, weak = (Camera.objects.get(name=f"Camera {number}").pk for number in (0, 1))
+start_s = int(time.time()) - 600
+Flag.objects.filter(name="firing").update(start_s=start_s)
+falling = np.linspace(90, 40, 500).tolist() + [40] * 100
+while True:
+    for camera, state in (off, 2), (weak, 0):
+        values = live_values([state] * len(falling), stability=falling, causes=3)
+        readings.record(camera, start_s, values, owner="")
+    start_s, falling = start_s + len(falling), [40]
+    time.sleep(max(start_s - time.time(), 0))
+"""
 POSTPONE_NO_SIGNAL_ALARMS = """
 from apps.monitoring.models import Delay
 Delay.objects.create(kind="camera_lost", on_s=3600, off_s=1)
@@ -150,3 +167,25 @@ def test_a_burner_is_taken_out_of_service_and_put_back(server, page, show, look)
     look("suppressed")
     press(page, "Put in service")
     expect(page.locator("#suppressed")).to_contain_text("no burner is out of service")
+
+
+def test_a_tile_shows_the_stability_index_and_an_off_burner_looks_calm(
+    server, page, installation, look
+):
+    page.goto(f"{server.address}/live/")
+    server.api("burners/2/take-out-of-service/", {"reason": "Shut down", "minutes": 60})
+    server.api("burners/3/stability-alarm/", {"threshold": 60})
+    with installation.start("shell", "--no-imports", "-c", KEEP_SHOWING) as cameras:
+        try:
+            off, weak = (
+                page.locator(".tile", has=page.get_by_role("link", name=name, exact=True))
+                for name in ("Camera 0", "Camera 1")
+            )
+            expect(off.locator(".state")).to_have_text("Off")
+            expect(weak.locator(".stability")).to_contain_text("Stability 40 of 100dimmer, lifted")
+            expect(weak.locator(".line")).to_have_attribute("d", re.compile(r"^M.* 60h0$"))
+            expect(weak.locator(".threshold")).to_have_attribute("d", "M0 40H60")
+            expect(page.locator("#standing li")).to_contain_text(["Low stability: Camera 1"])
+            look("wall-stability")
+        finally:
+            cameras.terminate()

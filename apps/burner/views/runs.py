@@ -14,6 +14,7 @@ from apps.burner.current_scores import update_scores, with_current_scores
 from apps.burner.forms import LagForm
 from apps.burner.models import Run
 from apps.burner.review import queue
+from apps.burner.state_names import naming_advice
 from apps.burner.timeline.plot_data import timeline
 from apps.burner.timeline.report_data import report_data
 from apps.burner.timeline.tracks import SpanKind
@@ -40,9 +41,12 @@ def current_run(pk: int) -> Run:
 
 def run(request: SignedInRequest, pk: int) -> HttpResponse:
     found = current_run(pk)
+    version = found.version
+    unchecked = version.details.get("named_by") == "looks" and not hasattr(version, "name_check")
     context = {
         "states": FLAME_STATES,
         "steps": STEPS,
+        "naming_advice": naming_advice(version) if unchecked else "",
         "waiting": queue.waiting_in(found.dataset).count(),
         "cells": found.matrix_links(),
         "lag": LagForm(initial={"lag_s": found.dataset.lag_s}),

@@ -86,7 +86,7 @@ def sheet(request: SignedInRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def keep_method(request: SignedInRequest, pk: int) -> HttpResponse:
-    """The study's auto-encoder is in the cache, so only the state model is fitted again."""
+    """The study's networks are in the cache, so only the state model is fitted again."""
     found = get_object_or_404(Study, pk=pk)
     chosen = cleaned(ChoiceForm(request.POST)) | {"lag_s": found.results.get("lag_s")}
     recipe = BurnerRecipe.from_json(found.recipe | chosen)

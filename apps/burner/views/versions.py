@@ -12,6 +12,7 @@ from apps.burner.current_scores import update_scores
 from apps.burner.forms import NamesForm
 from apps.burner.models import Run, matrix_links
 from apps.burner.retraining import plan_retraining
+from apps.burner.state_names import imitated_states
 from apps.burner.training_data import TrainingData
 from apps.core.batching import ids_in
 from apps.core.csv_export import csv_download, csv_lines
@@ -25,13 +26,14 @@ from ml.labels import FLAME_STATES, State
 
 def version_context(request: SignedInRequest, version: ModelVersion) -> dict[str, Any]:
     details, data, present = version.details, TrainingData.of(version), present_recordings(version)
-    form, names = NamesForm(details["names"]), list(map(State, details["names"]))
+    form, names = NamesForm(version), list(map(State, details["names"]))
     order = sorted(range(len(names)), key=names.__getitem__)
     states = [
         details["states"][n]
         | {
             "name": names[n],
-            "field": form[f"state_{n}"],
+            "field": form[f"state_{n}"] if f"state_{n}" in form.fields else None,
+            "imitated": n in imitated_states(version),
             "frames": [
                 (data.recordings[which].id, at)
                 for which, at in details["states"][n]["typical"]
@@ -43,6 +45,7 @@ def version_context(request: SignedInRequest, version: ModelVersion) -> dict[str
     ]
     return {
         "states": states,
+        "can_rename": bool(form.fields),
         "campaigns": [
             (data.campaigns[each["campaign"]], each) for each in details.get("campaigns", ())
         ],
@@ -81,8 +84,8 @@ def counted_csv(request: SignedInRequest, pk: int) -> HttpResponseBase:
 @require_POST
 def name_states(request: SignedInRequest, pk: int) -> HttpResponse:
     version = PAGES.get_version(pk)
-    names = cleaned(NamesForm(version.details["names"], request.POST))
-    if job := services.name_states(version, list(names.values()), user=request.user):
+    names = cleaned(NamesForm(version, request.POST))["names"]
+    if job := services.name_states(version, names, user=request.user):
         return redirect(job)
     messages.success(request, "The names are confirmed.")
     return redirect(version)

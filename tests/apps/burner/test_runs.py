@@ -2,13 +2,16 @@
 
 import csv
 import io
+import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from apps.burner import studies
+from apps.burner import services, studies
 from apps.burner.models import Run, Study
+from apps.burner.second_rows import SecondRows
 from apps.burner.timeline.axis import Axis, lane
 from apps.datasets.models import Dataset, Recording
 from apps.registry.models import ModelKind, ModelVersion
@@ -16,6 +19,7 @@ from apps.registry.services import find_version
 from ml.burner.features.autoencoder import Encoder
 from ml.burner.recipe import BurnerMethod
 from ml.errors import InputError
+from ml.labels import State
 from ml.readers.frames import Clock
 
 
@@ -193,3 +197,28 @@ def test_another_method_on_the_same_video_encodes_no_frame_again(train, calls):
 
     assert not encodings
     assert again.scores["with_lag"]["accuracy"]["value"] > 0.85
+
+
+@pytest.mark.networks
+def test_steady_running_alone_trains_a_model_that_says_what_it_has_never_seen(
+    train, classify, imported, campaign, campaign_files, engineer, tmp_path
+):
+    video, _ = replace(campaign, feed=((0, 63), (60, 63)), seed=3).render(tmp_path)
+    run = train(imported(video), method="robust", preset="quick")
+    version = run.version
+
+    page = engineer.get(version.get_absolute_url()).text
+
+    assert "has never seen this burner go out" in page
+    assert "Confirm that this flame is stable" in page
+    assert not re.search("<select|auto-encoder|Latent units|Gaussians", page)
+    assert "taken to be stable" in engineer.get(run.get_absolute_url()).text
+    with pytest.raises(InputError, match="did not show cannot be renamed"):
+        services.name_states(version, [State.UNSTABLE, State.SEMI_STABLE, State.STABLE], user=None)
+    engineer.post(f"/burner/models/{version.pk}/names/")
+    assert "Check the names" not in engineer.get(run.get_absolute_url()).text
+    assert ModelVersion.objects.count() == 1
+    rows = SecondRows(classify(imported(*campaign_files), version))
+    steady, out = rows[15:16] + rows[70:71]
+    assert (steady["state"], steady["view"], steady["firing"]) == ("stable", "ok", True)
+    assert (out["state"], out["stability"], out["causes"]) == ("unstable", 0, "out")

@@ -6,6 +6,7 @@ from typing import Any
 from apps.burner import second_rows, services
 from apps.burner.models import RegionSuggestion, Run
 from apps.burner.retraining import plan_retraining
+from apps.burner.state_names import naming_advice
 from apps.core import command
 from apps.datasets import command_line as files
 from apps.datasets.models import Dataset, DatasetKind
@@ -56,12 +57,14 @@ class Command(command.Command):
                 help="seconds to average into one observation (default: 1, or the saved model's)",
             )
         train.add_argument(
-            "--mixtures", type=int, help="the number of Gaussians for each state (default: 1)"
+            "--mixtures",
+            type=int,
+            help="the number of Gaussians for each state; not for the robust method (default: 1)",
         )
         train.add_argument(
             "--latent-size",
             type=int,
-            help="how many numbers each picture is reduced to (default: 1024)",
+            help="how many numbers a method's auto-encoder reduces a picture to (default: 1024)",
         )
         train.add_argument(
             "--region",
@@ -101,10 +104,7 @@ class Command(command.Command):
         for notice in run.version.details["notices"]:
             self.note(notice)
         if run.version.details["named_by"] == "looks":
-            self.note(
-                "There were no labels, so the states were named by how the flame looks. Check "
-                "the names on the model's page."
-            )
+            self.note(f"{naming_advice(run.version)} Check that on the model's page.")
         return f"Saved {name}:{run.version.number}.{_scores(run)}"
 
     def _classify(self, options: dict[str, Any]) -> str:
