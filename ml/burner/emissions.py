@@ -8,15 +8,25 @@ from ml.burner.features.projection import Features
 from ml.burner.features.seconds import Seconds, thumbnails
 from ml.burner.model import BurnerModel
 from ml.burner.robust.network_states import NetworkStates
+from ml.labels import State
 
 LEAST_SCENERY = 1.5 / 255
 """A picture whose grey levels spread less than this is blank, not a view of an empty furnace."""
+MAY_BE_OUT = 0.02
+"""The probability is low, since a flame-out that is taken for a frozen feed is the worse error."""
 
 Emissions = NDArray[np.void]
-"""A record for each window, of the type that `emission_type` gives."""
+"""A record for each window, of the type that `_emission_type` gives."""
 
 
-def emission_type(model: BurnerModel) -> np.dtype[np.void]:
+def without_signal(model: BurnerModel, count: int) -> Emissions:
+    """Those of `count` windows that have no picture."""
+    emissions = np.zeros(count, _emission_type(model))
+    emissions["frozen_from"] = model.signal_thresholds.live_above
+    return emissions
+
+
+def _emission_type(model: BurnerModel) -> np.dtype[np.void]:
     return np.dtype(
         [
             ("signal", "?"),
@@ -32,22 +42,19 @@ def emission_type(model: BurnerModel) -> np.dtype[np.void]:
 
 def emissions_of(model: BurnerModel, windows: Seconds, features: Features) -> Emissions:
     """Any `features` of these windows that the model needs, and that are missing, are added."""
-    emissions, thresholds = np.zeros(len(windows), emission_type(model)), model.signal_thresholds
+    emissions, thresholds = without_signal(model, len(windows)), model.signal_thresholds
     if isinstance(model.states, NetworkStates):
         reading = model.states.read(maps := grey_maps(windows))
         emissions["log_likelihoods"] = reading["states"]
         emissions["departures"], emissions["p_out"] = reading["departures"], reading["p_out"]
-        # Brightness says little on another view. A still flame is frozen however dim it is, and a
-        # still, empty furnace is a flame-out however bright a veil of dust makes it.
-        blank = maps[:, 0].std(axis=(1, 2)) < LEAST_SCENERY
-        emissions["frozen_from"] = np.select(
-            [blank, reading["p_out"] > 0.5], [thresholds.live_above, np.inf], default=0
-        )
+        # A still, empty furnace is a flame-out, however bright a veil of dust makes it.
+        unstable = reading["states"].argmax(axis=1) == State.UNSTABLE
+        scenery = maps[:, 0].std(axis=(1, 2)) >= LEAST_SCENERY
+        emissions["frozen_from"][scenery & unstable & (reading["p_out"] > MAY_BE_OUT)] = np.inf
     else:
         for kind in set(model.states.projection.feature_kinds) - set(features):
             features[kind] = kind.of(windows, model.encoder)
         emissions["log_likelihoods"] = model.states.log_likelihoods(features)
-        emissions["frozen_from"] = thresholds.live_above
     if detector := model.ood_detector:
         pictures = thumbnails(windows, detector.side)
         emissions["out_of_distribution"] = detector.is_out_of_distribution(pictures)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ml.burner.array_types import Floats
 from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.camera.view_monitor import ViewMonitor
-from ml.burner.emissions import Emissions, emission_type, emissions_of
+from ml.burner.emissions import Emissions, emissions_of, without_signal
 from ml.burner.features.projection import Features
 from ml.burner.features.seconds import CHUNK_SECONDS, Seconds, average, release_pages
 from ml.burner.features.sparse_seconds import SparseSeconds
@@ -17,6 +17,7 @@ from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerMethod
 from ml.burner.robust.network_states import NetworkStates
 from ml.burner.robust.stability import StabilityIndex
+from ml.burner.states.causes import Cause
 from ml.burner.states.decoding import CausalDecoder, Decoding, transitions_over, viterbi
 from ml.burner.states.episodes import episodes
 from ml.burner.states.predictions import MISSING, Predictions
@@ -100,25 +101,29 @@ class OnlineClassifier:
         predictions, thresholds = windows.copy(), self._model.signal_thresholds
         for trace in ("flicker", "frequency_hz"):
             predictions[trace] = seconds[trace]
-        if self._model.recipe.method is not BurnerMethod.ROBUST:
-            # A model that never saw a flame-out, or saw it in other light, must still report one.
-            lost = thresholds.flameless(seconds) & (predictions["state"] != State.UNSTABLE)
-            predictions["state"][lost], predictions["reason"][lost] = State.UNSTABLE, Reason.DARK
-            predictions["probabilities"][lost] = np.eye(3)[State.UNSTABLE]
-        _without_signal(predictions, ~emissions["signal"], Reason.MISSING)
+        # A model that never saw a flame-out, or saw it in other light, must still report one. On a
+        # darker view a sound flame is flameless by the limits, so the robust method asks for more.
+        robust = self._model.recipe.method is BurnerMethod.ROBUST
+        flameless = thresholds.still(seconds) if robust else thresholds.flameless(seconds)
+        lost = flameless & (predictions["state"] != State.UNSTABLE)
+        predictions["state"][lost], predictions["reason"][lost] = State.UNSTABLE, Reason.DARK
+        predictions["probabilities"][lost] = np.eye(3)[State.UNSTABLE]
+        if robust:
+            predictions["stability"][flameless], predictions["causes"][flameless] = 0, Cause.OUT
+        _mark_no_signal(predictions, ~emissions["signal"], Reason.MISSING)
         frozen = thresholds.frozen(seconds, emissions["frozen_from"])
-        _without_signal(predictions, frozen, Reason.FROZEN)
-        _without_signal(predictions, seconds["frames"] == 0, Reason.MISSING)
+        _mark_no_signal(predictions, frozen, Reason.FROZEN)
+        _mark_no_signal(predictions, seconds["frames"] == 0, Reason.MISSING)
 
         for number in np.flatnonzero(predictions["state"] != State.NO_SIGNAL):
             predictions["view"][number] = self.view_monitor.update(seconds[number])
-        if self._model.recipe.method is BurnerMethod.ROBUST:
+        if robust:
             faulty = np.isin(predictions["view"], (ViewCondition.DIRTY, ViewCondition.MOVED))
             predictions["reason"][faulty] = Reason.UNFAMILIAR
         return predictions
 
 
-def _without_signal(predictions: Predictions, where: NDArray[np.bool_], reason: Reason) -> None:
+def _mark_no_signal(predictions: Predictions, where: NDArray[np.bool_], reason: Reason) -> None:
     predictions["reason"][where] = reason
     for name in ("state", "probabilities", "stability", "causes"):
         predictions[name][where] = MISSING[name]
@@ -152,7 +157,7 @@ def classify_with_each(
     filled = seconds.window_numbers(window_s)
     # The first window of each gap is kept, with no signal, so that the decoder starts afresh.
     numbers = np.unique(np.concatenate([filled, filled + 1, seconds.offsets_s // window_s]))
-    emissions = [np.zeros(len(numbers), emission_type(model)) for model in models]
+    emissions = [without_signal(model, len(numbers)) for model in models]
     for start in range(0, len(filled), WINDOWS_PER_CHUNK):
         chunk = filled[start : start + WINDOWS_PER_CHUNK]
         windows = seconds.windows(window_s, chunk)

@@ -5,9 +5,13 @@ from datetime import timedelta
 
 import numpy as np
 
+from ml.burner.evaluation.coal_bands import Bands
 from ml.burner.simulation.campaign import Campaign
 from ml.burner.simulation.scene import Scene
+from ml.labels import State
 
+TAG, LAG_S = "F_MILL_COAL_RATE", 8
+"""Those of the two simulated days in the test data."""
 GEOMETRIES = (
     {"nozzle": (0.08, 0.33), "angle_deg": -4, "length": 0.8},
     {"nozzle": (0.92, 0.2), "angle_deg": 168, "length": 0.6, "colour": (0.05, 0.2, 0.5)},
@@ -26,6 +30,14 @@ def wandering_feed(rng, states):
         feed += [(second, level), (second + hold, level * rng.uniform(0.97, 1.03))]
         second += hold + int(rng.uniform(10, 25))
     return tuple(feed)
+
+
+def true_states(day):
+    times_s = np.arange(day.duration_s) + 0.5
+    states = Bands().label(day.coal_rate(times_s - day.lag_s))
+    for start_s, end_s in day.blow_offs:
+        states[(start_s <= times_s) & (times_s < end_s)] = State.UNSTABLE
+    return states
 
 
 def two_days(number):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ml.burner.camera.view_condition import ViewCondition
 from tests.altered_views import alter
 
-NEIGHBOUR_S = 200
+VIEW_S, NEIGHBOUR_S = 420, 200
 
 
 class Alteration(NamedTuple):
@@ -15,7 +15,7 @@ class Alteration(NamedTuple):
     neighbour: str = ""
     """The filters that place a steady flame in the picture."""
 
-    def apply(self, video, steady_video, target, seconds=420):
+    def apply(self, video, steady_video, target, seconds=VIEW_S):
         neighbour = self.neighbour and (steady_video, NEIGHBOUR_S, self.neighbour)
         return alter(video, target, self.filters, seconds=seconds, neighbour=neighbour)
 

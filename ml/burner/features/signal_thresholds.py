@@ -94,9 +94,10 @@ class SignalThresholds:
         `live_above` may give each reading a limit of its own.
         """
         limit = self.live_above if live_above is None else live_above
-        return np.asarray(
-            (readings["moving"] < self.still_below) & (readings["brightness"] >= limit)
-        )
+        return np.asarray(self.still(readings) & (readings["brightness"] >= limit))
+
+    def still(self, readings: Readings) -> NDArray[np.bool_]:
+        return np.asarray(readings["moving"] < self.still_below)
 
     def flameless(self, readings: Readings) -> NDArray[np.bool_]:
         low_flicker = readings["flicker"] < self.calm_below

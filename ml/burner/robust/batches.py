@@ -1,78 +1,81 @@
 """Training batches: real and imitated flames, as all sorts of camera would show them."""
 
-from typing import NamedTuple
-
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from ml.burner.features.grey_maps import GreyMaps
 from ml.burner.robust.camera_augmentation import through_other_camera
+from ml.burner.robust.examples import Examples
 from ml.burner.robust.flame_augmentation import FlameAugmentation
+from ml.burner.robust.network import SEMI_STABLE_FROM, Outputs
 from ml.burner.robust.random_fields import chance
-from ml.burner.robust.steady_flame import SteadyFlame
-from ml.labels import FLAME_STATES, UNLABELLED, State
+from ml.labels import FLAME_STATES, State
 
 REAL_SHARE = 0.2
 """The share of a batch that each state's real seconds fill. Imitations fill the rest."""
 OUT_SHARE = 0.1
 P_UNALTERED, P_NEIGHBOUR, P_FROZEN = 0.15, 0.4, 0.04
-SEMI_STABLE_FROM = 4.0
-"""Where no semi-stable flame was seen: the sum of departures at which a flame counts as one."""
 LARGEST_DEPARTURE = 10
-
-
-class Batch(NamedTuple):
-    """The network's input, and its targets. One that is not known is UNLABELLED or NaN."""
-
-    maps: Tensor
-    states: Tensor
-    departures: Tensor
-    out: Tensor
+OUT_BELOW, ALIGHT_FROM = 0.25, 0.45
+"""The strengths at which an unstable flame is clearly out, and clearly still burning."""
 
 
 class BatchSampler:
-    def __init__(self, maps: GreyMaps, states: NDArray[np.int8]) -> None:
-        """`states` has a flame state for each of `maps`. The best of them is steady running."""
-        steady = states == states.min()
-        self._steady = SteadyFlame(maps[steady], maps[~steady])
-        self._flames = FlameAugmentation(self._steady)
-        self._maps = self._steady.maps.new_tensor(maps)
-        self._states = torch.tensor(states, dtype=torch.long, device=self._maps.device)
-        counts = self._states.bincount(minlength=len(FLAME_STATES))
-        self._weights, self._seen = 1 / counts[self._states], (counts > 0).tolist()
+    """Gives maps with their targets. A target is a probability, or NaN if it is not known."""
 
-    def sample(self, size: int) -> Batch:
+    def __init__(self, examples: Examples) -> None:
+        self._steady = examples.steady_flame
+        self._flames = FlameAugmentation(self._steady)
+        self._maps = self._steady.maps.new_tensor(examples.maps)
+        states = torch.tensor(examples.states, dtype=torch.long, device=self._maps.device)
+        counts = states.bincount(minlength=len(FLAME_STATES))
+        self._weights, self._seen = 1 / counts[states], (counts > 0).tolist()
+        self._targets = self._real_targets(states, states.new_tensor(examples.measurable) > 0)
+
+    def sample(self, size: int) -> tuple[Tensor, Outputs]:
         real = round(size * REAL_SHARE * sum(self._seen))
         out = round(size * (OUT_SHARE if self._seen[State.UNSTABLE] else REAL_SHARE))
         parts = self._real(real), self._changed(size - real - out), self._extinguished(out)
-        maps, states, departures, is_out = map(torch.cat, zip(*parts, strict=True))
+        maps = torch.cat([maps for maps, _ in parts])
+        targets = Outputs(*map(torch.cat, zip(*(targets for _, targets in parts), strict=True)))
 
         altered = through_other_camera(self._flames.in_other_furnace(maps, p_neighbour=P_NEIGHBOUR))
         maps = torch.where(chance(maps, P_UNALTERED), maps, altered)
         # A frozen picture has no flicker, so only its mean tells whether it shows a flame.
         frozen = chance(maps, P_FROZEN).flatten()
-        maps[frozen, 1], departures[frozen] = 0, torch.nan
-        states[frozen & (states != State.UNSTABLE)] = UNLABELLED
-        return Batch(maps, states, departures.clamp(-LARGEST_DEPARTURE, LARGEST_DEPARTURE), is_out)
+        maps[frozen, 1] = 0
+        targets.departures[frozen] = targets.semi_stable[frozen] = torch.nan
+        targets.departures.clamp_(-LARGEST_DEPARTURE, LARGEST_DEPARTURE)
+        return maps, targets
 
-    def _real(self, count: int) -> Batch:
-        """An unstable flame may be out, or only lifted, so those seconds teach the state alone."""
+    def _real_targets(self, states: Tensor, measurable: Tensor) -> Outputs:
+        unstable, strength = states == State.UNSTABLE, self._steady.strength(self._maps)
+        alight = ~unstable | (measurable & (strength >= ALIGHT_FROM))
+        out = unstable & measurable & (strength < OUT_BELOW)
+        return Outputs(
+            departures=_known(self._steady.departures(self._maps), (alight & measurable)[:, None]),
+            semi_stable=_known(states == State.SEMI_STABLE, ~unstable),
+            unstable=unstable.float(),
+            out=_known(out, out | alight),
+        )
+
+    def _real(self, count: int) -> tuple[Tensor, Outputs]:
         rows = self._weights.multinomial(count, replacement=True)
-        maps, states = self._maps[rows], self._states[rows]
-        alight = torch.where(states == State.UNSTABLE, torch.nan, 1.0)
-        return Batch(maps, states, self._steady.departures(maps) * alight[:, None], 1 - alight)
+        return self._maps[rows], Outputs(*(each[rows] for each in self._targets))
 
-    def _changed(self, count: int) -> Batch:
+    def _changed(self, count: int) -> tuple[Tensor, Outputs]:
+        """Imitations teach the departures, and only those states that no real second shows."""
         maps = self._flames.changed(self._steady.sample(count))
         departures = self._steady.departures(maps)
-        states = (departures.clamp(min=0).sum(dim=1) > SEMI_STABLE_FROM).long()
-        if self._seen[State.SEMI_STABLE]:
-            states.fill_(UNLABELLED)
-        return Batch(maps, states, departures, maps.new_zeros(count))
+        no, unknown = maps.new_zeros(count), maps.new_full((count,), torch.nan)
+        far = departures.relu().sum(dim=1) > SEMI_STABLE_FROM
+        semi_stable = unknown if self._seen[State.SEMI_STABLE] else far.float()
+        return maps, Outputs(departures, semi_stable, unknown if all(self._seen) else no, no)
 
-    def _extinguished(self, count: int) -> Batch:
+    def _extinguished(self, count: int) -> tuple[Tensor, Outputs]:
         maps = self._flames.extinguished(self._steady.sample(count))
-        states = self._states.new_full((count,), State.UNSTABLE)
-        return Batch(maps, states, maps.new_full((count, 4), torch.nan), maps.new_ones(count))
+        yes, unknown = maps.new_ones(count), maps.new_full((count, 4), torch.nan)
+        return maps, Outputs(unknown, unknown[:, 0], yes, yes)
+
+
+def _known(values: Tensor, where: Tensor) -> Tensor:
+    return torch.where(where, values.float(), torch.nan)

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from ml.burner.array_types import Floats
 from ml.burner.recipe import BurnerRecipe
-from ml.burner.robust.batches import SEMI_STABLE_FROM
+from ml.burner.robust.examples import Examples
+from ml.burner.robust.network import SEMI_STABLE_FROM
 from ml.burner.robust.network_states import NetworkStates
-from ml.burner.robust.steady_flame import SteadyFlame
 from ml.burner.robust.training import train_network
 from ml.burner.training_set import TrainingSet
 from ml.checkpoint import Checkpoint
@@ -28,7 +28,7 @@ def states_to_learn(
     """
     maps, states = data.grey_maps, np.where(labels == UNLABELLED, clustered, labels)
     best = states.min()
-    steady = SteadyFlame(maps[states == best], maps[states != best])
+    steady = Examples(maps, states, data.campaigns).steady_flame
     flameless = data.signal_thresholds.flameless(data.readings)
     for state in set(states) - set(labels) - {best}:
         members = states == state
@@ -46,8 +46,7 @@ def fit_network_states(
     progress: Report,
 ) -> NetworkStates:
     network = train_network(
-        data.grey_maps,
-        states,
+        Examples(data.grey_maps, states, data.campaigns),
         schedule=recipe.network_schedule,
         seed=recipe.seed,
         progress=progress,

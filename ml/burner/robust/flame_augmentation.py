@@ -20,7 +20,6 @@ class FlameAugmentation:
 
     def __init__(self, steady: SteadyFlame) -> None:
         self._steady = steady
-        self._usual_flame = steady.flame_of(steady.maps.mean(dim=0, keepdim=True))[:, 0]
 
     def changed(self, maps: Tensor) -> Tensor:
         """The flame changes in several ways at once, mostly by a little, and mostly for worse."""
@@ -83,5 +82,6 @@ class FlameAugmentation:
         spread = maps[:, 1:].hypot(whole[:, 1:]) + 1e-3
         in_front = torch.sigmoid(1.7 * (whole[:, :1] - maps[:, :1]) / spread)
         both = torch.where(chance(maps, 0.5), added, maps.lerp(whole, in_front))
-        alike = torch.cosine_similarity(flame[:, 0].flatten(1), self._usual_flame.flatten(1))
+        usual = self._steady.usual_flame.flatten(1)
+        alike = torch.cosine_similarity(flame[:, 0].flatten(1), usual)
         return torch.where(alike[:, None, None, None] < MOST_ALIKE, both, maps)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ml.bundle import Arrays, Bundle
 from ml.burner.array_types import Floats
 from ml.burner.features.grey_maps import GreyMaps
-from ml.burner.robust.network import FlameNetwork
+from ml.burner.robust.network import FlameNetwork, Outputs
 from ml.burner.robust.stability import StabilityScale
 from ml.device import Compute
 from ml.labels import FLAME_STATES, State
@@ -37,11 +37,11 @@ class NetworkStates:
         the likelihoods that an HMM needs.
         """
         batches = torch.split(torch.tensor(maps, device=Compute.detect().device), BATCH)
-        states, departures, out = map(torch.cat, zip(*map(self.network, batches), strict=True))
+        outputs = Outputs(*map(torch.cat, zip(*map(self.network, batches), strict=True)))
         readings = np.zeros(len(maps), NETWORK_READING)
-        readings["states"] = states.log_softmax(dim=1).numpy(force=True)
-        readings["departures"] = departures.numpy(force=True)
-        readings["p_out"] = out.sigmoid().numpy(force=True)
+        readings["states"] = outputs.log_probabilities().numpy(force=True)
+        readings["departures"] = outputs.departures.numpy(force=True)
+        readings["p_out"] = outputs.out.sigmoid().numpy(force=True)
         return readings
 
     def to_bundle(self) -> tuple[dict[str, Any], dict[str, Arrays]]:

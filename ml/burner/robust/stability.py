@@ -17,9 +17,9 @@ class StabilityScale:
 
     time_constant_s: float = 3.0
     """That of the moving average of the departures."""
-    half_at: float = 5.0
+    half_at: float = 8.0
     """The sum of departures at which the index is 50."""
-    causes_below: float = 75.0
+    causes_below: float = 80.0
     """A higher index has no causes."""
     cause_share: float = 0.5
     """A departure is named as a cause from this share of the largest one."""

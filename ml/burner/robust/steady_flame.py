@@ -21,6 +21,7 @@ class SteadyFlame:
         layout = FlameLayout.fit(steady, unsteady)
         self.maps = torch.tensor(steady, device=Compute.detect().device)
         self._mask, self.background = map(self.maps.new_tensor, (layout.mask, layout.background))
+        self.usual_flame = self.flame_of(self.maps.mean(dim=0, keepdim=True))[:, 0]
         (root_x, root_y), (tip_x, tip_y) = layout.root, layout.tip
         self.centre = (root_x + tip_x) / 2, (root_y + tip_y) / 2
         self.axis = dx, dy = tip_x - root_x, tip_y - root_y
@@ -38,6 +39,11 @@ class SteadyFlame:
     def flame_of(self, maps: Tensor) -> Tensor:
         """This burner's own part of the maps (n, 2, side, side)."""
         return (maps - self.background).clamp(min=0) * self._mask
+
+    def strength(self, maps: Tensor) -> Tensor:
+        """(n,): how strongly the steady flame's shape shows, as 1 if steady and 0 if it is gone."""
+        shape = self.usual_flame - self.usual_flame.mean()
+        return (maps[:, 0] * shape).sum((1, 2)) / ((shape**2).sum() + 1e-9)
 
     def departures(self, maps: Tensor) -> Tensor:
         """(n, 4): each measure, in standard deviations from that of the steady flame."""

@@ -1,4 +1,6 @@
-"""Training the network on its three tasks at once."""
+"""Training the network on all its outputs at once."""
+
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -6,12 +8,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from ml.burner.features.grey_maps import GreyMaps
 from ml.burner.robust.batches import BatchSampler
-from ml.burner.robust.network import FlameNetwork
+from ml.burner.robust.examples import Examples
+from ml.burner.robust.network import FlameNetwork, Outputs
 from ml.checkpoint import Checkpoint
 from ml.device import Compute
-from ml.labels import UNLABELLED
+from ml.labels import State
 from ml.progress import Report, silent
 from ml.schedule import Schedule
 from ml.training import train
@@ -19,39 +21,34 @@ from ml.weights import digest
 
 EXAMPLES_PER_EPOCH = 4096
 """Every example is drawn afresh, so training takes as long for any length of video."""
-DEPARTURES_WEIGHT, OUT_WEIGHT = 0.5, 0.3
-LABEL_SMOOTHING = 0.002
+DEPARTURES_WEIGHT, SEMI_STABLE_WEIGHT, OUT_WEIGHT = 0.5, 0.6, 0.3
+AMPLE_SEMI_STABLE = 300
+"""The layers would learn far fewer semi-stable seconds by heart, so those train mainly the rule."""
+LABEL_SMOOTHING = 0.0005
 
 
 def train_network(
-    maps: GreyMaps,
-    states: NDArray[np.int8],
+    examples: Examples,
     *,
     schedule: Schedule,
     seed: int,
     progress: Report = silent,
     checkpoint: Checkpoint | None = None,
 ) -> FlameNetwork:
-    """`states` has a flame state for each of `maps`."""
     compute = Compute.detect()
     torch.manual_seed(seed)
-    network, sampler = compute.place(FlameNetwork()), BatchSampler(maps, states)
+    network, sampler = compute.place(FlameNetwork()), BatchSampler(examples)
+    semi_stable = int((examples.states == State.SEMI_STABLE).sum())
+    label_gradient = min(semi_stable / AMPLE_SEMI_STABLE, 1) ** 2
 
     def batch_loss(indices: NDArray[np.intp]) -> Tensor:
         with torch.autocast(compute.device.type, enabled=False):
-            batch = sampler.sample(len(indices))
-        outputs = network(batch.maps)
-        measured, known = (~each.isnan() for each in (batch.departures, batch.out))
-        state_loss = functional.cross_entropy(
-            outputs.states, batch.states, ignore_index=UNLABELLED, label_smoothing=LABEL_SMOOTHING
-        )
-        departures_loss = functional.smooth_l1_loss(
-            outputs.departures[measured], batch.departures[measured]
-        )
-        out_loss = functional.binary_cross_entropy_with_logits(outputs.out[known], batch.out[known])
-        return state_loss + DEPARTURES_WEIGHT * departures_loss + OUT_WEIGHT * out_loss
+            maps, targets = sampler.sample(len(indices))
+        return _loss(network(maps, label_gradient), targets)
 
-    content = digest({"maps": maps, "states": states})
+    content = digest(
+        {"maps": examples.maps, "states": examples.states, "measurable": examples.measurable}
+    )
     train(
         network,
         batch_loss,
@@ -63,3 +60,24 @@ def train_network(
         checkpoint=checkpoint and checkpoint.keyed_by(content, schedule, seed),
     )
     return network
+
+
+def _loss(outputs: Outputs, targets: Outputs) -> Tensor:
+    """Each output is scored on the examples for which its target is known."""
+
+    def mean_where_known(loss: Callable[..., Tensor], output: Tensor, target: Tensor) -> Tensor:
+        known = ~target.isnan()
+        total = loss(output[known], target[known], reduction="sum")
+        return total / known.sum().clamp(min=1)
+
+    def cross_entropy(output: Tensor, target: Tensor) -> Tensor:
+        smoothed = target.lerp(1 - target, LABEL_SMOOTHING)
+        return mean_where_known(functional.binary_cross_entropy_with_logits, output, smoothed)
+
+    departures = mean_where_known(functional.smooth_l1_loss, outputs.departures, targets.departures)
+    return (
+        DEPARTURES_WEIGHT * departures
+        + SEMI_STABLE_WEIGHT * cross_entropy(outputs.semi_stable, targets.semi_stable)
+        + cross_entropy(outputs.unstable, targets.unstable)
+        + OUT_WEIGHT * cross_entropy(outputs.out, targets.out)
+    )

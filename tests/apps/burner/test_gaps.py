@@ -10,9 +10,9 @@ from apps.burner.second_rows import SecondRows, as_csv
 from apps.burner.timeline.plot_data import timeline
 from apps.datasets.storage.second_cache import seconds_of
 from apps.plant.models import Site
+from ml.burner.emissions import emissions_of
 from ml.burner.features.preprocessing import Preprocessing
 from ml.burner.view import View
-from ml.burner.watching import OnlineClassifier
 from ml.errors import InputError
 from ml.labels import State
 from ml.progress import silent
@@ -41,11 +41,10 @@ def over_the_clock_change(version, imported, campaign_files, tmp_path):
 def test_a_gap_is_neither_classified_nor_stored_at_length(
     version, over_the_clock_change, classify, monkeypatch
 ):
-    emissions, seen = OnlineClassifier.emissions, []
+    seen = []
     monkeypatch.setattr(
-        OnlineClassifier,
-        "emissions",
-        lambda self, windows, features: seen.extend(windows) or emissions(self, windows, features),
+        "ml.burner.watching.emissions_of",
+        lambda model, windows, known: seen.extend(windows) or emissions_of(model, windows, known),
     )
 
     run = classify(over_the_clock_change, version)
