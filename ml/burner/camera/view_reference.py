@@ -125,9 +125,12 @@ class ViewReference:
         self, now: Clarity, *, veiled: bool, shows_scenery: bool, was_dirty: bool
     ) -> bool:
         limits = self.limits
-        if not shows_scenery and now.detail < limits.min_detail * self.clarity.detail:
-            return was_dirty and (veiled or now.wall < limits.darkest_wall)
-        sharpness = now.sharpness / (limits.hysteresis if was_dirty else 1)
+        dark = now.wall < limits.darkest_wall
+        plain = now.detail < limits.min_detail * self.clarity.detail
+        if not shows_scenery and (plain or (dark and self.has_scenery)):
+            return was_dirty and (veiled or dark)
+        # Sharpness changes with the flame, and cleaning shows in the veil too, so allow for more.
+        sharpness = now.sharpness / (limits.hysteresis ** (1 + veiled) if was_dirty else 1)
         if veiled:
             # Halfway to no soot, since there is less of it on some days.
             clean = math.sqrt(self.clarity.sharpness * self.sharpness_without_soot)

@@ -10,38 +10,16 @@ from ml.burner.evaluation.studies import latent_trials
 from ml.burner.fitting import fit, fit_encoder, fit_states
 from ml.burner.model import BurnerModel
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
-from ml.burner.second_cache import SecondCache
 from ml.burner.states.reasons import Reason
 from ml.burner.training_set import Footage, TrainingSet
-from ml.burner.view import View
 from ml.burner.watching import OnlineClassifier, classify
 from ml.checkpoint import Checkpoint
 from ml.errors import InputError
 from ml.labels import State
-from ml.readers.log.options import LogOptions
-from ml.readers.log.reading import Log
-from ml.readers.video import Video
 from ml.schedule import Preset
 from tests.samples import write_video
 
 QUICK = BurnerRecipe(method=BurnerMethod.GUIDED, preset=Preset.QUICK)
-
-
-@pytest.fixture(scope="module")
-def seconds(campaign_files, seconds_of):
-    return seconds_of(campaign_files[0])
-
-
-@pytest.fixture(scope="module")
-def pictures(campaign_files):
-    """Eight to a second."""
-    return [frame.rgb() for frame in Video(campaign_files[0]).frames()]
-
-
-@pytest.fixture(scope="module")
-def logged(campaign_files):
-    log = Log(campaign_files[1]).series("", LogOptions())
-    return GroundTruth(start_s=log.times_s[0], logs=[log])
 
 
 @pytest.fixture(scope="module")
@@ -64,16 +42,6 @@ def learn(seconds, checkpoint):
 @pytest.fixture(scope="module")
 def model(learn, logged):
     return learn(logged)
-
-
-@pytest.fixture(scope="module")
-def other_day(campaign, seconds_of, tmp_path_factory):
-    """Its seconds and their true states. The flame is blown off from 10 s to 16 s."""
-    feed = ((0, 64), (30, 62), (33, 41), (50, 41), (52, 0), (70, 0))
-    day = replace(campaign, feed=feed, blow_offs=((10, 16),), seed=1)
-    truth = Bands().label(day.coal_rate(np.arange(70) + 0.5 - day.lag_s))
-    truth[10:16] = State.UNSTABLE
-    return seconds_of(day.render(tmp_path_factory.mktemp("day"))[0]), truth
 
 
 def accuracy(model, day):
@@ -189,15 +157,6 @@ def test_missing_and_frozen_video_is_no_signal_even_with_a_ticking_clock(
     assert predictions["state"].tolist() == [0] * 5 + [3] * 4 + [0] * 3 + [3] * 3 + [0] * 3
     assert predictions["reason"][[6, 13]].tolist() == [Reason.FROZEN, Reason.MISSING]
     assert np.isnan(predictions["probabilities"][6]).all()
-
-
-@pytest.fixture(scope="module")
-def with_gaps(pictures, tmp_path_factory):
-    """The campaign, less 1 s and then 7 s of every 20 s, as its cache holds it."""
-    kept = [n for n in range(len(pictures)) if n // 8 % 20 not in (3, *range(9, 16))]
-    folder = tmp_path_factory.mktemp("gaps")
-    path = write_video(folder / "v.mkv", [pictures[n] for n in kept], times_s=[n / 8 for n in kept])
-    return SecondCache(Video(path), View(), folder, "v").read(duration_s=130)
 
 
 @pytest.mark.parametrize("window_s", [1, 3])
