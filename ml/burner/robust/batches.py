@@ -8,6 +8,7 @@ from ml.burner.robust.examples import Examples
 from ml.burner.robust.flame_augmentation import FlameAugmentation
 from ml.burner.robust.network import SEMI_STABLE_FROM, Outputs
 from ml.burner.robust.random_fields import chance
+from ml.burner.robust.steady_flame import UNSTABLE_BELOW
 from ml.labels import FLAME_STATES, State
 
 REAL_SHARE = 0.2
@@ -69,7 +70,9 @@ class BatchSampler:
         no, unknown = maps.new_zeros(count), maps.new_full((count,), torch.nan)
         far = departures.relu().sum(dim=1) > SEMI_STABLE_FROM
         semi_stable = unknown if self._seen[State.SEMI_STABLE] else far.float()
-        return maps, Outputs(departures, semi_stable, unknown if all(self._seen) else no, no)
+        weak = self._steady.strength(maps) < UNSTABLE_BELOW
+        unstable = unknown if all(self._seen) else weak.float()
+        return maps, Outputs(departures, semi_stable, unstable, no)
 
     def _extinguished(self, count: int) -> tuple[Tensor, Outputs]:
         maps = self._flames.extinguished(self._steady.sample(count))

@@ -23,10 +23,10 @@ def through_other_camera(maps: Tensor) -> Tensor:
 
 
 def _knocked(maps: Tensor) -> Tensor:
-    """Shift by up to 13% of the picture, turn by up to 14 degrees, and zoom by up to 12%."""
+    """Shift by up to 15% of the picture, turn by up to 14 degrees, and zoom by up to 12%."""
     knocked = chance(maps, 0.6)
     x, y = coordinates(maps)
-    x, y = (each + knocked * uniform(maps, -0.26, 0.26) for each in (x, y))
+    x, y = (each + knocked * uniform(maps, -0.3, 0.3) for each in (x, y))
     turn = knocked * uniform(maps, -0.25, 0.25, p=0.5)
     zoom = 1 + knocked * uniform(maps, -0.12, 0.12, p=0.5)
     x, y = zoom * (x * turn.cos() - y * turn.sin()), zoom * (x * turn.sin() + y * turn.cos())
@@ -52,7 +52,10 @@ def _fouled(maps: Tensor) -> Tensor:
 def _exposed(mean: Tensor, flicker: Tensor) -> tuple[Tensor, Tensor]:
     """Change the gain and the gamma. The flicker follows from two levels around the mean."""
     gain, gamma = uniform(mean, -1.3, 0.55, p=0.7).exp(), uniform(mean, -0.5, 0.5, p=P_CHANGE).exp()
-    levels = (torch.cat([mean - flicker, mean + flicker], dim=1) * gain).clamp(1e-4, 1)
+    levels = torch.cat([mean - flicker, mean + flicker], dim=1) * gain
+    # A flame's red saturates long before its blue, so its grey level flattens off gradually.
+    over = (levels - uniform(mean, 0.35, 0.8)).relu()
+    levels = (levels - over * uniform(mean, 0, 0.7, p=0.6) * (gain > 1)).clamp(1e-4, 1)
     low, high = (levels.log() * gamma).exp().chunk(2, dim=1)
     return (high + low) / 2, (high - low) / 2
 

@@ -8,6 +8,7 @@ from ml.burner.recipe import BurnerRecipe
 from ml.burner.robust.examples import Examples
 from ml.burner.robust.network import SEMI_STABLE_FROM
 from ml.burner.robust.network_states import NetworkStates
+from ml.burner.robust.steady_flame import UNSTABLE_BELOW
 from ml.burner.robust.training import train_network
 from ml.burner.training_set import TrainingSet
 from ml.checkpoint import Checkpoint
@@ -24,17 +25,21 @@ def states_to_learn(
     """(n,): the labels, and the states that clustering found for the unlabelled seconds.
 
     Clustering may split a steady flame by the light or the coal rate. A state that nobody labelled
-    therefore counts as stable, unless its flame is out, or clearly departs from steady running.
+    therefore counts as stable, unless its flame is out, or clearly departs from steady running. It
+    also tends to set apart only the flame-out, so the weakest flames are added to that state.
     """
     maps, states = data.grey_maps, np.where(labels == UNLABELLED, clustered, labels)
     best = states.min()
-    steady = Examples(maps, states, data.campaigns).steady_flame
+    examples = Examples(maps, states, data.campaigns)
+    steady, measurable = examples.steady_flame, examples.measurable
     flameless = data.signal_thresholds.flameless(data.readings)
     for state in set(states) - set(labels) - {best}:
         members = states == state
         usual = steady.departures(steady.maps.new_tensor(maps[members])).median(dim=0).values
         if flameless[members].mean() < 0.5 and usual.clamp(min=0).sum() < SEMI_STABLE_FROM:
             states[members] = best
+    weak = (steady.strength(steady.maps.new_tensor(maps)) < UNSTABLE_BELOW).numpy(force=True)
+    states[weak & measurable & (labels == UNLABELLED) & (states > best)] = State.UNSTABLE
     return states
 
 
@@ -74,7 +79,7 @@ def unseen_notices(unseen: list[int]) -> list[str]:
         ),
         State.UNSTABLE: (
             "This model has never seen this burner go out. It learnt the flame-out from pictures "
-            "of the steady flame, with the flame taken out of them."
+            "of the steady flame, with the flame weakened or taken out."
         ),
     }
     return [notices[State(state)] for state in reversed(unseen)]

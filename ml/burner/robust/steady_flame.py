@@ -12,6 +12,8 @@ from ml.device import Compute
 LEAST_SPREADS = {Cause.DIMMER: 0.05, Cause.LIFTED: 0.015, Cause.SHORTER: 0.02, Cause.PULSING: 0.12}
 """However steady the training video, a smaller change than this is ordinary. Dimming and pulsing
 are natural logarithms of a factor, and the others are shares of the flame's length."""
+UNSTABLE_BELOW = 0.3
+"""Unless labels say otherwise, a flame of less strength is unstable although it still burns."""
 ROOT_SHARE = 0.1
 """The root is the mean position of this share of the flame's light, nearest the burner."""
 
