@@ -41,6 +41,11 @@ def steady_only_scores(said, truth):
     return recall(said, truth, STABLE), warned, recall(said, truth, UNSTABLE), auc
 
 
+def called_unstable(said, truth):
+    share = (said["state"][truth == SEMI_STABLE] == UNSTABLE).mean()
+    return f"{share:.0%} of the semi-stable seconds were called unstable"
+
+
 def without_labels(recordings):
     return [Footage(each.seconds) for each in recordings]
 
@@ -96,7 +101,7 @@ def test_ten_steady_minutes_are_enough(days, views, truth_of_views, checkpoint, 
         for name in TEN_VIEWS
     ]
 
-    record(row("the other day", *clean))
+    record(row("the other day", *clean), called_unstable(said, truth))
     record(row("the worst of the ten views", *np.min(altered, axis=0)))
     assert (np.array(clean) >= (0.95, 0.8, 0.9, 0.9)).all()
     assert "never seen this burner go out" in model.diagnostics["notices"][0]
@@ -110,8 +115,9 @@ def test_ten_steady_minutes_of_another_burner(number, footage, checkpoint, recor
 
     model = fit([learnt], BurnerRecipe(), checkpoint=checkpoint)
 
-    scores = steady_only_scores(classify(model, tested.seconds), true_states(other))
-    record(row(f"burner {number}", *scores))
+    said, truth = classify(model, tested.seconds), true_states(other)
+    scores = steady_only_scores(said, truth)
+    record(row(f"burner {number}", *scores), called_unstable(said, truth))
     assert scores[2] >= 0.9
     assert scores[3] >= 0.9
 

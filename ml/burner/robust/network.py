@@ -12,7 +12,7 @@ DEPARTURE_SCALE = 3
 """The departures are learnt in units of this many standard deviations, to keep them near 1."""
 RULE_SCALE = 4
 """Magnifies the semi-stable rule's few weights, so that they learn faster than the layers."""
-SEMI_STABLE_FROM = 5.5
+SEMI_STABLE_FROM = 5.0
 """Until labels teach better: the sum of departures at which a flame is semi-stable."""
 
 

@@ -9,7 +9,7 @@ from ml.burner.robust.random_fields import coordinates
 from ml.burner.states.causes import Cause
 from ml.device import Compute
 
-LEAST_SPREADS = {Cause.DIMMER: 0.05, Cause.LIFTED: 0.015, Cause.SHORTER: 0.02, Cause.PULSING: 0.12}
+LEAST_SPREADS = {Cause.DIMMER: 0.05, Cause.LIFTED: 0.015, Cause.SHORTER: 0.04, Cause.PULSING: 0.12}
 """However steady the training video, a smaller change than this is ordinary. Dimming and pulsing
 are natural logarithms of a factor, and the others are shares of the flame's length."""
 UNSTABLE_BELOW = 0.3
