@@ -17,12 +17,13 @@ def find_overlays(picture: NDArray[np.uint8]) -> NDArray[np.bool_]:
     """(SIDE, SIDE): true on thin white strokes and on the straight edges of pure black areas."""
     strokes = cv2.morphologyEx(picture.min(axis=2), cv2.MORPH_TOPHAT, _box(STROKE_PX, STROKE_PX))
     # Digits that change are faint in a median picture, but lie in line with the rest.
-    found = cv2.dilate((strokes > TEXT_CONTRAST).astype(np.uint8), _box(3, 3 * STROKE_PX))
+    found = cv2.dilate((strokes > TEXT_CONTRAST).astype(np.uint8), _box(3, 3 * STROKE_PX)) > 0
     brightest = picture.max(axis=2)
     edges = (brightest == 0) & (cv2.dilate(brightest, _box(3, 3)) >= MASK_CONTRAST)
     for line in (_box(1, MASK_SIDE_PX), _box(MASK_SIDE_PX, 1)):
-        found += cv2.morphologyEx(edges.astype(np.uint8), cv2.MORPH_OPEN, line, borderValue=(0,))
-    return np.asarray(found > 0)
+        straight = cv2.morphologyEx(edges.astype(np.uint8), cv2.MORPH_OPEN, line, borderValue=(0,))
+        found |= straight > 0
+    return np.asarray(found)
 
 
 def cells_clear_of(pixels: NDArray[np.bool_], *, side: int, margin_px: int) -> NDArray[np.bool_]:

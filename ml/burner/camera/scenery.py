@@ -200,7 +200,7 @@ def _despeckled(second: np.void) -> Picture:
 
 
 def _silhouette(grey: Picture, level: float) -> Picture:
-    return np.log(np.minimum(grey / level, 1) + BLACK_OFFSET)
+    return np.asarray(np.log(np.minimum(grey / level, 1) + BLACK_OFFSET))
 
 
 def _still_cells(
