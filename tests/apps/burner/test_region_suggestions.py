@@ -65,6 +65,18 @@ def test_with_no_flame_there_is_nothing_to_accept(suggest, imported, tmp_path, a
     assert api.post(f"{URL}{found['id']}/accept/", {}, JSON).status_code == 400
 
 
+def test_the_page_warns_of_a_neighbour_even_with_a_log_since_it_may_be_a_steady_one(
+    imported, video_with_a_flame_at_the_top_left, engineer
+):
+    dataset = imported(video_with_a_flame_at_the_top_left)
+    region = {"left": 0, "top": 0, "right": 0.5, "bottom": 0.6}
+    dataset.region_suggestions.create(region=region, sampled_s=8, with_coal_rate=True)
+
+    page = engineer.get(dataset.get_absolute_url()).text
+
+    assert "a neighbour's flame can be taken for this one" in page
+
+
 @pytest.mark.django_db
 def test_the_command_prints_an_option_for_training(campaign_files):
     video, log = campaign_files
@@ -73,7 +85,7 @@ def test_the_command_prints_an_option_for_training(campaign_files):
 
     option, *edges = printed.split()
     assert option == "--region"
-    assert View(Box(*map(float, edges)))
+    assert View(Box(*map(float, edges))).is_cropped
     assert RegionSuggestion.objects.get().with_coal_rate
     assert Burner.objects.get().view == View()
 
