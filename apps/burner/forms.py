@@ -4,7 +4,7 @@ from django import forms
 from django.db.models import Exists, OuterRef
 
 from apps.burner.models import StudyKind
-from apps.burner.state_names import imitated_states, nameable_states
+from apps.burner.state_names import can_rename
 from apps.datasets.models import Dataset, DatasetKind, Recording
 from apps.registry.forms import TrainingForm, VersionForm
 from apps.registry.models import ModelKind, ModelVersion
@@ -85,20 +85,14 @@ class LagForm(forms.Form):
 
 
 class NamesForm(forms.Form):
-    """A name for each of a model's hidden states that can be renamed. The others keep theirs."""
+    """A name for each of a model's hidden states. It has no fields if they cannot be renamed."""
 
     def __init__(self, version: ModelVersion, data: Any = None) -> None:
         super().__init__(data)
-        self._names = list(map(State, version.details["names"]))
-        fixed = {self._names[number] for number in imitated_states(version)}
-        for number in nameable_states(version):
+        for number, name in enumerate(version.details["names"] if can_rename(version) else ()):
             self.fields[f"state_{number}"] = forms.TypedChoiceField(
                 label="These frames show",
-                choices=[(each.value, each.label) for each in FLAME_STATES if each not in fixed],
+                choices=[(state.value, state.label) for state in FLAME_STATES],
                 coerce=lambda value: State(int(value)),
-                initial=self._names[number].value,
+                initial=name,
             )
-
-    def clean(self) -> dict[str, Any]:
-        given = self.cleaned_data
-        return {"names": [given.get(f"state_{n}", name) for n, name in enumerate(self._names)]}

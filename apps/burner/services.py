@@ -9,7 +9,7 @@ from apps.accounts.models import User
 from apps.burner import publication_rules
 from apps.burner.campaigns import Campaign
 from apps.burner.models import NameCheck, RegionSuggestion, Run, StudyKind
-from apps.burner.state_names import imitated_states
+from apps.burner.state_names import RETRAIN_INSTEAD, can_rename
 from apps.burner.training_data import TrainingData, lag_on
 from apps.core import audit
 from apps.core.models import Topic
@@ -206,8 +206,8 @@ def name_states(version: ModelVersion, names: Sequence[State], *, user: User) ->
     if list(names) == version.details["names"]:
         NameCheck.objects.get_or_create(version=version, defaults={"checked_by": user})
         return None
-    if any(names[n] != version.details["names"][n] for n in imitated_states(version)):
-        raise InputError("A state that the training video did not show cannot be renamed.")
+    if not can_rename(version):
+        raise InputError(f"The states of this method cannot be renamed. {RETRAIN_INSTEAD}")
     training_set_of(version)
     return enqueue(
         RENAME, title=f"Rename the states of {version}", user=user, version=version.pk, names=names

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ml.burner import training_labels
-from ml.burner.camera.view_reference import ViewReference
+from ml.burner.camera.view_reference import REFERENCE_SECONDS, ViewReference
 from ml.burner.features.autoencoder import Encoder
 from ml.burner.features.autoencoder_training import train_autoencoder
 from ml.burner.features.out_of_distribution import OutOfDistributionDetector
@@ -26,9 +26,6 @@ from ml.checkpoint import Checkpoint
 from ml.errors import InputError
 from ml.labels import FLAME_STATES, UNLABELLED
 from ml.progress import Progress, Report, silent, split_progress
-
-REFERENCE_SECONDS = 200
-"""How many seconds of the first campaign the reference view is made from."""
 
 
 def fit(
@@ -87,6 +84,7 @@ def fit_states(
     live_units = _extract_features(data, encoder, method, extracting)
 
     fitting(Progress("Fitting the states", 0))
+    recipe = replace(recipe, mixtures=1) if robust else recipe
     learner = StateLearner(data, recipe)
     lags_s = training_labels.campaign_lags(data, learner, recipe)
     labels = data.labels(lags_s)
@@ -99,9 +97,8 @@ def fit_states(
     states: StateModel | NetworkStates
     if robust:
         learnt = states_to_learn(data, extended, np.array(gaussians.names, np.int8)[hidden])
-        states = fit_network_states(data, learnt, recipe, checkpoint, training)
+        states, unseen = fit_network_states(data, learnt, recipe, checkpoint, training)
         hidden, log_likelihoods = learnt.astype(np.intp), states.read(data.grey_maps)["states"]
-        unseen = [int(state) for state in FLAME_STATES if state not in learnt]
         notices += unseen_notices(unseen)
     else:
         states, log_likelihoods, unseen = gaussians, gaussians.log_likelihoods(data.features), []

@@ -115,8 +115,11 @@ class OnlineClassifier:
         _mark_no_signal(predictions, frozen, Reason.FROZEN)
         _mark_no_signal(predictions, seconds["frames"] == 0, Reason.MISSING)
 
-        for number in np.flatnonzero(predictions["state"] != State.NO_SIGNAL):
-            predictions["view"][number] = self.view_monitor.update(seconds[number])
+        for second, prediction in zip(seconds, predictions, strict=True):
+            if prediction["state"] == State.NO_SIGNAL:
+                self.view_monitor.lose_signal()
+            else:
+                prediction["view"] = self.view_monitor.update(second)
         if robust:
             faulty = np.isin(predictions["view"], (ViewCondition.DIRTY, ViewCondition.MOVED))
             predictions["reason"][faulty] = Reason.UNFAMILIAR

@@ -118,8 +118,7 @@ def test_ten_steady_minutes_of_another_burner(number, footage, checkpoint, recor
     said, truth = classify(model, tested.seconds), true_states(other)
     scores = steady_only_scores(said, truth)
     record(row(f"burner {number}", *scores), called_unstable(said, truth))
-    assert scores[2] >= 0.9
-    assert scores[3] >= 0.9
+    assert (np.array(scores) >= (0.9, 0.8, 0.9, 0.9)).all()
 
 
 def test_the_index_ranks_real_flames_having_seen_only_stable_ones(spray_clips, checkpoint, record):

@@ -40,12 +40,13 @@ OTHER_VIEWS = {
     "gamma 1.4": Alteration("lutyuv=y=gammaval(1.4)"),
     "noise at 6 frames a second": Alteration("fps=6,noise=alls=20:allf=t"),
     "a neighbour below": Alteration(neighbour="scale=240:120,pad=320:300:10:100,crop=320:192:0:0"),
+    "slag on the port": Alteration("drawbox=x=230:y=110:w=90:h=82:color=black:t=fill", None),
 }
 """Training imitates these kinds of change too."""
 UNSEEN_VIEWS = {
     "a colour cast": Alteration("colorchannelmixer=rr=0.7:gg=1.1:bb=1.3"),
     "barrel distortion": Alteration("lenscorrection=k1=0.2:k2=0.05", None),
-    "slag on the port": Alteration("drawbox=x=230:y=110:w=90:h=82:color=black:t=fill", None),
+    "a white banner": Alteration("drawbox=x=60:y=174:w=200:h=12:color=white:t=fill", None),
     "sharpened": Alteration("unsharp=7:7:2"),
     "a sub-stream of 96x58": Alteration("scale=96:58,scale=320:192", None),
     "smeared in time": Alteration("tmix=frames=5"),

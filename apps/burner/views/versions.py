@@ -12,7 +12,7 @@ from apps.burner.current_scores import update_scores
 from apps.burner.forms import NamesForm
 from apps.burner.models import Run, matrix_links
 from apps.burner.retraining import plan_retraining
-from apps.burner.state_names import imitated_states
+from apps.burner.state_names import RETRAIN_INSTEAD, imitated_states, saw_one_state
 from apps.burner.training_data import TrainingData
 from apps.core.batching import ids_in
 from apps.core.csv_export import csv_download, csv_lines
@@ -46,6 +46,8 @@ def version_context(request: SignedInRequest, version: ModelVersion) -> dict[str
     return {
         "states": states,
         "can_rename": bool(form.fields),
+        "one_state": saw_one_state(version),
+        "retrain_instead": RETRAIN_INSTEAD,
         "campaigns": [
             (data.campaigns[each["campaign"]], each) for each in details.get("campaigns", ())
         ],
@@ -84,7 +86,7 @@ def counted_csv(request: SignedInRequest, pk: int) -> HttpResponseBase:
 @require_POST
 def name_states(request: SignedInRequest, pk: int) -> HttpResponse:
     version = PAGES.get_version(pk)
-    names = cleaned(NamesForm(version, request.POST))["names"]
+    names = list(cleaned(NamesForm(version, request.POST)).values()) or version.details["names"]
     if job := services.name_states(version, names, user=request.user):
         return redirect(job)
     messages.success(request, "The names are confirmed.")

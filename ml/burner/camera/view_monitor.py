@@ -9,7 +9,6 @@ from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.camera.view_reference import ViewReference
 from ml.burner.features.seconds import Seconds
 
-SECONDS_FOR_A_VIEW = 10
 KEPT_RECORDS = 5
 
 
@@ -45,8 +44,12 @@ class ViewMonitor:
             self._condition, self._disagreements = seen, 0
         return self._condition
 
+    def lose_signal(self) -> None:
+        """Forget the recent pictures, since the camera may come back aimed elsewhere."""
+        self._recent.clear()
+
     def current_view(self) -> ViewReference | None:
         """A reference made from the last few seconds, or None until enough have been seen."""
-        if self._seconds_seen < SECONDS_FOR_A_VIEW:
+        if len(self._recent) < KEPT_RECORDS:
             return None
         return ViewReference.fit(np.concatenate(list(self._recent)))

@@ -18,7 +18,8 @@ from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.features.seconds import Seconds
 from ml.errors import InputError
 
-MOST_SECONDS = 100
+REFERENCE_SECONDS = 100
+"""A reference is made from at most this many."""
 SPECK = np.ones((5, 5), np.uint8)
 
 
@@ -40,7 +41,7 @@ class ViewReference:
         usable = np.flatnonzero(seconds["frames"] > 0)
         if not len(usable):
             raise InputError("A reference view needs at least one second of video with a picture.")
-        seconds = seconds[usable[:: -(-len(usable) // MOST_SECONDS)]]
+        seconds = seconds[usable[:: -(-len(usable) // REFERENCE_SECONDS)]]
         pictures, limits = seconds["mean"], ViewThresholds()
         picture = np.median(pictures, axis=0).round().astype(np.uint8)
         overlays = find_overlays(picture)

@@ -25,14 +25,16 @@ def fit_every_method(
     progress: Report = silent,
 ) -> list[BurnerModel]:
     """Train a model of each method, all with the same frames, auto-encoder and lag."""
-    weights = [3 * recipe.schedule.epochs_for(len(data)), 10, *[0.5] * (len(BurnerMethod) - 1)]
+    # The first method estimates the lag for all. It should be one with the auto-encoder.
+    methods = sorted(BurnerMethod, key=lambda method: method is BurnerMethod.ROBUST)
+    weights = [3 * recipe.schedule.epochs_for(len(data)), *[0.5] * (len(methods) - 1), 10]
     training, *reports = split_progress(progress, weights)
     encoder = fit_encoder(data, recipe, checkpoint, training)
-    models = []
-    for method, report in zip(BurnerMethod, reports, strict=True):
-        models.append(fit_states(data, encoder, replace(recipe, method=method), report, checkpoint))
-        recipe = replace(recipe, lag_s=models[0].lag_s or 0)
-    return models
+    models = {}
+    for method, report in zip(methods, reports, strict=True):
+        model = fit_states(data, encoder, replace(recipe, method=method), report, checkpoint)
+        models[method], recipe = model, replace(recipe, lag_s=model.lag_s or 0)
+    return [models[method] for method in BurnerMethod]
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,20 @@ import torch
 from torch import Tensor
 
 from ml.burner.robust.camera_augmentation import through_other_camera
-from ml.burner.robust.examples import Examples
+from ml.burner.robust.examples import SEEN_FROM, Examples
 from ml.burner.robust.flame_augmentation import FlameAugmentation
 from ml.burner.robust.network import SEMI_STABLE_FROM, Outputs
 from ml.burner.robust.random_fields import chance
 from ml.burner.robust.steady_flame import UNSTABLE_BELOW
-from ml.labels import FLAME_STATES, State
+from ml.labels import State
 
 REAL_SHARE = 0.2
 """The share of a batch that each state's real seconds fill. Imitations fill the rest."""
 OUT_SHARE = 0.1
 P_UNALTERED, P_NEIGHBOUR, P_FROZEN = 0.15, 0.4, 0.04
 LARGEST_DEPARTURE = 10
+NEVER_STABLE_FROM = 20
+"""Whatever the labels, a flame whose departures add up to this is not stable."""
 OUT_BELOW, ALIGHT_FROM = 0.25, 0.45
 """The strengths at which an unstable flame is clearly out, and clearly still burning."""
 
@@ -28,9 +30,10 @@ class BatchSampler:
         self._flames = FlameAugmentation(self._steady)
         self._maps = self._steady.maps.new_tensor(examples.maps)
         states = torch.tensor(examples.states, dtype=torch.long, device=self._maps.device)
-        counts = states.bincount(minlength=len(FLAME_STATES))
-        self._weights, self._seen = 1 / counts[states], (counts > 0).tolist()
-        self._targets = self._real_targets(states, states.new_tensor(examples.measurable) > 0)
+        self._weights = 1 / self._maps.new_tensor(examples.counts).clamp(min=SEEN_FROM)[states]
+        self._seen = examples.seen
+        measurable = states.new_tensor(examples.campaigns) == examples.main_campaign
+        self._targets = self._real_targets(states, measurable)
 
     def sample(self, size: int) -> tuple[Tensor, Outputs]:
         real = round(size * REAL_SHARE * sum(self._seen))
@@ -68,8 +71,9 @@ class BatchSampler:
         maps = self._flames.changed(self._steady.sample(count))
         departures = self._steady.departures(maps)
         no, unknown = maps.new_zeros(count), maps.new_full((count,), torch.nan)
-        far = departures.relu().sum(dim=1) > SEMI_STABLE_FROM
-        semi_stable = unknown if self._seen[State.SEMI_STABLE] else far.float()
+        total = departures.relu().sum(dim=1)
+        taught = (total > NEVER_STABLE_FROM) | (not self._seen[State.SEMI_STABLE])
+        semi_stable = _known(total > SEMI_STABLE_FROM, taught)
         weak = self._steady.strength(maps) < UNSTABLE_BELOW
         unstable = unknown if all(self._seen) else weak.float()
         return maps, Outputs(departures, semi_stable, unstable, no)

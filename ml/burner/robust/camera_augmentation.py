@@ -18,7 +18,7 @@ P_CHANGE = 0.35
 
 def through_other_camera(maps: Tensor) -> Tensor:
     """Maps (n, 2, side, side), as a camera with random faults and settings would give them."""
-    mean, flicker = _fouled(_knocked(maps)).chunk(2, dim=1)
+    mean, flicker = _fouled(_obstructed(_knocked(maps))).chunk(2, dim=1)
     return torch.cat(_noisy(*_exposed(mean, flicker)), dim=1)
 
 
@@ -34,6 +34,16 @@ def _knocked(maps: Tensor) -> Tensor:
     beyond = (torch.maximum(x.abs(), y.abs()) - 1) * maps.shape[-1] / 2 + 0.5
     shown = 1 - beyond.clamp(0, 1) * chance(maps, 0.5)
     return sample(maps, x, y, outside="border") * shown
+
+
+def _obstructed(maps: Tensor) -> Tensor:
+    """Slag on the port blacks out a corner, of up to a fifth of the picture."""
+    x, y = (each * torch.where(chance(maps, 0.5), -1, 1) for each in coordinates(maps))
+    inside = torch.minimum(x - uniform(maps, 0.1, 0.8), y - uniform(maps, 0.1, 0.8))
+    covered = (inside * maps.shape[-1] / 2 + 0.5).clamp(0, 1)
+    # Over much of the flame, it would leave too little to judge by.
+    hides_little = (covered * maps[:, 1:]).sum((2, 3)) < 0.25 * maps[:, 1:].sum((2, 3))
+    return maps * (1 - covered * chance(maps, 0.15) * hides_little[..., None, None])
 
 
 def _fouled(maps: Tensor) -> Tensor:

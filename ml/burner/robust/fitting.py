@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ml.burner.array_types import Floats
 from ml.burner.recipe import BurnerRecipe
-from ml.burner.robust.examples import Examples
+from ml.burner.robust.examples import Examples, evenly
 from ml.burner.robust.network import SEMI_STABLE_FROM
 from ml.burner.robust.network_states import NetworkStates
 from ml.burner.robust.steady_flame import UNSTABLE_BELOW
@@ -30,16 +30,18 @@ def states_to_learn(
     """
     maps, states = data.grey_maps, np.where(labels == UNLABELLED, clustered, labels)
     best = states.min()
-    examples = Examples(maps, states, data.campaigns)
-    steady, measurable = examples.steady_flame, examples.measurable
+    examples = Examples.sample(maps, states, data.campaigns)
+    steady = examples.steady_flame
     flameless = data.signal_thresholds.flameless(data.readings)
     for state in set(states) - set(labels) - {best}:
         members = states == state
-        usual = steady.departures(steady.maps.new_tensor(maps[members])).median(dim=0).values
-        if flameless[members].mean() < 0.5 and usual.clamp(min=0).sum() < SEMI_STABLE_FROM:
+        own = steady.equally_exposed(steady.maps.new_tensor(maps[evenly(np.flatnonzero(members))]))
+        usual = steady.departures(own).median(dim=0).values
+        if flameless[members].mean() < 0.5 and usual.relu().sum() < SEMI_STABLE_FROM:
             states[members] = best
-    weak = (steady.strength(steady.maps.new_tensor(maps)) < UNSTABLE_BELOW).numpy(force=True)
-    states[weak & measurable & (labels == UNLABELLED) & (states > best)] = State.UNSTABLE
+    guessed = (labels == UNLABELLED) & (states > best) & (data.campaigns == examples.main_campaign)
+    strength = steady.strength(steady.maps.new_tensor(maps[guessed])).numpy(force=True)
+    states[np.flatnonzero(guessed)[strength < UNSTABLE_BELOW]] = State.UNSTABLE
     return states
 
 
@@ -49,22 +51,26 @@ def fit_network_states(
     recipe: BurnerRecipe,
     checkpoint: Checkpoint | None,
     progress: Report,
-) -> NetworkStates:
+) -> tuple[NetworkStates, list[int]]:
+    """The state model, and the states that it had to learn from imitations."""
+    examples = Examples.sample(data.grey_maps, states, data.campaigns)
     network = train_network(
-        Examples(data.grey_maps, states, data.campaigns),
+        examples,
         schedule=recipe.network_schedule,
         seed=recipe.seed,
         progress=progress,
         checkpoint=checkpoint,
     )
-    return NetworkStates(network, _transitions(states, data.lengths))
+    unseen = [state for state, seen in enumerate(examples.seen) if not seen]
+    return NetworkStates(network, _transitions(states, data.lengths, unseen)), unseen
 
 
-def _transitions(states: NDArray[np.int8], lengths: list[int]) -> Floats:
+def _transitions(states: NDArray[np.int8], lengths: list[int], unseen: list[int]) -> Floats:
     """How often each state followed each other. One that was never seen is taken to last."""
     counts = np.eye(len(FLAME_STATES))
     for sequence in np.split(states, np.cumsum(lengths)[:-1]):
         np.add.at(counts, (sequence[:-1], sequence[1:]), 1)
+    counts[unseen] = np.eye(len(counts))[unseen]
     shares = counts / counts.sum(axis=1, keepdims=True)
     return np.asarray((1 - len(counts) * LEAST_TRANSITION) * shares + LEAST_TRANSITION)
 
@@ -72,7 +78,7 @@ def _transitions(states: NDArray[np.int8], lengths: list[int]) -> Floats:
 def unseen_notices(unseen: list[int]) -> list[str]:
     """What the model's page says about the states that its training video did not show."""
     notices = {
-        State.STABLE: "The training video has no stable seconds, so this model never says stable.",
+        State.STABLE: "The training video has no stable seconds, so do not rely on this model.",
         State.SEMI_STABLE: (
             "This model has never seen this burner semi-stable. It says semi-stable when the flame "
             "is clearly dimmer, more lifted, shorter or more pulsing than in its training video."

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from ml.burner.features.grey_maps import GreyMaps
-from ml.burner.robust.flame_layout import FlameLayout
+from ml.burner.robust.flame_layout import BACKGROUND_QUANTILE, FlameLayout
 from ml.burner.robust.random_fields import coordinates
 from ml.burner.states.causes import Cause
 from ml.device import Compute
@@ -14,6 +14,8 @@ LEAST_SPREADS = {Cause.DIMMER: 0.05, Cause.LIFTED: 0.015, Cause.SHORTER: 0.04, C
 are natural logarithms of a factor, and the others are shares of the flame's length."""
 UNSTABLE_BELOW = 0.3
 """Unless labels say otherwise, a flame of less strength is unstable although it still burns."""
+NEARLY_BLACK = 0.01
+"""A furnace as dark as this says little about the exposure."""
 ROOT_SHARE = 0.1
 """The root is the mean position of this share of the flame's light, nearest the burner."""
 
@@ -41,6 +43,12 @@ class SteadyFlame:
     def flame_of(self, maps: Tensor) -> Tensor:
         """This burner's own part of the maps (n, 2, side, side)."""
         return (maps - self.background).clamp(min=0) * self._mask
+
+    def equally_exposed(self, maps: Tensor) -> Tensor:
+        """The maps, with a gain that makes their furnace as bright as the steady one."""
+        level = maps[:, 0].flatten(1).quantile(BACKGROUND_QUANTILE, dim=1)
+        usual = self.maps[:, 0].mean(dim=0).quantile(BACKGROUND_QUANTILE)
+        return maps * ((usual + NEARLY_BLACK) / (level + NEARLY_BLACK))[:, None, None, None]
 
     def strength(self, maps: Tensor) -> Tensor:
         """(n,): how strongly the steady flame's shape shows, as 1 if steady and 0 if it is gone."""

@@ -38,8 +38,7 @@ def train_network(
     compute = Compute.detect()
     torch.manual_seed(seed)
     network, sampler = compute.place(FlameNetwork()), BatchSampler(examples)
-    semi_stable = int((examples.states == State.SEMI_STABLE).sum())
-    label_gradient = min(semi_stable / AMPLE_SEMI_STABLE, 1) ** 2
+    label_gradient = min(float(examples.counts[State.SEMI_STABLE]) / AMPLE_SEMI_STABLE, 1) ** 2
 
     def batch_loss(indices: NDArray[np.intp]) -> Tensor:
         with torch.autocast(compute.device.type, enabled=False):
@@ -47,7 +46,7 @@ def train_network(
         return _loss(network(maps, label_gradient), targets)
 
     content = digest(
-        {"maps": examples.maps, "states": examples.states, "measurable": examples.measurable}
+        {"maps": examples.maps, "states": examples.states, "campaigns": examples.campaigns}
     )
     train(
         network,

@@ -213,7 +213,7 @@ def test_steady_running_alone_trains_a_model_that_says_what_it_has_never_seen(
     assert "Confirm that this flame is stable" in page
     assert not re.search("<select|auto-encoder|Latent units|Gaussians", page)
     assert "taken to be stable" in engineer.get(run.get_absolute_url()).text
-    with pytest.raises(InputError, match="did not show cannot be renamed"):
+    with pytest.raises(InputError, match="cannot be renamed"):
         services.name_states(version, [State.UNSTABLE, State.SEMI_STABLE, State.STABLE], user=None)
     engineer.post(f"/burner/models/{version.pk}/names/")
     assert "Check the names" not in engineer.get(run.get_absolute_url()).text

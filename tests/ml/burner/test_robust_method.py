@@ -183,3 +183,24 @@ def test_labels_from_a_camera_that_has_moved_far_are_learnt_beside_the_old_view(
 
     for day in (seconds, third_day):
         assert (classify(model, day)["state"] == truth).mean() > 0.85
+
+
+def test_a_change_of_exposure_in_steady_video_is_not_learnt_as_a_state(seconds):
+    steady = np.concatenate([seconds[STEADY], seconds[108:]])
+    darker = steady.copy()
+    for name in ("mean", "deviation", "brightness", "flicker"):
+        darker[name] = 0.7 * steady[name]
+
+    model = fit([Footage(steady), Footage(darker)], QUICK)
+
+    assert model.diagnostics["imitated"] == [State.SEMI_STABLE, State.UNSTABLE]
+    assert share(classify(model, darker), State.STABLE) > 0.95
+
+
+def test_one_wrong_label_does_not_switch_off_the_warning(seconds):
+    spans = [Span(State.STABLE), Span(State.SEMI_STABLE, 10, 12)]
+    steady = np.concatenate([seconds[STEADY], seconds[108:]])
+
+    model = fit([Footage(steady, GroundTruth(spans=spans))], QUICK)
+
+    assert share(classify(model, seconds)[TURNED_DOWN], State.STABLE) < 0.1

@@ -153,9 +153,9 @@ def test_an_accepted_view_is_ok_at_once_and_later_faults_are_found_again(referen
     assert watch(monitor, another_day()[:1])[-1] is MOVED
 
 
-def test_without_a_reference_the_view_is_unknown_but_can_be_accepted_after_ten_seconds():
+def test_without_a_reference_the_view_is_unknown_but_can_be_accepted_after_nine_seconds():
     monitor, seconds = ViewMonitor(None), another_day()
-    assert set(watch(monitor, seconds[:1], each_s=9)) == {UNKNOWN}
+    assert set(watch(monitor, seconds[:1], each_s=8)) == {UNKNOWN}
     assert monitor.current_view() is None
     monitor.update(seconds[:1])
     monitor.reference = monitor.current_view()
@@ -163,6 +163,16 @@ def test_without_a_reference_the_view_is_unknown_but_can_be_accepted_after_ten_s
     assert monitor.update(seconds[0]) is OK
     monitor.reference = None
     assert monitor.update(seconds[0]) is UNKNOWN
+
+
+def test_pictures_from_before_a_loss_of_signal_are_never_accepted(reference):
+    monitor, knocked = ViewMonitor(reference), another_day(moved(0.1))[:1]
+    watch(monitor, another_day()[:1])
+    monitor.lose_signal()
+    watch(monitor, knocked, each_s=2)
+    assert monitor.current_view() is None
+    watch(monitor, knocked, each_s=8)
+    assert np.array_equal(monitor.current_view().picture, knocked["mean"][0])
 
 
 def test_a_stored_reference_is_small_and_carries_its_own_thresholds(reference):
