@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from ml.burner.array_types import Floats
 from ml.burner.recipe import BurnerRecipe
 from ml.burner.robust.examples import Examples, evenly
-from ml.burner.robust.network import SEMI_STABLE_FROM
 from ml.burner.robust.network_states import NetworkStates
 from ml.burner.robust.steady_flame import UNSTABLE_BELOW
 from ml.burner.robust.training import train_network
@@ -15,6 +14,9 @@ from ml.checkpoint import Checkpoint
 from ml.labels import FLAME_STATES, UNLABELLED, State
 from ml.progress import Report
 
+DISTINCT_FROM = 8
+"""A cluster is a state of its own if its usual departures add up to this. A real flame that drifts
+while it stays stable gives clusters of up to 6."""
 LEAST_TRANSITION = 0.01
 """Every change of state is given this probability, so that a sudden flame-out shows at once."""
 
@@ -37,7 +39,7 @@ def states_to_learn(
         members = states == state
         own = steady.equally_exposed(steady.maps.new_tensor(maps[evenly(np.flatnonzero(members))]))
         usual = steady.departures(own).median(dim=0).values
-        if flameless[members].mean() < 0.5 and usual.relu().sum() < SEMI_STABLE_FROM:
+        if flameless[members].mean() < 0.5 and usual.relu().sum() < DISTINCT_FROM:
             states[members] = best
     guessed = (labels == UNLABELLED) & (states > best) & (data.campaigns == examples.main_campaign)
     strength = steady.strength(steady.maps.new_tensor(maps[guessed])).numpy(force=True)
