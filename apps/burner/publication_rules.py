@@ -31,7 +31,10 @@ def has_valid_start(recording: Recording) -> bool:
 
 def queue_if_allowed(run: Run) -> None:
     """Queue a new run for the tags, or record why it may not be published."""
-    if problem := _why_not_published(run):
+    problem = _why_not_published(run)
+    if not problem and not any(map(has_valid_start, run.dataset.recordings.all())):
+        problem = "no recording had a believable start time. Correct a start to send its states"
+    if problem:
         run.publication_note = f"These states were not sent to the tags, because {problem}."
     else:
         PendingPublication.objects.create(run=run)

@@ -152,6 +152,7 @@ def test_a_recording_of_the_future_is_flagged_and_stays_out_until_it_is_correcte
 
     assert "puts it in the future" in classify("F3:1", "--burner=F3", path=clip)
     recording = Recording.objects.latest("pk")
+    assert "no recording had a believable start" in Run.objects.latest("pk").publication_note
     page, correct = recording.dataset.get_absolute_url(), f"/data/recordings/{recording.pk}/"
     assert "puts the recording in the future" in engineer.get(page).text
     listed = api.get(f"/api/v1/datasets/{recording.dataset_id}/").json()["recordings"]
