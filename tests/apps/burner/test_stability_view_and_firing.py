@@ -10,6 +10,7 @@ from apps.burner.models import pack, unpack
 from apps.burner.second_rows import as_csv
 from apps.burner.timeline.plot_data import timeline
 from apps.monitoring.models import Flag
+from apps.registry.models import ModelVersion
 from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.evaluation.firing import Firing
 from ml.burner.states.causes import Cause
@@ -80,6 +81,22 @@ def test_the_report_draws_the_index_and_a_camera_fault(engineer):
     assert "6.5,5 7.5,66 8.5,5" in report
     assert '<rect class="camera-fault" x="7" width="1"' in report
     assert '<rect class="off" x="7" width="1"' in report
+
+
+def test_the_report_repeats_the_models_warnings(engineer):
+    run = steady_run(20, 7)
+    warning = "This model has never seen this burner go out."
+    ModelVersion.objects.update(details={"notices": [warning]})
+
+    assert warning in engineer.get(f"/burner/runs/{run.pk}/report/").getvalue().decode()
+
+
+def test_a_timeline_says_when_its_model_has_no_estimate_of_the_lag(engineer):
+    page = steady_run(20, 7).get_absolute_url()
+
+    for lag_s in None, 0:
+        ModelVersion.objects.update(details={"lag_s": lag_s})
+        assert ("no estimate of the lag" in engineer.get(page).text) == (lag_s is None)
 
 
 def test_a_timeline_that_an_earlier_release_stored_has_none_of_them(api):
