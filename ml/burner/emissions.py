@@ -43,6 +43,8 @@ def _emission_type(model: BurnerModel) -> np.dtype[np.void]:
 def emissions_of(model: BurnerModel, windows: Seconds, features: Features) -> Emissions:
     """Any `features` of these windows that the model needs, and that are missing, are added."""
     emissions, thresholds = without_signal(model, len(windows)), model.signal_thresholds
+    pictures = thumbnails(windows, model.ood_detector.side)
+    emissions["out_of_distribution"] = model.ood_detector.is_out_of_distribution(pictures)
     if isinstance(model.states, NetworkStates):
         reading = model.states.read(maps := grey_maps(windows))
         emissions["log_likelihoods"] = reading["states"]
@@ -55,9 +57,6 @@ def emissions_of(model: BurnerModel, windows: Seconds, features: Features) -> Em
         for kind in set(model.states.projection.feature_kinds) - set(features):
             features[kind] = kind.of(windows, model.encoder)
         emissions["log_likelihoods"] = model.states.log_likelihoods(features)
-    if detector := model.ood_detector:
-        pictures = thumbnails(windows, detector.side)
-        emissions["out_of_distribution"] = detector.is_out_of_distribution(pictures)
     frozen = thresholds.frozen(windows, emissions["frozen_from"])
     emissions["signal"] = (windows["frames"] > 0) & ~frozen
     return emissions

@@ -115,7 +115,7 @@ def fit_states(
         encoder=encoder if method.uses_autoencoder else None,
         states=states,
         signal_thresholds=data.signal_thresholds,
-        ood_detector=None if robust else OutOfDistributionDetector.fit(data.thumbnails),
+        ood_detector=OutOfDistributionDetector.fit(data.thumbnails),
         view_reference=ViewReference.fit(data.sample_of_first_campaign(REFERENCE_SECONDS)),
         live_decoding=Decoding.BEST_PATH if method.is_papers else Decoding.FILTER,
         lag_s=next(iter(lags_s.values())),

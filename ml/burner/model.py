@@ -34,8 +34,7 @@ class BurnerModel:
     """None if the method has no auto-encoder."""
     states: StateModel | NetworkStates
     signal_thresholds: SignalThresholds
-    ood_detector: OutOfDistributionDetector | None
-    """None for the robust method, which is meant to hold on other views."""
+    ood_detector: OutOfDistributionDetector
     view_reference: ViewReference | None
     """None in a bundle of format 1 or 2."""
     lag_s: int | None
@@ -71,7 +70,7 @@ class BurnerModel:
         }
         parts = {
             "encoder": export_weights(self.encoder) if self.encoder else {},
-            "ood_detector": asdict(self.ood_detector) if self.ood_detector else {},
+            "ood_detector": asdict(self.ood_detector),
             "view_reference": self.view_reference.arrays() if self.view_reference else {},
         }
         return Bundle(KIND, manifest | state_settings, parts | state_parts)
@@ -84,11 +83,9 @@ class BurnerModel:
         if manifest["input"] != INPUT:
             raise InputError("This model was made for frames of another size.")
         recipe = BurnerRecipe.from_json(manifest["recipe"])
-        encoder = ood_detector = view_reference = None
+        encoder = view_reference = None
         if arrays := parts.get("encoder"):
             encoder = restore_weights(Encoder(recipe.latent_size), arrays).with_cache(feature_cache)
-        if arrays := parts.get("ood_detector"):
-            ood_detector = OutOfDistributionDetector(**arrays)
         if arrays := parts.get("view_reference"):
             view_reference = ViewReference.from_arrays(arrays)
         states = NetworkStates if recipe.method is BurnerMethod.ROBUST else StateModel
@@ -97,7 +94,7 @@ class BurnerModel:
             encoder=encoder,
             states=states.from_bundle(bundle, tuple(map(State.parse, manifest["names"]))),
             signal_thresholds=SignalThresholds(**manifest["signal_thresholds"]),
-            ood_detector=ood_detector,
+            ood_detector=OutOfDistributionDetector(**parts["ood_detector"]),
             view_reference=view_reference,
             live_decoding=Decoding(manifest["live_decoding"]),
             preprocessing=Preprocessing(**manifest["preprocessing"]),

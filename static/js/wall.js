@@ -34,7 +34,7 @@ function paint(tile, { label, colour, confidence = null, note = "", pictured, tr
   if (tile.querySelector(".stability")) paintBurner(tile, burner);
   tile.dataset.state = colour;
   Object.assign(tile.querySelector(".state"), { className: `state ${colour}`, textContent: label });
-  tile.querySelector(".confidence").textContent = confidence === null ? "" : `${Math.round(100 * confidence)}% sure`;
+  tile.querySelector(".confidence").textContent = confidence === null || burner.view ? "" : `${Math.round(100 * confidence)}% sure`;
   tile.querySelector(".note").textContent = note;
   if (trend) tile.querySelector(".trend").replaceChildren(...trend.map(bar));
   const image = tile.querySelector("img");

@@ -246,7 +246,7 @@ def test_reviewing_a_changed_day_improves_the_next(
     number, change, footage, checkpoint, tmp_path, record
 ):
     """A simulated reviewer gives the true state of the queue's first 10 clips, where it is one."""
-    days, recipe = changed_days(number, change), BurnerRecipe(preset=Preset.QUICK)
+    days, recipe = changed_days(number, change), BurnerRecipe()
     files = [day.render(tmp_path / str(at)) for at, day in enumerate(days)]
     (first,) = footage([files[0][0]], [Log(files[0][1]).series("", LogOptions())])
     unchanged, second, third = footage([video for video, _ in files[1:]])

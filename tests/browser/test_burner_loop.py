@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ml.burner.evaluation.coal_bands import Bands
+from tests.altered_views import alter
 from tests.browser.conftest import JOB_MS, follow, go, press, until
 
 CLIP = "[data-recording]:not([hidden])"
@@ -19,14 +20,14 @@ CLIP = "[data-recording]:not([hidden])"
 
 @pytest.fixture
 def knocked_days(campaign, tmp_path):
-    """The files of two later days, after the camera has been knocked."""
-    scene = replace(campaign.scene, nozzle=(0.24, 0.41))
-    return [
-        replace(campaign, scene=scene, seed=n, start=campaign.start + timedelta(days=n)).render(
-            tmp_path / f"day{n + 1}"
-        )
-        for n in (1, 2)
-    ]
+    """The files of two later days, after the camera has been knocked too far for the model."""
+    days = []
+    for n in (1, 2):
+        day = replace(campaign, seed=n, start=campaign.start + timedelta(days=n))
+        video, log = day.render(tmp_path / f"day{n + 1}")
+        knocked = alter(video, tmp_path / video.name, "pad=122:80:26:0,crop=96:64:0:16")
+        days.append((knocked, log))
+    return days
 
 
 def shown_seconds(page):

@@ -111,7 +111,7 @@ def test_from_burner_video_to_a_timeline_and_over_rest(page, server, campaign_fi
     page.goto(f"{server.address}/burner/campaigns/1/")
     page.locator("#study_preset").select_option("quick")
     press(page, "Start the study", then=r"/burner/studies/")
-    expect(page.locator("table.matrix")).to_have_count(8)
+    expect(page.locator("table.matrix")).to_have_count(9)
     expect(page.locator("#lanes").get_by_text("CAE + k-means")).to_be_visible()
     look("comparison")
     follow(page.locator("table.matrix a").first)

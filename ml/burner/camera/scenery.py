@@ -15,6 +15,8 @@ from ml.burner.features.seconds import FLICKER_SIDE, Seconds
 
 SIDE = 2 * FLICKER_SIDE
 WALL_QUANTILE = 0.3
+UPPER_QUANTILE, BLACKED_OUT = 0.6, 0.1
+"""After a hard knock much of the wall is black, so its brightness is read at a higher quantile."""
 LEAST_WALL = 1 / 3
 """With less of the picture lit than this, what shows is a flame on a black ground."""
 BLACK_OFFSET = 0.15
@@ -124,7 +126,9 @@ class Scenery:
     def match(self, second: np.void, limits: ViewThresholds) -> SceneryMatch | None:
         """Compare a second with the reference. None if it is too dark to show the scenery."""
         grey = _despeckled(second)
-        level = quantile(grey[self.wall], WALL_QUANTILE)
+        level, upper = (quantile(grey[self.wall], each) for each in (WALL_QUANTILE, UPPER_QUANTILE))
+        if self.strength >= limits.min_scenery and level < BLACKED_OUT * upper:
+            level = upper
         if level < limits.darkest_wall:
             return None
         silhouette = _silhouette(grey, level)

@@ -204,3 +204,9 @@ def test_one_wrong_label_does_not_switch_off_the_warning(seconds):
     model = fit([Footage(steady, GroundTruth(spans=spans))], QUICK)
 
     assert share(classify(model, seconds)[TURNED_DOWN], State.STABLE) < 0.1
+
+
+def test_an_unfamiliar_picture_is_uncertain_although_its_view_is_ok(model, seen_through):
+    predictions = classify(model, seen_through(VIEWS["grey"]))[STEADY]
+
+    assert set(predictions[["reason", "view"]].tolist()) == {(Reason.UNFAMILIAR, ViewCondition.OK)}

@@ -84,6 +84,7 @@ def test_a_neighbours_flame_is_no_fault(reference, nozzle):
         {"zoom": 1.15},
         {"zoom": 0.8},
         {"right": 0.05, "down": 0.05, "border": cv2.BORDER_CONSTANT},
+        {"right": 0.3, "down": -0.25, "border": cv2.BORDER_CONSTANT},
         {"degrees": 8, "border": cv2.BORDER_CONSTANT},
     ],
     ids=str,
