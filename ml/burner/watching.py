@@ -101,8 +101,8 @@ class OnlineClassifier:
         predictions, thresholds = windows.copy(), self._model.signal_thresholds
         for trace in ("flicker", "frequency_hz"):
             predictions[trace] = seconds[trace]
-        # A model that never saw a flame-out, or saw it in other light, must still report one. On a
-        # darker view a sound flame is flameless by the limits, so the robust method asks for more.
+        # A model that never saw a flame-out, or saw it in other light, must still report one. The
+        # brightness limit would misjudge a darker view, so the robust method goes by stillness.
         robust = self._model.recipe.method is BurnerMethod.ROBUST
         flameless = thresholds.still(seconds) if robust else thresholds.flameless(seconds)
         lost = flameless & (predictions["state"] != State.UNSTABLE)

@@ -25,7 +25,8 @@ def fit_every_method(
     progress: Report = silent,
 ) -> list[BurnerModel]:
     """Train a model of each method, all with the same frames, auto-encoder and lag."""
-    # The first method estimates the lag for all. It should be one with the auto-encoder.
+    # The first method estimates the lag for all. The robust one goes last, so that the paper's
+    # methods get a lag from the auto-encoder's features.
     methods = sorted(BurnerMethod, key=lambda method: method is BurnerMethod.ROBUST)
     weights = [3 * recipe.schedule.epochs_for(len(data)), *[0.5] * (len(methods) - 1), 10]
     training, *reports = split_progress(progress, weights)

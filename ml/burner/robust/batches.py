@@ -23,7 +23,7 @@ OUT_BELOW, ALIGHT_FROM = 0.25, 0.45
 
 
 class BatchSampler:
-    """Gives maps with their targets. A target is a probability, or NaN if it is not known."""
+    """Gives maps with their targets: departures and probabilities, or NaN where not known."""
 
     def __init__(self, examples: Examples) -> None:
         self._steady = examples.steady_flame
@@ -32,8 +32,8 @@ class BatchSampler:
         states = torch.tensor(examples.states, dtype=torch.long, device=self._maps.device)
         self._weights = 1 / self._maps.new_tensor(examples.counts).clamp(min=SEEN_FROM)[states]
         self._seen = examples.seen
-        measurable = states.new_tensor(examples.campaigns) == examples.main_campaign
-        self._targets = self._real_targets(states, measurable)
+        in_main_campaign = states.new_tensor(examples.campaigns) == examples.main_campaign
+        self._targets = self._real_targets(states, in_main_campaign)
 
     def sample(self, size: int) -> tuple[Tensor, Outputs]:
         real = round(size * REAL_SHARE * sum(self._seen))
@@ -51,12 +51,13 @@ class BatchSampler:
         targets.departures.clamp_(-LARGEST_DEPARTURE, LARGEST_DEPARTURE)
         return maps, targets
 
-    def _real_targets(self, states: Tensor, measurable: Tensor) -> Outputs:
+    def _real_targets(self, states: Tensor, in_main_campaign: Tensor) -> Outputs:
         unstable, strength = states == State.UNSTABLE, self._steady.strength(self._maps)
-        alight = ~unstable | (measurable & (strength >= ALIGHT_FROM))
-        out = unstable & measurable & (strength < OUT_BELOW)
+        alight = ~unstable | (in_main_campaign & (strength >= ALIGHT_FROM))
+        out = unstable & in_main_campaign & (strength < OUT_BELOW)
+        measured = alight & in_main_campaign
         return Outputs(
-            departures=_known(self._steady.departures(self._maps), (alight & measurable)[:, None]),
+            departures=_known(self._steady.departures(self._maps), measured[:, None]),
             semi_stable=_known(states == State.SEMI_STABLE, ~unstable),
             unstable=unstable.float(),
             out=_known(out, out | alight),
@@ -67,7 +68,7 @@ class BatchSampler:
         return self._maps[rows], Outputs(*(each[rows] for each in self._targets))
 
     def _changed(self, count: int) -> tuple[Tensor, Outputs]:
-        """Imitations teach the departures, and only those states that no real second shows."""
+        """Imitations teach the departures. They teach states mainly where real ones are lacking."""
         maps = self._flames.changed(self._steady.sample(count))
         departures = self._steady.departures(maps)
         no, unknown = maps.new_zeros(count), maps.new_full((count,), torch.nan)

@@ -11,7 +11,7 @@ from ml.burner.features.grey_maps import GreyMaps
 from ml.burner.robust.steady_flame import SteadyFlame
 from ml.labels import FLAME_STATES
 
-MOST_OF_A_KIND = 2000
+MAX_EXAMPLES = 2000
 """Of each state in each campaign. It bounds the memory that a long video needs."""
 SEEN_FROM = 15
 """A state with fewer examples, which may be one wrong label, is still learnt from imitations."""
@@ -28,7 +28,7 @@ class Examples:
     def sample(cls, maps: GreyMaps, states: NDArray[np.int8], campaigns: NDArray[np.intp]) -> Self:
         kinds = campaigns * len(FLAME_STATES) + states
         groups = (np.flatnonzero(kinds == kind) for kind in np.unique(kinds))
-        rows = np.sort(np.concatenate([evenly(group) for group in groups]))
+        rows = np.sort(np.concatenate([subsample(group) for group in groups]))
         return cls(maps[rows], states[rows], campaigns[rows])
 
     @cached_property
@@ -59,6 +59,6 @@ class Examples:
         return np.asarray(self.states == self.states.min())
 
 
-def evenly(rows: NDArray[np.intp]) -> NDArray[np.intp]:
-    """At most MOST_OF_A_KIND of them, evenly spaced."""
-    return rows[:: -(-len(rows) // MOST_OF_A_KIND)]
+def subsample(rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    """At most MAX_EXAMPLES of them, evenly spaced."""
+    return rows[:: -(-len(rows) // MAX_EXAMPLES)]

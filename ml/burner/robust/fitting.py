@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ml.burner.array_types import Floats
 from ml.burner.recipe import BurnerRecipe
-from ml.burner.robust.examples import Examples, evenly
+from ml.burner.robust.examples import Examples, subsample
 from ml.burner.robust.network_states import NetworkStates
 from ml.burner.robust.steady_flame import UNSTABLE_BELOW
 from ml.burner.robust.training import train_network
@@ -27,8 +27,8 @@ def states_to_learn(
     """(n,): the labels, and the states that clustering found for the unlabelled seconds.
 
     Clustering may split a steady flame by the light or the coal rate. A state that nobody labelled
-    therefore counts as stable, unless its flame is out, or clearly departs from steady running. It
-    also tends to set apart only the flame-out, so the weakest flames are added to that state.
+    therefore counts as stable, unless its flame is out, or clearly departs from steady running.
+    Clustering also tends to call only a flame-out unstable, so the weakest flames are added to it.
     """
     maps, states = data.grey_maps, np.where(labels == UNLABELLED, clustered, labels)
     best = states.min()
@@ -37,7 +37,9 @@ def states_to_learn(
     flameless = data.signal_thresholds.flameless(data.readings)
     for state in set(states) - set(labels) - {best}:
         members = states == state
-        own = steady.equally_exposed(steady.maps.new_tensor(maps[evenly(np.flatnonzero(members))]))
+        own = steady.equally_exposed(
+            steady.maps.new_tensor(maps[subsample(np.flatnonzero(members))])
+        )
         usual = steady.departures(own).median(dim=0).values
         if flameless[members].mean() < 0.5 and usual.relu().sum() < DISTINCT_FROM:
             states[members] = best

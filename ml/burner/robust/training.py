@@ -23,7 +23,8 @@ EXAMPLES_PER_EPOCH = 4096
 """Every example is drawn afresh, so training takes as long for any length of video."""
 DEPARTURES_WEIGHT, SEMI_STABLE_WEIGHT, OUT_WEIGHT = 0.5, 0.6, 0.3
 AMPLE_SEMI_STABLE = 300
-"""The layers would learn far fewer semi-stable seconds by heart, so those train mainly the rule."""
+"""With fewer semi-stable examples than this, less of their gradient reaches the layers, which would
+overfit them. They then train mainly the linear rule."""
 LABEL_SMOOTHING = 0.0005
 
 
