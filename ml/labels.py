@@ -59,6 +59,13 @@ class Label(StrEnum):
         return cls.FIRE if is_fire else cls.NON_FIRE
 
 
+class Hazard(StrEnum):
+    """What a fire model looks for, and what a box is drawn around."""
+
+    FIRE = "fire"
+    SMOKE = "smoke"
+
+
 class Split(StrEnum):
     TRAIN = "train"
     VALIDATION = "validation"

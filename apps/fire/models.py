@@ -1,6 +1,5 @@
 import uuid
 from collections.abc import Iterable
-from dataclasses import asdict
 from enum import StrEnum
 from typing import Any, Self
 from urllib.parse import urlencode
@@ -21,6 +20,7 @@ from apps.jobs.models import Job
 from apps.registry.models import BaseRun, ModelVersion, Runs
 from ml.fire.inference import decisions
 from ml.fire.inference.decisions import CascadeStage, Reason
+from ml.fire.inference.detections import detections_to_json
 from ml.fire.inference.review_priority import review_priority
 from ml.fire.inference.three_way import Domain
 from ml.labels import Label
@@ -109,6 +109,11 @@ class Decision(models.Model):
     p_first = models.FloatField()
     p_second = models.FloatField(null=True)
     p_opinion = models.FloatField(null=True)
+    p_smoke = models.FloatField(null=True)
+    smoke = models.BooleanField(null=True)
+    """Both are None from a model that knows nothing of smoke."""
+    boxes = models.JSONField(default=list)
+    """Where the model saw fire and smoke. See `detections_to_json`."""
     trained_on = models.BooleanField()
     """Whether the model learnt from this picture, or from a near-duplicate of this photograph."""
     same_scene = models.BooleanField(default=False)
@@ -151,7 +156,8 @@ class Decision(models.Model):
             trained_on=trained_on,
             same_scene=same_scene,
             review_priority=review_priority(decision),
-            **asdict(decision),
+            smoke=decision.smoke,
+            **vars(decision) | {"boxes": detections_to_json(decision.boxes)},
         )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ml.fire.inference.detections import Detection
 from ml.fire.inference.three_way import Domain
 from ml.labels import Label
 
@@ -17,6 +18,9 @@ class Reason(StrEnum):
     UNSURE = "the first stage was unsure"
     UNFAMILIAR = "unlike the training images"
     TILE = "a small flame in one tile"
+    SMOKE = "it may show smoke"
+    AERIAL = "a view from the air"
+    FLICKER = "a small spot flickers like a flame"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +52,10 @@ class Decision:
     """DualArchClassNet's probability of fire, or None if it was not run."""
     p_opinion: float | None = None
     """The DINOv2 linear probe's probability of fire, or None if it was not run."""
+    p_smoke: float | None = None
+    """None from a model that knows nothing of smoke."""
+    boxes: tuple[Detection, ...] = ()
+    """Where the fire and the smoke are, the strongest of each first."""
     embedding_hash: bytes = b""
     heat: bytes = b""
     """ResNet34's class activation map for fire: 7 by 7 bytes from 0 to 255, row by row."""
@@ -55,6 +63,10 @@ class Decision:
     @property
     def label(self) -> Label:
         return Label.of(self.p_fire > 0.5)
+
+    @property
+    def smoke(self) -> bool | None:
+        return None if self.p_smoke is None else self.p_smoke > 0.5
 
     @property
     def decided_by(self) -> CascadeStage:
