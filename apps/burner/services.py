@@ -25,8 +25,9 @@ from apps.registry.comparisons import Comparison
 from apps.registry.job_requests import enqueue_classification, enqueue_training
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.services import require_dataset, require_kind, training_set_of
+from ml.box import Box
 from ml.burner.recipe import BurnerRecipe
-from ml.burner.view import Box, View
+from ml.burner.view import View
 from ml.errors import InputError
 from ml.labels import State
 

@@ -61,13 +61,18 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
             serializers.DecisionSerializer,
         )
 
-    @extend_schema(responses=serializers.EventSerializer(many=True), filters=False)
+    @extend_schema(
+        parameters=[serializers.EventQuery],
+        responses=serializers.EventSerializer(many=True),
+        filters=False,
+    )
     @action(detail=True)
     def events(self, request: Request, pk: str) -> Response:
-        """The fire events in the set's videos."""
+        """The fire events in the set's videos, or with `label=smoke` their smoke events."""
         videos = selectors.videos(self.get_object())
+        label = validated(serializers.EventQuery, request, query=True)["label"]
         events = [{"path": video["path"], **event} for video in videos for event in video["events"]]
-        return paged(request, events)
+        return paged(request, [event for event in events if event["label"] == label])
 
     @downloadable("text/csv")
     def csv(self, request: Request, pk: str) -> StreamingHttpResponse:

@@ -15,7 +15,8 @@ from apps.fire.spot_checks import spot_check_numbers, spot_checks_of
 from apps.fire.training_samples import own_test_samples
 from ml.fire.data.overlap import Overlap
 from ml.fire.evaluation.scoring import Evaluation
-from ml.fire.inference.events import fire_events
+from ml.fire.inference.detections import detections_from_json
+from ml.fire.inference.events import DecidedFrame, find_events
 from ml.fire.inference.three_way import Domain
 from ml.fire.table import COLUMNS, DECISION_COLUMNS, rounded
 from ml.labels import Label, Split
@@ -92,22 +93,36 @@ def mistakes(run: Run) -> QuerySet[Decision]:
 
 
 def videos(run: Run) -> list[dict[str, Any]]:
-    """Each video's probability of fire over time, and its events."""
+    """Each video's probabilities of fire and smoke over time, and its events of both."""
     if not run.dataset.recordings.exists():
         return []
     frames = run.decisions.filter(picture__recording__isnull=False).values_list(
-        "picture__recording", "picture__path", "picture__offset_s", "p_fire"
+        "picture__recording",
+        "picture__path",
+        "picture__offset_s",
+        "p_fire",
+        "p_smoke",
+        "smoke",
+        "boxes",
     )
     found = []
     for (recording, path), rows in groupby(frames, key=lambda row: row[:2]):
-        points = [(offset_s or 0.0, round(p_fire, 4)) for _, _, offset_s, p_fire in rows]
-        events = fire_events(offset_s for offset_s, p_fire in points if p_fire > 0.5)
+        points, smoke_points, decided = [], [], []
+        for _, _, offset_s, p_fire, p_smoke, smoke, boxes in rows:
+            at_s, chance = offset_s or 0.0, round(p_fire, 4)
+            points.append((at_s, chance))
+            if p_smoke is not None:
+                smoke_points.append((at_s, round(p_smoke, 4)))
+            decided.append(
+                DecidedFrame(at_s, chance > 0.5, bool(smoke), detections_from_json(boxes))
+            )
         found.append(
             {
                 "recording": recording,
                 "path": path,
                 "frames": points,
-                "events": [e._asdict() for e in events],
+                "smoke_frames": smoke_points,
+                "events": [event._asdict() for event in find_events(decided)],
             }
         )
     return found

@@ -10,6 +10,7 @@ from apps.fire.spot_checks import spot_check_error
 from apps.registry.serializers import TrainingSerializer
 from ml.fire.recipe import FireMethod
 from ml.fire.table import COLUMNS
+from ml.labels import Hazard
 
 
 class FireTrainingSerializer(TrainingSerializer):
@@ -83,8 +84,13 @@ class DecisionSerializer(serializers.ModelSerializer[Decision]):
         return cache(selectors.sample_columns)  # one set of queries for a whole page
 
 
+class EventQuery(serializers.Serializer[Any]):
+    label = serializers.ChoiceField(list(map(str, Hazard)), default="fire")  # type: ignore[assignment]
+
+
 class EventSerializer(serializers.Serializer[Any]):
     path = serializers.CharField()
     start_s = serializers.FloatField()
     end_s = serializers.FloatField()
     frames = serializers.IntegerField()
+    label = serializers.CharField(help_text="fire or smoke.")  # type: ignore[assignment]

@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 
 from apps.monitoring.alarms.delays import KINDS
 from apps.monitoring.history import blocks, flags
-from apps.monitoring.history.values import NO_SIGNAL, FireState, Origin, Values, has_view_fault
+from apps.monitoring.history.values import (
+    NO_SIGNAL,
+    FireState,
+    Origin,
+    SmokeState,
+    Values,
+    has_view_fault,
+)
 from apps.monitoring.models import AlarmKind, Camera, Destination
 from apps.plant.models import Burner
 from apps.registry.models import ModelKind
@@ -116,6 +123,10 @@ def _has_index(values: Values) -> NDArray[np.bool_]:
     return np.asarray(~np.isnan(values["stability"]))
 
 
+def _knows_smoke(values: Values) -> NDArray[np.bool_]:
+    return np.asarray(values["smoke"] != SmokeState.UNKNOWN)
+
+
 def _yes_or_no(name: str, description: str) -> TagField:
     return TagField(name, description, _field("state"), NO_OR_YES, is_flag=True)
 
@@ -187,6 +198,14 @@ FIRE_CAMERA_FIELDS = (
         "state", "Whether there is fire", _field("state"), tuple(each.slug for each in FireState)
     ),
     TagField("p_fire", "The probability of fire", _field("probabilities", 0)),
+    TagField(
+        "smoke",
+        "Whether there is smoke",
+        _field("smoke"),
+        ("no_smoke", "smoke"),
+        known=_knows_smoke,
+    ),
+    TagField("p_smoke", "The probability of smoke", _field("p_smoke"), known=_knows_smoke),
     _HEALTH,
     *_alarm_fields(KINDS[ModelKind.FIRE]),
 )

@@ -12,7 +12,8 @@ from apps.accounts.api import caller
 from apps.accounts.models import Role
 from apps.core.api import validated
 from apps.core.downloads import AnyMediaType
-from apps.monitoring import reference_views, retirement
+from apps.monitoring import reference_views, retirement, zones
+from apps.monitoring.alarm_pictures import jpeg_with_box
 from apps.monitoring.alarms import operator_actions, out_of_service
 from apps.monitoring.capture.readings import CAMERAS
 from apps.monitoring.models import Alarm, Camera
@@ -26,11 +27,14 @@ from apps.monitoring.serializers import (
     VerdictSerializer,
     ViewPictureQuery,
     ViewStatusSerializer,
+    WatchedAreaSerializer,
 )
 from apps.monitoring.view_pictures import ViewPicture, jpeg_of
+from apps.monitoring.views.cameras import jpeg_response
 from apps.plant.models import Burner
 from apps.plant.serializers import BurnerSerializer, StabilityAlarmSerializer
 from apps.plant.services import set_stability_threshold
+from ml.fire.inference.zones import WatchedArea
 
 
 class CameraViewSet(viewsets.ReadOnlyModelViewSet[Camera]):
@@ -50,6 +54,20 @@ class CameraViewSet(viewsets.ReadOnlyModelViewSet[Camera]):
         retirement.retire_camera(self.get_object(), user=caller(request))
         return self.retrieve(request)
 
+    @extend_schema(responses=WatchedAreaSerializer)
+    @action(detail=True, url_path="zones", url_name="zones")
+    def watched_area(self, request: Request, pk: str) -> Response:
+        """A fire camera's zones and masks."""
+        return Response(WatchedAreaSerializer(self.get_object().watched_area).data)
+
+    @extend_schema(request=WatchedAreaSerializer, responses=WatchedAreaSerializer)
+    @watched_area.mapping.put
+    def set_watched_area(self, request: Request, pk: str) -> Response:
+        """Replace a fire camera's zones and masks. Its monitor uses them within seconds."""
+        camera, given = self.get_object(), validated(WatchedAreaSerializer, request)
+        zones.set_watched_area(camera, WatchedArea.from_json(given), user=caller(request))
+        return self.watched_area(request, pk)
+
     @extend_schema(responses=ViewStatusSerializer)
     @action(detail=True)
     def view(self, request: Request, pk: str) -> Response:
@@ -63,7 +81,7 @@ class CameraViewSet(viewsets.ReadOnlyModelViewSet[Camera]):
         which = ViewPicture(validated(ViewPictureQuery, request, query=True)["which"])
         if (jpeg := jpeg_of(self.get_object(), which)) is None:
             raise NotFound(f"This camera has no {which} view.")
-        return HttpResponse(jpeg, content_type="image/jpeg", headers={"Cache-Control": "no-store"})
+        return jpeg_response(jpeg)
 
     @extend_schema(request=AcceptViewSerializer, responses={202: ViewStatusSerializer})
     @action(detail=True, methods=["post"], url_path="accept-view")
@@ -197,4 +215,19 @@ class AlarmViewSet(viewsets.ReadOnlyModelViewSet[Alarm]):
         """Record whether the alarm was real. The verdict becomes a label on its picture or clip."""
         alarm, given = self.get_object(), validated(VerdictSerializer, request)
         operator_actions.record_verdict(alarm, **given, user=caller(request))
+        return self.retrieve(request)
+
+    @extend_schema(responses={(200, "image/jpeg"): bytes})
+    @action(detail=True, renderer_classes=[JSONRenderer, AnyMediaType])
+    def still(self, request: Request, pk: str) -> HttpResponse:
+        """The camera's picture at the moment of the alarm, with the alarm's box drawn on it."""
+        if (jpeg := jpeg_with_box(self.get_object())) is None:
+            raise NotFound("This alarm has no picture.")
+        return jpeg_response(jpeg)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], min_role_to_write=Role.ENGINEER)
+    def mask(self, request: Request, pk: str) -> Response:
+        """Add the `box` of an alarm that was judged false to its camera's masks."""
+        zones.mask_place_of(self.get_object(), user=caller(request))
         return self.retrieve(request)

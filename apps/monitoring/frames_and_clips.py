@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 from PIL import Image
 
+from apps.accounts.models import User
 from apps.core.batching import delete_in_batches
 from apps.datasets.labels import editing, voting
 from apps.datasets.models import Picture, PictureLabel, Recording
@@ -52,9 +53,12 @@ def keep_for_review(
 def attach_frame(
     alarm: Alarm, version: int, second: int, image: Image.Image, decision: decisions.Decision
 ) -> None:
-    assert alarm.camera is not None
-    run = _live_run(alarm.camera, version)
-    _attach(alarm, picture=_keep(alarm.camera, run, second, image, decision, audit=False))
+    """Alarms that one frame raised together share its picture."""
+    camera = alarm.camera
+    assert camera is not None
+    run = _live_run(camera, version)
+    kept = Picture.objects.filter(dataset=camera.dataset_id, taken_at=utc_datetime(second)).first()
+    _attach(alarm, picture=kept or _keep(camera, run, second, image, decision, audit=False))
 
 
 def attach_clip(alarm: Alarm, feed: Feed, at_s: float) -> None:
@@ -85,13 +89,21 @@ def save_clip(
 
 
 def label_evidence(alarm: Alarm) -> None:
-    """Turn the operator's verdict into a label on the alarm's picture or clip."""
+    """Turn the operator's verdict into a label on the alarm's picture or clip.
+
+    A verdict on smoke says nothing about fire, and one on fire says nothing about smoke.
+    """
     if (user := alarm.judged_by) is None:
         return
     if alarm.picture_id:
-        label = PictureLabel.FIRE if alarm.verdict == Verdict.REAL else PictureLabel.NON_FIRE
+        real = alarm.verdict == Verdict.REAL
         # Everybody sees a verdict, so it cannot be a vote. The frame is in the review queue.
-        if not Picture.objects.get(pk=alarm.picture_id).dataset.double_review:
+        if Picture.objects.get(pk=alarm.picture_id).dataset.double_review:
+            return
+        if alarm.kind == AlarmKind.SMOKE:
+            _label_smoke(alarm.picture_id, smoke=real, user=user)
+        else:
+            label = PictureLabel.FIRE if real else PictureLabel.NON_FIRE
             voting.answer([alarm.picture_id], label, user=user)
     elif alarm.kind in REAL_STATES and alarm.clip and alarm.clip.start:
         end_s = round((alarm.raised_at - alarm.clip.start).total_seconds())
@@ -99,6 +111,10 @@ def label_evidence(alarm: Alarm) -> None:
         if 0 < end_s < alarm.clip.seconds + LABELLED_S:
             span = {"start_s": end_s - LABELLED_S, "end_s": end_s}
             editing.label_span(alarm.clip, **span, state=state, author=user)
+
+
+def _label_smoke(picture: int, *, smoke: bool, user: User) -> None:
+    Picture.objects.filter(pk=picture).update(smoke=smoke)
 
 
 def delete_old_pictures() -> None:

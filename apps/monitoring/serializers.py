@@ -3,6 +3,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from apps.burner.region.api import BoxSerializer
 from apps.monitoring.alarms.out_of_service import LONGEST
 from apps.monitoring.models import Alarm, Camera, Verdict
 from apps.monitoring.reference_views import ReferenceKind, RequestStatus
@@ -28,6 +29,14 @@ class CameraSerializer(serializers.ModelSerializer[Camera]):
             "dataset",
             "retired_at",
         ]
+
+
+class WatchedAreaSerializer(serializers.Serializer[Any]):
+    zones = BoxSerializer(many=True, help_text="What is watched. With none, the whole picture is.")
+    masks = BoxSerializer(many=True, help_text="What is hidden from the model, even in a zone.")
+    hidden_share = serializers.FloatField(
+        read_only=True, help_text="The share of the picture that is not watched, from 0 to 1."
+    )
 
 
 class ViewStatusSerializer(serializers.Serializer[Any]):
@@ -76,6 +85,10 @@ class OutOfServiceSerializer(serializers.Serializer[Any]):
 
 
 class AlarmSerializer(serializers.ModelSerializer[Alarm]):
+    box = BoxSerializer(
+        read_only=True, allow_null=True, help_text="Where the fire or the smoke persisted."
+    )
+
     class Meta:
         model = Alarm
         exclude = ["still", "judged_by"]

@@ -14,7 +14,7 @@ from apps.jobs.kinds import register
 from apps.jobs.models import Job, Queue
 from apps.jobs.periodic import RunsIn, repeat
 from apps.jobs.services import enqueue
-from apps.monitoring import reference_views
+from apps.monitoring import reference_views, zones
 from apps.monitoring.alarms import events, operator_actions, out_of_service, raising
 from apps.monitoring.alarms.delays import kinds_of
 from apps.monitoring.capture.readings import CAMERAS, switch_off
@@ -26,6 +26,7 @@ from apps.plant.models import Burner
 from apps.registry import promotion
 from apps.registry.models import Alias, ModelKind, ModelVersion
 from ml.errors import InputError
+from ml.fire.inference.zones import WatchedArea
 
 CONNECTION_CHECK = register(
     "monitoring.trial",
@@ -94,8 +95,11 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
             Reading.objects.filter(camera=camera).update(value=b"")
         if before.origin != camera.origin:
             operator_actions.end_alarms(before, "Its camera was given another source.", user=user)
-        if camera.burner and not _shows_same_picture(before, camera):
-            reference_views.return_to_training_view(camera, user=user)
+        if not _shows_same_picture(before, camera):
+            if camera.burner:
+                reference_views.return_to_training_view(camera, user=user)
+            else:  # a mask that was drawn on another scene could hide a fire in this one
+                zones.set_watched_area(camera, WatchedArea(), user=user)
         camera.save(update_fields=SETTINGS)
         row = Camera.objects.filter(pk=camera.pk)
         row.update(**CLEARED_TEST_AND_LOGINS)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.monitoring.views import alarms, burners, cameras, reference_views, settings
+from apps.monitoring.views import alarms, burners, cameras, reference_views, settings, zones
 
 app_name = "monitoring"
 urlpatterns = [
@@ -21,6 +21,7 @@ urlpatterns = [
         cameras.connection_check_picture,
         name="connection-check-picture",
     ),
+    path("cameras/<int:pk>/zones/", zones.edit, name="zones"),
     path("cameras/<int:pk>/view/", reference_views.compare, name="view"),
     path("cameras/<int:pk>/view/<slug:which>.jpg", reference_views.picture, name="view-picture"),
     path("cameras/<int:pk>/view/accept/", reference_views.accept, name="accept-view"),
@@ -36,6 +37,7 @@ urlpatterns = [
     path("alarms/<int:pk>/clear/", alarms.clear, name="clear"),
     path("alarms/<int:pk>/shelve/", alarms.shelve, name="shelve"),
     path("alarms/<int:pk>/judge/", alarms.record_verdict, name="judge"),
+    path("alarms/<int:pk>/mask/", zones.mask_place, name="mask"),
     path("alarms/shelves/<int:pk>/end/", alarms.unshelve, name="unshelve"),
     path("alarms/settings/", settings.settings, name="settings"),
     path("alarms/delay/", settings.delay, name="delay"),

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from apps.monitoring.alarms.delays import FLAME_ALARMS
 from apps.monitoring.alarms.out_of_service import OutOfService, burners_out_of_service
 from apps.monitoring.capture.readings import CAMERAS, NO_MONITOR
 from apps.monitoring.history import blocks, coal_rates, flags
-from apps.monitoring.history.values import NO_SIGNAL, Values
+from apps.monitoring.history.values import NO_SIGNAL, FireState, SmokeState, Values
 from apps.monitoring.models import IN_USE, Alarm, Camera
 from apps.plant.models import Burner
 from ml.burner.camera.view_condition import ViewCondition
@@ -24,8 +24,14 @@ from ml.burner.states.reasons import Reason
 from ml.labels import State
 
 TREND_S, STEP_S = 600, 10
-UNWRITTEN, OFF = -1, -2
+UNWRITTEN, OFF, SMOKE = -1, -2, -3
 """What a second of the trend bar can be, apart from a state."""
+BAR_COLOURS = {OFF: "off", SMOKE: "smoke"}
+SMOKE_LABELS = {
+    FireState.NON_FIRE: "Smoke",
+    FireState.POSSIBLE_FIRE: "Smoke, possible fire",
+    FireState.FIRE: "Fire and smoke",
+}
 FIRING_LABELS = {Firing.OFF: "Off", Firing.FIRING: "Firing", Firing.UNKNOWN: "Firing (assumed)"}
 VIEW_LABELS = {ViewCondition.DIRTY: "View dirty", ViewCondition.MOVED: "View moved"}
 OFF_TILE = {
@@ -74,7 +80,10 @@ def tiles(cameras: QuerySet[Camera]) -> dict[int, dict[str, Any]]:
         value, trend = camera.reading.current[0], trends[camera.series]
         tile = _tile(camera, value, now_s)
         states = np.where(trend["serial"] > 0, trend["state"], UNWRITTEN)
-        if status := statuses.get(camera.burner_id):
+        if camera.burner_id is None:
+            states[(states == FireState.NON_FIRE) & (trend["smoke"] == SmokeState.SMOKE)] = SMOKE
+            tile |= _fire_parts(camera, value)
+        elif status := statuses.get(camera.burner_id):
             states[status.was_off & (states != UNWRITTEN) & (states != NO_SIGNAL)] = OFF
             tile |= _burner_parts(status, value, trend, now_s)
             # A burner that is off has no flame, and that is no fault unless an alarm says so.
@@ -133,7 +142,23 @@ def _camera_note(camera: Camera, value: np.void, now_s: int) -> str:
         )
     if camera.burner_id and value["reason"]:
         return f"Uncertain: {Reason(value['reason']).text}."
+    if value["transient"]:
+        return "A detection raises an alarm once it has stayed in one place."
+    if value["reason"] and value["state"] == FireState.NON_FIRE:
+        return "Uncertain: the model is unsure of this picture."
     return ""
+
+
+def _fire_parts(camera: Camera, value: np.void) -> dict[str, Any]:
+    state = FireState(value["state"])
+    parts: dict[str, Any] = {"area": asdict(camera.watched_area)}
+    if value["smoke"] == SmokeState.SMOKE:
+        parts["label"] = SMOKE_LABELS[state]
+        if state is FireState.NON_FIRE:
+            parts |= {"colour": "smoke", "confidence": round(float(value["p_smoke"]), 3)}
+    elif state is FireState.NON_FIRE and value["reason"]:
+        parts["confidence"] = None
+    return parts
 
 
 def _burner_parts(
@@ -162,7 +187,7 @@ def _step_means(series: NDArray[np.float64], start_s: int) -> list[int | None]:
 
 def _bars(states: NDArray[np.integer]) -> list[tuple[str, int, int]]:
     return [
-        ("off" if state == OFF else State(state).slug, start, end)
+        (BAR_COLOURS.get(state) or State(state).slug, start, end)
         for state, start, end in episodes(states)
         if state != UNWRITTEN
     ]

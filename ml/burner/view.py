@@ -1,12 +1,13 @@
 """The region of interest and the masks that are applied to a camera's picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.box import Box
 from ml.errors import InputError
 
 FRAME_SIDE = 128
@@ -15,27 +16,10 @@ SMALLEST_REGION = 0.1
 
 
 @dataclass(frozen=True)
-class Box:
-    """A rectangle, in shares of the picture's width and height, from its top left corner."""
-
-    left: float = 0.0
-    top: float = 0.0
-    right: float = 1.0
-    bottom: float = 1.0
-
-    def __post_init__(self) -> None:
-        if not (0 <= self.left < self.right <= 1 and 0 <= self.top < self.bottom <= 1):
-            raise InputError(
-                "Give a region or mask as LEFT TOP RIGHT BOTTOM, in fractions of the picture "
-                "from 0 to 1. LEFT must be less than RIGHT, and TOP less than BOTTOM."
-            )
-
-
-@dataclass(frozen=True)
 class View:
     """A region of interest, and masks over whatever in it is not flame, such as a clock."""
 
-    region: Box = Box()
+    region: Box = field(default_factory=Box)
     masks: tuple[Box, ...] = ()
 
     def __post_init__(self) -> None:
@@ -69,8 +53,7 @@ class View:
         width, height = self.scaled_size
         whole = np.ones((height, width), dtype=bool)
         for mask in self.masks:
-            rows = slice(int(mask.top * height), int(np.ceil(mask.bottom * height)))
-            whole[rows, int(mask.left * width) : int(np.ceil(mask.right * width))] = False
+            whole[mask.pixels(width, height)] = False
         return self._crop(whole)
 
     def apply(self, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -1,9 +1,9 @@
 // Drawing a region of interest and masks on a frame. Boxes are shares of the picture.
 
+import { SMALLEST, boxBetween, boxElement, chooseTool, pointIn } from "./drawing.js";
 import { readJsonScript } from "./server.js";
 
 const WHOLE = { left: 0, top: 0, right: 1, bottom: 1 };
-const SMALLEST = 0.01;
 const GRIP = 0.025;
 
 /** The edges of a box that a point is on: one along a side, and two at a corner. */
@@ -15,26 +15,18 @@ function edgesAt(box, [x, y]) {
 
 function attach(form) {
   const canvas = form.querySelector(".canvas");
-  const tools = form.querySelectorAll("[data-tool]");
   let view = readJsonScript("view");
   const suggested = form.querySelector("#suggested-region") && readJsonScript("suggested-region");
   let [tool, corner, held] = ["region", null, []];
 
   function show({ region, masks }) {
     const drawn = [["region", region], ...masks.map((mask) => ["mask", mask]), ...(suggested ? [["suggested", suggested]] : [])];
-    const boxes = drawn.map(([className, box]) => {
-      const element = Object.assign(document.createElement("div"), { className });
-      element.style.inset = [box.top, 1 - box.right, 1 - box.bottom, box.left].map((at) => `${100 * at}%`).join(" ");
-      return element;
-    });
+    const boxes = drawn.map(([className, box]) => boxElement(className, box));
     canvas.replaceChildren(canvas.querySelector("img"), ...boxes);
     form.elements.view.value = JSON.stringify(view);
   }
 
-  function pointAt({ clientX, clientY }) {
-    const { left, top, width, height } = canvas.getBoundingClientRect();
-    return [(clientX - left) / width, (clientY - top) / height].map((at) => Math.min(Math.max(at, 0), 1));
-  }
+  const pointAt = (event) => pointIn(canvas, event);
 
   /** The whole picture has no edges to hold, so that a region can be drawn from its corner. */
   function edgesToHold(point) {
@@ -50,9 +42,8 @@ function attach(form) {
 
   function withBoxTo([x, y]) {
     if (held.length) return withEdgesAt([x, y]);
-    const [[left, right], [top, bottom]] = [[x, corner[0]], [y, corner[1]]].map((ends) => ends.sort((a, b) => a - b));
-    if (Math.min(right - left, bottom - top) < SMALLEST) return view;
-    const box = { left, top, right, bottom };
+    const box = boxBetween(corner, [x, y]);
+    if (!box) return view;
     return tool === "region" ? { ...view, region: box } : { ...view, masks: [...view.masks, box] };
   }
 
@@ -69,12 +60,7 @@ function attach(form) {
     if (corner) [view, corner] = [withBoxTo(pointAt(event)), null];
     show(view);
   });
-  for (const button of tools) {
-    button.addEventListener("click", () => {
-      tool = button.dataset.tool;
-      for (const each of tools) each.setAttribute("aria-pressed", each === button);
-    });
-  }
+  chooseTool(form, (chosen) => (tool = chosen));
   form.querySelector("[data-clear]").addEventListener("click", () => {
     view = { region: WHOLE, masks: [] };
     show(view);

@@ -1,6 +1,7 @@
-// Updates each camera's tile every second: its state, its picture, its trends and its view.
+// Updates each camera's tile every second: its state, its picture, its trends, its view and its masks.
 
 import { poll } from "./polling.js";
+import { showArea } from "./watched_area.js";
 
 const tiles = () => document.querySelectorAll("[data-camera]");
 
@@ -30,7 +31,17 @@ function paintBurner(tile, { firing = "", view = "", stability = null, causes = 
   tile.querySelector(".threshold").setAttribute("d", threshold ? `M0 ${100 - threshold}H60` : "");
 }
 
-function paint(tile, { label, colour, confidence = null, note = "", pictured, trend, ...burner }) {
+/** The zones and masks lie over the picture, which may be narrower or lower than its screen. */
+function paintArea(tile, image, area) {
+  const overlay = tile.querySelector(".area");
+  overlay.hidden = image.hidden || !image.naturalWidth;
+  if (image.naturalWidth) overlay.style.setProperty("--shape", image.naturalWidth / image.naturalHeight);
+  if (!area) return;
+  showArea(overlay, area);
+  showText(tile.querySelector(".masked"), area.zones.length + area.masks.length ? "Partly watched" : "");
+}
+
+function paint(tile, { label, colour, confidence = null, note = "", pictured, trend, area, ...burner }) {
   if (tile.querySelector(".stability")) paintBurner(tile, burner);
   tile.dataset.state = colour;
   Object.assign(tile.querySelector(".state"), { className: `state ${colour}`, textContent: label });
@@ -39,6 +50,7 @@ function paint(tile, { label, colour, confidence = null, note = "", pictured, tr
   if (trend) tile.querySelector(".trend").replaceChildren(...trend.map(bar));
   const image = tile.querySelector("img");
   image.hidden = colour === "no_signal" || !pictured;
+  if (tile.querySelector(".area")) paintArea(tile, image, area);
   if (!image.hidden && image.complete) image.src = `${tile.dataset.picture}?at=${pictured}`;
 }
 

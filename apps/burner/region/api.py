@@ -13,7 +13,7 @@ from apps.burner.models import RegionSuggestion
 from apps.core.api import validated
 from apps.datasets.models import Dataset
 from apps.jobs.api import ACCEPTED, accepted
-from ml.burner.view import Box
+from ml.box import Box
 
 
 class BoxSerializer(serializers.Serializer[Any]):

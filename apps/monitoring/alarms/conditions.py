@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from apps.monitoring.alarms.delays import NOT_COUNTED, Level
 from apps.monitoring.history import coal_rates
-from apps.monitoring.history.values import Values, has_view_fault
-from apps.monitoring.models import AlarmKind, Camera, Reading
+from apps.monitoring.history.values import Transient, Values, has_view_fault
+from apps.monitoring.models import HAZARDS, AlarmKind, Camera, Reading
 from apps.plant.models import Burner
 from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.states.causes import Cause
@@ -28,12 +28,19 @@ def states_for(kind: AlarmKind, camera: Camera, start_s: int, values: Values) ->
     """
     if kind == AlarmKind.MAINTENANCE:
         return values["view"]
+    if kind == AlarmKind.SMOKE:
+        return values["smoke"]
     if kind == AlarmKind.LOW_STABILITY and camera.burner:
         return _stability_levels(camera.burner, start_s, values)
     if kind == AlarmKind.SEMI_STABLE:
         doubtful = has_view_fault(values) & (values["state"] == State.SEMI_STABLE)
         return np.where(doubtful, NOT_COUNTED, values["state"])
     return values["state"]
+
+
+def is_transient(kind: AlarmKind, value: np.void) -> bool:
+    """Whether a second's fire or smoke had not yet persisted in one place."""
+    return kind in HAZARDS and Transient.of(HAZARDS[kind]) in Transient(int(value["transient"]))
 
 
 def _stability_levels(burner: Burner, start_s: int, values: Values) -> NDArray[np.int8]:

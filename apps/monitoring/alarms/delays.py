@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from apps.monitoring.history.values import NO_SIGNAL, FireState
+from apps.monitoring.history.values import NO_SIGNAL, FireState, SmokeState
 from apps.monitoring.models import AlarmKind, Camera, Priority, Source
 from apps.registry.models import ModelKind
 from ml.burner.camera.view_condition import ViewCondition
+from ml.fire.inference.persistence import MIN_LOOKS
 from ml.labels import State
 
 
@@ -32,7 +33,8 @@ class AlarmRule:
     """The states that raise and clear one kind of alarm, with its delays and priority.
 
     `conditions.states_for` gives each second's state. A state in neither set does not count towards
-    either delay, so losing the signal never clears a flame, fire or maintenance alarm.
+    either delay, so losing the signal never clears a flame, fire, smoke or maintenance
+    alarm.
     """
 
     raised_by: tuple[int, ...]
@@ -41,14 +43,18 @@ class AlarmRule:
     off_s: int
     priority: Priority
 
-    def advance(self, timer: DelayTimer, state: int) -> DelayTimer:
+    def advance(self, timer: DelayTimer, state: int, *, transient: bool = False) -> DelayTimer:
         """The timer after one more second in this state.
 
         It counts up while the fault lasts, and counts down at half speed during a state that clears
         the alarm. A fault that comes and goes therefore still raises the alarm.
+
+        A `transient` detection counts only for as long as one takes to persist. The on delay thus
+        includes that wait, and yet detections that jump about cannot fill a long on delay.
         """
         if state in self.raised_by:
-            return DelayTimer(min(timer.towards_on_s + 1, self.on_s), 0)
+            most_s = max(timer.towards_on_s, MIN_LOOKS - 1) if transient else self.on_s
+            return DelayTimer(min(timer.towards_on_s + 1, most_s, self.on_s), 0)
         if state in self.cleared_by:
             return DelayTimer(max(timer.towards_on_s - 0.5, 0), timer.towards_off_s + 1)
         return DelayTimer(timer.towards_on_s, 0)
@@ -96,6 +102,13 @@ DEFAULTS = {
         off_s=30,
         priority=Priority.LOW,
     ),
+    AlarmKind.SMOKE: AlarmRule(
+        raised_by=(SmokeState.SMOKE,),
+        cleared_by=(SmokeState.NO_SMOKE,),
+        on_s=3,
+        off_s=30,
+        priority=Priority.MEDIUM,
+    ),
     AlarmKind.CAMERA_LOST: AlarmRule(
         raised_by=(NO_SIGNAL,), cleared_by=(0, 1, 2), on_s=15, off_s=5, priority=Priority.MEDIUM
     ),
@@ -115,7 +128,12 @@ KINDS = {
         AlarmKind.CAMERA_LOST,
         AlarmKind.MAINTENANCE,
     ),
-    ModelKind.FIRE: (AlarmKind.FIRE, AlarmKind.POSSIBLE_FIRE, AlarmKind.CAMERA_LOST),
+    ModelKind.FIRE: (
+        AlarmKind.FIRE,
+        AlarmKind.POSSIBLE_FIRE,
+        AlarmKind.SMOKE,
+        AlarmKind.CAMERA_LOST,
+    ),
 }
 CAMERA_FAULTS = (AlarmKind.CAMERA_LOST, AlarmKind.MAINTENANCE)
 FLAME_ALARMS = tuple(kind for kind in KINDS[ModelKind.BURNER] if kind not in CAMERA_FAULTS)

@@ -11,6 +11,7 @@ from apps.monitoring.alarms.delays import CAMERA_FAULTS, DEFAULTS, KINDS, AlarmR
 from apps.monitoring.history import coal_rates
 from apps.monitoring.history.values import Values
 from apps.monitoring.models import (
+    HAZARDS,
     Alarm,
     AlarmEventKind,
     AlarmKind,
@@ -21,6 +22,11 @@ from apps.monitoring.models import (
     Reading,
     utc_datetime,
 )
+from ml.labels import Hazard
+from ml.readers.boxes import Edges
+
+Places = Mapping[Hazard, Edges]
+"""Where each hazard persists in a camera's latest picture."""
 
 
 def site_rules() -> dict[AlarmKind, AlarmRule]:
@@ -37,7 +43,13 @@ def active(cameras: Iterable[Camera]) -> QuerySet[Alarm]:
 
 
 def update_alarms(
-    camera: Camera, reading: Reading, start_s: int, values: Values, *, counted_s: Mapping[str, int]
+    camera: Camera,
+    reading: Reading,
+    start_s: int,
+    values: Values,
+    *,
+    counted_s: Mapping[str, int],
+    places: Places,
 ) -> list[Alarm]:
     """Advance the delay timers over these seconds, and return the alarms that were raised.
 
@@ -57,15 +69,16 @@ def update_alarms(
         for second, state in enumerate(states.tolist(), start_s):
             if second <= counted_s[kind]:
                 continue
-            timer = rule.advance(timer, state)
-            due = rule.should_raise(timer, state)
+            transient = conditions.is_transient(kind, values[second - start_s])
+            timer = rule.advance(timer, state, transient=transient)
+            due = rule.should_raise(timer, state) and not transient
             if alarm and rule.should_clear(timer):
                 alarm.cleared_at, timer = utc_datetime(second + 1), DelayTimer()
                 events.record(alarm, AlarmEventKind.CLEARED)
                 alarm = None
             elif due and not alarm and not _is_suppressed(camera, kind, second):
                 cause = conditions.cause_of(kind, camera, reading, values[second - start_s])
-                raised.append(alarm := _raise(camera, reading, kind, second, cause))
+                raised.append(alarm := _raise(camera, reading, kind, second, cause, places))
             elif due and alarm and kind == AlarmKind.UNSTABLE:
                 _update_priority(alarm, _has_coal(camera, kind, second))
             elif due and alarm and kind in CAMERA_FAULTS:
@@ -133,11 +146,14 @@ def _has_coal(camera: Camera, kind: AlarmKind, second: int) -> bool | None:
     )
 
 
-def _raise(camera: Camera, reading: Reading, kind: AlarmKind, second: int, cause: str) -> Alarm:
+def _raise(
+    camera: Camera, reading: Reading, kind: AlarmKind, second: int, cause: str, places: Places
+) -> Alarm:
     # An unstable flame is critical unless the coal is known to have stopped.
     priority = (
         DEFAULTS[kind].priority if _has_coal(camera, kind, second) is False else Priority.CRITICAL
     )
+    place = places.get(HAZARDS[kind]) if kind in HAZARDS else None
     alarm = Alarm(
         camera=camera,
         kind=kind,
@@ -147,6 +163,7 @@ def _raise(camera: Camera, reading: Reading, kind: AlarmKind, second: int, cause
         version_id=camera.version.pk if camera.version else None,
         raised_at=utc_datetime(second + 1),
         still=reading.picture,
+        box=place._asdict() if place else None,
     )
     events.record(alarm, AlarmEventKind.RAISED, alarm.cause)
     return alarm

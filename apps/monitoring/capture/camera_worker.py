@@ -14,17 +14,19 @@ from PIL import Image
 
 from apps.jobs.periodic import run_periodically
 from apps.monitoring import frames_and_clips
+from apps.monitoring.alarms.raising import Places
 from apps.monitoring.capture import readings
 from apps.monitoring.capture.connections import feed_of
 from apps.monitoring.capture.reference_sync import ReferenceSync
 from apps.monitoring.capture.review_clips import DoubtfulSpanFinder, keep_clip_for_review
 from apps.monitoring.capture.stream_classifiers import (
     BurnerStreamClassifier,
+    FireStreamClassifier,
     Sample,
     StreamClassifier,
 )
 from apps.monitoring.history.values import NO_SIGNAL, Values
-from apps.monitoring.models import Alarm, AlarmKind, Camera
+from apps.monitoring.models import HAZARDS, Alarm, AlarmKind, Camera
 from ml.burner.states.reasons import Reason
 from ml.errors import error_message
 from ml.fire.inference.three_way import Domain
@@ -49,7 +51,6 @@ REFUSED_LOGIN_ADVICE = (
     "Correct them in the camera's address, or correct the account on the camera and press Test. "
     "Otherwise FlameWeb tries again within an hour."
 )
-FIRE_ALARMS = (AlarmKind.FIRE, AlarmKind.POSSIBLE_FIRE)
 
 _write_lock = threading.Lock()
 """Cameras write one at a time. SQLite would enforce that too, but by sleeping and retrying."""
@@ -71,6 +72,8 @@ class CameraWorker:
 
         The monitor may replace it with another that has the same preprocessing.
         """
+        self.area = camera.watched_area
+        """The monitor keeps this up to date."""
         self.stop = threading.Event()
         self._feed: Feed | None = None
         self._waiting: dict[int, Sample] = {}
@@ -81,6 +84,7 @@ class CameraWorker:
         self._deciding_since_s: float | None = None
         self._decision_took_s = 0.0
         self._unsaved: tuple[int, Values, Sample | None] | None = None
+        self._places: Places = {}
         self._doubtful_spans = DoubtfulSpanFinder()
         self._reference_sync = ReferenceSync(camera)
         self._kept_s = {True: 0, False: int(time.time())}
@@ -148,6 +152,8 @@ class CameraWorker:
         version, classifier = self.model
         if isinstance(classifier, BurnerStreamClassifier):
             self._reference_sync.update(classifier)
+        if isinstance(classifier, FireStreamClassifier):
+            classifier.area = self.area
         self._deciding_since_s = began_s = time.monotonic()
         try:
             values, self._model_fault = classifier.classify(samples), ""
@@ -156,6 +162,8 @@ class CameraWorker:
             raise
         finally:
             self._deciding_since_s, self._decision_took_s = None, time.monotonic() - began_s
+        if isinstance(classifier, FireStreamClassifier):
+            self._places = classifier.places
         values["version"], values["origin"] = version, self.camera.origin
         values["reason"][values["reason"] == Reason.MISSING] = self._why_missing(start_s)
         return values
@@ -202,6 +210,7 @@ class CameraWorker:
                     owner=self._owner,
                     picture=picture,
                     problem=problem,
+                    places=self._places,
                 )
         except readings.NotOwnerError:
             self.stop.set()
@@ -213,13 +222,13 @@ class CameraWorker:
         if feed and (span := self._doubtful_spans.add(self.camera, start_s, values)):
             self._after_clip_ends(partial(keep_clip_for_review, self.camera, feed, span))
         if newest and values["state"][-1] != NO_SIGNAL:
-            self._keep_frame(newest, [alarm for alarm in raised if alarm.kind in FIRE_ALARMS])
+            self._keep_frame(newest, [alarm for alarm in raised if alarm.kind in HAZARDS])
 
     def _keep_frame(self, sample: Sample, alarms: list[Alarm]) -> None:
         version, classifier = self.model
         if classifier.decision is None:
             return
-        doubtful = classifier.decision.domain is Domain.BOUNDARY
+        doubtful = classifier.decision.needs_review or classifier.decision.domain is Domain.BOUNDARY
         due_s = self._kept_s[doubtful] + (DOUBTFUL_EVERY_S if doubtful else SPOT_CHECK_EVERY_S)
         if not alarms and sample.second < due_s:
             return

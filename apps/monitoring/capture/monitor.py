@@ -98,6 +98,8 @@ class Monitor:
         worker, version = self._workers.get(camera.pk), camera.version
         if version is None:
             raise InputError("The camera has no model. Edit the camera, and choose one.")
+        if worker:
+            worker.area = camera.watched_area
         if worker and worker.model[0] == version.pk:
             return
         # Imported here, so that a monitor with no camera never loads torch.

@@ -36,6 +36,7 @@ def record(
     owner: str | None,
     picture: bytes | None = None,
     problem: str = "",
+    places: raising.Places | None = None,
 ) -> list[Alarm]:
     """Record consecutive seconds, and return the alarms that they raised.
 
@@ -64,7 +65,9 @@ def record(
         reading.problem = problem or reading.problem
     if picture:
         reading.picture, reading.pictured_s = picture, last_s
-    raised = raising.update_alarms(camera, reading, start_s, values, counted_s=counted_s)
+    raised = raising.update_alarms(
+        camera, reading, start_s, values, counted_s=counted_s, places=places or {}
+    )
     reading.save()
     return raised
 

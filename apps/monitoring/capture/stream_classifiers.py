@@ -1,6 +1,6 @@
 """A model applied to live frames: one kind for burners, and one for fire."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Protocol
@@ -10,7 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from apps.monitoring.history.values import FireState, Values, from_predictions, no_signal
+from apps.monitoring.history.values import (
+    FireState,
+    SmokeState,
+    Transient,
+    Values,
+    from_predictions,
+    no_signal,
+)
 from apps.registry.models import ModelKind, ModelVersion
 from apps.registry.services import load_bundle
 from ml.burner.camera.view_reference import ViewReference
@@ -18,12 +25,19 @@ from ml.burner.features.seconds import SECOND, reduce_to_seconds
 from ml.burner.model import BurnerModel
 from ml.burner.states.reasons import Reason
 from ml.burner.watching import OnlineClassifier
+from ml.fire.inference import decisions
 from ml.fire.inference.cascade import classify_frame
 from ml.fire.inference.decisions import Decision
 from ml.fire.inference.freeze_detection import FreezeDetector
+from ml.fire.inference.persistence import WHOLE_PICTURE, Tracker
+from ml.fire.inference.zones import WatchedArea
 from ml.fire.model import FireModel
-from ml.labels import Label
+from ml.labels import Hazard, Label
+from ml.readers.boxes import Edges
 from ml.readers.frames import Frame
+
+NO_SIGN_OF_FIRE = (decisions.Reason.SMOKE, decisions.Reason.AERIAL)
+"""The reasons for a review that do not make a camera's state "possible fire"."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +121,11 @@ class FireStreamClassifier:
 
     def __init__(self, model: FireModel) -> None:
         self._model = model
-        self._last_unfrozen_state = FireState.NON_FIRE
+        self.area = WatchedArea()
+        self.places: dict[Hazard, Edges] = {}
+        """The box in which each hazard persists, in the latest picture that was classified."""
+        self._trackers = {hazard: Tracker(hazard) for hazard in Hazard}
+        self._last_unfrozen = FireState.NON_FIRE, SmokeState.NO_SMOKE
 
     def samples(self, frames: Iterator[Frame]) -> Iterator[Sample]:
         freeze_detector, latest, key_frame = FreezeDetector(), None, None
@@ -125,18 +143,52 @@ class FireStreamClassifier:
         values, seen = no_signal(len(samples)), [n for n, each in enumerate(samples) if each]
         if not seen or (newest := samples[seen[-1]]) is None:
             return values
-        self.decision = decision = classify_frame(self._model, Image.fromarray(newest.content))
-        state = FireState.FIRE if decision.label is Label.FIRE else FireState.NON_FIRE
-        state = FireState.POSSIBLE_FIRE if decision.needs_review else state
+        area = self.area
+        found = classify_frame(self._model, Image.fromarray(area.apply(newest.content)))
+        self.decision = decision = area.in_whole_picture(found)
+        hidden = {box.label for box in found.boxes} - {box.label for box in decision.boxes}
+        fire, smoke = _fire_state(decision, hidden), _smoke_state(decision, hidden)
         # Freeze detection ignores a change as small as an on-screen clock, so it can miss a small
         # flame. A state that has become more serious is therefore still reported.
-        if newest.frozen and state <= self._last_unfrozen_state:
+        if not newest.frozen:
+            self._last_unfrozen = fire, max(smoke, SmokeState.NO_SMOKE)
+        elif fire <= self._last_unfrozen[0] and smoke <= self._last_unfrozen[1]:
             values["reason"][seen] = Reason.FROZEN
             return values
-        if not newest.frozen:
-            self._last_unfrozen_state = state
-        values["state"][seen], values["probabilities"][seen, 0] = state, decision.p_fire
+        values["state"][seen], values["probabilities"][seen, 0] = fire, decision.p_fire
+        if decision.p_smoke is not None:
+            values["smoke"][seen], values["p_smoke"][seen] = smoke, decision.p_smoke
+        values["transient"][seen] = self._track(
+            decision,
+            {Hazard.FIRE: fire is not FireState.NON_FIRE, Hazard.SMOKE: smoke is SmokeState.SMOKE},
+        )
         values["reason"][seen] = Reason.UNSURE
-        if not decision.needs_review:
+        if not (decision.needs_review or hidden):
             values["reason"][seen[-1]] = Reason.NONE
         return values
+
+    def _track(self, decision: Decision, detected: Mapping[Hazard, bool]) -> Transient:
+        """Update `places`, and return the hazards that are detected but do not persist yet."""
+        self.places, transient = {}, Transient(0)
+        for hazard, tracker in self._trackers.items():
+            track = tracker.look(detected=detected[hazard], boxes=decision.boxes)
+            if track and track.edges != WHOLE_PICTURE and track.edges.has_area:
+                self.places[hazard] = track.edges
+            if detected[hazard] and not track:
+                transient |= Transient.of(hazard)
+        return transient
+
+
+def _fire_state(decision: Decision, hidden: Collection[Hazard]) -> FireState:
+    """`hidden` holds the hazards whose boxes all lie where the camera does not watch."""
+    if Hazard.FIRE in hidden:
+        return FireState.NON_FIRE
+    if decision.needs_review and decision.reason not in NO_SIGN_OF_FIRE:
+        return FireState.POSSIBLE_FIRE
+    return FireState.FIRE if decision.label is Label.FIRE else FireState.NON_FIRE
+
+
+def _smoke_state(decision: Decision, hidden: Collection[Hazard]) -> SmokeState:
+    if decision.smoke is None:
+        return SmokeState.UNKNOWN
+    return SmokeState(decision.smoke and Hazard.SMOKE not in hidden)

@@ -1,6 +1,6 @@
 """The record that is stored for each second of a camera or a burner."""
 
-from enum import IntEnum
+from enum import IntEnum, IntFlag
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.states.predictions import Predictions
 from ml.burner.states.reasons import Reason
-from ml.labels import State
+from ml.labels import Hazard, State
 
 VALUE = np.dtype(
     [
@@ -23,6 +23,9 @@ VALUE = np.dtype(
         ("stability", "<f2"),  # from 0 to 100, to one decimal place; NaN if it is not known
         ("causes", "u1"),  # a Cause
         ("view", "i1"),  # a ViewCondition
+        ("p_smoke", "<f2"),
+        ("smoke", "i1"),  # a SmokeState
+        ("transient", "u1"),  # a Transient
     ]
 )
 """New fields go at the end, so that `unpack` can still read what earlier releases stored."""
@@ -47,6 +50,24 @@ class FireState(IntEnum):
         return ("No fire", "Possible fire", "Fire", "No signal")[self]
 
 
+class SmokeState(IntEnum):
+    UNKNOWN = -1
+    """There is no signal, or the model knows nothing of smoke."""
+    NO_SMOKE = 0
+    SMOKE = 1
+
+
+class Transient(IntFlag):
+    """The hazards that were detected in a second, but had not yet persisted in one place."""
+
+    FIRE = 1
+    SMOKE = 2
+
+    @classmethod
+    def of(cls, hazard: Hazard) -> "Transient":
+        return cls[hazard.name]
+
+
 class Origin(IntEnum):
     NONE = 0
     """Neither a camera nor an upload gave this second."""
@@ -58,7 +79,8 @@ class Origin(IntEnum):
 def no_signal(seconds: int, reason: Reason = Reason.MISSING) -> Values:
     values = np.zeros(seconds, VALUE)
     values["state"], values["reason"], values["view"] = NO_SIGNAL, reason, ViewCondition.UNKNOWN
-    for name in ("probabilities", "flicker", "frequency_hz", "stability"):
+    values["smoke"] = SmokeState.UNKNOWN
+    for name in ("probabilities", "flicker", "frequency_hz", "stability", "p_smoke"):
         values[name] = np.nan
     return values
 

@@ -1,4 +1,5 @@
 from apps.monitoring.models.alarms import (
+    HAZARDS,
     STANDING,
     Alarm,
     AlarmEvent,
@@ -23,6 +24,7 @@ from apps.monitoring.models.history import Block, Counter, Flag
 from apps.monitoring.models.reference_views import AcceptedView, ViewRequest
 
 __all__ = [
+    "HAZARDS",
     "IN_USE",
     "STALE_S",
     "STANDING",

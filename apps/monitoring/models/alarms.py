@@ -12,6 +12,7 @@ from apps.datasets.models import Picture, Recording
 from apps.monitoring.models.cameras import Camera
 from apps.monitoring.models.destinations import Destination, Priority
 from apps.registry.models import VersionName
+from ml.labels import Hazard
 
 STANDING = models.Q(cleared_at=None) | models.Q(acknowledged=False)
 """Alarms that are active or unacknowledged. Each condition has partial indexes, for speed."""
@@ -25,10 +26,19 @@ class AlarmKind(models.TextChoices):
     SEMI_STABLE = "semi_stable", "Semi-stable for too long"
     FIRE = "fire", "Fire"
     POSSIBLE_FIRE = "possible_fire", "Possible fire"
+    SMOKE = "smoke", "Smoke"
     LOW_STABILITY = "low_stability", "Low stability"
     CAMERA_LOST = "camera_lost", "No signal"
     MAINTENANCE = "maintenance", "Camera needs maintenance"
     NOT_DELIVERED = "not_delivered", "Alarms not delivered"
+
+
+HAZARDS: dict[str, Hazard] = {
+    AlarmKind.FIRE: Hazard.FIRE,
+    AlarmKind.POSSIBLE_FIRE: Hazard.FIRE,
+    AlarmKind.SMOKE: Hazard.SMOKE,
+}
+"""The kinds of alarm that a fire model's detections raise, and what each is about."""
 
 
 class Delay(models.Model):
@@ -64,9 +74,11 @@ class Alarm(models.Model):
     judged_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     clip = models.ForeignKey(Recording, models.PROTECT, null=True, related_name="+")
     picture = models.ForeignKey(Picture, models.PROTECT, null=True, related_name="alarms")
-    """For fire, the frame that raised it."""
+    """For fire or smoke, the frame that raised it."""
     still = models.BinaryField(null=True)
     """The camera's last picture. It is saved at once, in case the clip is never written."""
+    box = models.JSONField(null=True)
+    """The edges of the detection that persisted. None from a model that gives no boxes."""
 
     class Meta:
         ordering = ["-id"]

@@ -15,6 +15,7 @@ from apps.monitoring.models.addresses import WithEncryptedAddress
 from apps.plant.keys import new_key
 from apps.plant.models import Burner
 from apps.registry.models import Alias, ModelKind, ModelVersion
+from ml.fire.inference.zones import WatchedArea
 from ml.labels import State
 
 STALE_S = 7
@@ -46,6 +47,9 @@ class Camera(WithEncryptedAddress):
         "for fire, take a picture with no noise as frozen",
         default=True,
     )
+    zones = models.JSONField(default=list)
+    masks = models.JSONField(default=list)
+    """Only a fire camera has zones and masks. See `watched_area`."""
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="+")
     """Holds the frames that are kept for review, and the pictures and clips of its alarms."""
     fingerprint = models.CharField(max_length=95, blank=True)
@@ -92,6 +96,10 @@ class Camera(WithEncryptedAddress):
     @property
     def states(self) -> type[State] | type[FireState]:
         return State if self.burner_id else FireState
+
+    @property
+    def watched_area(self) -> WatchedArea:
+        return WatchedArea.from_json({"zones": self.zones, "masks": self.masks})
 
     @property
     def writes_burner_tags(self) -> bool:

@@ -6,6 +6,8 @@ from apps.accounts.access import SignedInRequest, min_role_to_write
 from apps.accounts.models import Role
 from apps.core.errors import cleaned
 from apps.core.pagination import UncountedPage
+from apps.monitoring import zones
+from apps.monitoring.alarm_pictures import jpeg_with_box
 from apps.monitoring.alarms import operator_actions, summary
 from apps.monitoring.forms import ShelvingForm
 from apps.monitoring.models import Alarm, Shelf
@@ -34,6 +36,7 @@ def alarm(request: SignedInRequest, pk: int) -> HttpResponse:
         "alarm": found,
         "frames": frames,
         "verdicts": operator_actions.verdicts_for(found),
+        "offered_mask": zones.mask_offered_by(found),
         "shelf": found.source.shelves.filter(kind=found.kind).first(),
         "events": found.events.select_related("by").prefetch_related("deliveries__destination"),
     }
@@ -41,7 +44,7 @@ def alarm(request: SignedInRequest, pk: int) -> HttpResponse:
 
 
 def alarm_image(request: SignedInRequest, pk: int) -> HttpResponse:
-    return jpeg_response(get_object_or_404(Alarm, pk=pk).still)
+    return jpeg_response(jpeg_with_box(get_object_or_404(Alarm, pk=pk)))
 
 
 @reviewer_required

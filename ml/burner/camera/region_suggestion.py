@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from ml.box import Box
 from ml.burner.array_types import Floats
 from ml.burner.features.seconds import FLICKER_SIDE, Seconds, thumbnails
-from ml.burner.view import SMALLEST_REGION, Box
+from ml.burner.view import SMALLEST_REGION
 
 Cells = NDArray[np.bool_]
 

@@ -8,7 +8,7 @@ TABLE = {
     },
     ("engineer", "engineer"): {
         "accounts": "audit",
-        "monitoring": "edit-camera edit-destination new-camera replace-camera settings",
+        "monitoring": "edit-camera edit-destination new-camera replace-camera settings zones",
     },
     ("viewer", "administrator"): {
         "datasets": "import-from-server",
@@ -17,6 +17,7 @@ TABLE = {
     ("viewer", "engineer"): {
         "api": "alias-detail alias-list api-root burner-detail burner-list "
         "burner-retire burner-reinstate camera-retire burner-stability-alarm "
+        "camera-zones alarm-mask "
         "camera-view camera-view-picture camera-accept-view camera-reset-view "
         "burner-run-csv burner-run-detail burner-run-episodes burner-run-list "
         "burner-run-seconds burner-training-list camera-detail camera-list "
@@ -52,13 +53,13 @@ TABLE = {
         "monitoring": "alarm alarms camera delay delete-camera delete-destination "
         "live-picture still switch check-connection connection-check-picture "
         "send-test-message wall view view-picture accept-view reset-view "
-        "wall-data banner trust retire-camera retire-burner reinstate-burner",
+        "mask wall-data banner trust retire-camera retire-burner reinstate-burner",
         "plant": "burner new-burner plant",
         "registry": "alias delete delete-alias import promote roll-back versions",
     },
     ("viewer", "reviewer"): {
         "api": "alarm-acknowledge alarm-clear alarm-detail alarm-judge alarm-list "
-        "alarm-unshelve burner-take-out-of-service burner-put-in-service "
+        "alarm-still alarm-unshelve burner-take-out-of-service burner-put-in-service "
         "alarm-shelve answer-detail answer-list claim picture-detail "
         "picture-label picture-list spanlabel-detail spanlabel-list "
         "reviewspan-answer reviewspan-list",

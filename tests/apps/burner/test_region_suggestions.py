@@ -8,8 +8,9 @@ from apps.burner.models import RegionSuggestion
 from apps.burner.region.sampling import choose_seconds
 from apps.plant.models import Burner
 from apps.plant.services import set_view
+from ml.box import Box
 from ml.burner.evaluation.ground_truth import GroundTruth
-from ml.burner.view import Box, View
+from ml.burner.view import View
 from ml.readers.log.series import Series
 from tests.samples import write_video
 

@@ -99,7 +99,7 @@ def test_a_saved_model_decides_on_new_images_and_video(train, classify, api, tmp
     stripes = next(row for row in rows if row["path"] == "new/stripes.png")
     assert [row["label"] for row in frames] == ["non_fire"] * 3 + ["fire"] * 4
     assert api.get(f"{url}events/").json()["results"] == [
-        {"path": "new/clip.mp4", "start_s": 3, "end_s": 7, "frames": 4}
+        {"path": "new/clip.mp4", "start_s": 3, "end_s": 7, "frames": 4, "label": "fire"}
     ]
     assert (stripes["domain"], stripes["reason"]) == ("boundary", "unlike the training images")
     assert all(bool(row["p_opinion"]) == (row["domain"] == "boundary") for row in rows)

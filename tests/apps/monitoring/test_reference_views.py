@@ -19,9 +19,10 @@ from apps.monitoring.models import AcceptedView, Camera, Reading, ViewRequest
 from apps.monitoring.services import save_camera
 from apps.registry.models import ModelVersion
 from apps.registry.services import load_bundle
+from ml.box import Box
 from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.model import BurnerModel
-from ml.burner.view import Box, View
+from ml.burner.view import View
 from ml.readers.images import as_jpeg
 from ml.readers.video import Video
 from tests.altered_views import alter

@@ -14,8 +14,9 @@ from apps.jobs.foreground import run_in_foreground
 from apps.registry.command_line import add_actions, format_proportion, retrain
 from apps.registry.models import ModelKind
 from apps.registry.services import checked_name, find_version
+from ml.box import Box
 from ml.burner.recipe import BurnerMethod, BurnerRecipe
-from ml.burner.view import Box, View
+from ml.burner.view import View
 from ml.errors import InputError
 
 BOX: dict[str, Any] = {"nargs": 4, "type": float, "metavar": ("LEFT", "TOP", "RIGHT", "BOTTOM")}

@@ -108,11 +108,20 @@ class Command(command.Command):
         run = Run.objects.get(pk=job.result["run"])
         files.write_lines(options["output"], selectors.as_csv(run))
         lines = [f"Wrote {run.decisions.count():,} decisions to {options['output']}."]
-        for video in selectors.videos(run):
-            spans = [
-                f"{event['start_s']:.0f} to {event['end_s']:.0f} s" for event in video["events"]
-            ]
-            lines.append(
-                f"{video['path']}: " + (f"fire from {', '.join(spans)}." if spans else "no event.")
-            )
+        lines += [f"{each['path']}: {in_words(each['events'])}." for each in selectors.videos(run)]
         return "\n".join(lines)
+
+
+def in_words(events: list[dict[str, Any]]) -> str:
+    """One video's events, such as "no fire event; smoke from 3 to 9 s"."""
+    fire, smoke = (
+        ", ".join(
+            f"{event['start_s']:.0f} to {event['end_s']:.0f} s"
+            for event in events
+            if event["label"] == label
+        )
+        for label in ("fire", "smoke")
+    )
+    if not smoke:
+        return f"fire from {fire}" if fire else "no event"
+    return f"{f'fire from {fire}' if fire else 'no fire event'}; smoke from {smoke}"

@@ -5,20 +5,28 @@ import time
 from contextlib import contextmanager
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from django.utils import timezone
+from PIL import Image
 
 from apps.core.models import AuditEntry
+from apps.fire.review import queue
 from apps.monitoring.capture import camera_worker, connections, readings, stream_classifiers
 from apps.monitoring.capture.monitor import Monitor
 from apps.monitoring.history import blocks
 from apps.monitoring.models import Alarm, Camera, Delay, Reading
 from apps.monitoring.services import save_camera
+from apps.monitoring.zones import set_watched_area
+from ml.box import Box
 from ml.burner.states.reasons import Reason
+from ml.fire.inference.decisions import Reason as ReviewReason
+from ml.fire.inference.zones import WatchedArea
 from ml.readers import pacing
 from ml.readers.frames import one_a_second
 from tests.apps.scripted_cameras import ScriptedCamera, live_values
 from tests.certificates import certificate
+from tests.detections import decided, plume
 from tests.installation import eventually
 from tests.mock_cameras import PASSWORD, MockCamera, fingerprint
 from tests.peers import http_server, in_a_thread
@@ -238,3 +246,27 @@ def test_an_existing_camera_is_pinned_to_the_first_certificate_that_it_shows(
 
     assert mock.logins == []
     assert "not the one that was trusted" in Reading.objects.get().problem
+
+
+def test_a_running_monitor_follows_new_zones_and_keeps_whole_frames(monitoring, monkeypatch):
+    shown = []
+
+    def classify_frame(model, image):
+        shown.append(image)
+        is_cropped = image.size != shown[0].size
+        return decided(plume(7, 7, 7)) if is_cropped else decided(reason=ReviewReason.AERIAL)
+
+    monkeypatch.setattr(stream_classifiers, "classify_frame", classify_frame)
+    with MockCamera().serving("http") as address:
+        camera = camera_at(address)
+        Camera.objects.update(finds_freezes=False)
+        with monitoring({camera.pinned_id: lambda: stream_classifiers.FireStreamClassifier(None)}):
+            eventually(lambda: queue.waiting(camera.dataset) == 1, 30)
+            area = WatchedArea((Box(0.5, 0, 1, 1),), (Box(0, 0, 1, 0.25),))
+            set_watched_area(camera, area, user=None)
+            alarm = eventually(lambda: Alarm.objects.exclude(picture=None).first(), 30)
+
+    width, height = shown[0].size
+    assert (alarm.kind, alarm.box["left"], shown[-1].size) == ("smoke", 0.75, (width // 2, height))
+    assert np.all(np.asarray(shown[-1])[: height // 4] == 128)
+    assert Image.open(alarm.picture.stored.path).size == (width, height)

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from safetensors.numpy import load, save
 
+from ml.box import Box
 from ml.burner.camera.view_condition import ViewCondition
 from ml.burner.camera.view_monitor import ViewMonitor
 from ml.burner.camera.view_reference import ViewReference
 from ml.burner.features.seconds import SECOND
-from ml.burner.view import Box, View
+from ml.burner.view import View
 from ml.errors import InputError
 from tests.ml.burner.camera.filming import (
     FLAME_OUT,

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ml.box import Box
 from ml.burner.features.seconds import SECOND, readings_of
 from ml.burner.features.sparse_seconds import SparseSeconds
 from ml.burner.second_cache import SecondCache
-from ml.burner.view import Box, View
+from ml.burner.view import View
 from ml.errors import InputError
 from ml.readers.video import Video
 from tests.samples import grey_frames, write_video
