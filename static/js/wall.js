@@ -34,8 +34,8 @@ function paintBurner(tile, { firing = "", view = "", stability = null, causes = 
 /** The zones and masks lie over the picture, which may be narrower or lower than its screen. */
 function paintArea(tile, image, area) {
   const overlay = tile.querySelector(".area");
-  overlay.hidden = image.hidden || !image.naturalWidth;
-  if (image.naturalWidth) overlay.style.setProperty("--shape", image.naturalWidth / image.naturalHeight);
+  overlay.hidden = image.hidden;
+  image.onload = () => overlay.style.setProperty("--shape", image.naturalWidth / image.naturalHeight);
   if (!area) return;
   showArea(overlay, area);
   showText(tile.querySelector(".masked"), area.zones.length + area.masks.length ? "Partly watched" : "");

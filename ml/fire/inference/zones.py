@@ -102,7 +102,7 @@ class WatchedArea:
         size = (math.isqrt(len(heat)),) * 2
         whole = np.zeros((GRID_SIDE, GRID_SIDE), np.uint8)
         crop = whole[self._bounds.pixels(GRID_SIDE, GRID_SIDE)]
-        crop[:] = Image.frombytes("L", size, heat).resize(crop.shape[::-1])
+        crop[:] = np.asarray(Image.frombytes("L", size, heat).resize(crop.shape[::-1]))
         return Image.fromarray(whole).resize(size, Image.Resampling.BOX).tobytes()
 
     @property
