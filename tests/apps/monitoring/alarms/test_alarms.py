@@ -321,3 +321,18 @@ def test_live_accuracy_is_against_the_pushed_rate(burner, push, engineer):
     scores = engineer.get(burner.camera.get_absolute_url()).context["agreement"]
 
     assert np.array(scores["matrix"])[[0, 2, 2], [0, 0, 2]].tolist() == [30, 10, 20]
+
+
+def test_an_old_frame_with_only_a_smoke_label_or_a_box_is_kept():
+    yard = ScriptedCamera("Yard", None)
+    for number in range(3):
+        frame = yard.second + number, scene(number, fire=True), DOUBTFUL_DECISION
+        frames_and_clips.keep_for_review(yard.camera, yard.camera.pinned_id, *frame)
+    labelled, boxed, _ = Picture.objects.all()
+    Picture.objects.filter(pk=labelled.pk).update(smoke=False)
+    boxed.boxes.create(label="fire", left=0, top=0, right=0.5, bottom=0.5)
+    Picture.objects.update(taken_at=timezone.now() - timedelta(days=15))
+
+    frames_and_clips.delete_old_pictures()
+
+    assert set(Picture.objects.all()) == {labelled, boxed}
