@@ -20,7 +20,7 @@ from safetensors.numpy import load_file, save_file
 from ml.errors import InputError
 from ml.hashing import sha256_of
 
-FORMAT = 3
+FORMAT = 4
 
 Arrays = dict[str, NDArray[Any]]
 

@@ -22,12 +22,15 @@ from ml.burner.model import BurnerModel
 from ml.errors import InputError, naming_file
 from ml.fire import file_prediction as fire_prediction
 from ml.fire import table as fire_table
-from ml.fire.model import FireModel
+from ml.fire.model import ResNetModel
 from ml.readers.file_scan import FileScan
 from ml.readers.log.options import zone_named
 from ml.readers.sources import walk
 
-MODEL_CLASSES: dict[str, type[BurnerModel | FireModel]] = {"burner": BurnerModel, "fire": FireModel}
+MODEL_CLASSES: dict[str, type[BurnerModel | ResNetModel]] = {
+    "burner": BurnerModel,
+    "fire": ResNetModel,
+}
 MAX_NOTES = 10
 
 AnyPath = str | PathLike[str]
@@ -40,7 +43,7 @@ class ExportedModel:
     name: str
     """Its name and version where it was exported, such as "F3 v2"."""
     kind: str
-    model: BurnerModel | FireModel = field(repr=False)
+    model: BurnerModel | ResNetModel = field(repr=False)
     record: dict[str, Any] = field(repr=False)
     """How it was trained: `data`, `settings`, `metrics` and `details`."""
 
@@ -107,7 +110,7 @@ class ExportedModel:
         return table
 
 
-def model_in(files: model_zip.UnpackedModel) -> BurnerModel | FireModel:
+def model_in(files: model_zip.UnpackedModel) -> BurnerModel | ResNetModel:
     with model_zip.as_damaged_zip_error():
         kind = files.record["kind"]
         return MODEL_CLASSES[kind].from_bundle(Bundle.load(files.bundle, kind=kind))

@@ -20,7 +20,7 @@ from ml.fire.data.examples import ImageRecord
 from ml.fire.data.overlap import overlaps
 from ml.fire.inference.cascade import classify
 from ml.fire.inference.heat_maps import heat_maps
-from ml.fire.model import FireModel
+from ml.fire.model import ResNetModel
 from ml.progress import Progress, Report
 
 
@@ -44,12 +44,15 @@ def decide_with(
     version: ModelVersion, pictures: Sequence[Picture], progress: Report
 ) -> list[Decision]:
     """Return a saved version's unsaved decisions on pictures of one set."""
-    model = FireModel.from_bundle(load_bundle(version))
+    model = ResNetModel.from_bundle(load_bundle(version))
     return decide(model, pictures, sample_records(version), progress)
 
 
 def decide(
-    model: FireModel, pictures: Sequence[Picture], samples: Sequence[ImageRecord], progress: Report
+    model: ResNetModel,
+    pictures: Sequence[Picture],
+    samples: Sequence[ImageRecord],
+    progress: Report,
 ) -> list[Decision]:
     """Return unsaved decisions on pictures of one set. `samples` are those of the training."""
     labelled = [picture.label in CLASSES for picture in pictures]
@@ -85,7 +88,7 @@ def stage_run(stage: StagedWrite, run: Run, decisions: Sequence[Decision]) -> Ru
 def run_explanation(attempt: Attempt, *, decision: int) -> None:
     row = Decision.objects.get(pk=decision)
     attempt.report(Progress("Making the heat maps", 0))
-    model = FireModel.from_bundle(load_bundle(row.run.version))
+    model = ResNetModel.from_bundle(load_bundle(row.run.version))
     maps = heat_maps(model, row.picture.example.read(at_least=512))
     made = [
         Explanation(decision=row, kind=name, image=store_image(image))

@@ -29,7 +29,7 @@ from ml.errors import InputError
 from ml.fire.data.examples import Example
 from ml.fire.evaluation.ablation import ablate
 from ml.fire.evaluation.scoring import Evaluation
-from ml.fire.model import FireModel
+from ml.fire.model import ResNetModel
 from ml.fire.recipe import FireRecipe
 from ml.fire.training.fitting import Fitted, fit
 from ml.labels import Split
@@ -197,7 +197,7 @@ def run_ablation(attempt: Attempt, *, version: int) -> None:
 
     training = examples(row.training_samples.filter(split=Split.TRAIN))
     test = examples(own_test_samples(row))
-    model = FireModel.from_bundle(load_bundle(row))
+    model = ResNetModel.from_bundle(load_bundle(row))
     results = ablate(model, training, test, checkpoint(), attempt.report)
     with attempt.writing():
         ablation = Ablation.objects.create(version=row, job=attempt.job, results=results)

@@ -12,7 +12,7 @@ from ml.fire.evaluation.spot_checks import draw_spot_checks
 from ml.fire.inference.cascade import classify
 from ml.fire.inference.decisions import Decision
 from ml.fire.inference.three_way import Domain
-from ml.fire.model import FireModel
+from ml.fire.model import ResNetModel
 from ml.hashing import sha256_of
 from ml.labels import Split
 from ml.readers.file_matching import FileId
@@ -25,7 +25,7 @@ from ml.readers.video import ProgressHook, Video, VideoInfo
 
 
 def predict_files(
-    model: FireModel,
+    model: ResNetModel,
     sources: Sequence[Source],
     scan: FileScan,
     scratch: Path,

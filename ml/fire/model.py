@@ -1,4 +1,4 @@
-"""A trained cascade, and its bundle."""
+"""A model of the `guarded` or `paper` method, and its bundle."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
@@ -59,7 +59,7 @@ class Calibration:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FireModel:
+class ResNetModel:
     recipe: FireRecipe
     first: FirstStage
     second: DualArchClassNet

@@ -9,14 +9,31 @@ from ml.schedule import Preset, Schedule
 
 
 class FireMethod(StrEnum):
+    SIGLIP = "siglip"
     GUARDED = "guarded"
     PAPER = "paper"
 
     @property
     def label(self) -> str:
-        if self is FireMethod.PAPER:
-            return "ResNet34, then DualArchClassNet (the paper's rule)"
-        return "The cascade, guarded against unfamiliar scenes"
+        return {
+            FireMethod.SIGLIP: "SigLIP, which finds fire and smoke, and where they are",
+            FireMethod.GUARDED: "ResNet34's cascade, guarded against unfamiliar scenes",
+            FireMethod.PAPER: "ResNet34, then DualArchClassNet (the paper's rule)",
+        }[self]
+
+    @property
+    def uses_resnet(self) -> bool:
+        return self is not FireMethod.SIGLIP
+
+    @property
+    def stage_names(self) -> dict[str, str]:
+        """What gave each of a decision's probabilities, by its column."""
+        names = (
+            ("ResNet34", "DualArchClassNet", "DINOv2")
+            if self.uses_resnet
+            else ("The first stage", "The second stage", "The best tile")
+        )
+        return dict(zip(("p_first", "p_second", "p_opinion"), names, strict=True))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +81,7 @@ PLANS = {
 
 @dataclass(frozen=True, kw_only=True)
 class FireRecipe:
-    method: FireMethod = FireMethod.GUARDED
+    method: FireMethod = FireMethod.SIGLIP
     preset: Preset = Preset.STANDARD
     seed: int = 0
     alpha: float = 0.90

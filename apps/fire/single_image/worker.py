@@ -13,7 +13,7 @@ from apps.registry.services import load_bundle
 from ml.errors import InputError
 from ml.fire.data.examples import Example
 from ml.fire.inference.cascade import classify
-from ml.fire.model import FireModel
+from ml.fire.model import ResNetModel
 from ml.fire.table import DECISION_COLUMNS
 
 
@@ -35,5 +35,5 @@ def process_request(pk: str) -> None:
 
 
 @lru_cache(maxsize=3)
-def _loaded(version: ModelVersion) -> FireModel:
-    return FireModel.from_bundle(load_bundle(version))
+def _loaded(version: ModelVersion) -> ResNetModel:
+    return ResNetModel.from_bundle(load_bundle(version))

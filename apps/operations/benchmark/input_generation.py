@@ -20,7 +20,7 @@ from ml.fire.data.preprocessing import Preprocessing
 from ml.fire.inference.network_outputs import NetworkRunner
 from ml.fire.inference.precision import Precision, fastest_first
 from ml.fire.inference.three_way import Thresholds
-from ml.fire.model import Calibration, FireModel, Temperatures
+from ml.fire.model import Calibration, ResNetModel, Temperatures
 from ml.fire.networks.dinov2 import Dinov2
 from ml.fire.networks.dual_arch import DualArchClassNet
 from ml.fire.networks.linear_probe import LinearProbe
@@ -61,7 +61,7 @@ def fire_inputs(inputs: Inputs) -> None:
     torch.manual_seed(0)
     place, recipe, examples = Compute.detect().place, FireRecipe(), examples_of(inputs.images)
     first = place(FirstStage()).eval()
-    model = FireModel(
+    model = ResNetModel(
         recipe=recipe,
         first=first,
         second=place(DualArchClassNet()).eval(),

@@ -25,7 +25,7 @@ from ml.device import Compute
 from ml.fire.data.examples import Example
 from ml.fire.inference.cascade import classify
 from ml.fire.inference.three_way import Domain, Thresholds
-from ml.fire.model import FireModel
+from ml.fire.model import ResNetModel
 from ml.fire.networks.resnet import FirstStage
 from ml.fire.recipe import FireRecipe
 from ml.fire.training.trainer import Trainer
@@ -108,8 +108,8 @@ def examples_of(paths: Sequence[Path]) -> list[Example]:
     return [Example(path=path, key=str(n), is_fire=n % 2 == 1) for n, path in enumerate(paths)]
 
 
-def _fire_model(inputs: Inputs) -> FireModel:
-    return FireModel.from_bundle(Bundle.load(inputs.fire_model, kind="fire"))
+def _fire_model(inputs: Inputs) -> ResNetModel:
+    return ResNetModel.from_bundle(Bundle.load(inputs.fire_model, kind="fire"))
 
 
 @contextmanager
@@ -118,7 +118,7 @@ def _empty_cache(inputs: Inputs) -> Iterator[Checkpoint]:
         yield Checkpoint(Path(folder))
 
 
-def _inference_rate(inputs: Inputs, model: FireModel) -> float:
+def _inference_rate(inputs: Inputs, model: ResNetModel) -> float:
     examples = examples_of(inputs.images)
     classify(model, examples[:BATCH])
     with _empty_cache(inputs) as cache, timing(len(examples)) as stopwatch:

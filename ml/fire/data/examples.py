@@ -9,12 +9,15 @@ from typing import TypeVar
 from PIL import Image
 
 from ml.errors import InputError
-from ml.labels import Split
+from ml.labels import Hazard, Split
 from ml.progress import Progress, Report
+from ml.readers.boxes import Edges
 from ml.readers.images import image_size, read_image
 
 BATCH = 16
 MIN_PER_CLASS = 5
+MIN_IMAGES = 10
+"""For a method that can learn from one class alone."""
 
 T = TypeVar("T")
 
@@ -26,6 +29,8 @@ class ImageRecord:
     key: str
     """Identifies the picture's content."""
     is_fire: bool = False
+    smoke: bool | None = None
+    """None where nobody has said whether it shows smoke."""
     fingerprint: int = 0
     split: Split | None = None
     """The split that the image set's folders or table, or an earlier training, assigned."""
@@ -48,6 +53,16 @@ class ImageRecord:
 @dataclass(frozen=True, kw_only=True)
 class Example(ImageRecord):
     path: Path
+    boxes: tuple[tuple[Hazard, Edges], ...] = ()
+    reviewed: bool = False
+    """Whether a person gave its label."""
+
+    def shows(self, hazard: Hazard) -> bool | None:
+        return self.is_fire if hazard is Hazard.FIRE else self.smoke
+
+    def boxes_of(self, hazard: Hazard) -> list[Edges]:
+        """A box counts only if the image's label agrees with it."""
+        return [edges for label, edges in self.boxes if label is hazard and self.shows(hazard)]
 
     def read(self, at_least: int | None = None) -> Image.Image:
         return read_image(self.path, at_least=at_least)
@@ -75,14 +90,18 @@ def sample_each_class(examples: Sequence[Example], *, at_most: int) -> list[Exam
     return [example for members in classes for example in members[:at_most]]
 
 
-def require_enough_images(*, fire: int, non_fire: int) -> None:
+def require_enough_images(*, fire: int, non_fire: int, both_classes: bool) -> None:
     """Refuse a set that cannot be trained on, given its counts outside any test folder."""
     if not fire and not non_fire:
         raise InputError(
             "There are no labelled images to train on. Sort them into folders named fire and "
             "non_fire, or label them in the pages. Images in a test folder are not trained on."
         )
-    if min(fire, non_fire) < MIN_PER_CLASS:
+    if not both_classes and fire + non_fire < MIN_IMAGES:
+        raise InputError(
+            f"Training needs at least {MIN_IMAGES} labelled images. This set has {fire + non_fire}."
+        )
+    if both_classes and min(fire, non_fire) < MIN_PER_CLASS:
         raise InputError(
             f"Training needs at least {MIN_PER_CLASS} images of each class, and a hundred or "
             f"more to be of use. This set has {fire} of fire and {non_fire} without."

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.errors import InputError
-from ml.fire.data.examples import ImageRecord, require_enough_images
+from ml.fire.data.examples import MIN_PER_CLASS, ImageRecord, require_enough_images
 from ml.fire.data.fixed_cameras import MIN_PICTURES, from_fixed_camera, members_by, time_order
 from ml.fire.data.near_duplicates import duplicate_groups, has_near_duplicate, join_groups
 from ml.labels import Split
@@ -41,6 +41,8 @@ class SplitContext:
     """Any other pictures in a test split. They restrict what is learnt from the other sets."""
     unlabelled: Sequence[ImageRecord] = ()
     """Pictures that only help to recognise a fixed camera."""
+    both_classes: bool = True
+    """Whether the method needs images with fire and images without."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ class _Splitter:
         self.content = np.array([numbers.setdefault(e.key, len(numbers)) for e in examples], int)
         self.fingerprints = np.array([each.fingerprint for each in examples], np.int64)
         self.is_fire = np.array([each.is_fire for each in examples], bool)
+        if not (context.both_classes or self.is_fire.any()):  # then smoke divides the classes
+            self.is_fire = np.array([bool(each.smoke) for each in examples], bool)
         self.is_frame = np.array([bool(each.video) for each in examples], bool)
         self.image_set = np.array([each.image_set for each in examples], int)
         self.own = self.image_set == context.own_set
@@ -159,7 +163,7 @@ class _Splitter:
 
     def require_enough_images(self) -> None:
         non_fire, fire = self._class_sizes(self.training | (self.test & self.automatic))
-        require_enough_images(fire=fire, non_fire=non_fire)
+        require_enough_images(fire=fire, non_fire=non_fire, both_classes=self.context.both_classes)
 
     def grow_test_split(self) -> None:
         """Add pictures that no version has learnt from, until a fifth of each class is tested."""
@@ -224,7 +228,8 @@ class _Splitter:
 
     def result(self) -> Splits:
         training, held_out = self.training, self.test | self.validation
-        if not self._class_sizes(training).all():
+        sizes = self._class_sizes(training)
+        if not (sizes.all() if self.context.both_classes else sizes.any()):
             raise InputError(
                 "Nearly all the images of one class are copies of each other, so none is left to "
                 "train on. Add different images of both classes."
@@ -268,6 +273,8 @@ class _Splitter:
         ends = [np.empty(0, np.intp)]
         for label in np.flatnonzero(self._class_sizes(split & among) == 0):
             rows = np.flatnonzero(among & self.training & (self.is_fire == label))
+            if len(rows) < MIN_PER_CLASS and not self.context.both_classes:
+                continue  # so few are worth more for learning than for testing
             rows = rows[np.lexsort([self.order[rows], prefer[rows]])]
             ends.append(_last(rows, int(np.ceil(share * len(rows)))))
         return np.concatenate(ends)

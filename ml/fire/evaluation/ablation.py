@@ -9,7 +9,7 @@ from ml.fire.data.examples import Example
 from ml.fire.evaluation.scoring import Evaluation
 from ml.fire.inference.cascade import classify
 from ml.fire.inference.three_way import Thresholds
-from ml.fire.model import Calibration, FireModel
+from ml.fire.model import Calibration, ResNetModel
 from ml.fire.recipe import OptionalBlocks
 from ml.fire.training.trainer import Trainer
 from ml.progress import Report, silent, split_progress
@@ -23,7 +23,7 @@ VARIANTS = {
 
 
 def ablate(
-    model: FireModel,
+    model: ResNetModel,
     training: Sequence[Example],
     test: Sequence[Example],
     checkpoint: Checkpoint | None = None,

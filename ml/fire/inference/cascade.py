@@ -15,7 +15,7 @@ from ml.fire.inference.decisions import Decision, Reason
 from ml.fire.inference.embedding_hash import embedding_hash
 from ml.fire.inference.network_outputs import Batch, NetworkRunner
 from ml.fire.inference.three_way import Domain, partition
-from ml.fire.model import FireModel
+from ml.fire.model import ResNetModel
 from ml.labels import Label
 from ml.progress import Report, silent
 
@@ -24,7 +24,7 @@ CASCADE_BATCH_SIZE = 64
 
 
 def classify(
-    model: FireModel,
+    model: ResNetModel,
     examples: Sequence[Example],
     *,
     second_stage_on_all: bool = False,
@@ -50,14 +50,16 @@ def classify(
     return decisions
 
 
-def classify_frame(model: FireModel, image: Image.Image) -> Decision:
+def classify_frame(model: ResNetModel, image: Image.Image) -> Decision:
     """Decide on a live frame, as `classify` would on a frame of a file."""
     runner = NetworkRunner(model)
     (whole,) = _decide(model, runner.batch_of([image]))
     return _with_tiles(model, whole, partial(runner.tile_log_odds_of_image, image))
 
 
-def _decide(model: FireModel, batch: Batch, *, second_stage_on_all: bool = False) -> list[Decision]:
+def _decide(
+    model: ResNetModel, batch: Batch, *, second_stage_on_all: bool = False
+) -> list[Decision]:
     """Classify whole images, without tiling."""
     calibration, outputs = model.calibration, batch.first_stage_outputs()
     temperatures, rule = calibration.temperatures, model.decision_rule
@@ -99,7 +101,9 @@ def _decide(model: FireModel, batch: Batch, *, second_stage_on_all: bool = False
     ]
 
 
-def _with_tiles(model: FireModel, whole: Decision, tile_log_odds: Callable[[], float]) -> Decision:
+def _with_tiles(
+    model: ResNetModel, whole: Decision, tile_log_odds: Callable[[], float]
+) -> Decision:
     """Change a non-fire decision to fire, for review, if a tile is confidently fire."""
     if model.probe is None or whole.label is Label.FIRE:
         return whole

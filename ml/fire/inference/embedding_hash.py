@@ -1,14 +1,16 @@
-"""A 64-byte binary hash of an image's ResNet34 embedding, for similarity search."""
+"""A 64-byte binary hash of an image's embedding, for similarity search."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+BITS = 512
+
 
 def embedding_hash(embedding: NDArray[np.float32]) -> bytes:
-    """A bit for each of the 512 features: whether it is above this embedding's median."""
-    return np.packbits(embedding > np.median(embedding)).tobytes()
+    """A bit for each of the first BITS features: whether it is above their median."""
+    return np.packbits(embedding[:BITS] > np.median(embedding[:BITS])).tobytes()
 
 
 class HammingIndex:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ml.fire.data.transforms import square, to_input
-from ml.fire.model import FireModel
+from ml.fire.model import ResNetModel
 
 LONGER_SIDE = 512
 
@@ -21,7 +21,7 @@ class HeatMapKind(StrEnum):
     ENHANCED = "enhanced"
 
 
-def heat_maps(model: FireModel, image: Image.Image) -> dict[HeatMapKind, Image.Image]:
+def heat_maps(model: ResNetModel, image: Image.Image) -> dict[HeatMapKind, Image.Image]:
     """Each network's Grad-CAM, and DualArchClassNet's mean activations at two depths."""
     inputs = to_input(square(image, model.preprocessing)[None], model.preprocessing)
     with torch.no_grad():

@@ -17,7 +17,7 @@ from ml.feature_cache import FeatureCache
 from ml.fire.data.examples import Example, batches
 from ml.fire.data.transforms import Squares, read_squares, square, to_input
 from ml.fire.inference import tiles
-from ml.fire.model import FireModel
+from ml.fire.model import ResNetModel
 from ml.fire.networks import dinov2, resnet
 from ml.weights import cache_for_weights, digest
 
@@ -29,7 +29,7 @@ Floats = NDArray[np.float32]
 class NetworkRunner:
     """A model, and the caches of its networks' outputs."""
 
-    def __init__(self, model: FireModel, feature_cache: FeatureCache = FeatureCache()) -> None:
+    def __init__(self, model: ResNetModel, feature_cache: FeatureCache = FeatureCache()) -> None:
         self.model, self._feature_cache = model, feature_cache
         self._outputs = feature_cache.keyed_by(model.preprocessing)
 

@@ -38,6 +38,10 @@ class Dinov2(nn.Module):
         tokens = self.vit.forward_features(images)
         return torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=1)
 
+    def patches(self, images: torch.Tensor) -> torch.Tensor:
+        """(n, patches, WIDTH), row by row."""
+        return self.vit.forward_features(images)[:, 1:]
+
     @classmethod
     def pretrained(cls, side: int) -> Self:
         from timm.layers.pos_embed import resample_abs_pos_embed

@@ -1,8 +1,7 @@
-"""Training a fire model: both networks, the linear probe and the calibration."""
+"""Training a ResNet model: both networks, the linear probe and the calibration."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,32 +16,19 @@ from ml.fire.inference.network_outputs import NetworkRunner
 from ml.fire.inference.out_of_distribution import OutOfDistributionDetector
 from ml.fire.inference.precision import MIN_VALIDATION_IMAGES, Precision, precisions_to_validate
 from ml.fire.inference.three_way import Thresholds
-from ml.fire.model import Calibration, FireModel
+from ml.fire.model import Calibration, ResNetModel
 from ml.fire.networks.dinov2 import Dinov2
 from ml.fire.networks.linear_probe import LinearProbe
 from ml.fire.recipe import FireMethod, FireRecipe
 from ml.fire.training.label_errors import label_error_probabilities
+from ml.fire.training.outcome import ExampleStats, Fitted
 from ml.fire.training.trainer import Trainer
-from ml.fire.training.validation import Validated, validate
+from ml.fire.training.validation import validate
 from ml.pretrained import DINOV2_SMALL, RESNET34
 from ml.progress import Report, silent, split_progress
 
 MAX_PER_CLASS = 2500
 """The most training images per class that fit the out-of-distribution detector and the probe."""
-
-
-class ExampleStats(NamedTuple):
-    """By-products of training for one image, for similarity search and for finding label errors."""
-
-    embedding_hash: bytes
-    p_wrong_label: float
-    """The cross-validated probability that its label is wrong."""
-
-
-@dataclass(frozen=True)
-class Fitted(Validated):
-    example_stats: dict[Example, ExampleStats]
-    """For every validation image, and for up to MAX_PER_CLASS training images of each class."""
 
 
 def fit(
@@ -52,7 +38,7 @@ def fit(
     *,
     checkpoint: Checkpoint | None = None,
     progress: Report = silent,
-) -> Fitted:
+) -> Fitted[ResNetModel]:
     guarded = recipe.method is FireMethod.GUARDED
     if guarded and len({example.is_fire for example in validation}) < 2:
         raise InputError(
@@ -83,7 +69,7 @@ def fit(
         if len(validation) >= MIN_VALIDATION_IMAGES
         else [Precision.FLOAT32]
     )
-    model = FireModel(
+    model = ResNetModel(
         recipe=recipe,
         preprocessing=trainer.preprocessing,
         pretrained=(RESNET34,) * recipe.pretrained + (DINOV2_SMALL,) * (dino is not None),
@@ -125,7 +111,7 @@ def fit(
 
 
 def _extract_features(
-    model: FireModel, examples: Sequence[Example], feature_cache: FeatureCache, progress: Report
+    model: ResNetModel, examples: Sequence[Example], feature_cache: FeatureCache, progress: Report
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """ResNet34's embeddings (n, 512), and DINOv2's features (n, 768) or else the embeddings."""
     runner, embeddings, features = NetworkRunner(model, feature_cache), [], []

@@ -7,6 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binom
 
+from ml.fire.inference.three_way import Thresholds
+from ml.fire.recipe import FireRecipe
+from ml.labels import Label
+
 Floats = NDArray[np.floating]
 
 
@@ -19,6 +23,28 @@ class ErrorBound:
     """The fewest validation images of this class that can certify the rate."""
     rate: float
     confidence: float
+
+
+ErrorBounds = dict[Label, ErrorBound]
+"""For each class, the bound on how many of its images land in the opposite domain."""
+
+
+def error_bounds(p_fire: Floats, is_fire: NDArray[np.bool_], recipe: FireRecipe) -> ErrorBounds:
+    """From the first stage's probabilities (n,) on the validation images."""
+    return {
+        label: choose_threshold(
+            p_wrong, rate=rate, confidence=recipe.confidence, fallback=recipe.alpha
+        )
+        for label, p_wrong, rate in (
+            (Label.FIRE, 1 - p_fire[is_fire], recipe.missed_fire_rate),
+            (Label.NON_FIRE, p_fire[~is_fire], recipe.false_alarm_rate),
+        )
+    }
+
+
+def thresholds_from(bounds: ErrorBounds) -> Thresholds:
+    """It is the bound on false alarms that sets the threshold for fire, and the other way round."""
+    return Thresholds(fire=bounds[Label.NON_FIRE].threshold, non_fire=bounds[Label.FIRE].threshold)
 
 
 def choose_threshold(

@@ -11,20 +11,16 @@ from ml.fire.data.examples import Example, batches_with_progress
 from ml.fire.inference.cascade import classify
 from ml.fire.inference.network_outputs import NetworkRunner
 from ml.fire.inference.precision import Agreement, FinalLabel, Precision
-from ml.fire.inference.three_way import Thresholds
-from ml.fire.model import Calibration, FireModel, Temperatures
+from ml.fire.model import Calibration, ResNetModel, Temperatures
 from ml.fire.recipe import FireMethod
 from ml.fire.training.temperature_scaling import fit_temperature
-from ml.fire.training.threshold_selection import ErrorBound, choose_threshold
-from ml.labels import Label
+from ml.fire.training.threshold_selection import ErrorBounds, error_bounds, thresholds_from
 from ml.progress import Report, split_progress
-
-ErrorBounds = dict[Label, ErrorBound]
 
 
 @dataclass(frozen=True)
 class Validated:
-    model: FireModel
+    model: ResNetModel
     error_bounds: ErrorBounds
     """For each class, the bound on how many of its images land in the opposite domain."""
     agreements: dict[Precision, Agreement]
@@ -32,15 +28,15 @@ class Validated:
 
 
 def validate(
-    model: FireModel, examples: Sequence[Example], feature_cache: FeatureCache, progress: Report
+    model: ResNetModel, examples: Sequence[Example], feature_cache: FeatureCache, progress: Report
 ) -> Validated:
     """Calibrate each of the model's precisions, and drop those that do not agree with float32."""
-    calibrations, error_bounds, found = dict(model.calibrations), {}, {}
+    calibrations, bounds, found = dict(model.calibrations), {}, {}
     reports = split_progress(progress, [1] * len(calibrations))
     for precision, report in zip(model.calibrations, reports, strict=True):
         calibrating, deciding = split_progress(report, [2, 1])
         if model.recipe.method is FireMethod.GUARDED:
-            calibrations[precision], error_bounds[precision] = _calibrate(
+            calibrations[precision], bounds[precision] = _calibrate(
                 NetworkRunner(model.with_precision(precision), feature_cache), examples, calibrating
             )
         if len(calibrations) > 1:
@@ -52,11 +48,11 @@ def validate(
         if not agreement.passed:
             del calibrations[precision]
     model = replace(model, calibrations=calibrations)
-    return Validated(model, error_bounds.get(model.precision, {}), agreements)
+    return Validated(model, bounds.get(model.precision, {}), agreements)
 
 
 def _final_labels(
-    model: FireModel, examples: Sequence[Example], feature_cache: FeatureCache, progress: Report
+    model: ResNetModel, examples: Sequence[Example], feature_cache: FeatureCache, progress: Report
 ) -> list[FinalLabel]:
     """Classify each image as if it were a video frame, so that even small ones are tiled."""
     frames = [replace(example, video="validation") for example in examples]
@@ -84,17 +80,11 @@ def _calibrate(
         second=fit_temperature(np.concatenate(second_scores), is_fire),
         probe=fit_temperature(np.concatenate(probe_scores), is_fire) if probe_scores else 1.0,
     )
-    recipe, p_fire = model.recipe, expit(outputs["log_odds"].astype(float) / temperatures.first)
-    missed, false_alarms = (
-        choose_threshold(p_wrong, rate=rate, confidence=recipe.confidence, fallback=recipe.alpha)
-        for p_wrong, rate in (
-            (1 - p_fire[is_fire], recipe.missed_fire_rate),
-            (p_fire[~is_fire], recipe.false_alarm_rate),
-        )
-    )
+    p_fire = expit(outputs["log_odds"].astype(float) / temperatures.first)
+    bounds = error_bounds(p_fire, is_fire, model.recipe)
     calibration = Calibration(
-        Thresholds(fire=false_alarms.threshold, non_fire=missed.threshold),
+        thresholds_from(bounds),
         temperatures,
         model.ood_detector.threshold_for(outputs["embedding"]) if model.ood_detector else None,
     )
-    return calibration, {Label.FIRE: missed, Label.NON_FIRE: false_alarms}
+    return calibration, bounds

@@ -14,7 +14,7 @@ from ml.device import Compute
 from ml.fire.data.examples import Example
 from ml.fire.inference import cascade
 from ml.fire.inference.decisions import DecisionRule
-from ml.fire.model import FireModel
+from ml.fire.model import ResNetModel
 from ml.fire.networks.dinov2 import Dinov2
 from ml.fire.networks.dual_arch import DualArchClassNet
 from ml.fire.networks.resnet import FirstStage
@@ -108,7 +108,7 @@ def test_a_saved_model_decides_on_new_images_and_video(train, classify, api, tmp
 @pytest.mark.networks
 def test_a_small_flame_in_a_large_picture_is_found_in_a_tile(train, tmp_path):
     # Twenty drawings teach DINOv2 which way fire lies, but never make it 90% sure.
-    model = FireModel.from_bundle(load_bundle(train().version))
+    model = ResNetModel.from_bundle(load_bundle(train().version))
     model = replace(model, ood_detector=None, decision_rule=DecisionRule(min_tile_p_fire=0.5))
     picture = scene(70, fire=False, size=(1600, 1200))
     picture.save(tmp_path / "calm.jpg")
@@ -229,7 +229,7 @@ def test_a_model_that_agrees_in_int8_runs_in_int8_and_its_page_says_so(
 
     page = engineer.get(run.version.get_absolute_url()).text
     assert "int8 number format, the model gave the same answer as in float32 for 4 of 4" in page
-    assert FireModel.from_bundle(load_bundle(run.version)).precision.int8
+    assert ResNetModel.from_bundle(load_bundle(run.version)).precision.int8
     p_exact, p_fast = (
         [d.p_first for d in each] for each in (exact, run.decisions.order_by("picture__path"))
     )

@@ -23,7 +23,7 @@ from ml.fire.inference.precision import (
     precisions_to_validate,
 )
 from ml.fire.inference.three_way import Thresholds
-from ml.fire.model import Calibration, FireModel
+from ml.fire.model import Calibration, ResNetModel
 from ml.fire.networks.dinov2 import Dinov2
 from ml.fire.networks.dual_arch import DualArchClassNet
 from ml.fire.networks.int8 import Int8Features
@@ -61,7 +61,7 @@ def model(examples, pretrained):
     direction *= 10 / direction.square().sum()
     first.resnet.fc.weight[0], first.resnet.fc.weight[1] = 0, direction
     first.resnet.fc.bias[0], first.resnet.fc.bias[1] = 0, -direction @ embeddings.mean(dim=0)
-    return FireModel(
+    return ResNetModel(
         recipe=FireRecipe(alpha=0.5),
         first=first,
         second=Compute.detect().place(DualArchClassNet()).eval(),
@@ -128,7 +128,7 @@ def test_int8_that_agrees_is_kept_with_a_calibration_of_its_own(model, examples,
     validated = validate(guarded, examples, FeatureCache(tmp_path), silent)
     validated.model.to_bundle().save(tmp_path / "model")
 
-    kept = FireModel.from_bundle(Bundle.load(tmp_path / "model", kind="fire")).calibrations
+    kept = ResNetModel.from_bundle(Bundle.load(tmp_path / "model", kind="fire")).calibrations
     assert validated.agreements == {INT8: Agreement(images=8, same=8, fires_lost=0)}
     assert kept == validated.model.calibrations
     assert kept[INT8].temperatures.first != kept[FLOAT32].temperatures.first

@@ -1,0 +1,1 @@
+"""The default fire method: frozen SigLIP, which starts from phrases and learns from labels."""

@@ -1,0 +1,182 @@
+"""Training a SigLIP model. No network changes, so with cached features it takes seconds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from ml.feature_cache import FeatureCache
+from ml.fire.data.examples import Example, batches_with_progress
+from ml.fire.inference.embedding_hash import embedding_hash
+from ml.fire.recipe import FireRecipe
+from ml.fire.siglip.box_learning import images_for_probes, learn_boxes
+from ml.fire.siglip.kernel_head import Floats, KernelHead
+from ml.fire.siglip.model import LOWEST_THRESHOLDS, Reading, SiglipModel
+from ml.fire.siglip.scoring import extract, log_odds
+from ml.fire.siglip.small_flames import flame_coloured_tiles, is_tiled, tile_for
+from ml.fire.siglip.sources import TILED_SIDE, ImageSource
+from ml.fire.training.outcome import ExampleStats, Fitted
+from ml.fire.training.threshold_selection import ErrorBounds, error_bounds, thresholds_from
+from ml.labels import Hazard, Label
+from ml.progress import Progress, Report, silent, split_progress
+from ml.readers.boxes import Edges
+
+MAX_PER_CLASS = 2000
+MAX_TILED_IMAGES = 100
+"""How many images give tiles to learn from: of those with fire boxes, and again of the plain."""
+MAX_FLAME_SIDE = 0.2
+"""A fire box gives a tile if it spans at most this share of the picture each way."""
+FOLDS = 5
+
+
+class _Samples(NamedTuple):
+    """Images or tiles, with each reading's embeddings (n, WIDTH)."""
+
+    examples: list[Example]
+    embeddings: dict[Reading, Floats]
+
+    def __add__(self, other: "_Samples") -> "_Samples":  # type: ignore[override]
+        joined = {r: np.concatenate([self.embeddings[r], other.embeddings[r]]) for r in Reading}
+        return _Samples([*self.examples, *other.examples], joined)
+
+
+def fit(
+    training: Sequence[Example],
+    validation: Sequence[Example],
+    recipe: FireRecipe,
+    *,
+    feature_cache: FeatureCache = FeatureCache(),
+    progress: Report = silent,
+) -> Fitted[SiglipModel]:
+    training, validation = _sampled(training), _sampled(validation)
+    for_probes = images_for_probes(_sampled([*training, *validation]))
+    work = [60, len(training), len(validation), 30, 2.5 * sum(map(len, for_probes.values()))]
+    preparing, *reports, boxing = split_progress(progress, work)
+    ready = replace(SiglipModel.ready(feature_cache, preparing), recipe=recipe)
+    learnt, held_out, tiles = (
+        _embed(ready, *given, feature_cache, report)
+        for given, report in zip(
+            [_whole(training), _whole(validation), _tiles(ready, training)], reports, strict=True
+        )
+    )
+    boxing(Progress("Fitting", 0))
+    model = _with_heads(ready, learnt + tiles)
+    bounds = _error_bounds(model, held_out)
+    if not any(bound.certified for bound in bounds.values()):
+        # The validation images are too few to guarantee a rate, so they are better spent learning.
+        model = _with_heads(ready, learnt + held_out + tiles)
+    model = replace(model, thresholds=thresholds_from(bounds))
+    model = learn_boxes(model, for_probes, feature_cache, boxing)
+    return Fitted(model, bounds, {}, _example_stats(ready, learnt + held_out))
+
+
+def _sampled(examples: Sequence[Example]) -> list[Example]:
+    """Up to MAX_PER_CLASS of each kind. People's labels come first, then by content hash."""
+    in_order = sorted(examples, key=lambda each: (not each.reviewed, each.key))
+    kinds = [(fire, smoke) for fire in (False, True) for smoke in (False, True)]
+    chosen = {
+        id(each)
+        for kind in kinds
+        for each in [e for e in in_order if (e.is_fire, bool(e.smoke)) == kind][:MAX_PER_CLASS]
+    }
+    return [each for each in in_order if id(each) in chosen]
+
+
+def _whole(examples: list[Example]) -> tuple[list[Example], list[ImageSource]]:
+    return examples, list(map(ImageSource.of_example, examples))
+
+
+def _tiles(model: SiglipModel, examples: list[Example]) -> tuple[list[Example], list[ImageSource]]:
+    """Tiles around small boxed flames, and the tiles of plain images that a closer look would see.
+
+    The first teach what the site's flames look like from afar, and the second what its lamps do.
+    """
+    labelled, tiles = [], []
+    for example, tile in _labelled_tiles(model, examples):
+        labelled.append(replace(example, smoke=None))
+        tiles.append(tile)
+    return labelled, tiles
+
+
+def _labelled_tiles(
+    model: SiglipModel, examples: list[Example]
+) -> Iterator[tuple[Example, ImageSource]]:
+    boxed = [each for each in examples if _small_flames(each)]
+    plain = [e for e in examples if not e.is_fire and is_tiled(model, ImageSource.of_example(e))]
+    for example in (*boxed[:MAX_TILED_IMAGES], *plain[:MAX_TILED_IMAGES]):
+        image = example.read(TILED_SIDE)
+        places = (
+            [tile_for(flame, image) for flame in _small_flames(example)[:2]]
+            if example.is_fire
+            else flame_coloured_tiles(model, image)
+        )
+        for tile in ImageSource.of_example(example).tiles(image, places):
+            yield example, tile
+
+
+def _small_flames(example: Example) -> list[Edges]:
+    return [
+        box
+        for box in example.boxes_of(Hazard.FIRE)
+        if max(box.right - box.left, box.bottom - box.top) <= MAX_FLAME_SIDE
+    ]
+
+
+def _embed(
+    model: SiglipModel,
+    examples: list[Example],
+    sources: list[ImageSource],
+    cache: FeatureCache,
+    progress: Report,
+) -> _Samples:
+    parts = {reading: [extract(model, [], reading, cache)] for reading in Reading}
+    for some in batches_with_progress(sources, "Extracting features from each image", progress):
+        fresh = [replace(source) for source in some]  # so that no resized image outlives its batch
+        for reading in Reading:
+            parts[reading].append(extract(model, fresh, reading, cache))
+    embeddings = {r: np.ascontiguousarray(np.concatenate(parts[r])["embedding"]) for r in Reading}
+    return _Samples(examples, embeddings)
+
+
+def _with_heads(ready: SiglipModel, samples: _Samples) -> SiglipModel:
+    heads = {}
+    for hazard in Hazard:
+        rows = [n for n, each in enumerate(samples.examples) if each.shows(hazard) is not None]
+        labels = np.array([samples.examples[n].shows(hazard) for n in rows], bool)
+        for reading in Reading if rows else ():
+            embeddings = samples.embeddings[reading][rows]
+            prior = ready.zero_shot.log_odds(embeddings)[hazard]
+            heads[reading, hazard] = KernelHead.fit(embeddings, labels, prior)
+    return replace(ready, heads=heads)
+
+
+def _error_bounds(model: SiglipModel, held_out: _Samples) -> ErrorBounds:
+    """Each validation image is scored by the reading that the first stage would give it."""
+    partial, full = (log_odds(model, held_out.embeddings[r], r)[Hazard.FIRE] for r in Reading)
+    first = np.where([bool(each.footage) for each in held_out.examples], full, partial)
+    is_fire = np.array([each.is_fire for each in held_out.examples], bool)
+    bounds = error_bounds(expit(first.astype(float)), is_fire, model.recipe)
+    lowest = {Label.FIRE: LOWEST_THRESHOLDS.non_fire, Label.NON_FIRE: LOWEST_THRESHOLDS.fire}
+    return {
+        label: replace(bound, threshold=max(bound.threshold, lowest[label]))
+        for label, bound in bounds.items()
+    }
+
+
+def _example_stats(ready: SiglipModel, samples: _Samples) -> dict[Example, ExampleStats]:
+    """The chance of a wrong label comes from a head that was fitted to the other images."""
+    examples, full = samples.examples, samples.embeddings[Reading.FULL]
+    is_fire = np.array([each.is_fire for each in examples])
+    prior, folds = ready.zero_shot.log_odds(full)[Hazard.FIRE], np.arange(len(full)) % FOLDS
+    found = prior.copy()
+    for fold in range(FOLDS):
+        own = folds == fold
+        found[own] += KernelHead.fit(full[~own], is_fire[~own], prior[~own]).correction(full[own])
+    p_wrong = expit(np.where(is_fire, -found, found)).tolist()
+    partial = samples.embeddings[Reading.PARTIAL]
+    return {
+        each: ExampleStats(embedding_hash((full if each.footage else partial)[n]), p_wrong[n])
+        for n, each in enumerate(examples)
+    }
