@@ -5,7 +5,7 @@ from django.http import StreamingHttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, status, viewsets
 from rest_framework.decorators import action
-from rest_framework.parsers import MultiPartParser
+from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
@@ -18,6 +18,7 @@ from apps.core.csv_export import csv_download
 from apps.core.downloads import downloadable, zip_download
 from apps.datasets import name_patterns, serializers, services
 from apps.datasets.labels import editing, exports, voting
+from apps.datasets.labels.box_exports import BoxExport
 from apps.datasets.models import Dataset, Picture, SpanLabel
 from apps.datasets.uploads import receiving
 from apps.jobs.api import ACCEPTED, accepted
@@ -113,26 +114,52 @@ class DatasetViewSet(viewsets.ReadOnlyModelViewSet[Dataset]):
         dataset = self.get_object()
         return zip_download(f"images-{dataset.pk}.zip", exports.images_by_class(dataset))
 
+    @downloadable("application/zip")
+    def coco(self, request: Request, pk: str) -> StreamingHttpResponse:
+        """The images and their boxes in COCO's format, with an annotation file for each split."""
+        dataset = self.get_object()
+        return zip_download(f"coco-{dataset.pk}.zip", BoxExport(dataset).coco())
+
+    @downloadable("application/zip")
+    def yolo(self, request: Request, pk: str) -> StreamingHttpResponse:
+        """The images and their boxes in the layout of Ultralytics YOLO."""
+        dataset = self.get_object()
+        return zip_download(f"yolo-{dataset.pk}.zip", BoxExport(dataset).yolo())
+
 
 class PictureViewSet(viewsets.ReadOnlyModelViewSet[Picture]):
     """The images and sampled video frames of image sets."""
 
     queryset = Picture.objects.all()
     serializer_class = serializers.PictureSerializer
-    filterset_fields = ["dataset", "label", "split"]
+    filterset_fields = ["dataset", "label", "smoke", "split"]
     min_role_to_write = Role.REVIEWER
 
     @extend_schema(request=serializers.LabelSerializer)
     @action(detail=True, methods=["post"])
     def label(self, request: Request, pk: str) -> Response:
-        """Label an image. An empty label removes the current one."""
-        label = validated(serializers.LabelSerializer, request)["label"]
-        voting.answer([self.get_object().pk], label, user=caller(request))
+        """Give an image a label, a smoke label or both. An empty one removes the current one."""
+        given = validated(serializers.LabelSerializer, request)
+        voting.answer([self.get_object().pk], **given, user=caller(request))
         return self.retrieve(request)
+
+    @extend_schema(responses=serializers.BoxesSerializer)
+    @action(detail=True, parser_classes=[JSONParser])
+    def boxes(self, request: Request, pk: str) -> Response:
+        """The image's boxes of fire and smoke."""
+        return Response({"boxes": self.get_object().boxes_as_json()})
+
+    @extend_schema(request=serializers.BoxesSerializer, responses=serializers.BoxesSerializer)
+    @boxes.mapping.put
+    def replace_boxes(self, request: Request, pk: str) -> Response:
+        """Replace all the image's boxes. A box of fire or of smoke also gives it that label."""
+        picture, boxes = self.get_object(), validated(serializers.BoxesSerializer, request)["boxes"]
+        saved = voting.answer([picture.pk], boxes={picture.pk: boxes}, user=caller(request))
+        return Response({"boxes": picture.boxes_as_json(), "batch": saved.batch})
 
 
 class AnswerViewSet(viewsets.ViewSet):
-    """Labels for many pictures at once. Under double review, each is a vote."""
+    """Labels and boxes for many pictures at once. Under double review, a `label` is a vote."""
 
     min_role_to_write = Role.REVIEWER
     lookup_value_regex = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -143,12 +170,14 @@ class AnswerViewSet(viewsets.ViewSet):
     def create(self, request: Request) -> Response:
         """Label exactly these images, in one transaction. Repeating a batch changes nothing."""
         given = validated(serializers.AnswerSerializer, request)
-        ids, user = given["pictures"], caller(request)
-        saved = voting.answer(ids, given["label"], user=user, batch=given.get("batch"))
+        ids = given.pop("pictures")
+        boxes = {each["picture"]: each["boxes"] for each in given.pop("drawings", [])}
+        saved = voting.answer(ids, **given, boxes=boxes, user=caller(request))
         answered = {
             "batch": saved.batch,
             "count": len(set(ids)) - saved.kept,
             "kept": saved.kept,
+            "boxes_removed": saved.boxes_removed,
             "pictures": Picture.objects.filter(pk__in=ids),
         }
         return Response(serializers.AnsweredSerializer(answered).data)
@@ -158,7 +187,7 @@ class AnswerViewSet(viewsets.ViewSet):
         responses={200: serializers.UndoneSerializer},
     )
     def destroy(self, request: Request, pk: str) -> Response:
-        """Undo a batch of labels that you gave."""
+        """Undo a batch of labels and boxes that you gave."""
         return Response({"kept": voting.undo(UUID(pk), user=caller(request))})
 
 

@@ -1,8 +1,11 @@
 from typing import Any
 
 from rest_framework import serializers
+from rest_framework.fields import empty
 
+from apps.datasets.labels.smoke_and_boxes import DrawnBox
 from apps.datasets.models import (
+    BoxLabel,
     CoalLog,
     Dataset,
     DatasetKind,
@@ -13,6 +16,8 @@ from apps.datasets.models import (
     SpanLabel,
     Upload,
 )
+
+MAX_BOXES = 1000
 
 
 def ids(**limits: Any) -> serializers.ListField:
@@ -128,15 +133,55 @@ class SkippedSerializer(serializers.ModelSerializer[SkippedFile]):
 class PictureSerializer(serializers.ModelSerializer[Picture]):
     class Meta:
         model = Picture
-        fields = ["id", "dataset", "path", "offset_s", "split", "label", "disputed"]
+        fields = ["id", "dataset", "path", "offset_s", "split", "label", "smoke", "disputed"]
+
+
+class SmokeField(serializers.BooleanField):
+    """A form that leaves this field out says nothing. Django REST framework would fill it in."""
+
+    def get_value(self, dictionary: Any) -> Any:
+        return super().get_value(dictionary) if self.field_name in dictionary else empty
 
 
 class LabelSerializer(serializers.Serializer[Any]):
-    label = serializers.ChoiceField(PictureLabel.choices, allow_blank=True)  # type: ignore[assignment]
+    label = serializers.ChoiceField(PictureLabel.choices, allow_blank=True, required=False)  # type: ignore[assignment]
+    smoke = SmokeField(
+        allow_null=True,
+        required=False,
+        help_text="Null removes the smoke label. If you leave it out, the label stays as it is.",
+    )
+
+
+class BoxSerializer(serializers.Serializer[Any]):
+    """Its edges are fractions of the upright picture, from the top left corner."""
+
+    label = serializers.ChoiceField(BoxLabel.choices)  # type: ignore[assignment]
+    left = serializers.FloatField()
+    top = serializers.FloatField()
+    right = serializers.FloatField()
+    bottom = serializers.FloatField()
+
+    def validate(self, attrs: dict[str, Any]) -> DrawnBox:
+        return DrawnBox(**attrs)
+
+
+class BoxesSerializer(serializers.Serializer[Any]):
+    boxes = serializers.ListField(child=BoxSerializer(), max_length=MAX_BOXES)
+    batch = serializers.UUIDField(
+        read_only=True, help_text="After a change: DELETE `answers/{batch}/` undoes it."
+    )
+
+
+class PictureBoxesSerializer(serializers.Serializer[Any]):
+    picture = serializers.IntegerField()
+    boxes = serializers.ListField(child=BoxSerializer(), max_length=MAX_BOXES)
 
 
 class AnswerSerializer(LabelSerializer):
     pictures = ids(min_length=1, max_length=1000)
+    drawings = PictureBoxesSerializer(
+        many=True, required=False, help_text="New boxes for any of these pictures."
+    )
     batch = serializers.UUIDField(
         required=False,
         help_text=(
@@ -151,6 +196,7 @@ class AnsweredSerializer(serializers.Serializer[Any]):
     kept = serializers.IntegerField(
         help_text="For how many it was not, because a conflict is settled or waits for an engineer."
     )
+    boxes_removed = serializers.IntegerField(help_text="How many boxes the answer ruled out.")
     pictures = PictureSerializer(many=True)
 
 

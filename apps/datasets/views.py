@@ -115,6 +115,7 @@ def label_picture(request: SignedInRequest, pk: int) -> HttpResponse:
     context = {
         "picture": picture,
         "kept": answered.kept,
+        "boxes_removed": answered.boxes_removed,
         "voted": picture.dataset.double_review and picture.label != label,
     }
     return render(request, "datasets/_label.html", context)

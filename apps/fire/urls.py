@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.fire.views import image_sets, review, runs, versions
+from apps.fire.views import image_sets, pictures, review, runs, versions
 
 app_name = "fire"
 urlpatterns = [
@@ -12,6 +12,13 @@ urlpatterns = [
     path("sets/<int:pk>/images/", review.grid, name="grid"),
     path("sets/<int:pk>/images/labels/", review.labels, name="grid-labels"),
     path("sets/<int:pk>/review/", review.review, name="review"),
+    path("pictures/<int:pk>/", pictures.picture, {"template": "fire/picture.html"}, "picture"),
+    path(
+        "pictures/<int:pk>/labels/",
+        pictures.picture,
+        {"template": "fire/_picture_labels.html"},
+        "picture-labels",
+    ),
     path("runs/<int:pk>/review/", review.review_of_run, name="run-review"),
     path("runs/<int:pk>/report/", runs.report, name="report"),
     path("runs/<int:pk>/", runs.run, name="run"),

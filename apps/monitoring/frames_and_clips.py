@@ -105,7 +105,7 @@ def delete_old_pictures() -> None:
     """Delete expired pictures, except those with a label, a reviewer's vote or an alarm."""
     for dataset, days in Camera.objects.values_list("dataset", "keep_days"):
         old = Picture.objects.filter(dataset=dataset, taken_at__lt=timezone.now() - timedelta(days))
-        untouched = old.filter(label_history=None, votes=None, alarms=None)
+        untouched = old.filter(label_history=None, annotation_history=None, votes=None, alarms=None)
         files = list(untouched.values_list("stored", flat=True))
         delete_in_batches(untouched)
         delete_if_unused(files)

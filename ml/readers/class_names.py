@@ -21,6 +21,8 @@ class ClassMeaning(NamedTuple):
     label: str | None = None
     """A Label, UNCLEAR, a state's slug, or empty where the label is to be removed."""
     smoke: bool | None = None
+    removes_smoke: bool = False
+    """Whether the smoke label is to be removed."""
 
     @classmethod
     def of(cls, meaning: Meaning) -> "ClassMeaning":
@@ -37,10 +39,11 @@ class ClassMeaning(NamedTuple):
 
 
 FIRE, NON_FIRE = ClassMeaning(Label.FIRE.value), ClassMeaning(Label.NON_FIRE.value)
+SMOKE = ClassMeaning(smoke=True)
 _FORMS = {
     FIRE: rf"{_YES}{_FIRE}|positives?|pos",
     NON_FIRE: rf"{NO}{_FIRE}|normal|neutral|negatives?|neg|正常",
-    ClassMeaning(smoke=True): rf"{_YES}{_SMOKE}",
+    SMOKE: rf"{_YES}{_SMOKE}",
     ClassMeaning(smoke=False): rf"{NO}{_SMOKE}",
     FIRE._replace(smoke=True): rf"{_YES}(?:{_FIRE}{_AND}有?{_SMOKE}|{_SMOKE}{_AND}有?{_FIRE})",
     FIRE._replace(smoke=False): rf"only{_FIRE}|{_YES}{_FIRE}(?:only|{_AND}{NO}{_SMOKE})",

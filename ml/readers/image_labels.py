@@ -45,6 +45,8 @@ class Annotation:
     """Whether it only follows from a lack of boxes, and so gives way to any other label."""
     split: Split | None = None
     smoke: bool | None = None
+    removes_smoke: bool = False
+    """Whether the smoke label is to be removed."""
     boxes: tuple[tuple[Meaning, WrittenBox], ...] | None = None
 
     def over(self, earlier: "Annotation") -> "Annotation":
@@ -52,11 +54,13 @@ class Annotation:
         label = earlier if self.label is None or (self.assumed and earlier.label) else self
         # An image with no annotation file says nothing against what another table found in it.
         unseen = self.assumed and self.boxes is None and earlier.smoke is not None
+        smoke = earlier if (self.smoke is None and not self.removes_smoke) or unseen else self
         return Annotation(
             label=label.label,
             assumed=label.assumed,
             split=self.split or earlier.split,
-            smoke=earlier.smoke if self.smoke is None or unseen else self.smoke,
+            smoke=smoke.smoke,
+            removes_smoke=smoke.removes_smoke,
             boxes=earlier.boxes if self.boxes is None else self.boxes,
         )
 
@@ -93,7 +97,10 @@ class AnnotationReader:
         # Those who drew only smoke, or only people, were not looking for fire.
         named = any(column.meanings for column in table.label_columns)
         self._only_other_classes = named and _FIRE not in self._labels
-        self._has_smoke_class = any(meaning.smoke for meaning in used)
+        # In an export, an empty cell under "smoke" means that nobody has said.
+        self._has_smoke_class = any(meaning.smoke for meaning in used) and not (
+            table.kind is TableKind.CLASSES and len(table.label_columns) > 1 and table.is_export
+        )
 
     def read(self, rows: Sequence[LabelRow]) -> Annotation | None:
         table, read = self._table, {}
@@ -111,7 +118,7 @@ class AnnotationReader:
         for each in read.values():
             merged = each.over(merged)
         if any(each.smoke for each in read.values()):
-            merged = replace(merged, smoke=True)
+            merged = replace(merged, smoke=True, removes_smoke=False)
         if table.kind is TableKind.BOXES:
             return self._objects(merged, list(read.values()), complete=len(read) == len(rows))
         labels = {n: e.label for n, e in read.items() if e.label is not None and not e.assumed}
@@ -132,6 +139,8 @@ class AnnotationReader:
         if len(labels) > 1:
             raise InputError("its columns give different labels. Correct one of them.")
         label = labels.pop() if labels else None
+        if any(meaning.removes_smoke for meaning in meanings):
+            return Annotation(label=label, removes_smoke=True)
         smoke = max((m.smoke for m in meanings if m.smoke is not None), default=None)
         if smoke is None and label == _NON_FIRE and self._has_smoke_class:
             smoke = False

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -167,8 +167,12 @@ def _open(path: Path) -> Image.Image:
         raise ValueError("The header is damaged.") from error
 
 
+def _is_deep_png(path: Path, image: Image.Image) -> bool:
+    return image.format == "PNG" and _start_of(path)[24] == 16  # the bit depth
+
+
 def _deep_png(path: Path, image: Image.Image) -> DeepImage | None:
-    if image.format == "PNG" and _start_of(path)[24] == 16:  # the bit depth
+    if _is_deep_png(path, image):
         return read_deep_png(path, image.size, grey=image.mode.startswith("I"))
     return None
 
@@ -247,3 +251,24 @@ def as_jpeg(image: Image.Image, *, quality: int = 85) -> bytes:
 def as_stored_jpeg(image: Image.Image) -> bytes:
     """Encode a sampled video frame for storage. Models classify this copy, and people see it."""
     return as_jpeg(image, quality=93)
+
+
+class PortableCopy(NamedTuple):
+    content: IO[bytes]
+    suffix: str
+    size: tuple[int, int]
+    """(width, height) in pixels."""
+
+
+def portable_copy(path: Path) -> PortableCopy:
+    """The image as an upright 8-bit JPEG or PNG, which every program shows as FlameWeb does.
+
+    A file that is one already is given unchanged.
+    """
+    with suppress(*DECODING_ERRORS), Image.open(path, formats=("JPEG", "PNG")) as image:
+        png = image.format == "PNG"
+        plain = image.mode in ("RGB", "L") and not image.has_transparency_data
+        if plain and not _is_deep_png(path, image) and _orientation(image) not in EXIF_TRANSPOSES:
+            return PortableCopy(path.open("rb"), ".png" if png else ".jpg", image.size)
+    upright = read_image(path)
+    return PortableCopy(io.BytesIO(as_stored_jpeg(upright)), ".jpg", upright.size)

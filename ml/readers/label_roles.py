@@ -9,7 +9,14 @@ from ml.readers.boxes import EDGES, box_columns
 from ml.readers.class_names import FIRE, ClassMeaning, class_named, letters, table_class_named
 from ml.readers.file_matching import VIDEO_EXTENSION
 from ml.readers.label_headings import headed_columns, media_column
-from ml.readers.label_values import TableKind, are_flags, is_label_name, is_numeric, state_named
+from ml.readers.label_values import (
+    TableKind,
+    are_flags,
+    is_label_name,
+    is_numeric,
+    is_smoke_column,
+    state_named,
+)
 from ml.readers.mapping import Role, TableMapping, column_names
 from ml.readers.tables import HEADER_ROWS, Row
 
@@ -118,7 +125,7 @@ class LabelRoles:
         if one_hot and flags:
             return flags
         if headed:
-            smoke = [at for at, found in classes.items() if found == ClassMeaning(smoke=True)]
+            smoke = [at for at in free if is_smoke_column(self._headings[at], self.counts[at])]
             return [self._names_before_numbers(headed, free), *smoke]
         if FIRE in classes.values():
             return list(classes)

@@ -6,8 +6,15 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from ml.errors import InputError
-from ml.labels import State
-from ml.readers.class_names import FIRE, NON_FIRE, ClassMeaning, class_named, table_class_named
+from ml.labels import NO_LABEL, State
+from ml.readers.class_names import (
+    FIRE,
+    NON_FIRE,
+    SMOKE,
+    ClassMeaning,
+    class_named,
+    table_class_named,
+)
 from ml.readers.mapping import Meaning
 
 NO_ANNOTATION_FILE = "(no annotation file)"
@@ -43,6 +50,12 @@ def is_numeric(value: str) -> bool:
 
 def are_flags(values: Collection[str]) -> bool:
     return bool(values) and all(yes_or_no(value) is not None for value in values)
+
+
+def is_smoke_column(heading: str, values: Collection[str]) -> bool:
+    """Whether it says yes or no to smoke. It may also remove a smoke label."""
+    answers = all(value == NO_LABEL or yes_or_no(value) is not None for value in values)
+    return bool(values) and answers and class_named(heading) == SMOKE
 
 
 def state_named(value: str) -> ClassMeaning | None:
@@ -99,6 +112,8 @@ def _guesses(heading: str, counts: Mapping[str, int], kind: TableKind) -> Meanin
     # Beside a 2, the numbers 0 and 1 count classes, and do not mean no and yes.
     if any(is_numeric(value) and yes_or_no(value) is None for value in counts):
         return meanings
+    if NO_LABEL in counts and is_smoke_column(heading, counts):
+        meanings[NO_LABEL] = ClassMeaning(removes_smoke=True)
     yes, no = _flag_meanings(heading, kind)
     answers = {value: yes_or_no(value) for value in counts}
     return meanings | {
@@ -109,7 +124,7 @@ def _guesses(heading: str, counts: Mapping[str, int], kind: TableKind) -> Meanin
 def _flag_meanings(heading: str, kind: TableKind) -> tuple[ClassMeaning | None, ...]:
     """What a yes and a no mean under a heading."""
     named = class_named(heading)
-    if named == ClassMeaning(smoke=True):
+    if named == SMOKE:
         return named, ClassMeaning(smoke=False)
     if kind is TableKind.FLAGS:
         return table_class_named(heading), ClassMeaning()

@@ -6,6 +6,11 @@ import { post, send, showError } from "./server.js";
 export const LABELS = { fire: "Fire", non_fire: "Not fire", unclear: "Can't tell" };
 export const pictureUrl = (picture, size) => `/data/pictures/${picture}/${size}.jpg`;
 export const images = (count) => `${count} image${count === 1 ? "" : "s"}`;
+export const SMOKE_LABELS = { true: "Smoke", false: "No smoke" };
+export const removedBoxes = ({ boxes_removed: count }) => (count ? ` That removed ${count} box${count === 1 ? "" : "es"}. Press U to undo it.` : "");
+
+/** What a button with `data-label` or `data-smoke` says. */
+export const saidBy = ({ dataset }) => ("label" in dataset ? { label: dataset.label } : { smoke: JSON.parse(dataset.smoke) });
 
 /** The pictures that the error on screen is about. It stays until one of them is answered again. */
 let failed = [];
@@ -20,13 +25,19 @@ function newBatch() {
 export class Answer {
   #batch = newBatch();
 
-  constructor(pictures, label) {
-    Object.assign(this, { pictures, label });
+  /** `said` has any of `label`, `smoke` and `drawings`. What it leaves out stays as it is. */
+  constructor(pictures, said) {
+    Object.assign(this, { pictures, said });
+  }
+
+  /** Whether the server's reply shows that the label is only a vote so far. */
+  wasVote({ pictures }) {
+    return "label" in this.said && pictures.some(({ label }) => label !== this.said.label);
   }
 
   /** Resolves to the server's reply, or shows an error that starts with `failure` and resolves to null. */
   save(failure) {
-    const request = () => post("/api/v1/answers/", { pictures: this.pictures, label: this.label, batch: this.#batch });
+    const request = () => post("/api/v1/answers/", { pictures: this.pictures, ...this.said, batch: this.#batch });
     return this.#send(request, failure, "Your answer was not saved for {}, because of a conflict that is for an engineer to settle.");
   }
 

@@ -1,6 +1,7 @@
 // Selecting ranges of thumbnails, and labelling them at once.
 
-import { Answer, images, pictureUrl } from "./answers.js";
+import { Answer, images, pictureUrl, removedBoxes, saidBy } from "./answers.js";
+import { boxElement } from "./boxes.js";
 import { byId } from "./elements.js";
 import "./keyboard_shortcuts.js";
 import { inTurn } from "./label_requests.js";
@@ -32,19 +33,28 @@ async function showLabels() {
   if (!response?.ok) return showError("The labels could not be fetched. Reload the page to see them.");
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const given of fresh.querySelectorAll(".given")) byId(given.id).replaceWith(given);
+  boxes.forEach(showDrawnBoxes);
 }
 
-async function label(value) {
+/** Outline a card's fire and smoke, once its image has loaded. */
+function showDrawnBoxes(checkbox) {
+  const [{ naturalWidth, naturalHeight }, layer] = [checkbox.previousElementSibling, checkbox.nextElementSibling];
+  if (!naturalWidth) return;
+  layer.style.setProperty("--shape", naturalWidth / naturalHeight);
+  layer.replaceChildren(...JSON.parse(byId(`given-${checkbox.value}`).querySelector("script").textContent).map(boxElement));
+}
+
+async function label(said) {
   const chosen = selected();
   if (!chosen.length) return showStatus("Select some images first.");
-  const answer = new Answer(chosen.map((box) => box.value), value);
+  const answer = new Answer(chosen.map((box) => box.value), said);
   answers.push(answer);
   for (const box of chosen) box.checked = false;
   showStatus("Saving…");
   const reply = await answer.save(`The label for ${images(chosen.length)} was not saved. Select and label again.`);
-  const votes = reply?.pictures.some((picture) => picture.label !== value);
-  const done = value ? `Saved ${votes ? "your vote" : "the label"}` : `Removed ${votes ? "any vote of yours" : "the label"}`;
-  showStatus(reply?.count ? `${done} for ${images(reply.count)}.` : "Nothing was saved.");
+  const [votes, what] = [reply && answer.wasVote(reply), "label" in said ? "the label" : "the smoke label"];
+  const done = said.label === "" || said.smoke === null ? `Removed ${votes ? "any vote of yours" : what}` : `Saved ${votes ? "your vote" : what}`;
+  showStatus(reply?.count ? `${done} for ${images(reply.count)}.${removedBoxes(reply)}` : "Nothing was saved.");
   inTurn(showLabels);
 }
 
@@ -57,7 +67,7 @@ async function undo() {
   inTurn(showLabels);
 }
 
-for (const button of document.querySelectorAll("[data-label]")) button.addEventListener("click", () => label(button.dataset.label));
+for (const button of document.querySelectorAll("[data-label], [data-smoke]")) button.addEventListener("click", () => label(saidBy(button)));
 byId("undo")?.addEventListener("click", undo);
 byId("all")?.addEventListener("click", () => chooseBetween(0, boxes.length, !selected().length || [...seen].some((box) => !box.checked)));
 byId("larger")?.addEventListener("click", ({ currentTarget }) => {
@@ -75,6 +85,7 @@ for (const box of boxes) {
   const enable = () => {
     box.disabled = false;
     observer.observe(box);
+    showDrawnBoxes(box);
   };
   if (image.complete && image.naturalWidth) enable();
   else image.addEventListener("load", enable);

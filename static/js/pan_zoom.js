@@ -52,5 +52,6 @@ export class PanZoom {
       ? [within(this.#x + right, this.stage.clientWidth), within(this.#y + down, this.stage.clientHeight)]
       : [0, 0];
     this.content.style.setProperty("--zoom", `translate(${this.#x}px, ${this.#y}px) scale(${this.#scale})`);
+    this.content.style.setProperty("--scale", this.#scale);
   }
 }

@@ -1,7 +1,7 @@
 // The review queue. Each key changes the page at once, and its request follows in the background.
 // Only a key takes a card off the screen, so a reply from the server never changes what a key means.
 
-import { Answer, LABELS, images } from "./answers.js";
+import { Answer, LABELS, SMOKE_LABELS, images, removedBoxes } from "./answers.js";
 import { byId } from "./elements.js";
 import { inTurn } from "./label_requests.js";
 import { chosenNearDuplicates } from "./near_duplicates.js";
@@ -96,7 +96,12 @@ function label(value) {
   const [card] = cards;
   if (!card) return;
   if (!wasOnScreen(card) || card.broken) return showStatus("That key was ignored, because the image was not on the screen.");
-  const answer = new Answer([card.picture, ...chosenNearDuplicates()], value);
+  const { smoke, boxes } = card.draft;
+  const drawn = (hazard) => boxes?.some((box) => box.label === hazard);
+  if (drawn("fire") && value !== "fire") return showStatus("This image has a fire box. Press F, or delete the box first.");
+  if (drawn("smoke") && smoke === false) return showStatus("This image has a smoke box. Press M, or delete the box first.");
+  const drawings = boxes && [{ picture: card.picture, boxes }];
+  const answer = new Answer([card.picture, ...chosenNearDuplicates()], { label: value, smoke, drawings });
   const step = { card, answer, count: 0 };
   steps.push(step);
   for (const picture of answer.pictures) answered.add(picture);
@@ -106,7 +111,8 @@ function label(value) {
     if (!reply && steps.includes(step)) bringBack(step, 1);
     step.count = reply?.count ?? 0;
     [saved, waiting] = [saved + step.count, waiting - step.count];
-    showStatus(step.count ? `Saved: ${LABELS[value].toLowerCase()}, for ${images(step.count)}.` : "");
+    const words = [LABELS[value], SMOKE_LABELS[smoke]].filter(Boolean).join(", ").toLowerCase();
+    showStatus(step.count ? `Saved: ${words}, for ${images(step.count)}.${boxes ? " The boxes are saved too." : ""}${removedBoxes(reply)}` : "");
   });
 }
 

@@ -15,6 +15,7 @@ from apps.datasets.importing.picture_changes import (
     by_picture_id,
     picture_id,
     present_annotation,
+    remove_contradicted_on_reveal,
     saved_pictures,
     update_on_reveal,
 )
@@ -79,13 +80,14 @@ class ImageImport:
         by_id = by_picture_id(self._old) | {picture_id(p): p for p, _ in self._new}
         pictures, listed = list(by_id.values()), self.scan.table_annotations(list(by_id))
         annotated = [(pictures[number], annotation) for number, annotation in listed.items()]
-        changes = PictureChanges(stage, self.user)
+        changes = PictureChanges(stage, self.dataset, self.user)
         for picture, annotation in annotated:
             if picture.pk:
                 changes.add(picture, annotation)
         new = [(picture, annotation) for picture, annotation in annotated if not picture.pk]
         self._stage_new(stage, new)
         stage.insert([box for pair in new for box in boxes_of(*pair)])
+        remove_contradicted_on_reveal(stage, [picture.pk for picture, said in new if said.boxes])
         if self.scan.label_tables:
             self.scan.skipped += changes.stage(self.scan.label_tables[-1].name)
         for group, ids in self._regrouped.items():

@@ -10,7 +10,7 @@ from apps.datasets.importing.picture_changes import (
     present_annotation,
     saved_pictures,
 )
-from apps.datasets.models import Dataset, LabelChange, LabelSource, Picture
+from apps.datasets.models import Dataset, LabelChange, LabelSource, Picture, PictureLabel
 from apps.datasets.storage.staging import StagedWrite
 from ml.readers.image_labels import Annotation, picture_annotations
 from ml.readers.label_tables import LabelTable
@@ -41,7 +41,7 @@ def reread_table(
     )
     from_paths = path_labels([picture.path for picture in pictures])
     latest = _latest_changes(dataset)
-    changes, nothing = PictureChanges(stage, user), Annotation()
+    changes, nothing = PictureChanges(stage, dataset, user), Annotation()
     for number in sorted(given.keys() | giving.keys()):
         picture, (_, smoke, split) = pictures[number], from_paths[number]
         source, label, replaced = latest.get(picture.pk, ("", "", ""))
@@ -65,9 +65,12 @@ def _without(picture: Picture, given: Annotation, otherwise: Annotation) -> Anno
         now = replace(now, label=otherwise.label)
     if given.split and given.split == now.split:
         now = replace(now, split=otherwise.split)
-    if given.smoke is not None and given.smoke == now.smoke:
+    if (given.smoke is not None or given.removes_smoke) and given.smoke == now.smoke:
         now = replace(now, smoke=otherwise.smoke)
-    return now if given.boxes is None else replace(now, boxes=otherwise.boxes or ())
+    if given.boxes is not None:
+        return replace(now, boxes=otherwise.boxes or ())
+    ruled_out_boxes = given.label == PictureLabel.NON_FIRE or given.smoke is False
+    return replace(now, boxes=otherwise.boxes) if ruled_out_boxes else now
 
 
 def _latest_changes(dataset: Dataset) -> dict[int, tuple[str, str, str]]:

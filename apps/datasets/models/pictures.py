@@ -7,9 +7,10 @@ from django.db import models
 
 from apps.datasets.models.campaigns import LabelSource, Recording
 from apps.datasets.models.files import Dataset, StoredFile
-from apps.datasets.models.staging import Staged
+from apps.datasets.models.staging import Staged, VisibleManager
 from ml.fire.data.examples import Example, ImageRecord
 from ml.labels import Label, Split
+from ml.readers.boxes import Edges
 
 SPLITS = [(split.value, split.title()) for split in Split]
 
@@ -69,6 +70,9 @@ class Picture(Staged):
     def __str__(self) -> str:
         return self.path if self.offset_s is None else f"{self.path} at {self.offset_s:.0f} s"
 
+    def boxes_as_json(self) -> list[dict[str, Any]]:
+        return [box.as_json() for box in self.boxes.all()]
+
     @property
     def record(self) -> ImageRecord:
         return image_record(*(getattr(self, name) for name in RECORD_FIELDS))
@@ -113,8 +117,22 @@ class BoxLabel(models.TextChoices):
     SMOKE = "smoke"
 
 
+class Boxes(models.QuerySet["Box"]):
+    def contradicted(self) -> Self:
+        """Fire boxes on a picture that is not fire, and smoke boxes on one not labelled smoke."""
+        no_fire = models.Q(label=BoxLabel.FIRE, picture__label=PictureLabel.NON_FIRE)
+        no_smoke = models.Q(label=BoxLabel.SMOKE) & ~models.Q(picture__smoke=True)
+        return self.filter(no_fire | no_smoke)
+
+
+BoxManager = VisibleManager.from_queryset(Boxes)
+
+
 class Box(Staged):
-    """A rectangle around fire or smoke. Its edges are fractions of the upright picture."""
+    """A rectangle around fire or smoke. Its edges are fractions of the upright picture.
+
+    These are a picture's current boxes. Those that people replaced are in its `annotation_history`.
+    """
 
     picture = models.ForeignKey(Picture, models.CASCADE, related_name="boxes")
     label = models.CharField(max_length=8, choices=BoxLabel)
@@ -123,12 +141,58 @@ class Box(Staged):
     right = models.FloatField()
     bottom = models.FloatField()
 
+    objects = BoxManager()  # type: ignore[misc]
+
     class Meta:
         ordering = ["id"]
         verbose_name_plural = "boxes"
 
     def __str__(self) -> str:
         return f"{self.picture}: {self.label}"
+
+    @property
+    def edges(self) -> Edges:
+        return Edges(self.left, self.top, self.right, self.bottom)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"label": self.label, **self.edges._asdict()}
+
+
+class AnnotationKind(models.TextChoices):
+    SMOKE = "smoke"
+    BOXES = "boxes"
+
+
+class AnnotationChanges(models.QuerySet["AnnotationChange"]):
+    def standing(self) -> Self:
+        return self.filter(undone=False)
+
+    def pictures(self, kind: AnnotationKind) -> "models.QuerySet[Any]":
+        """The ids of the pictures whose smoke label, or whose boxes, a person has set."""
+        return self.standing().filter(kind=kind).order_by().values_list("picture", flat=True)
+
+
+class AnnotationChange(models.Model):
+    """A person's change to a picture's smoke label or boxes. No import overwrites it."""
+
+    picture = models.ForeignKey(Picture, models.CASCADE, related_name="annotation_history")
+    kind = models.CharField(max_length=8, choices=AnnotationKind)
+    value = models.JSONField(null=True)
+    """The new `Picture.smoke`, or each of the picture's boxes as `Box.as_json` gives it."""
+    replaced = models.JSONField(null=True)
+    batch = models.UUIDField(null=True, db_index=True)
+    """Shared with the label changes and the votes of the same answer."""
+    undone = models.BooleanField(default=False)
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = AnnotationChanges.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.picture}: {self.kind}"
 
 
 class LabelChange(Staged):

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import prefetch_related_objects
+
 from apps.datasets.models import CLASSES, Picture
 from apps.fire.models import Decision, Run
 from ml.fire.inference.embedding_hash import HammingIndex
@@ -38,6 +40,7 @@ class LabelledImages:
 def cards(claims: Sequence[tuple[Decision, list[int]]]) -> list[dict[str, Any]]:
     runs = Run.objects.listed().filter(pk__in={decision.run_id for decision, _ in claims})
     labelled = {run.pk: LabelledImages(run) for run in runs}
+    prefetch_related_objects([decision.picture for decision, _ in claims], "boxes")
     return [
         {
             "picture": decision.picture_id,
@@ -53,6 +56,11 @@ def cards(claims: Sequence[tuple[Decision, list[int]]]) -> list[dict[str, Any]]:
                 "DINOv2": decision.p_opinion,
             },
             "heat": list(bytes(decision.heat)),
+            "smoke": decision.smoke,
+            "p_smoke": decision.p_smoke,
+            "boxes": decision.boxes,
+            "given_smoke": decision.picture.smoke,
+            "given_boxes": decision.picture.boxes_as_json(),
             "near_duplicates": near_duplicates,
             "similar": labelled[decision.run_id].similar_to(decision),
             "neighbours": _neighbours(decision.picture),

@@ -7,12 +7,14 @@ from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
 
 from apps.accounts.models import User
 from apps.datasets import selectors
-from apps.datasets.models import CLASSES, Dataset, Picture, PictureLabel
+from apps.datasets.models import CLASSES, Box, Dataset, Picture, PictureLabel
 from apps.fire.models import Decision, Run
 from ml.fire.inference.three_way import Domain
 from ml.labels import Split
 
 ANY = ("", "Any")
+SMOKE = {"true": ("Smoke", True), "false": ("No smoke", False), "none": ("Unknown", None)}
+SMOKE_CHOICES = [ANY, *((name, title) for name, (title, _) in SMOKE.items())]
 NETWORKS = {
     "p_fire": "The cascade",
     "p_first": "ResNet34 alone",
@@ -73,6 +75,13 @@ class GridFilter(forms.Form):
     label = forms.ChoiceField(
         required=False, choices=[ANY, *PictureLabel.choices, ("none", "Unlabelled")]
     )
+    smoke = forms.ChoiceField(label="Smoke label", required=False, choices=SMOKE_CHOICES)
+    predicted_smoke = forms.ChoiceField(
+        label="The model saw", required=False, choices=SMOKE_CHOICES[:-1]
+    )
+    boxes = forms.ChoiceField(
+        required=False, choices=[ANY, ("true", "Has boxes"), ("false", "Has no boxes")]
+    )
     disagreement = forms.ChoiceField(
         required=False,
         choices=[
@@ -112,6 +121,7 @@ class GridFilter(forms.Form):
         asks = (
             given.get("domain")
             or given.get("predicted")
+            or given.get("predicted_smoke")
             or given.get("disagreement") in DISAGREEMENTS
         )
         if asks and not given.get("run"):
@@ -121,7 +131,8 @@ class GridFilter(forms.Form):
     def pictures(self) -> QuerySet[Picture]:
         """The pictures that match the filter.
 
-        With a run, they are in review order, and have `predicted`, `p_fire` and `decision_pk`.
+        With a run, they are in review order, and have `predicted`, `p_fire`, `p_smoke` and
+        `decision_pk`.
         """
         if not self.is_valid():
             return Picture.objects.none()
@@ -137,6 +148,11 @@ class GridFilter(forms.Form):
             )
         if given["label"]:
             conditions.append(Q(label=given["label"].replace("none", "")))
+        if given["smoke"]:
+            conditions.append(Q(smoke=SMOKE[given["smoke"]][1]))
+        if given["boxes"]:
+            boxed = Q(Exists(Box.objects.filter(picture=OuterRef("pk"))))
+            conditions.append(boxed if given["boxes"] == "true" else ~boxed)
         if given["reviewer"]:
             conditions.append(Q(labelled_by=given["reviewer"]))
         if given["source"]:
@@ -154,6 +170,7 @@ class GridFilter(forms.Form):
                 decision_pk=F("decision__pk"),
                 predicted=F("decision__label"),
                 p_fire=F("decision__p_fire"),
+                p_smoke=F("decision__p_smoke"),
             )
         )
         return (
@@ -180,6 +197,8 @@ class GridFilter(forms.Form):
             conditions.append(~Q(Exists(same)))
         if given["predicted"]:
             conditions.append(_predicts(given["predicted"], given["network"] or "p_fire"))
+        if given["predicted_smoke"]:
+            conditions.append(Q(decision__smoke=SMOKE[given["predicted_smoke"]][1]))
         if given["disagreement"] in DISAGREEMENTS:
             conditions.append(DISAGREEMENTS[given["disagreement"]][1])
         return conditions

@@ -9,6 +9,7 @@ from apps.core.errors import cleaned
 from apps.datasets import selectors
 from apps.datasets.forms import RulesForm
 from apps.datasets.labels.agreement import reviewers_agreement
+from apps.datasets.labels.box_exports import BoxExport
 from apps.datasets.models import Box, Dataset, DatasetKind, Picture
 from apps.datasets.views import files_context
 from apps.fire import services
@@ -35,6 +36,8 @@ def image_set(request: SignedInRequest, pk: int) -> HttpResponse:
         "label_counts": selectors.label_counts(dataset),
         "smoke": dataset.pictures.filter(smoke=True).count(),
         "boxes": Box.objects.filter(picture__dataset=dataset).count(),
+        "no_smoke": dataset.pictures.filter(smoke=False).count(),
+        "exportable": BoxExport(dataset).pictures().count,
         "folders": selectors.unlabelled_folders(dataset),
         "damaged": dataset.recordings.filter(damaged=True),
         "pictures": dataset.pictures.all()[:SHOWN],

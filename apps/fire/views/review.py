@@ -101,4 +101,4 @@ def labels(request: SignedInRequest, pk: int) -> HttpResponse:
 def _with_labels(pictures: QuerySet[Picture], user: User) -> QuerySet[Picture]:
     """With the open votes that the user may see, where no label has come of them."""
     votes = visible_votes(user).open().filter(picture__agreed=False)
-    return pictures.prefetch_related("labelled_by", Prefetch("votes", votes))
+    return pictures.prefetch_related("labelled_by", "boxes", Prefetch("votes", votes))

@@ -7,7 +7,6 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import SignedInRequest, min_role_to_write
 from apps.accounts.models import Role
 from apps.core.errors import cleaned
-from apps.datasets.labels import double_review
 from apps.datasets.media_views import cache_for_an_hour, jpeg
 from apps.datasets.models import CLASS_NAMES
 from apps.fire import selectors, services
@@ -18,6 +17,7 @@ from apps.fire.notices import error_bounds
 from apps.fire.review import queue
 from apps.fire.review.grid import NETWORKS
 from apps.fire.spot_checks import spot_check_error
+from apps.fire.views.pictures import picture_context
 from apps.registry import reports
 from ml.fire.evaluation.scoring import PAPER_ALPHAS
 from ml.fire.inference.three_way import Domain
@@ -94,8 +94,7 @@ def decision(request: SignedInRequest, pk: int) -> HttpResponse:
     context = {
         "decision": found,
         "maps": [(HEAT_MAP_TITLES[each.kind], each.pk) for each in found.explanations.all()],
-        "history": double_review.visible_history(found.picture, request.user),
-        "votes": double_review.visible_votes(request.user).filter(picture=found.picture),
+        **picture_context(found.picture, request.user, found.boxes),
     }
     return render(request, "fire/decision.html", context)
 

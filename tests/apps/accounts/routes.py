@@ -21,7 +21,7 @@ TABLE = {
         "burner-run-csv burner-run-detail burner-run-episodes burner-run-list "
         "burner-run-seconds burner-training-list camera-detail camera-list "
         "coal-rates coallog-detail coallog-read dataset-detail dataset-files "
-        "dataset-images dataset-labels dataset-list dataset-skipped "
+        "dataset-coco dataset-yolo dataset-images dataset-labels dataset-list dataset-skipped "
         "dataset-start-import docs fire-run-csv fire-run-decisions "
         "fire-run-detail fire-run-events fire-run-list fire-training-list "
         "historians-certificate historians-certificate-der historians-grafana-dashboard "
@@ -46,7 +46,7 @@ TABLE = {
         "table reset-table name-pattern",
         "fire": "ablate alpha classify compare decision delete-run grid grid-labels "
         "image-set index compare-csv report retrain review run heat-map train version "
-        "ablation-csv new-labels run-review",
+        "ablation-csv new-labels run-review picture picture-labels",
         "historian": "historians reprocess",
         "jobs": "cancel job jobs retry",
         "monitoring": "alarm alarms camera delay delete-camera delete-destination "
@@ -60,7 +60,7 @@ TABLE = {
         "api": "alarm-acknowledge alarm-clear alarm-detail alarm-judge alarm-list "
         "alarm-unshelve burner-take-out-of-service burner-put-in-service "
         "alarm-shelve answer-detail answer-list claim picture-detail "
-        "picture-label picture-list spanlabel-detail spanlabel-list "
+        "picture-boxes picture-label picture-list spanlabel-detail spanlabel-list "
         "reviewspan-answer reviewspan-list",
         "burner": "lag",
         "datasets": "label label-folder",

@@ -1,8 +1,12 @@
+from collections import Counter
+
 import pytest
 
 from apps.accounts.models import User
 from apps.datasets.importing.rereading import reread_table
+from apps.datasets.labels import voting
 from apps.datasets.labels.editing import label_pictures
+from apps.datasets.labels.smoke_and_boxes import DrawnBox
 from apps.datasets.models import DatasetKind
 from apps.datasets.services import start_import
 from apps.datasets.storage.staging import staged
@@ -127,3 +131,77 @@ def test_reading_again_never_changes_a_persons_label(dataset, reread, label):
 
     assert contents(dataset)[1][0] == label
     assert "a person has already labelled" in notice.reason
+
+
+def test_an_import_never_overwrites_a_persons_smoke_label_or_boxes(imported, add, tmp_path):
+    folder, annotations = FORMATS["VOC"]
+    dataset = imported(write_folder(tmp_path / "set", images(folder)), kind=DatasetKind.IMAGES)
+    a, b, c = dataset.pictures.order_by("path").values_list("pk", flat=True)
+    ada = User.objects.create(username="ada")
+    voting.answer([a], smoke=False, user=ada)
+    voting.answer([b], boxes={b: []}, user=ada)
+    voting.answer([c], boxes={c: [DrawnBox(*FIRE), DrawnBox(*SMOKE)]}, user=ada)
+
+    add(dataset, "annotations.zip", annotations)
+
+    assert contents(dataset) == [("fire", False, [FIRE]), ("non_fire", True, []), EXPECTED[0]]
+    assert "a person has already labelled the image: 3" in dataset.skipped.get().reason
+
+
+def test_what_a_person_says_during_an_import_is_kept_too(dataset, tmp_path):
+    (path := tmp_path / "boxes.csv").write_text(TABLE)
+    table = read_label_table(path, path.name, TableMapping(meanings={"class": RIGHT}))
+    a, b, _ = dataset.pictures.order_by("path").values_list("pk", flat=True)
+    ada = User.objects.create(username="ada")
+
+    with staged() as stage:
+        reread_table(stage, dataset, None, table, None)
+        voting.answer([a], boxes={a: [DrawnBox(*SMOKE)]}, user=ada)
+        voting.answer([b], smoke=False, user=ada)
+        with stage.reveal():
+            pass
+
+    assert contents(dataset)[:2] == [("fire", True, [SMOKE]), ("non_fire", False, [])]
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_a_table_that_says_not_fire_removes_the_imported_fire_box(
+    imported, add, tmp_path, together
+):
+    folder, annotations = FORMATS["VOC"]
+    table = {"corrections.csv": "file,label\na.jpg,non_fire\n"}
+    files = images(folder) | annotations | (table if together else {})
+    dataset = imported(write_folder(tmp_path / "set", files), kind=DatasetKind.IMAGES)
+
+    if not together:
+        add(dataset, "later.zip", table)
+
+    assert contents(dataset)[0] == ("non_fire", True, [SMOKE])
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        (
+            "tower-smoke",
+            {
+                ("train", "non_fire", True, "smoke"): 260,
+                ("train", "non_fire", False, None): 260,
+                ("test", "non_fire", True, "smoke"): 100,
+                ("test", "non_fire", False, None): 100,
+            },
+        ),
+        (
+            "small-flames",
+            {("train", "fire", None, "fire"): 560, ("test", "fire", None, "fire"): 60},
+        ),
+    ],
+)
+@pytest.mark.slow
+def test_real_sets_with_boxes_are_ready_to_train_on(imported, shared_data, name, expected):
+    dataset = imported(shared_data / "fire" / f"{name}.zip", kind=DatasetKind.IMAGES)
+
+    rows = set(dataset.pictures.values_list("pk", "split", "label", "smoke", "boxes__label"))
+
+    assert Counter(row[1:] for row in rows) == expected
+    assert not dataset.skipped.exists()
