@@ -73,7 +73,8 @@ def undo_annotations(ids: Collection[int], batch: UUID, *, author: User) -> set[
     )
     superseded = set(changes.filter(Exists(later)).values_list("picture", flat=True))
     changes = changes.exclude(picture__in=superseded)
-    smoke, boxes = defaultdict(list), {}
+    smoke = defaultdict(list)
+    boxes: dict[int, Any] = {}
     for picture, kind, replaced in changes.values_list("picture", "kind", "replaced"):
         if kind == AnnotationKind.SMOKE:
             smoke[replaced].append(picture)
