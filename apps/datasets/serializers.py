@@ -152,7 +152,7 @@ class LabelSerializer(serializers.Serializer[Any]):
     )
 
 
-class BoxSerializer(serializers.Serializer[Any]):
+class DrawnBoxSerializer(serializers.Serializer[Any]):
     """Its edges are fractions of the upright picture, from the top left corner."""
 
     label = serializers.ChoiceField(BoxLabel.choices)  # type: ignore[assignment]
@@ -166,7 +166,7 @@ class BoxSerializer(serializers.Serializer[Any]):
 
 
 class BoxesSerializer(serializers.Serializer[Any]):
-    boxes = serializers.ListField(child=BoxSerializer(), max_length=MAX_BOXES)
+    boxes = serializers.ListField(child=DrawnBoxSerializer(), max_length=MAX_BOXES)
     batch = serializers.UUIDField(
         read_only=True, help_text="After a change: DELETE `answers/{batch}/` undoes it."
     )
@@ -174,7 +174,7 @@ class BoxesSerializer(serializers.Serializer[Any]):
 
 class PictureBoxesSerializer(serializers.Serializer[Any]):
     picture = serializers.IntegerField()
-    boxes = serializers.ListField(child=BoxSerializer(), max_length=MAX_BOXES)
+    boxes = serializers.ListField(child=DrawnBoxSerializer(), max_length=MAX_BOXES)
 
 
 class AnswerSerializer(LabelSerializer):

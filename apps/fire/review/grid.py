@@ -77,7 +77,7 @@ class GridFilter(forms.Form):
     )
     smoke = forms.ChoiceField(label="Smoke label", required=False, choices=SMOKE_CHOICES)
     predicted_smoke = forms.ChoiceField(
-        label="The model saw", required=False, choices=SMOKE_CHOICES[:-1]
+        label="Smoke, by the model", required=False, choices=SMOKE_CHOICES[:-1]
     )
     boxes = forms.ChoiceField(
         required=False, choices=[ANY, ("true", "Has boxes"), ("false", "Has no boxes")]
