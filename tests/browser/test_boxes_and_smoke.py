@@ -157,6 +157,7 @@ def test_the_grid_labels_smoke_for_many_images_and_shows_their_boxes(page, serve
         checkbox.check()
     keys(page, "k")
     expect(page.locator("#last")).to_contain_text("smoke label for 4 images. That removed 1 box")
+    expect(page.locator(".given")).to_have_text(["Unlabelled No smoke"] * 4)
     expect(page.locator("#grid .box")).to_have_count(0)
     assert [stored(pk) for pk in range(1, 5)] == [("", False, [])] * 4
 
