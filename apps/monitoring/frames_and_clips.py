@@ -7,7 +7,6 @@ from django.db import transaction
 from django.utils import timezone
 from PIL import Image
 
-from apps.accounts.models import User
 from apps.core.batching import delete_in_batches
 from apps.datasets.labels import editing, voting
 from apps.datasets.models import Picture, PictureLabel, Recording
@@ -101,7 +100,7 @@ def label_evidence(alarm: Alarm) -> None:
         if Picture.objects.get(pk=alarm.picture_id).dataset.double_review:
             return
         if alarm.kind == AlarmKind.SMOKE:
-            _label_smoke(alarm.picture_id, smoke=real, user=user)
+            voting.answer([alarm.picture_id], smoke=real, user=user)
         else:
             label = PictureLabel.FIRE if real else PictureLabel.NON_FIRE
             voting.answer([alarm.picture_id], label, user=user)
@@ -113,15 +112,11 @@ def label_evidence(alarm: Alarm) -> None:
             editing.label_span(alarm.clip, **span, state=state, author=user)
 
 
-def _label_smoke(picture: int, *, smoke: bool, user: User) -> None:
-    Picture.objects.filter(pk=picture).update(smoke=smoke)
-
-
 def delete_old_pictures() -> None:
     """Delete expired pictures, except those with a label, a box, a reviewer's vote or an alarm."""
     for dataset, days in Camera.objects.values_list("dataset", "keep_days"):
         old = Picture.objects.filter(dataset=dataset, taken_at__lt=timezone.now() - timedelta(days))
-        untouched = old.filter(label_history=None, smoke=None, boxes=None, votes=None, alarms=None)
+        untouched = old.filter(label_history=None, annotation_history=None, votes=None, alarms=None)
         files = list(untouched.values_list("stored", flat=True))
         delete_in_batches(untouched)
         delete_if_unused(files)
