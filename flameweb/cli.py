@@ -18,7 +18,7 @@ usage: flameweb COMMAND [--help]
   burner train       train a model of a burner's states on its video
   burner classify    turn video into a state for each second
   fire train         train a fire model on folders of images
-  fire classify      look for fire in images and video
+  fire classify      look for fire and smoke in images and video; try --model ready
   model promote      put a model version in production; `model rollback` undoes it
   model export       write a model version to a file; `model import` reads it
   reprocess          classify a period of a burner's video again, and update its tags

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -22,14 +22,14 @@ from ml.burner.model import BurnerModel
 from ml.errors import InputError, naming_file
 from ml.fire import file_prediction as fire_prediction
 from ml.fire import table as fire_table
-from ml.fire.model import ResNetModel
+from ml.fire.methods import FireModel, model_from_bundle
 from ml.readers.file_scan import FileScan
 from ml.readers.log.options import zone_named
 from ml.readers.sources import walk
 
-MODEL_CLASSES: dict[str, type[BurnerModel | ResNetModel]] = {
-    "burner": BurnerModel,
-    "fire": ResNetModel,
+LOADERS: dict[str, Callable[[Bundle], BurnerModel | FireModel]] = {
+    "burner": BurnerModel.from_bundle,
+    "fire": model_from_bundle,
 }
 MAX_NOTES = 10
 
@@ -43,7 +43,7 @@ class ExportedModel:
     name: str
     """Its name and version where it was exported, such as "F3 v2"."""
     kind: str
-    model: BurnerModel | ResNetModel = field(repr=False)
+    model: BurnerModel | FireModel = field(repr=False)
     record: dict[str, Any] = field(repr=False)
     """How it was trained: `data`, `settings`, `metrics` and `details`."""
 
@@ -110,10 +110,10 @@ class ExportedModel:
         return table
 
 
-def model_in(files: model_zip.UnpackedModel) -> BurnerModel | ResNetModel:
+def model_in(files: model_zip.UnpackedModel) -> BurnerModel | FireModel:
     with model_zip.as_damaged_zip_error():
         kind = files.record["kind"]
-        return MODEL_CLASSES[kind].from_bundle(Bundle.load(files.bundle, kind=kind))
+        return LOADERS[kind](Bundle.load(files.bundle, kind=kind))
 
 
 def _column(name: str, values: Sequence[Any]) -> NDArray[Any]:

@@ -61,3 +61,11 @@ def matrix_rows(
             zip(classes, scores["matrix"], scores["recall"], strict=True)
         )
     ]
+
+
+@register.filter
+def inset(box: Any) -> str:
+    """The CSS `inset` that lays a box over its picture. Its edges are fractions of the picture."""
+    edges = box if isinstance(box, dict) else vars(box)
+    shares = (edges["top"], 1 - edges["right"], 1 - edges["bottom"], edges["left"])
+    return " ".join(f"{share:.2%}" for share in shares)

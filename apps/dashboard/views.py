@@ -15,6 +15,7 @@ from apps.fire.models import Run as FireRun
 from apps.jobs.models import ACTIVE, Job
 from apps.plant.models import Site
 from apps.plant.services import set_time_zone
+from apps.registry.ready_model import ready_version
 
 
 def home(request: SignedInRequest) -> HttpResponse:
@@ -28,6 +29,7 @@ def home(request: SignedInRequest) -> HttpResponse:
         "jobs": Job.objects.filter(status__in=ACTIVE).select_related("created_by"),
         "production": [] if refreshing else overview.production(),
         "burner_runs": burner_runs if refreshing else update_scores(burner_runs),
+        "has_ready_model": ready_version() is not None,
         "fire_runs": FireRun.objects.listed()[: overview.RECENT],
     }
     return render(request, "dashboard/home.html", attention | context)

@@ -15,7 +15,7 @@ from apps.core.models import Topic
 from apps.datasets.models import CoalLog, Dataset, DatasetKind, Recording
 from apps.datasets.storage import staging
 from apps.datasets.uploads import receiving
-from apps.jobs.kinds import register
+from apps.jobs.kinds import JobKind, register
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.periodic import RunsIn, repeat
 from apps.jobs.services import enqueue
@@ -75,15 +75,20 @@ def create_dataset(
 
 
 @transaction.atomic
-def start_import(dataset: Dataset, *, user: User | None, **given: Any) -> Job:
-    """Read the files added since the last import. `given` goes to `job.run_import`."""
+def start_import(
+    dataset: Dataset, *, user: User | None, kind: JobKind = IMPORT, **given: Any
+) -> Job:
+    """Read the files added since the last import. `given` goes to `job.run_import`.
+
+    Another `kind` of job must do that import itself, as its first step.
+    """
     dataset.refresh_from_db()
     if dataset.import_job and dataset.import_job.is_active:
         raise InputError("This dataset is being imported. Wait for that to finish.")
     if not given and not dataset.uploads.filter(complete=True, imported=False).exists():
         raise InputError("There are no new files to import. Add some first.")
     dataset.import_job = enqueue(
-        IMPORT, title=f"Import {dataset}", user=user, dataset=dataset.pk, **given
+        kind, title=f"Import {dataset}", user=user, dataset=dataset.pk, **given
     )
     dataset.save(update_fields=["import_job"])
     return dataset.import_job

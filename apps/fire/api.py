@@ -14,7 +14,6 @@ from apps.fire.models import Run
 from apps.fire.views.versions import PAGES
 from apps.jobs.api import ACCEPTED, accepted
 from apps.registry.retraining_api import BaseRetrainingViewSet
-from apps.registry.serializers import ClassificationSerializer
 from ml.fire.recipe import FireRecipe
 
 
@@ -41,11 +40,18 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
     serializer_class = serializers.FireRunSerializer
     filterset_fields = ["dataset", "version"]
 
-    @extend_schema(request=ClassificationSerializer, responses=ACCEPTED)
+    @extend_schema(request=serializers.FireClassificationSerializer, responses=ACCEPTED)
     def create(self, request: Request) -> Response:
-        """Classify an image set with a saved model."""
-        given = validated(ClassificationSerializer, request)
+        """Classify an image set with a saved model, or with the ready model."""
+        given = validated(serializers.FireClassificationSerializer, request)
         return accepted(services.start_classification(**given, user=caller(request)))
+
+    @extend_schema(request=serializers.ImageSetSerializer, responses=ACCEPTED)
+    @action(detail=False, methods=["post"], url_path="import")
+    def import_and_classify(self, request: Request) -> Response:
+        """Read an image set's new files, and classify the set with the ready model, in one job."""
+        given = validated(serializers.ImageSetSerializer, request)
+        return accepted(services.start_import_and_classification(**given, user=caller(request)))
 
     @extend_schema(responses=serializers.ScoredFireRunSerializer)
     def retrieve(self, request: Request, pk: str) -> Response:

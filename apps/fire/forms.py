@@ -1,11 +1,20 @@
+from typing import Any
+
 from django import forms
 
-from apps.registry.forms import TrainingForm, VersionForm
+from apps.registry.forms import PRESETS, TrainingForm, VersionForm
 from apps.registry.models import ModelKind
+from apps.registry.ready_model import UNPREPARED_LABEL, ready_version
 from ml.fire.recipe import FireMethod, FireRecipe
 
 
 class FireTrainingForm(TrainingForm):
+    preset = forms.ChoiceField(
+        label="Training",
+        choices=PRESETS,
+        initial=FireRecipe.preset.value,
+        help_text="This sets how long the ResNet34 methods train. SigLIP does not use it.",
+    )
     method = forms.ChoiceField(
         choices=[(method.value, method.label) for method in FireMethod],
         help_text="Keep the first method, unless you are repeating the paper's experiments.",
@@ -32,13 +41,24 @@ class FireTrainingForm(TrainingForm):
         initial=FireRecipe.alpha,
         help_text=(
             "How sure the first stage must be to decide alone. It is used by the paper's method, "
-            "and when there are too few validation images to guarantee a rate."
+            "and when there are too few validation images to guarantee a rate. SigLIP never goes "
+            "below 0.97."
         ),
     )
 
 
 class ClassificationForm(VersionForm):
+    """Until the ready model is prepared, the empty choice stands for it."""
+
     kind = ModelKind.FIRE
+    has_choices = True
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        field: Any = self.fields["version"]
+        if ready_version() is None:
+            field.required, field.empty_label = False, UNPREPARED_LABEL
+            field.initial = self.versions.first()
 
 
 class AlphaForm(forms.Form):

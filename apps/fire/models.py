@@ -23,6 +23,7 @@ from ml.fire.inference.decisions import CascadeStage, Reason
 from ml.fire.inference.detections import detections_to_json
 from ml.fire.inference.review_priority import review_priority
 from ml.fire.inference.three_way import Domain
+from ml.fire.recipe import FireMethod
 from ml.labels import Label
 
 
@@ -52,6 +53,10 @@ class Run(BaseRun):
 
     def record_model_dataset(self) -> None:
         ModelDataset.objects.get_or_create(model=self.version.name, dataset_id=self.dataset_id)
+
+    @property
+    def method(self) -> FireMethod:
+        return FireMethod(self.version.settings["method"])
 
     @property
     def grid_url(self) -> str:
@@ -140,6 +145,11 @@ class Decision(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("fire:decision", args=[self.pk])
 
+    def chances(self, method: FireMethod) -> dict[str, float]:
+        """The probability of fire from each part of the model that saw the picture, by its name."""
+        found = {name: getattr(self, column) for column, name in method.stage_names.items()}
+        return {name: p for name, p in found.items() if p is not None}
+
     @classmethod
     def of(
         cls,
@@ -147,15 +157,16 @@ class Decision(models.Model):
         decision: decisions.Decision,
         trained_on: bool,
         same_scene: bool = False,
+        priority: float | None = None,
     ) -> Self:
-        """Build an unsaved row from the model's decision."""
+        """Build an unsaved row from the model's decision. `priority` is its rank among others."""
         return cls(
             picture=picture,
             label=decision.label,
             decided_by=decision.decided_by,
             trained_on=trained_on,
             same_scene=same_scene,
-            review_priority=review_priority(decision),
+            review_priority=review_priority(decision) if priority is None else priority,
             smoke=decision.smoke,
             **vars(decision) | {"boxes": detections_to_json(decision.boxes)},
         )

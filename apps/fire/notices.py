@@ -39,7 +39,7 @@ def error_bounds(version: ModelVersion) -> list[str]:
                 f"The validation split had {bound['examples']:,} {images}. That is too few to "
                 f"guarantee, with {confidence}, that {claim}. "
                 f"It needs {bound['needed'] - bound['examples']:,} more in that split. "
-                f"Until then, the threshold is alpha, {bound['threshold']:.2f}."
+                f"Until then, the threshold is {bound['threshold']:.2f}."
             )
     return sentences
 

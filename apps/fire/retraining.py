@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from typing import NoReturn
 
 from django.db.models import Count, Q
 
@@ -13,37 +14,59 @@ from apps.registry.models import ModelVersion
 from apps.registry.retraining import RetrainingPlan, Source, digest_of, require_offered
 from apps.registry.services import training_set_of
 from ml.errors import InputError
+from ml.fire.data.examples import MIN_IMAGES
 from ml.fire.recipe import FireRecipe
 from ml.labels import Split
 
 NOTHING = Selection(samples=[], leaks={}, released=[], automatic_sets=[])
 
 
+REFIT_NAME = "refitted"
+"""The name of the model that retraining the ready model makes."""
+NO_LABELS_YET = (
+    "There is nothing to learn from yet. Classify some images with the ready model, and label at "
+    f"least {MIN_IMAGES} of them."
+)
+
+
 def plan_retraining(version: ModelVersion, chosen: Collection[int] | None) -> RetrainingPlan:
-    own, offered = training_set_of(version), list(training_samples.other_sets(version))
+    offered, recipe = (
+        list(training_samples.other_sets(version)),
+        FireRecipe.from_json(version.settings),
+    )
     if chosen is None:
         chosen = training_samples.usual_other_sets(version)
+    own = _most_labelled(offered, chosen) if version.is_ready else training_set_of(version)
+    if own is None:
+        return RetrainingPlan(sources=[], problem=NO_LABELS_YET, digest="", enqueue=_refuse)
+    name = REFIT_NAME if version.is_ready else version.name
+    offered = [dataset for dataset in offered if dataset != own]
     require_offered(chosen, [own.pk, *(dataset.pk for dataset in offered)])
-    others, seed = sorted(set(chosen) - {own.pk}), FireRecipe.from_json(version.settings).seed
+    others = sorted(set(chosen) - {own.pk})
     try:
         for dataset in (own, *(each for each in offered if each.pk in others and each.test_only)):
             services.require_trainable(dataset)
-        selection = training_samples.select_samples(own, others, name=version.name, seed=seed)
+        selection = training_samples.select_samples(own, others, name=name, recipe=recipe)
         problem = ""
     except InputError as error:
         selection, problem = NOTHING, str(error)
 
-    known = set(version.training_samples.filter(split__in=LEARNT).values_list("picture", "label"))
+    learnt = version.training_samples.filter(split__in=LEARNT)
+    known = set(learnt.values_list("picture", "label", "smoke"))
     sources = []
     for dataset in (own, *offered):
         is_chosen = dataset == own or dataset.pk in others
         samples = [sample for sample in selection.samples if sample.dataset == dataset.pk]
         if samples:
-            labels = [(sample.picture, sample.label) for sample in samples if sample.is_learnt]
+            labels = [(s.picture, s.label, s.smoke) for s in samples if s.is_learnt]
         else:
             held = dataset.pictures.filter(training_samples.candidates(own, [dataset.pk]))
-            labels = list(held.exclude(split=Split.TEST).values_list("pk", "label"))
-        counts = Counter(label for _, label in labels)
+            rows = held.exclude(split=Split.TEST).values_list("pk", "label", "smoke")
+            labels = [
+                (pk, label, None if recipe.method.uses_resnet else smoke)
+                for pk, label, smoke in rows
+            ]
+        counts = Counter(label for _, label, _ in labels)
         notes = [*_on_samples(samples, selection), *_on_other_labels(dataset, own)]
         sources.append(
             Source(
@@ -60,8 +83,23 @@ def plan_retraining(version: ModelVersion, chosen: Collection[int] | None) -> Re
         notes=list(_on_the_whole(selection)),
         problem=problem,
         digest=digest_of([version.pk, selection.samples]),
-        enqueue=lambda user: services.start_retraining(version, selection, user=user),
+        enqueue=lambda user: services.start_retraining(
+            version, selection, dataset=own, name=name, user=user
+        ),
     )
+
+
+def _most_labelled(offered: Sequence[Dataset], chosen: Collection[int]) -> Dataset | None:
+    """The set that a refit of the ready model takes as its own. A chosen one is preferred."""
+    return max(
+        (dataset for dataset in offered if not dataset.test_only),
+        key=lambda each: (each.pk in chosen, each.pictures.filter(label__in=CLASSES).count()),
+        default=None,
+    )
+
+
+def _refuse(_: object) -> NoReturn:
+    raise InputError(NO_LABELS_YET)
 
 
 def _on_samples(samples: Sequence[Sample], selection: Selection) -> Iterator[str]:

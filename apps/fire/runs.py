@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from apps.datasets.models import CLASSES, Picture
-from apps.datasets.selectors import image_records
+from apps.datasets.importing.job import import_uploads
+from apps.datasets.models import CLASSES, Dataset, Picture
+from apps.datasets.selectors import image_records, require_content
 from apps.datasets.storage.files import store_image
 from apps.datasets.storage.staging import StagedWrite
 from apps.fire.comparisons import latest_run
@@ -14,18 +15,38 @@ from apps.fire.training_samples import sample_records
 from apps.jobs.attempt import Attempt
 from apps.registry.checkpoints import checkpoint
 from apps.registry.models import ModelVersion
+from apps.registry.ready_model import ready_version
+from apps.registry.ready_preparation import get_or_prepare
 from apps.registry.runs import SaveRun, classify_and_save, complete_comparison
 from apps.registry.services import load_bundle
 from ml.fire.data.examples import ImageRecord
 from ml.fire.data.overlap import overlaps
-from ml.fire.inference.cascade import classify
 from ml.fire.inference.heat_maps import heat_maps
-from ml.fire.model import ResNetModel
-from ml.progress import Progress, Report
+from ml.fire.inference.review_priority import review_priorities
+from ml.fire.methods import FireModel, classify, model_from_bundle
+from ml.progress import Progress, Report, split_progress
 
 
-def run_classification(attempt: Attempt, *, dataset: int, version: int) -> None:
-    classify_and_save(attempt, _classify, version=version, dataset=dataset)
+def run_classification(attempt: Attempt, *, dataset: int, version: int | None) -> None:
+    """With no version, it uses the ready model, and first prepares that if need be."""
+    if version is None:
+        _classify_with_ready(attempt, dataset, attempt.report)
+    else:
+        classify_and_save(attempt, _classify, version=version, dataset=dataset)
+
+
+def run_import_and_classification(attempt: Attempt, *, dataset: int) -> None:
+    importing, classifying = split_progress(attempt.report, [1, 9])
+    images = Dataset.objects.get(pk=dataset)
+    import_uploads(attempt, images, importing)
+    require_content(images)
+    _classify_with_ready(attempt, dataset, classifying)
+
+
+def _classify_with_ready(attempt: Attempt, dataset: int, progress: Report) -> None:
+    preparing, classifying = split_progress(progress, [ready_version() is None, 1])
+    version = get_or_prepare(attempt, preparing)
+    classify_and_save(attempt, _classify, version=version.pk, dataset=dataset, progress=classifying)
 
 
 def run_comparison(attempt: Attempt, **query: Any) -> None:
@@ -44,12 +65,12 @@ def decide_with(
     version: ModelVersion, pictures: Sequence[Picture], progress: Report
 ) -> list[Decision]:
     """Return a saved version's unsaved decisions on pictures of one set."""
-    model = ResNetModel.from_bundle(load_bundle(version))
+    model = model_from_bundle(load_bundle(version))
     return decide(model, pictures, sample_records(version), progress)
 
 
 def decide(
-    model: ResNetModel,
+    model: FireModel,
     pictures: Sequence[Picture],
     samples: Sequence[ImageRecord],
     progress: Report,
@@ -60,7 +81,7 @@ def decide(
     decisions = classify(
         model,
         examples,
-        second_stage_on_all=any(labelled),  # an evaluation compares both networks on every image
+        second_stage_on_all=any(labelled),  # an evaluation compares both stages on every image
         cache_resized=all(labelled),  # later models will be tested on these too
         feature_cache=feature_cache,
         progress=progress,
@@ -70,8 +91,10 @@ def decide(
     records = whole_set | {picture.pk: picture.record for picture in pictures}
     overlap = dict(zip(records, overlaps(list(records.values()), samples), strict=True))
     return [
-        Decision.of(picture, decision, *overlap[picture.pk])
-        for picture, decision in zip(pictures, decisions, strict=True)
+        Decision.of(picture, decision, *overlap[picture.pk], priority=priority)
+        for picture, decision, priority in zip(
+            pictures, decisions, review_priorities(decisions), strict=True
+        )
     ]
 
 
@@ -88,7 +111,7 @@ def stage_run(stage: StagedWrite, run: Run, decisions: Sequence[Decision]) -> Ru
 def run_explanation(attempt: Attempt, *, decision: int) -> None:
     row = Decision.objects.get(pk=decision)
     attempt.report(Progress("Making the heat maps", 0))
-    model = ResNetModel.from_bundle(load_bundle(row.run.version))
+    model = model_from_bundle(load_bundle(row.run.version))
     maps = heat_maps(model, row.picture.example.read(at_least=512))
     made = [
         Explanation(decision=row, kind=name, image=store_image(image))

@@ -5,6 +5,7 @@ from itertools import groupby
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 from django.db.models import Case, Count, F, Min, Q, QuerySet, When
 
 from apps.core.csv_export import csv_lines
@@ -18,8 +19,9 @@ from ml.fire.evaluation.scoring import Evaluation
 from ml.fire.inference.detections import detections_from_json
 from ml.fire.inference.events import DecidedFrame, find_events
 from ml.fire.inference.three_way import Domain
-from ml.fire.table import COLUMNS, DECISION_COLUMNS, rounded
+from ml.fire.table import COLUMNS, DECISION_COLUMNS, SMOKE_AND_BOX_COLUMNS, as_cells
 from ml.labels import Label, Split
+from ml.metrics import confusion
 
 SCORES = ("p_fire", "p_first", "p_second")
 
@@ -86,6 +88,22 @@ class DecisionCounts:
         )
 
 
+def smoke_scores(run: Run) -> dict[str, Any] | None:
+    """The confusion matrix and its scores, on the images with a smoke label. Class 0 is smoke."""
+    labelled = run.decisions.filter(smoke__isnull=False, picture__smoke__isnull=False)
+    rows = labelled.values_list("picture__smoke", "smoke").annotate(Count("pk")).order_by()
+    if not rows:
+        return None
+    given, said, counts = np.array(list(rows)).T
+    return confusion(given == 0, said == 0, classes=2, counts=counts)
+
+
+def detections(run: Run) -> QuerySet[Decision]:
+    """The images with fire, the surest first, and then those with only smoke."""
+    found = run.decisions.filter(Q(label=Label.FIRE) | Q(smoke=True))
+    return found.order_by("label", "-p_fire", "pk")
+
+
 def mistakes(run: Run) -> QuerySet[Decision]:
     """Missed fires first, and the surest of them first."""
     labelled = run.decisions.filter(picture__label__in=CLASSES)
@@ -143,16 +161,18 @@ def as_csv(run: Run) -> Iterator[str]:
     rows = run.decisions.values(
         "picture",
         *DECISION_COLUMNS,
+        *SMOKE_AND_BOX_COLUMNS,
         *Overlap._fields,
         path=F("picture__path"),
         offset_s=F("picture__offset_s"),
         given_label=F("picture__label"),
+        given_smoke=F("picture__smoke"),
         sha256=F("picture__stored"),
     )
     more = sample_columns(run)
     return csv_lines(
         COLUMNS,
-        (rounded({**row, **more(row["picture"], row["sha256"])}) for row in rows.iterator()),
+        (as_cells({**row, **more(row["picture"], row["sha256"])}) for row in rows.iterator()),
     )
 
 

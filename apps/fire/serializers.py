@@ -4,10 +4,13 @@ from typing import Any
 
 from rest_framework import serializers
 
+from apps.datasets.models import Dataset, DatasetKind
 from apps.fire import selectors
 from apps.fire.models import Decision, Run
 from apps.fire.spot_checks import spot_check_error
-from apps.registry.serializers import TrainingSerializer
+from apps.registry.models import ModelVersion
+from apps.registry.ready_model import READY
+from apps.registry.serializers import ClassificationSerializer, TrainingSerializer
 from ml.fire.recipe import FireMethod
 from ml.fire.table import COLUMNS
 from ml.labels import Hazard
@@ -21,6 +24,23 @@ class FireTrainingSerializer(TrainingSerializer):
     confidence = serializers.FloatField(required=False)
 
 
+class VersionOrReadyField(serializers.PrimaryKeyRelatedField[ModelVersion]):
+    def to_internal_value(self, data: Any) -> Any:
+        return None if data == READY else super().to_internal_value(data)
+
+
+class FireClassificationSerializer(ClassificationSerializer):
+    version = VersionOrReadyField(
+        queryset=ModelVersion.objects.all(), help_text=f'A version\'s id, or "{READY}".'
+    )
+
+
+class ImageSetSerializer(serializers.Serializer[Any]):
+    dataset = serializers.PrimaryKeyRelatedField(
+        queryset=Dataset.objects.filter(kind=DatasetKind.IMAGES)
+    )
+
+
 class FireRunSerializer(serializers.ModelSerializer[Run]):
     class Meta:
         model = Run
@@ -31,6 +51,9 @@ class ScoredFireRunSerializer(FireRunSerializer):
     counts = serializers.SerializerMethodField()
     scores = serializers.SerializerMethodField(
         help_text="Scores on the images that have a label now."
+    )
+    smoke_scores = serializers.SerializerMethodField(
+        help_text="The same for smoke, on the images that have a smoke label. Class 0 is smoke."
     )
     whole_set = serializers.SerializerMethodField(
         help_text=(
@@ -43,7 +66,14 @@ class ScoredFireRunSerializer(FireRunSerializer):
     )
 
     class Meta(FireRunSerializer.Meta):
-        fields = [*FireRunSerializer.Meta.fields, "counts", "scores", "audited_error", "whole_set"]
+        fields = [
+            *FireRunSerializer.Meta.fields,
+            "counts",
+            "scores",
+            "audited_error",
+            "whole_set",
+            "smoke_scores",
+        ]
 
     def get_counts(self, run: Run) -> dict[str, int]:
         return selectors.DecisionCounts(run).counts()
@@ -63,11 +93,15 @@ class ScoredFireRunSerializer(FireRunSerializer):
         evaluation = selectors.DecisionCounts(run).evaluation()
         return evaluation.summary() if evaluation else {}
 
+    def get_smoke_scores(self, run: Run) -> dict[str, Any]:
+        return selectors.smoke_scores(run) or {}
+
 
 class DecisionSerializer(serializers.ModelSerializer[Decision]):
     path = serializers.CharField(source="picture.path")
     offset_s = serializers.FloatField(source="picture.offset_s", allow_null=True)
     given_label = serializers.CharField(source="picture.label", allow_blank=True)
+    given_smoke = serializers.BooleanField(source="picture.smoke", allow_null=True)
     spot_check = serializers.IntegerField(allow_null=True, read_only=True)
     tested_as = serializers.CharField(read_only=True)
 

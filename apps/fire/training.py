@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
 from django.db.models import QuerySet
 
 from apps.core.batching import ids_in
-from apps.datasets.models import Dataset, Picture, PictureLabel
+from apps.datasets.models import Box, Dataset, Picture, PictureLabel
 from apps.datasets.storage.staging import staged
-from apps.fire.models import Ablation, Decision, PlannedSamples, Run
+from apps.fire.models import Ablation, Decision, ModelDataset, PlannedSamples, Run
 from apps.fire.runs import decide, decide_with, stage_run
 from apps.fire.training_samples import (
     HELD_OUT,
@@ -29,11 +30,14 @@ from ml.errors import InputError
 from ml.fire.data.examples import Example
 from ml.fire.evaluation.ablation import ablate
 from ml.fire.evaluation.scoring import Evaluation
+from ml.fire.methods import FireModel, fit
 from ml.fire.model import ResNetModel
 from ml.fire.recipe import FireRecipe
-from ml.fire.training.fitting import Fitted, fit
-from ml.labels import Split
+from ml.fire.training.outcome import ExampleStats
+from ml.labels import Hazard, Split
+from ml.metrics import confusion
 from ml.progress import split_progress
+from ml.readers.boxes import EDGES, Edges
 
 
 def run_training(
@@ -53,7 +57,7 @@ def run_training(
         selection = Selection.from_json(plan.selection)
     else:
         others = usual_other_sets(earlier) if earlier else []
-        selection = select_samples(source, others, name=name, seed=settings.seed)
+        selection = select_samples(source, others, name=name, recipe=settings)
     pictures = _pictures_of(selection)
     training, validation, test = ([p for p in pictures if p.split == split] for split in Split)
     test_sets = defaultdict(list)
@@ -68,9 +72,10 @@ def run_training(
             *(len(test_sets[pk]) for pk in [*test_sets, *(pk for _, pk in rivals)]),
         ],
     )
+    examples = _examples_of([*training, *validation])
     fitted = fit(
-        [picture.example for picture in training],
-        [picture.example for picture in validation],
+        [examples[picture.pk] for picture in training],
+        [examples[picture.pk] for picture in validation],
         settings,
         checkpoint=checkpoint(),
         progress=fitting,
@@ -84,7 +89,8 @@ def run_training(
         decisions[dataset], [picture.label == PictureLabel.FIRE for picture in test_sets[dataset]]
     ).summary()
     counts = {split: Counter(p.label for p in pictures if p.split == split) for split in Split}
-    samples = [_training_sample(picture, fitted) for picture in pictures]
+    stats = {pk: fitted.example_stats.get(example) for pk, example in examples.items()}
+    samples = [_training_sample(picture, stats.get(picture.pk)) for picture in pictures]
     bundle, frozen = store_bundle(fitted.model.to_bundle())
     with staged(attempt) as stage:
         version = stage_version(
@@ -100,13 +106,13 @@ def run_training(
                 "test_images_split_by_time": selection.count_by_time(dataset),
             },
             settings=asdict(settings),
-            metrics={"scored_on": "test", **scores},
+            metrics={"scored_on": "test", **scores, **_smoke_metrics(decisions[dataset])},
             details={
-                "thresholds": asdict(fitted.model.calibration.thresholds),
+                "thresholds": asdict(fitted.model.thresholds),
                 "certificates": {
                     label: asdict(each) for label, each in fitted.error_bounds.items()
                 },
-                "precision": fitted.model.precision,
+                **_method_details(fitted.model),
                 "agreements": {
                     precision: asdict(each) | {"passed": each.passed}
                     for precision, each in fitted.agreements.items()
@@ -129,6 +135,8 @@ def run_training(
         with stage.reveal():
             _save_test_split(selection)
             planned.delete()
+            for pk in {picture.dataset_id for picture in pictures}:
+                ModelDataset.objects.get_or_create(model=name, dataset_id=pk)
             run = runs[version, dataset]
             page = Comparison.from_query(version, {}) if earlier else run
             attempt.succeed(page, version=version.pk, run=run.pk)
@@ -146,8 +154,37 @@ def _pictures_of(selection: Selection) -> list[Picture]:
             "held out for testing. Open the version, and press Retrain again."
         )
     for sample in samples:
-        pictures[sample.picture].label, pictures[sample.picture].split = sample.label, sample.split
+        picture = pictures[sample.picture]
+        picture.label, picture.smoke, picture.split = sample.label, sample.smoke, sample.split
     return [pictures[sample.picture] for sample in samples]
+
+
+def _examples_of(pictures: Sequence[Picture]) -> dict[int, Example]:
+    """By picture id, each with its boxes."""
+    boxes = defaultdict(list)
+    rows = Box.objects.filter(picture__dataset__in={picture.dataset_id for picture in pictures})
+    for pk, label, *edges in rows.values_list("picture", "label", *EDGES):
+        boxes[pk].append((Hazard(label), Edges(*edges)))
+    return {
+        each.pk: replace(
+            each.example, boxes=tuple(boxes[each.pk]), reviewed=bool(each.labelled_by_id)
+        )
+        for each in pictures
+    }
+
+
+def _smoke_metrics(decisions: Sequence[Decision]) -> dict[str, Any]:
+    pairs = [(each.picture.smoke, each.smoke) for each in decisions]
+    if not (known := [pair for pair in pairs if None not in pair]):
+        return {}
+    given, said = np.array(known).T
+    return {"smoke": confusion(~given, ~said, classes=2)}
+
+
+def _method_details(model: FireModel) -> dict[str, Any]:
+    if isinstance(model, ResNetModel):
+        return {"precision": model.precision}
+    return {"boxes_learnt": list(model.probes)}
 
 
 def _rivals_to_test(
@@ -173,14 +210,14 @@ def _save_test_split(selection: Selection) -> None:
     Dataset.objects.filter(pk__in=selection.automatic_sets).update(automatic_split=True)
 
 
-def _training_sample(picture: Picture, fitted: Fitted) -> TrainingSample:
-    stats = fitted.example_stats.get(picture.example)
+def _training_sample(picture: Picture, stats: ExampleStats | None) -> TrainingSample:
     return TrainingSample(
         picture=picture,
         sha256=picture.stored_id,
         fingerprint=picture.fingerprint,
         split=picture.split,
         label=picture.label,
+        smoke=picture.smoke,
         **stats._asdict() if stats else {},
     )
 

@@ -15,6 +15,7 @@ from ml.errors import InputError
 from ml.fire.data.examples import ImageRecord
 from ml.fire.data.fixed_cameras import MIN_PICTURES
 from ml.fire.data.splitting import SplitContext, split_examples
+from ml.fire.recipe import FireRecipe
 from ml.labels import Label, Split
 
 KEPT_FOR_TESTING = Q(dataset__test_only=True)
@@ -32,6 +33,7 @@ class Sample(NamedTuple):
     """Empty if it is left out, because it duplicates an image that is held out."""
     by_time: bool
     """Whether it is from a fixed camera or a long video, and was placed by its time."""
+    smoke: bool | None = None
 
     @property
     def is_learnt(self) -> bool:
@@ -79,7 +81,9 @@ def candidates(own: Dataset, others: Collection[int]) -> Q:
     return UNDISPUTED & (Q(dataset=own) | (Q(dataset__in=others) & BY_A_PERSON))
 
 
-def select_samples(own: Dataset, others: Collection[int], *, name: str, seed: int) -> Selection:
+def select_samples(
+    own: Dataset, others: Collection[int], *, name: str, recipe: FireRecipe
+) -> Selection:
     """Divide today's labels for the next version of the model `name`. It changes nothing."""
     considered, sets = candidates(own, others), [own.pk, *others]
     found = image_records(Picture.objects.filter(considered))
@@ -93,10 +97,19 @@ def select_samples(own: Dataset, others: Collection[int], *, name: str, seed: in
         kept_for_testing=_records(Picture.objects.filter(KEPT_FOR_TESTING)),
         tested_elsewhere=_records(rest.filter(split=Split.TEST)) if others else [],
         unlabelled=[each for pk in sets for each in _records(rest & _in_large_groups(pk))],
+        both_classes=recipe.method.uses_resnet,
     )
-    division = split_examples(list(records.values()), seed=seed, context=context)
+    division = split_examples(list(records.values()), seed=recipe.seed, context=context)
+    knows_smoke = not recipe.method.uses_resnet
     samples = [
-        Sample(pk, record.image_set, Label.of(record.is_fire), split or "", by_time)
+        Sample(
+            pk,
+            record.image_set,
+            Label.of(record.is_fire),
+            split or "",
+            by_time,
+            record.smoke if knows_smoke else None,
+        )
         for (pk, record), split, by_time in zip(
             records.items(), division.splits, division.by_time.tolist(), strict=True
         )

@@ -2,7 +2,8 @@
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from django.db import transaction
 
@@ -11,6 +12,7 @@ from apps.jobs.attempt import Attempt
 from apps.jobs.models import Job, Status
 from apps.jobs.progress_tracker import ProgressTracker
 from ml.errors import InputError
+from ml.progress import Progress, Report
 
 
 def run_in_foreground(start: Callable[[], Job]) -> Job:
@@ -30,6 +32,21 @@ def run_in_foreground(start: Callable[[], Job]) -> Job:
     if job.status != Status.SUCCEEDED:
         raise InputError(job.error or "The job was cancelled, or a worker took it over.")
     return job
+
+
+@contextmanager
+def progress_line() -> Iterator[Report]:
+    """Show the progress of work that is not a job."""
+    line, tracker = _ProgressLine(), ProgressTracker()
+
+    def report(progress: Progress) -> None:
+        tracker.record(progress)
+        line.show(tracker)
+
+    try:
+        yield report
+    finally:
+        line.clear()
 
 
 class _ProgressLine:

@@ -14,6 +14,7 @@ from apps.monitoring.notifications.senders import SENDERS
 from apps.monitoring.services import check_model
 from apps.plant.models import Burner
 from apps.registry.models import Alias, BurnerAssignment, ModelKind, ModelVersion
+from apps.registry.ready_model import READY, UNPREPARED_LABEL, ready_version
 from ml.errors import InputError
 from ml.readers.cameras.feed import SCHEMES
 
@@ -73,7 +74,7 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text="A burner's camera always uses that burner's production version. If there is "
         "none yet, the model that you choose here is put in production. For a fire camera or a "
         "replay, choose an alias (such as F3@production) to follow each promotion, or a version "
-        "to stay on that version.",
+        "to stay on that version. The ready model watches for fire with no training.",
     )
     field_order = ["name", "burner", "new_address", "replay", "model"]
 
@@ -116,12 +117,14 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
         production = (
             [("", "The burner's production version")] if BurnerAssignment.objects.exists() else []
         )
-        fields["model"].choices = production + [
-            (
-                kind.label,
-                [(key, str(each)) for key, each in self._models.items() if each.kind == kind],
-            )
+        choices = {
+            kind: [(key, str(each)) for key, each in self._models.items() if each.kind == kind]
             for kind in ModelKind
+        }
+        if ready_version() is None:
+            choices[ModelKind.FIRE].append((READY, UNPREPARED_LABEL))
+        fields["model"].choices = production + [
+            (kind.label, each) for kind, each in choices.items()
         ]
         fields["burner"].queryset = Burner.objects.filter(IN_USE)
         fields["burner"].empty_label = "A scene, for fire"
@@ -137,6 +140,8 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
             self.initial["model"] = (
                 f"alias-{before.alias_id}" if before.alias_id else f"version-{before.pinned_id}"
             )
+        elif before.pk and not before.burner_id:
+            self.initial["model"] = READY
         if camera.address_is_unreadable:
             fields["new_address"].help_text = (
                 "The saved address cannot be decrypted. Enter it again. "
@@ -168,7 +173,10 @@ class CameraForm(forms.ModelForm):  # type: ignore[type-arg]
             raise forms.ValidationError("Give the camera's address, or choose a recording.")
         model = self._models.get(given["model"])
         try:
-            check_model(model, given["burner"], replay=bool(given["replay"]))
+            if given["model"] != READY:
+                check_model(model, given["burner"], replay=bool(given["replay"]))
+            elif given["burner"]:
+                raise InputError("This camera needs a burner model, and ready is a fire model.")
             if given["replay"] or given["new_address"]:
                 camera.address = given["new_address"]
         except InputError as error:

@@ -4,6 +4,7 @@ import time
 from urllib.parse import urlsplit
 
 from django.db import transaction
+from django.dispatch import receiver
 
 from apps.accounts.models import User
 from apps.core import audit, deletion
@@ -25,6 +26,7 @@ from apps.monitoring.notifications.senders import new_secret
 from apps.plant.models import Burner
 from apps.registry import promotion
 from apps.registry.models import Alias, ModelKind, ModelVersion
+from apps.registry.ready_model import READY, ready_saved, start_preparation
 from ml.errors import InputError
 from ml.fire.inference.zones import WatchedArea
 
@@ -119,11 +121,22 @@ def save_camera(camera: Camera, *, user: User | None) -> Camera:
     events.write_tags(camera)
     if camera.burner:
         out_of_service.write_tags(camera.burner)
+    elif camera.version is None:
+        start_preparation(user=user)
     source = f"a replay of {camera.replay}" if camera.replay else camera.shown_address
-    model, state = camera.followed_alias or camera.pinned, "on" if camera.enabled else "off"
+    model, state = (
+        camera.followed_alias or camera.pinned or READY,
+        "on" if camera.enabled else "off",
+    )
     text = f"Set the camera {camera} to {source}, with the model {model}. It is switched {state}."
     audit.record(user, Topic.SETTING, text)
     return camera
+
+
+@receiver(ready_saved)
+def _give_ready_model_to_waiting_cameras(version: ModelVersion, **_: object) -> None:
+    """A fire camera is saved with no model only when the ready model was chosen for it."""
+    Camera.objects.filter(IN_USE, burner=None, alias=None, pinned=None).update(pinned=version)
 
 
 def _shows_same_picture(before: Camera, after: Camera) -> bool:

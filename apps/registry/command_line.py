@@ -8,6 +8,7 @@ from typing import Any
 from apps.core.command import table
 from apps.jobs.foreground import run_in_foreground
 from apps.registry.models import ModelKind, ModelVersion
+from apps.registry.ready_model import NotPreparedError, enqueue_preparation
 from apps.registry.retraining import Planner, RetrainingPlan
 from apps.registry.services import find_version
 from ml.schedule import Preset
@@ -61,6 +62,15 @@ def add_actions(
     return on_files
 
 
+def find_or_prepare(kind: ModelKind, reference: str) -> ModelVersion:
+    """Like `find_version`, but it prepares the ready model if that is asked for and is missing."""
+    try:
+        return find_version(kind, reference)
+    except NotPreparedError:
+        job = run_in_foreground(lambda: enqueue_preparation(user=None))
+        return ModelVersion.objects.get(pk=job.result["version"])
+
+
 def retrain(
     kind: ModelKind, planner: Planner, options: dict[str, Any], note: Callable[[str], None]
 ) -> str:
@@ -74,6 +84,8 @@ def retrain(
 
 
 def _describe(plan: RetrainingPlan) -> str:
+    if not plan.sources:
+        return plan.problem
     rows = [["id", "chosen", "dataset", *plan.sources[0].labels, "new", "notes"]]
     for source in plan.sources:
         start = [source.dataset.pk, "yes" if source.chosen else "no", source.dataset]

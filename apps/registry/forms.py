@@ -44,3 +44,7 @@ class VersionForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.versions = ModelVersion.objects.listed().filter(kind=self.kind)
         self.fields["version"].queryset = self.versions  # type: ignore[attr-defined]
+
+    @property
+    def has_choices(self) -> bool:
+        return self.versions.exists()

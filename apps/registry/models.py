@@ -89,6 +89,15 @@ class ModelVersion(Staged):
         return reverse(f"{self.kind}:version", args=[self.pk])
 
     @property
+    def is_ready(self) -> bool:
+        """Whether it is the ready model, which is the only fire model that was never scored."""
+        return self.kind == ModelKind.FIRE and not self.metrics
+
+    @property
+    def can_be_retrained(self) -> bool:
+        return self.dataset_id is not None or self.is_ready
+
+    @property
     def burner(self) -> Burner | None:
         return self.dataset.burner if self.dataset else None
 
@@ -142,6 +151,8 @@ class TrainingSample(models.Model):
     fingerprint = models.BigIntegerField()
     split = models.CharField(max_length=10, choices=SPLITS)
     label = models.CharField(max_length=8, choices=PictureLabel)
+    smoke = models.BooleanField(null=True)
+    """None if it had no smoke label, or the version's method knows nothing of smoke."""
     embedding_hash = models.BinaryField(null=True)
     p_wrong_label = models.FloatField(default=0)
     """The chance that the label is wrong, estimated from the other pictures."""

@@ -44,7 +44,10 @@ def default_alias_name(version: ModelVersion) -> str:
     """The name of the alias that a version is most likely meant for."""
     if burner := version.burner:
         return alias_name_for(burner)
-    family = Alias.objects.filter(kind=version.kind, version__name=version.name).first()
+    aliases = Alias.objects.filter(kind=version.kind)
+    family = aliases.filter(version__name=version.name).first()
+    if family is None and version.parent_id:  # a refit of the ready model has a name of its own
+        family = aliases.filter(version=version.parent_id).first()
     return family.name if family else version.name
 
 

@@ -23,9 +23,10 @@ def classify_and_save(
     version: int,
     dataset: int,
     on_saved: Callable[[RunT], None] = lambda run: None,
+    progress: Report | None = None,
 ) -> None:
     """`on_saved` is called in the transaction that shows the run."""
-    save = classify(ModelVersion.objects.get(pk=version), dataset, attempt.report)
+    save = classify(ModelVersion.objects.get(pk=version), dataset, progress or attempt.report)
     with staged(attempt) as stage:
         run = save(stage, attempt.job)
         with stage.reveal():

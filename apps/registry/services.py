@@ -27,6 +27,7 @@ from apps.registry.models import (
     TrainingSample,
     VersionName,
 )
+from apps.registry.ready_model import READY, NotPreparedError
 from ml.bundle import Bundle
 from ml.errors import InputError
 
@@ -123,6 +124,8 @@ def find_version(kind: ModelKind, reference: str) -> ModelVersion:
         named = named.filter(number=number) if number.isdecimal() else named.none()
     if found := named.first():
         return found
+    if kind == ModelKind.FIRE and reference.strip() == READY:
+        raise NotPreparedError("The ready model is not prepared yet. Classify some images with it.")
     known = [f"{name}:{number}" for name, number in versions.values_list("name", "number")[:10]]
     choice = (
         f"There are: {', '.join(known)}." if known else f"Make one with `flameweb {kind} train`."

@@ -9,23 +9,22 @@ from ml.fire import table
 from ml.fire.data.examples import Example, ImageRecord
 from ml.fire.data.overlap import overlaps
 from ml.fire.evaluation.spot_checks import draw_spot_checks
-from ml.fire.inference.cascade import classify
 from ml.fire.inference.decisions import Decision
 from ml.fire.inference.three_way import Domain
-from ml.fire.model import ResNetModel
+from ml.fire.methods import FireModel, classify
 from ml.hashing import sha256_of
 from ml.labels import Split
 from ml.readers.file_matching import FileId
 from ml.readers.file_scan import FileScan, FoundFile
 from ml.readers.frames import Frame, one_a_second
-from ml.readers.image_labels import PictureId
+from ml.readers.image_labels import Annotation, PictureId
 from ml.readers.images import as_stored_jpeg, fingerprint
 from ml.readers.sources import Skipped, Source
 from ml.readers.video import ProgressHook, Video, VideoInfo
 
 
 def predict_files(
-    model: ResNetModel,
+    model: FireModel,
     sources: Sequence[Source],
     scan: FileScan,
     scratch: Path,
@@ -62,25 +61,30 @@ def predict_files(
         for file, offset_s, path, its_fingerprint in found
     ]
     labels = _given_labels(scan, [(file, offset_s) for file, offset_s, *_ in found])
-    decisions = classify(model, examples, second_stage_on_all=any(labels))
+    decisions = classify(model, examples, second_stage_on_all=any(each.label for each in labels))
     scoring = _scoring_columns(examples, decisions, record)
-    for example, label, decision, more in zip(examples, labels, decisions, scoring, strict=True):
-        row = {"path": example.name, "offset_s": example.offset_s, "given_label": label} | more
-        yield table.rounded(
-            row | {name: getattr(decision, name) for name in table.DECISION_COLUMNS}
-        )
+    for example, given, decision, more in zip(examples, labels, decisions, scoring, strict=True):
+        row = {
+            "path": example.name,
+            "offset_s": example.offset_s,
+            "given_label": given.label or "",
+            "given_smoke": given.smoke,
+        } | more
+        yield table.as_cells(row | table.decision_fields(decision))
 
 
-def _given_labels(scan: FileScan, pictures: list[tuple[FoundFile, float | None]]) -> list[str]:
-    """Each picture's label: a table's, or else its folder's."""
-    labels = [str(file.label or "") for file, _ in pictures]
+def _given_labels(
+    scan: FileScan, pictures: list[tuple[FoundFile, float | None]]
+) -> list[Annotation]:
+    """Each picture's labels: a table's, or else its folder's."""
+    given = [Annotation(label=str(file.label or ""), smoke=file.smoke) for file, _ in pictures]
     if scan.label_tables:
         sources = {file.source for file, _ in pictures}
         files = {source: FileId(source.name, sha256_of(source.path)) for source in sources}
         ids = [PictureId(files[file.source], offset_s) for file, offset_s in pictures]
-        for number, (label, _) in scan.table_labels(ids).items():
-            labels[number] = label
-    return labels
+        for number, annotation in scan.table_annotations(ids).items():
+            given[number] = annotation.over(given[number])
+    return given
 
 
 def _scoring_columns(

@@ -84,6 +84,10 @@ class ResNetModel:
     def calibration(self) -> Calibration:
         return self.calibrations[self.precision]
 
+    @property
+    def thresholds(self) -> Thresholds:
+        return self.calibration.thresholds
+
     def with_precision(self, precision: Precision, calibration: Calibration | None = None) -> Self:
         """A copy of the model that always runs in this precision."""
         return replace(self, calibrations={precision: calibration or self.calibrations[precision]})

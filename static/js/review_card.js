@@ -84,8 +84,7 @@ function showPredictedSmoke({ smoke, p_smoke }) {
 function showAnswer({ label, page, reason, chances }) {
   Object.assign(byId("predicted"), { className: `state ${label}`, textContent: `The model says ${LABELS[label].toLowerCase()}`, href: page });
   byId("reason").textContent = reason ? `Passed to the second stage: ${reason}.` : "The first stage decided it alone.";
-  const asked = Object.entries(chances).filter(([, chance]) => chance !== null);
-  byId("chances").replaceChildren(...asked.flatMap(([name, chance]) => [make("dt", {}, name), make("dd", {}, `${(100 * chance).toFixed(1)}% fire`)]));
+  byId("chances").replaceChildren(...Object.entries(chances).flatMap(([name, chance]) => [make("dt", {}, name), make("dd", {}, `${(100 * chance).toFixed(1)}% fire`)]));
 }
 
 /** Dims the places with no evidence of fire. A colour on top would be taken for flame. */

@@ -1,4 +1,5 @@
 // The drop zone: choose files or folders, send them, and start their import.
+// A form's `data-upload` may name another route, whose job does more than import them.
 
 import { post, showError } from "./server.js";
 import { forgetUploads, upload } from "./tus.js";
@@ -91,9 +92,10 @@ form.addEventListener("submit", async (event) => {
   bar.hidden = false;
   showError();
   try {
-    const dataset = `/api/v1/datasets/${await datasetId()}`;
+    const id = await datasetId();
+    const dataset = `/api/v1/datasets/${id}`;
     await sendAll(`${dataset}/uploads/`);
-    const job = await post(`${dataset}/import/`);
+    const job = await post(form.dataset.upload || `${dataset}/import/`, { dataset: id });
     forgetUploads(`${dataset}/uploads/`);
     location.assign(`/jobs/${job.id}/`);
   } catch (error) {

@@ -92,15 +92,17 @@ RECORD_FIELDS = (
     "path",
     "offset_s",
     "taken_at",
+    "smoke",
 )
 
 
 def image_record(*values: Any) -> ImageRecord:
     """Build one from a picture's RECORD_FIELDS, which are far quicker to read than whole rows."""
-    stored, label, fingerprint, split, recording, dataset, path, offset_s, taken_at = values
+    stored, label, fingerprint, split, recording, dataset, path, offset_s, taken_at, smoke = values
     return ImageRecord(
         key=stored,
         is_fire=label == Label.FIRE,
+        smoke=smoke,
         fingerprint=fingerprint,
         split=Split(split) if split else None,
         video=str(recording or ""),

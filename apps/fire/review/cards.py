@@ -39,6 +39,7 @@ class LabelledImages:
 
 def cards(claims: Sequence[tuple[Decision, list[int]]]) -> list[dict[str, Any]]:
     runs = Run.objects.listed().filter(pk__in={decision.run_id for decision, _ in claims})
+    methods = {run.pk: run.method for run in runs}
     labelled = {run.pk: LabelledImages(run) for run in runs}
     prefetch_related_objects([decision.picture for decision, _ in claims], "boxes")
     return [
@@ -49,12 +50,8 @@ def cards(claims: Sequence[tuple[Decision, list[int]]]) -> list[dict[str, Any]]:
             "label": decision.label,
             "reason": decision.reason,
             "audit": decision.audit,
-            "chances": {
-                "Whole model": decision.p_fire,
-                "ResNet34": decision.p_first,
-                "DualArchClassNet": decision.p_second,
-                "DINOv2": decision.p_opinion,
-            },
+            "chances": {"Whole model": decision.p_fire}
+            | decision.chances(methods[decision.run_id]),
             "heat": list(bytes(decision.heat)),
             "smoke": decision.smoke,
             "p_smoke": decision.p_smoke,

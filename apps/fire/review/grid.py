@@ -17,8 +17,8 @@ SMOKE = {"true": ("Smoke", True), "false": ("No smoke", False), "none": ("Unknow
 SMOKE_CHOICES = [ANY, *((name, title) for name, (title, _) in SMOKE.items())]
 NETWORKS = {
     "p_fire": "The cascade",
-    "p_first": "ResNet34 alone",
-    "p_second": "DualArchClassNet alone",
+    "p_first": "The first stage alone",
+    "p_second": "The second stage alone",
 }
 
 
@@ -68,7 +68,7 @@ class GridFilter(forms.Form):
     )
     network = forms.ChoiceField(
         label="According to",
-        help_text='The network that "The model said" refers to.',
+        help_text='The stage that "The model said" refers to.',
         required=False,
         choices=[("", "The cascade"), *list(NETWORKS.items())[1:]],
     )

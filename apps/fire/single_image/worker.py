@@ -12,9 +12,8 @@ from apps.registry.models import ModelVersion
 from apps.registry.services import load_bundle
 from ml.errors import InputError
 from ml.fire.data.examples import Example
-from ml.fire.inference.cascade import classify
-from ml.fire.model import ResNetModel
-from ml.fire.table import DECISION_COLUMNS
+from ml.fire.methods import FireModel, classify, model_from_bundle
+from ml.fire.table import decision_fields
 
 
 def process_request(pk: str) -> None:
@@ -28,12 +27,12 @@ def process_request(pk: str) -> None:
             (decision,) = classify(
                 _loaded(request.version), [Example(path=Path(file.name), key=pk)]
             )
-            result = {name: getattr(decision, name) for name in DECISION_COLUMNS}
+            result = decision_fields(decision)
         except InputError as error:
             result = {"error": str(error)}
     row.update(result=result, image=b"")
 
 
 @lru_cache(maxsize=3)
-def _loaded(version: ModelVersion) -> ResNetModel:
-    return ResNetModel.from_bundle(load_bundle(version))
+def _loaded(version: ModelVersion) -> FireModel:
+    return model_from_bundle(load_bundle(version))

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import Count, Q
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -21,6 +22,7 @@ from apps.fire.views.pictures import picture_context
 from apps.registry import reports
 from ml.fire.evaluation.scoring import PAPER_ALPHAS
 from ml.fire.inference.three_way import Domain
+from ml.labels import Label
 from ml.readers.images import read_image
 
 SHOWN = 15
@@ -30,6 +32,8 @@ HEAT_MAP_TITLES = {
     "second_heat": "Where DualArchClassNet looked",
     "early": "DualArchClassNet's early features",
     "enhanced": "DualArchClassNet's enhanced features",
+    "fire": "The evidence of fire",
+    "smoke": "The evidence of smoke",
 }
 
 
@@ -37,6 +41,10 @@ def run(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Run.objects.listed(), pk=pk)
     context = {
         "videos": selectors.videos(found),
+        "detections": selectors.detections(found).select_related("picture")[:SHOWN],
+        "found": found.decisions.aggregate(
+            fire=Count("pk", filter=Q(label=Label.FIRE)), smoke=Count("pk", filter=Q(smoke=True))
+        ),
         "waiting": queue.waiting(found.dataset, request.user),
         "doubtful": found.decisions.filter(domain=Domain.BOUNDARY)
         .select_related("picture")
@@ -76,6 +84,13 @@ def _score_context(run: Run, *, links: bool) -> dict[str, Any]:
             if scores.get(name)
         ],
         "classes": CLASS_NAMES,
+        "smoke_scores": selectors.smoke_scores(run),
+        "smoke_classes": ["Smoke", "No smoke"],
+        "smoke_cells": links
+        and [
+            [f"{run.grid_url}&smoke={given}&predicted_smoke={said}" for said in ("true", "false")]
+            for given in ("true", "false")
+        ],
         "alphas": [evaluation.at_alpha(alpha) for alpha in PAPER_ALPHAS] if evaluation else [],
     }
 
@@ -93,6 +108,7 @@ def decision(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Decision.objects.select_related("picture", "run"), pk=pk)
     context = {
         "decision": found,
+        "chances": found.chances(found.run.method),
         "maps": [(HEAT_MAP_TITLES[each.kind], each.pk) for each in found.explanations.all()],
         **picture_context(found.picture, request.user, found.boxes),
     }

@@ -97,7 +97,11 @@ class Monitor:
     def _ensure_worker(self, camera: Camera) -> None:
         worker, version = self._workers.get(camera.pk), camera.version
         if version is None:
-            raise InputError("The camera has no model. Edit the camera, and choose one.")
+            raise InputError(
+                "The camera has no model. Edit the camera, and choose one."
+                if camera.burner_id
+                else "The camera is waiting for the ready model. Its progress is under Jobs."
+            )
         if worker:
             worker.area = camera.watched_area
         if worker and worker.model[0] == version.pk:

@@ -26,18 +26,20 @@ from ml.burner.model import BurnerModel
 from ml.burner.states.reasons import Reason
 from ml.burner.watching import OnlineClassifier
 from ml.fire.inference import decisions
-from ml.fire.inference.cascade import classify_frame
 from ml.fire.inference.decisions import Decision
 from ml.fire.inference.freeze_detection import FreezeDetector
 from ml.fire.inference.persistence import WHOLE_PICTURE, Tracker
 from ml.fire.inference.zones import WatchedArea
-from ml.fire.model import FireModel
+from ml.fire.methods import FireModel, classify_frame, model_from_bundle
+from ml.fire.siglip.flicker import RecentFrames
 from ml.labels import Hazard, Label
 from ml.readers.boxes import Edges
 from ml.readers.frames import Frame
 
 NO_SIGN_OF_FIRE = (decisions.Reason.SMOKE, decisions.Reason.AERIAL)
 """The reasons for a review that do not make a camera's state "possible fire"."""
+MIN_P_POSSIBLE_FIRE = 0.2
+"""A frame that is less likely than this to show fire can be worth a review, but not an alarm."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,8 @@ _models = WeakValueDictionary[str, BurnerModel | FireModel]()
 
 def classifier_for(version: ModelVersion) -> StreamClassifier:
     if (model := _models.get(version.bundle_id)) is None:
-        kind = BurnerModel if version.kind == ModelKind.BURNER else FireModel
-        model = _models[version.bundle_id] = kind.from_bundle(load_bundle(version))
+        load = BurnerModel.from_bundle if version.kind == ModelKind.BURNER else model_from_bundle
+        model = _models[version.bundle_id] = load(load_bundle(version))
     return (
         BurnerStreamClassifier(model)
         if isinstance(model, BurnerModel)
@@ -120,7 +122,7 @@ class FireStreamClassifier:
     decision: Decision | None = None
 
     def __init__(self, model: FireModel) -> None:
-        self._model = model
+        self._model, self._recent = model, RecentFrames()
         self.area = WatchedArea()
         self.places: dict[Hazard, Edges] = {}
         """The box in which each hazard persists, in the latest picture that was classified."""
@@ -144,7 +146,9 @@ class FireStreamClassifier:
         if not seen or (newest := samples[seen[-1]]) is None:
             return values
         area = self.area
-        found = classify_frame(self._model, Image.fromarray(area.apply(newest.content)))
+        found = classify_frame(
+            self._model, Image.fromarray(area.apply(newest.content)), self._recent
+        )
         self.decision = decision = area.in_whole_picture(found)
         hidden = {box.label for box in found.boxes} - {box.label for box in decision.boxes}
         fire, smoke = _fire_state(decision, hidden), _smoke_state(decision, hidden)
@@ -183,7 +187,8 @@ def _fire_state(decision: Decision, hidden: Collection[Hazard]) -> FireState:
     """`hidden` holds the hazards whose boxes all lie where the camera does not watch."""
     if Hazard.FIRE in hidden:
         return FireState.NON_FIRE
-    if decision.needs_review and decision.reason not in NO_SIGN_OF_FIRE:
+    suspected = decision.reason not in NO_SIGN_OF_FIRE and decision.p_fire > MIN_P_POSSIBLE_FIRE
+    if decision.needs_review and suspected:
         return FireState.POSSIBLE_FIRE
     return FireState.FIRE if decision.label is Label.FIRE else FireState.NON_FIRE
 

@@ -13,7 +13,6 @@ from apps.monitoring.alarms import raising, summary
 from apps.monitoring.forms import CameraForm
 from apps.monitoring.history import coal_rates
 from apps.monitoring.models import IN_USE, Camera, Reading
-from apps.registry.models import ModelVersion
 from ml.labels import FLAME_STATES
 
 LATEST_ALARMS = 10
@@ -58,8 +57,7 @@ def edit(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
     form = CameraForm(request.POST or None, instance=edited)
     if form.is_valid():
         return redirect(services.save_camera(form.save(commit=False), user=request.user))
-    context = {"form": form, "has_models": ModelVersion.objects.exists()}
-    return render(request, "monitoring/camera_form.html", context)
+    return render(request, "monitoring/camera_form.html", {"form": form})
 
 
 @min_role_to_read(Role.ENGINEER)
@@ -68,7 +66,7 @@ def replace(request: SignedInRequest, pk: int) -> HttpResponse:
     form = CameraForm(request.POST or None, replaces=old)
     if form.is_valid():
         return redirect(retirement.replace_camera(old, form.save(commit=False), user=request.user))
-    context = {"form": form, "has_models": True, "replaced": old}
+    context = {"form": form, "replaced": old}
     return render(request, "monitoring/camera_form.html", context)
 
 

@@ -25,7 +25,7 @@ from ml.fire.networks.dinov2 import Dinov2
 from ml.fire.networks.dual_arch import DualArchClassNet
 from ml.fire.networks.linear_probe import LinearProbe
 from ml.fire.networks.resnet import FirstStage
-from ml.fire.recipe import FireRecipe
+from ml.fire.recipe import FireMethod, FireRecipe
 from ml.fire.training.trainer import Trainer
 from ml.labels import State
 from ml.readers.clips import write_repeated
@@ -50,16 +50,15 @@ def burner_inputs(inputs: Inputs) -> None:
 
 
 def fire_inputs(inputs: Inputs) -> None:
-    """Pictures of flames and, unless one was given, a model that is unsure of a fifth of them."""
+    """Pictures of flames, and a ResNet model that is unsure of a fifth of them."""
     camera = FlameRenderer(Scene(size=IMAGE_SIZE), np.random.default_rng(0))
     for number, path in enumerate(inputs.drawn_images):
         picture = camera.draw(number, strength=number / inputs.workload.images, alight=1)
         Image.fromarray(picture).save(path, quality=90)
-    if inputs.own_model:
-        return
 
     torch.manual_seed(0)
-    place, recipe, examples = Compute.detect().place, FireRecipe(), examples_of(inputs.images)
+    place, recipe = Compute.detect().place, FireRecipe(method=FireMethod.GUARDED)
+    examples = examples_of(inputs.drawn_images if inputs.own_model else inputs.images)
     first = place(FirstStage()).eval()
     model = ResNetModel(
         recipe=recipe,
@@ -78,4 +77,4 @@ def fire_inputs(inputs: Inputs) -> None:
     low, high = np.quantile(p_fire, [0.5 - DEFERRED / 2, 0.5 + DEFERRED / 2]).tolist()
     unsure = Calibration(Thresholds(fire=high, non_fire=1 - low), Temperatures(first=temperature))
     calibrations = dict.fromkeys([model.precision, Precision.FLOAT32], unsure)
-    replace(model, calibrations=calibrations).to_bundle().save(inputs.fire_model)
+    replace(model, calibrations=calibrations).to_bundle().save(inputs.untrained_resnet_model)

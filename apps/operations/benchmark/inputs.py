@@ -63,7 +63,11 @@ class Inputs:
 
     @property
     def fire_model(self) -> Path:
-        return self.folder / "fire.safetensors"
+        return self.folder / "fire.safetensors" if self.own_model else self.untrained_resnet_model
+
+    @property
+    def untrained_resnet_model(self) -> Path:
+        return self.folder / "resnet.safetensors"
 
 
 @dataclass

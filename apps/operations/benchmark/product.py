@@ -23,8 +23,8 @@ from ml.burner.view import View
 from ml.checkpoint import Checkpoint
 from ml.device import Compute
 from ml.fire.data.examples import Example
-from ml.fire.inference.cascade import classify
 from ml.fire.inference.three_way import Domain, Thresholds
+from ml.fire.methods import FireModel, classify, model_from_bundle
 from ml.fire.model import ResNetModel
 from ml.fire.networks.resnet import FirstStage
 from ml.fire.recipe import FireRecipe
@@ -45,8 +45,9 @@ def fire_path(inputs: Inputs) -> str:
     model = _fire_model(inputs)
     decisions = classify(model, examples_of(inputs.images))
     deferred = sum(decision.domain is Domain.BOUNDARY for decision in decisions)
+    precision = model.precision if isinstance(model, ResNetModel) else model.compute
     return (
-        f"The fire model runs in {model.precision}, and sends {deferred} of {len(decisions)} "
+        f"The fire model runs in {precision}, and sends {deferred} of {len(decisions)} "
         "images to its second stage."
     )
 
@@ -68,8 +69,9 @@ def states(inputs: Inputs) -> float:
 
 
 def first_stage(inputs: Inputs) -> float:
-    """The first stage alone, with thresholds set so that no image reaches the second stage."""
-    model = _fire_model(inputs)
+    """ResNet34 alone, with thresholds set so that no image reaches the second stage."""
+    if not isinstance(model := _fire_model(inputs), ResNetModel):
+        model = ResNetModel.from_bundle(Bundle.load(inputs.untrained_resnet_model, kind="fire"))
     sure = replace(model.calibration, thresholds=Thresholds.at(0), ood_threshold=None)
     return _inference_rate(inputs, replace(model.with_precision(model.precision, sure), probe=None))
 
@@ -108,8 +110,8 @@ def examples_of(paths: Sequence[Path]) -> list[Example]:
     return [Example(path=path, key=str(n), is_fire=n % 2 == 1) for n, path in enumerate(paths)]
 
 
-def _fire_model(inputs: Inputs) -> ResNetModel:
-    return ResNetModel.from_bundle(Bundle.load(inputs.fire_model, kind="fire"))
+def _fire_model(inputs: Inputs) -> FireModel:
+    return model_from_bundle(Bundle.load(inputs.fire_model, kind="fire"))
 
 
 @contextmanager
@@ -118,7 +120,7 @@ def _empty_cache(inputs: Inputs) -> Iterator[Checkpoint]:
         yield Checkpoint(Path(folder))
 
 
-def _inference_rate(inputs: Inputs, model: ResNetModel) -> float:
+def _inference_rate(inputs: Inputs, model: FireModel) -> float:
     examples = examples_of(inputs.images)
     classify(model, examples[:BATCH])
     with _empty_cache(inputs) as cache, timing(len(examples)) as stopwatch:

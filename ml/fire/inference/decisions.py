@@ -47,18 +47,18 @@ class Decision:
     reason: Reason
     needs_review: bool
     p_first: float
-    """ResNet34's own probability of fire."""
+    """The first stage's own probability of fire."""
     p_second: float | None
-    """DualArchClassNet's probability of fire, or None if it was not run."""
+    """That of DualArchClassNet or of SigLIP's full reading, or None if it was not run."""
     p_opinion: float | None = None
-    """The DINOv2 linear probe's probability of fire, or None if it was not run."""
+    """That of DINOv2's linear probe or of SigLIP's closer look, or None if it was not run."""
     p_smoke: float | None = None
     """None from a model that knows nothing of smoke."""
     boxes: tuple[Detection, ...] = ()
     """Where the fire and the smoke are, the strongest of each first."""
     embedding_hash: bytes = b""
     heat: bytes = b""
-    """ResNet34's class activation map for fire: 7 by 7 bytes from 0 to 255, row by row."""
+    """Where the evidence of fire lies: a square grid of bytes from 0 to 255, row by row."""
 
     @property
     def label(self) -> Label:

@@ -19,7 +19,10 @@ class HammingIndex:
     def __init__(self, hashes: Sequence[bytes]) -> None:
         self._bits = np.frombuffer(b"".join(hashes), np.uint64).reshape(-1, 8)
 
+    def distances(self, to: bytes) -> NDArray[np.uint64]:
+        """(n,): in how many bits each hash differs from this one."""
+        return np.asarray(np.bitwise_count(self._bits ^ np.frombuffer(to, np.uint64)).sum(axis=1))
+
     def nearest(self, to: bytes, count: int) -> list[int]:
         """The indices of the `count` nearest hashes, nearest first."""
-        differing = np.bitwise_count(self._bits ^ np.frombuffer(to, np.uint64)).sum(axis=1)
-        return list(map(int, np.argsort(differing, kind="stable")[:count]))
+        return list(map(int, np.argsort(self.distances(to), kind="stable")[:count]))

@@ -1,4 +1,4 @@
-"""Heat maps of the two networks' activations, overlaid on an image."""
+"""Heat maps of a model's evidence, overlaid on an image."""
 
 from enum import StrEnum
 
@@ -8,8 +8,13 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 
+from ml.feature_cache import FeatureCache
 from ml.fire.data.transforms import square, to_input
+from ml.fire.methods import FireModel
 from ml.fire.model import ResNetModel
+from ml.fire.siglip.model import Reading, SiglipModel
+from ml.fire.siglip.scoring import score, with_probes
+from ml.fire.siglip.sources import ImageSource
 
 LONGER_SIDE = 512
 
@@ -19,16 +24,40 @@ class HeatMapKind(StrEnum):
     SECOND_HEAT = "second_heat"
     EARLY = "early"
     ENHANCED = "enhanced"
+    FIRE = "fire"
+    SMOKE = "smoke"
 
 
-def heat_maps(model: ResNetModel, image: Image.Image) -> dict[HeatMapKind, Image.Image]:
+def heat_maps(model: FireModel, image: Image.Image) -> dict[HeatMapKind, Image.Image]:
+    picture = image.copy()
+    picture.thumbnail((LONGER_SIDE, LONGER_SIDE))
+    if isinstance(model, SiglipModel):
+        return _of_siglip(model, image, picture)
+    return _of_resnet(model, image, picture)
+
+
+def _of_siglip(
+    model: SiglipModel, image: Image.Image, picture: Image.Image
+) -> dict[HeatMapKind, Image.Image]:
+    """The evidence for each hazard, from which its boxes are drawn."""
+    source = ImageSource.in_memory(image, is_frame=False)
+    (scores,) = score(model, [source], Reading.FULL, FeatureCache())
+    if model.probes:
+        scores = with_probes(model, source, scores, FeatureCache())
+    return {
+        HeatMapKind(hazard): _overlay(torch.from_numpy(heat)[None], picture, 0.55)
+        for hazard, heat in scores.heat.items()
+    }
+
+
+def _of_resnet(
+    model: ResNetModel, image: Image.Image, picture: Image.Image
+) -> dict[HeatMapKind, Image.Image]:
     """Each network's Grad-CAM, and DualArchClassNet's mean activations at two depths."""
     inputs = to_input(square(image, model.preprocessing)[None], model.preprocessing)
     with torch.no_grad():
         resnet_map = model.first.features(inputs)
         early, enhanced = model.second.features(inputs, resnet_map)
-    picture = image.copy()
-    picture.thumbnail((LONGER_SIDE, LONGER_SIDE))
     resnet_map, enhanced = resnet_map.requires_grad_(), enhanced.requires_grad_()
     return {
         HeatMapKind.FIRST_HEAT: _overlay(

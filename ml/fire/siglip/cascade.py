@@ -109,7 +109,7 @@ class _Cascade:
         scores = stages.second if stages.second and reason else stages.first
         fire, small_flame = scores.fire, None
         if fire < settings.sure_of_fire:
-            small_flame = find_small_flame(model, stages.source, recent, self.cache)
+            small_flame = find_small_flame(model, stages.source, fire, recent, self.cache)
         by_tile = None
         if small_flame and small_flame.log_odds > max(fire, -settings.sure_of_fire):
             by_tile = small_flame

@@ -47,8 +47,8 @@ class CascadeSettings:
     """How far a partial reading may underrate smoke, or a view from the air."""
     tile: float = -3.5
     """Added to a tile's log odds of fire. Enlarged, a lit tree or a lamp can look like a flame."""
-    flickering_tile: float = 1.0
-    """Added in its place, if the tile was chosen because it flickers."""
+    flicker: float = 1.0
+    """What a flickering spot adds to the log odds of the picture, or of a tile around it."""
     same_scene: float = 0.95
     """The cosine similarity from which a picture shows the same scene as a labelled one."""
 

@@ -41,32 +41,29 @@ def tile_for(flame: Edges, image: Image.Image) -> Edges:
 
 
 def find_small_flame(
-    model: SiglipModel, source: ImageSource, recent: RecentFrames | None, cache: FeatureCache
+    model: SiglipModel,
+    source: ImageSource,
+    whole: float,
+    recent: RecentFrames | None,
+    cache: FeatureCache,
 ) -> SmallFlame | None:
-    """The likeliest one. `recent` holds a fixed camera's frames, up to and including this one."""
+    """The likeliest one. `whole` is the whole image's log odds, and `recent` ends with this frame.
+
+    A fixed camera is searched only where it flickers, so its lamps raise no doubt.
+    """
     if not is_tiled(model, source):
         return None
     image, spots = source.read(TILED_SIDE), recent and recent.flickering_spots(model.flicker)
-    found = (
-        _in_coloured_tiles(model, source, image, cache)
-        if spots is None
-        else _in_spots(model, source, image, spots[:MAX_SPOTS], cache)
-    )
-    return max(found, default=None)
-
-
-def _in_spots(
-    model: SiglipModel,
-    source: ImageSource,
-    image: Image.Image,
-    spots: list[Edges],
-    cache: FeatureCache,
-) -> list[SmallFlame]:
+    if spots is None:
+        return max(_in_coloured_tiles(model, source, image, cache), default=None)
+    spots = spots[:MAX_SPOTS]
     tiles = source.tiles(image, [tile_for(spot, image) for spot in spots])
-    return [
-        SmallFlame(scores.fire + model.settings.flickering_tile, spot, Reason.FLICKER)
-        for spot, scores in zip(spots, score(model, tiles, Reading.FULL, cache), strict=True)
-    ]
+    found = (
+        SmallFlame(max(whole, tile.fire) + model.settings.flicker, spot, Reason.FLICKER)
+        for spot, tile in zip(spots, score(model, tiles, Reading.FULL, cache), strict=True)
+    )
+    # Leaves and faces flicker too, so flicker can decide for fire but cannot merely raise a doubt.
+    return max((flame for flame in found if flame.log_odds > 0), default=None)
 
 
 def _in_coloured_tiles(

@@ -9,20 +9,22 @@ from apps.fire import notices, selectors, services
 from apps.fire.models import Run
 from apps.fire.retraining import plan_retraining
 from apps.jobs.foreground import run_in_foreground
-from apps.registry.command_line import add_actions, format_proportion, retrain
+from apps.registry.command_line import add_actions, find_or_prepare, format_proportion, retrain
 from apps.registry.models import ModelKind, ModelVersion
-from apps.registry.services import checked_name, find_version
+from apps.registry.ready_model import READY
+from apps.registry.services import checked_name
 from ml.fire.recipe import FireMethod, FireRecipe
 
 
 class Command(command.Command):
-    help = "Train a fire model on labelled images, or classify images and video with a saved one."
+    help = "Train a fire model on labelled images, or classify images and video with one."
     creating_actions = ("train",)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         train, classify = add_actions(parser, FireMethod)
         for action in (train, classify):
             files.add_file_arguments(action)
+        classify.epilog = f"The model {READY} needs no training, and works in a new installation."
         train.add_argument(
             "--alpha",
             type=float,
@@ -61,6 +63,11 @@ class Command(command.Command):
             help="start from random weights, instead of pretrained ones",
         )
 
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        if options.get("action") == "classify" and options["model"] == READY:
+            self.installation = command.Installation.CREATED
+        return super().execute(*args, **options)
+
     def handle(self, *, action: str, **options: Any) -> str:
         if action == "retrain":
             return retrain(ModelKind.FIRE, plan_retraining, options, self.note)
@@ -94,11 +101,14 @@ class Command(command.Command):
         ):
             self.note(notice)
         accuracy = format_proportion(version.metrics["cascade"]["accuracy"])
-        return f"Saved {name}:{version.number}. Accuracy on the test images: {accuracy}."
+        saved = f"Saved {name}:{version.number}. Accuracy on the test images: {accuracy}."
+        if smoke := version.metrics.get("smoke"):
+            saved += f" On smoke: {format_proportion(smoke['accuracy'])}."
+        return saved
 
     def _classify(self, options: dict[str, Any]) -> str:
-        version = find_version(ModelKind.FIRE, options["model"])
         files.require_writable(options["output"])
+        version = find_or_prepare(ModelKind.FIRE, options["model"])
         dataset = files.import_paths(
             options["paths"], DatasetKind.IMAGES, note=self.note, **files.file_settings(options)
         )

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from apps.core import command
-from ml.pretrained import DINOV2_SMALL, FILE, RESNET34
+from apps.jobs.foreground import progress_line
+from ml.pretrained import ALL_FILES
 
 
 class Command(command.Command):
@@ -15,7 +16,8 @@ class Command(command.Command):
         parser.add_argument("folder", type=Path)
 
     def handle(self, *, folder: Path, **_: Any) -> str:
-        for weights in (RESNET34, DINOV2_SMALL):
-            (folder / weights.repository).mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(weights.find(), folder / weights.repository / FILE)
+        with progress_line() as report:
+            for weights, file in ALL_FILES:
+                (folder / weights.repository).mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(weights.find(file, report), folder / weights.repository / file)
         return f"Set FLAMEWEB_WEIGHTS_DIR={folder.resolve()}"

@@ -10,6 +10,7 @@ from apps.jobs.foreground import run_in_foreground
 from apps.plant.models import Burner
 from apps.plant.services import find_burner, get_or_create_burner
 from apps.registry import export_import, promotion, services
+from apps.registry.command_line import find_or_prepare
 from apps.registry.models import Alias, ModelKind, ModelVersion
 
 
@@ -44,7 +45,7 @@ class Command(command.Command):
         if action == "rollback":
             alias = promotion.find_alias(options["kind"], options["alias"])
             return _describe_alias(promotion.roll_back(alias, replaces=alias.version_id, user=None))
-        version = services.find_version(options["kind"], options["model"])
+        version = find_or_prepare(options["kind"], options["model"])
         if action == "promote":
             return _promote(version, options["burner"], options["alias"])
         with options["file"].open("xb") as output:

@@ -251,7 +251,7 @@ def test_an_existing_camera_is_pinned_to_the_first_certificate_that_it_shows(
 def test_a_running_monitor_follows_new_zones_and_keeps_whole_frames(monitoring, monkeypatch):
     shown = []
 
-    def classify_frame(model, image):
+    def classify_frame(model, image, recent):
         shown.append(image)
         is_cropped = image.size != shown[0].size
         return decided(plume(7, 7, 7)) if is_cropped else decided(reason=ReviewReason.AERIAL)
