@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from ml.burner.simulation.campaign import Campaign
 from ml.burner.simulation.scene import Scene
 from ml.errors import InputError
-from ml.pretrained import DINOV2_SMALL, RESNET34
+from ml.pretrained import ALL_FILES
 from tests import samples
 from tests.installation import PASSWORD, Installation, lacking
 from tests.samples import encoded, scene, write_zip
@@ -40,8 +40,8 @@ def shared_data():
 @pytest.fixture(scope="session")
 def pretrained():
     try:
-        RESNET34.load()
-        DINOV2_SMALL.load()
+        for weights, file in ALL_FILES:
+            weights.find(file)
     except InputError as error:
         lacking(str(error))
 

@@ -21,7 +21,7 @@ from apps.registry.runs import SaveRun, classify_and_save, complete_comparison
 from apps.registry.services import load_bundle
 from ml.fire.data.examples import ImageRecord
 from ml.fire.data.overlap import overlaps
-from ml.fire.inference.heat_maps import heat_maps
+from ml.fire.heat_maps import heat_maps
 from ml.fire.inference.review_priority import review_priorities
 from ml.fire.methods import FireModel, classify, model_from_bundle
 from ml.progress import Progress, Report, split_progress

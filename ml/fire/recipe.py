@@ -106,10 +106,19 @@ class FireRecipe:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        """Read what `dataclasses.asdict` wrote, or any part of it. None means the default."""
+        """Read what `dataclasses.asdict` wrote, or any part of it. None means the default.
+
+        A setting that only the ResNet34 methods have makes `guarded` the default method.
+        """
         readers = {field.name: field.type for field in fields(cls)}
         given = {name: value for name, value in data.items() if value is not None}
-        return cls(**{name: readers[name](value) for name, value in given.items()})  # type: ignore[operator]
+        recipe = cls(**{name: readers[name](value) for name, value in given.items()})  # type: ignore[operator]
+        asks_for_resnet = (
+            recipe.preset is Preset.PAPER or recipe.milestones or not recipe.pretrained
+        )
+        if asks_for_resnet and "method" not in given:
+            return replace(recipe, method=FireMethod.GUARDED)
+        return recipe
 
     @property
     def plan(self) -> TrainingPlan:

@@ -20,7 +20,7 @@ from ml.readers.archives import NESTED_ARCHIVE, archive_folder, unpack
 from ml.readers.class_names import class_named, table_class_named
 from ml.readers.file_kinds import FileKind, kind_of, why_unreadable
 from ml.readers.file_matching import FileId
-from ml.readers.image_labels import Annotation, ImageLabel, PictureId, picture_annotations
+from ml.readers.image_labels import Annotation, PictureId, picture_annotations
 from ml.readers.images import fingerprint, read_image
 from ml.readers.label_tables import LabelTable, read_label_table
 from ml.readers.label_values import TableKind
@@ -131,16 +131,6 @@ class FileScan:
         annotations = picture_annotations(self.label_tables, pictures)
         self.skipped += [notice for table in self.label_tables for notice in table.skipped()]
         return annotations
-
-    def table_labels(self, pictures: Sequence[PictureId]) -> dict[int, ImageLabel]:
-        """The labels that the tables give in place of those of the pictures' paths."""
-        labelled = {each.source.name for each in (*self.images, *self.videos) if each.label}
-        return {
-            number: ImageLabel(each.label, each.split)
-            for number, each in self.table_annotations(pictures).items()
-            if each.label is not None
-            and not (each.assumed and pictures[number].file.name in labelled)
-        }
 
     def join_stills(self, progress: Report, describe: Describe) -> None:
         """Add a video for each folder of still images, as a burner's campaign needs."""

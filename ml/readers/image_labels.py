@@ -29,12 +29,6 @@ class PictureId(NamedTuple):
     offset_s: float | None = None
 
 
-class ImageLabel(NamedTuple):
-    label: str
-    """A Label, UNCLEAR, or empty where the label is to be removed."""
-    split: Split | None
-
-
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Annotation:
     """What is said of one picture. None means that nothing is said on that point."""

@@ -1,4 +1,5 @@
 import hashlib
+from dataclasses import replace
 from datetime import UTC
 
 from ml.fire.data.examples import Example
@@ -18,6 +19,13 @@ def examples_in(folder):
             split=image.split,
         )
         for image in FileScan(UTC).read(walk([folder])).images
+    ]
+
+
+def with_smoke(examples):
+    """For tower-smoke, where a frame shows smoke if its Pascal VOC file has an object."""
+    return [
+        replace(e, smoke="<object>" in e.path.with_suffix(".xml").read_text()) for e in examples
     ]
 
 

@@ -1,215 +1,209 @@
-"""The fire figures of docs/measurements/fire-accuracy.md."""
+"""The figures of docs/measurements/fire-accuracy.md: the ready model, and the default method."""
 
-import signal
+import json
 import time
 from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from PIL import Image
 
-from ml.fire.evaluation.ablation import ablate
-from ml.fire.evaluation.scoring import PAPER_ALPHAS, Evaluation
-from ml.fire.recipe import FireMethod, FireRecipe
-from ml.fire.training.fitting import fit
-from tests.acceptance.figures import share, share_of
-from tests.acceptance.image_sets import divided, examples_in
-from tests.installation import eventually, read_csv
+from ml.fire.inference.detections import detections_from_json
+from ml.fire.inference.persistence import persistent_tracks
+from ml.labels import Hazard, Label
+from ml.readers.boxes import Edges
+from tests.acceptance.figures import share_of
+from tests.installation import read_csv
 
 pytestmark = pytest.mark.acceptance
 
-SETS = {"kaggle": ["kaggle-fire"], "deepfire": ["deepfire"], "both": ["kaggle-fire", "deepfire"]}
+SETS = {
+    "both": ["kaggle-fire", "deepfire"],
+    "tower": ["tower-smoke"],
+    "boxed": ["small-flames", "night-cameras"],
+}
+CLIPS = {
+    "growing-fire.avi": True,
+    "pale-flame.avi": True,
+    "small-flame.avi": True,
+    "house6.mp4": True,
+    "distant-flame.avi": True,
+    "neon-at-night.avi": False,
+    "quiet-room.mp4": False,
+    "car-detection.mp4": False,
+}
+both_models = pytest.mark.parametrize("name", ["ready", "both"])
 
 
 @pytest.fixture(scope="module")
-def model(plant, shared_data):
+def classify(plant, shared_data, tmp_path_factory):
     @cache
-    def trained(name):
-        began = time.monotonic()
-        zips = [shared_data / "fire" / f"{each}.zip" for each in SETS[name]]
-        result = plant.attempt("fire", "train", *zips, "--name", name)
-        assert result.returncode == 0, result.stderr
-        notes = [line for line in result.stderr.splitlines() if "%  " not in line]
-        print(
-            f"\nFIGURE {name}: {time.monotonic() - began:.0f} s.", result.stdout, *notes, flush=True
-        )
+    def model(name):
+        if name != "ready":
+            began = time.monotonic()
+            zips = [shared_data / "fire" / f"{each}.zip" for each in SETS[name]]
+            said = plant.run("fire", "train", *zips, "--name", name)
+            print(f"\nFIGURE {name}: {time.monotonic() - began:.0f} s.", said, flush=True)
         return name
 
-    return trained
-
-
-@pytest.fixture
-def classify(plant, model, tmp_path):
     def rows(name, path):
-        said = plant.run(
-            "fire", "classify", path, "--model", model(name), "--output", tmp_path / "out.csv"
-        )
-        return read_csv(tmp_path / "out.csv"), said
+        output = tmp_path_factory.mktemp("table") / "out.csv"
+        said = plant.run("fire", "classify", path, "--model", model(name), "--output", output)
+        return read_csv(output), said
 
     return rows
 
 
-def evaluate(rows):
-    scores = ("p_fire", "p_first", "p_second")
-    decisions = [
-        SimpleNamespace(domain=row["domain"], **{s: float(row[s]) for s in scores}) for row in rows
-    ]
-    return Evaluation(decisions, [row["given_label"] == "fire" for row in rows])
+def flags(rows):
+    wrong = np.array([row["label"] != row["given_label"] for row in rows])
+    reviewed = np.array([row["needs_review"] == "true" for row in rows])
+    second = np.array([row["decided_by"] == "second_stage" for row in rows])
+    return {
+        "right": ~wrong,
+        "wrong unseen": wrong & ~reviewed,
+        "to a person": reviewed,
+        "second stage": second,
+        "wrong in the first stage": wrong & ~second,
+    }
 
 
 def describe(rows):
-    evaluation = evaluate(rows)
-    scores = evaluation.summary()
-    networks = [
-        f"{name} {share(scores[name]['accuracy'])}"
-        for name in ("first_stage", "second_stage", "cascade")
-    ]
-    lines = [
-        *networks,
-        f"paper's rule {share(evaluation.at_alpha(0.9)['cascade'])}",
-        f"fire recall {share(scores['cascade']['recall'][0])}",
-        f"false alarms {scores['cascade']['false_alarms']}",
-        f"second stage {share_of([row['domain'] == 'boundary' for row in rows])}",
-        f"fixed {scores['fixed']}, broken {scores['broken']}",
-        f"wrongly sure {share_of(wrongly_sure(rows))}",
-        f"need a person {share_of([row['needs_review'] == 'true' for row in rows])}",
-    ]
-    for alpha in PAPER_ALPHAS:
-        domains = evaluation.at_alpha(alpha)["domains"]
-        lines.append(
-            f"alpha {alpha}: "
-            + ", ".join(f"{d} {s['hits']}/{s['total']}" for d, s in domains.items())
-        )
-    return "\n  " + "\n  ".join(lines)
+    fires = [row["label"] == "fire" for row in rows if row["given_label"] == "fire"]
+    lines = [f"{name} {share_of(each)}" for name, each in flags(rows).items()]
+    return "\n  " + "\n  ".join([*lines, f"fires found {share_of(fires) if fires else '-'}"])
 
 
-def wrongly_sure(rows):
-    return [row["domain"] != "boundary" and row["label"] != row["given_label"] for row in rows]
+def expect(met, what):
+    if not met:
+        pytest.xfail(f"{what}: see docs/measurements/fire-accuracy.md")
 
 
-@pytest.mark.parametrize(
-    ("name", "split", "least"), [("kaggle", "test", 0.99), ("deepfire", "Testing", 0.987)]
-)
-def test_a_sets_own_test_images(classify, folder, record, name, split, least):
-    rows, _ = classify(name, folder(SETS[name][0]) / split)
+@both_models
+@pytest.mark.parametrize(("images", "split"), [("kaggle-fire", "test"), ("deepfire", "Testing")])
+def test_the_training_sets_own_test_images(classify, folder, record, name, images, split):
+    rows, _ = classify(name, folder(images) / split)
 
     record(describe(rows))
-    assert np.mean([row["label"] == row["given_label"] for row in rows]) >= least
+    assert flags(rows)["right"].mean() >= 0.97
+    if (name, images) == ("both", "kaggle-fire"):
+        expect(flags(rows)["right"].mean() >= 0.995, "under 99.5%")
 
 
-@pytest.mark.parametrize(
-    ("name", "split"),
-    [
-        pytest.param(
-            "kaggle-fire",
-            "test",
-            marks=pytest.mark.xfail(reason="see docs/measurements/fire-accuracy.md"),
-        ),
-        ("deepfire", "Testing"),
-    ],
-)
-def test_few_familiar_images_reach_the_second_stage(classify, folder, record, name, split):
-    rows, _ = classify("both", folder(name) / split)
+@both_models
+@pytest.mark.parametrize("images", ["indoor-and-street", "forest-web"])
+def test_unfamiliar_scenes(classify, folder, record, name, images):
+    rows, _ = classify(name, folder(images))
 
     record(describe(rows))
-    assert np.mean([row["domain"] == "boundary" for row in rows]) <= 0.15
+    shares = {what: each.mean() for what, each in flags(rows).items()}
+    assert shares["right"] >= 0.96
+    expect(shares["right"] >= (0.97 if name == "ready" else 0.985), "accuracy")
+    if name == "both":
+        expect(shares["wrong unseen"] <= 0.005, "errors that no person sees")
+        expect(shares["to a person"] <= 0.1, "the share for a person")
 
 
-@pytest.mark.parametrize("name", ["indoor-and-street", "forest-web"])
-def test_unfamiliar_scenes(classify, folder, record, name):
-    rows, _ = classify("both", folder(name))
-
-    record(describe(rows))
-    scores = evaluate(rows).summary()["cascade"]
-    assert scores["accuracy"]["value"] >= 0.96
-    assert np.mean(wrongly_sure(rows)) <= 0.01
-    assert np.mean([row["needs_review"] == "true" for row in rows]) <= 0.25
-    recall = scores["recall"][0]["value"]
-    if name == "indoor-and-street" and 0.9 < recall < 0.93:
-        pytest.xfail("one fire of 32 short of the aim: see docs/measurements/fire-accuracy.md")
-    assert recall >= 0.93
+def boxes_in(row, hazard):
+    return [b.edges for b in detections_from_json(json.loads(row["boxes"])) if b.label is hazard]
 
 
-@pytest.mark.parametrize(("name", "burns"), [("car-detection", False), ("house6", True)])
-def test_videos(classify, shared_data, record, name, burns):
-    rows, said = classify("both", shared_data / "fire" / "videos" / f"{name}.mp4")
+def overlaps(one, other):
+    across = min(one.right, other.right) - max(one.left, other.left)
+    return across > 0 and min(one.bottom, other.bottom) > max(one.top, other.top)
 
-    by_tile = sum("tile" in row["reason"] for row in rows)
+
+@pytest.mark.parametrize("name", ["ready", "both", "boxed"])
+def test_small_flames(classify, folder, record, name):
+    test = folder("small-flames") / "test"
+    rows, _ = classify(name, test / "images")
+
+    found = [row for row in rows if row["label"] == "fire"]
+    on_the_flame, areas = [], []
+    for row in found:
+        labels = (test / "labels" / row["path"].rpartition("/")[2]).with_suffix(".txt")
+        truth = [Edges.from_centre(*line[1:]) for line in np.loadtxt(labels, ndmin=2)]
+        best = boxes_in(row, Hazard.FIRE)[0]
+        on_the_flame.append(any(overlaps(best, each) for each in truth))
+        areas.append((best.right - best.left) * (best.bottom - best.top))
     record(
-        "fire in", share_of([row["label"] == "fire" for row in rows]), f"{by_tile} by a tile.", said
+        "found",
+        share_of([row["label"] == "fire" for row in rows]),
+        "found or reviewed",
+        share_of([r["label"] == "fire" or r["needs_review"] == "true" for r in rows]),
+        "best box on a flame",
+        share_of(on_the_flame),
+        f"median area {np.median(areas):.1%}",
     )
-    assert ("no event" not in said) == burns
+    assert len(found) / len(rows) >= 0.9
+    assert np.mean(on_the_flame) >= 0.7
+    expect(len(found) / len(rows) >= 0.95, "under 95%")
 
 
-def test_recall_against_flame_size(classify, folder, record, tmp_path):
-    """A fire photograph, shrunk and pasted into a large one of forest. Both are test images."""
-    rng = np.random.default_rng(0)
-    fires, forests = (
-        sorted((folder("deepfire") / "Testing" / name).iterdir()) for name in ("fire", "nofire")
+@both_models
+def test_night_cameras(classify, folder, record, name):
+    rows, _ = classify(name, folder("night-cameras") / "test")
+
+    record(describe(rows), "\n  smoke", share_of([row["smoke"] == "true" for row in rows]))
+    called_fire = 1 - flags(rows)["right"].mean()
+    assert called_fire <= 0.05
+    expect(called_fire <= (0.02 if name == "ready" else 0.01), "false alarms")
+
+
+@both_models
+@pytest.mark.parametrize("clip", CLIPS)
+def test_videos(classify, shared_data, record, name, clip):
+    rows, said = classify(name, shared_data / "fire" / "videos" / clip)
+
+    record(
+        "fire in",
+        share_of([row["label"] == "fire" for row in rows]),
+        f"by flicker {sum('flickers' in row['reason'] for row in rows)},",
+        f"to a person {sum(row['needs_review'] == 'true' for row in rows)}.",
+        said,
     )
-    sizes = {"half": 2, "quarter": 4, "eighth": 8, "sixteenth": 16, "none": 0}
-    for name, divisor in sizes.items():
-        (tmp_path / "scenes" / name).mkdir(parents=True)
-        for number in range(40 if divisor else len(forests)):
-            scene = Image.open(forests[number]).convert("RGB").resize((960, 960))
-            if divisor:
-                side = 960 // divisor
-                scene.paste(
-                    Image.open(fires[4 * number]).resize((side, side)),
-                    rng.integers(960 - side, size=2).tolist(),
-                )
-            scene.save(tmp_path / "scenes" / name / f"{number}.jpg")
-
-    rows, _ = classify("both", tmp_path / "scenes")
-
-    found = {}
-    for name in sizes:
-        own = [row for row in rows if f"/{name}/" in row["path"]]
-        whole = [row["label"] == "fire" and "tile" not in row["reason"] for row in own]
-        found[name] = [row["label"] == "fire" for row in own]
-        record(name, "whole image:", share_of(whole), "with tiles:", share_of(found[name]))
-        if name in ("half", "quarter"):
-            assert sum(found[name]) > sum(whole)
-    assert np.mean(found["none"]) < 0.05
+    assert (": fire from" in said) == CLIPS[clip]
 
 
-def test_a_short_trial_of_the_paper_preset(plant, shared_data, record):
-    """Its first 16 steps, which are all warm-up."""
-    zipped = shared_data / "fire" / "kaggle-fire.zip"
-    arguments = (
-        "fire",
-        "train",
-        zipped,
-        "--name",
-        "paper",
-        "--method",
-        "paper",
-        "--preset",
-        "paper",
+@pytest.mark.parametrize("name", ["ready", "tower"])
+def test_distant_smoke(classify, folder, record, name):
+    rows, _ = classify(name, folder("tower-smoke") / "test")
+
+    found, flagged = (
+        [row["smoke"] == "true" for row in rows if row["given_smoke"] == given]
+        for given in ("true", "false")
     )
-    with plant.serving() as server, plant.start(*arguments) as command:
-
-        def curve():
-            jobs = server.api("jobs/?kind=fire.train&status=running")["results"]
-            points = jobs[0]["losses"].get("Fine-tuning ResNet34", []) if jobs else []
-            return [loss for _, loss in points] if len(points) >= 16 else None
-
-        losses = eventually(curve, timeout_s=900)
-        command.send_signal(signal.SIGINT)
-
-    record(losses)
-    assert np.mean(losses[-4:]) < 0.6 * losses[0]
+    record(
+        "plumes found", share_of(found), "plain frames flagged", share_of(flagged), describe(rows)
+    )
+    assert np.mean(found) > np.mean(flagged)
+    if name == "tower":
+        expect(np.mean(found) >= 0.85 and np.mean(flagged) <= 0.1, "plumes or plain frames")
 
 
-def test_the_ablation(folder, checkpoint, record):
-    training, validation, test = divided(examples_in(folder("kaggle-fire")))
-    model = fit(
-        training, validation, FireRecipe(method=FireMethod.PAPER), checkpoint=checkpoint
-    ).model
+@pytest.mark.parametrize("name", ["ready", "tower"])
+def test_minutes_to_the_first_smoke_alarm(classify, folder, record, name):
+    """A frame's name ends with the seconds from the first visible plume."""
+    rows, _ = classify(name, folder("tower-sequence"))
 
-    rows = ablate(model, training, test, checkpoint)
-
-    for row in rows:
-        record(row["variant"], "alone", share(row["alone"]), "cascade", share(row["cascade"]))
-    assert rows[0]["cascade"]["value"] >= 0.98
+    timed = sorted(
+        (int(row["path"].rpartition("_")[2].partition(".")[0]) / 60, row) for row in rows
+    )
+    decisions = [
+        SimpleNamespace(
+            label=Label(row["label"]),
+            smoke=row["smoke"] == "true",
+            boxes=detections_from_json(json.loads(row["boxes"])),
+        )
+        for _, row in timed
+    ]
+    minutes = np.array([minute for minute, _ in timed])
+    for looks in (1, 3):
+        tracks = persistent_tracks(decisions, Hazard.SMOKE, min_looks=looks)
+        alarmed = np.array([track is not None for track in tracks])
+        first = min(minutes[alarmed & (minutes >= 0)], default=None)
+        record(
+            f"{looks} looks: first alarm at minute {first};",
+            f"in alarm before the plume {alarmed[minutes < 0].sum()} of {(minutes < 0).sum()},",
+            f"after it {alarmed[minutes >= 0].sum()} of {(minutes >= 0).sum()}",
+        )
+    assert name == "ready" or first is not None

@@ -1,4 +1,4 @@
-"""How much 50 labels improve a model, in the queue's order and in a random one.
+"""How much a few labels improve the ready model, in the queue's order and in a random one.
 
 It measures the table in docs/measurements/review-queue.md.
 
@@ -7,54 +7,54 @@ This is the one use of a test-only set for training. Its models serve nothing el
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from ml.fire.data.near_duplicates import duplicate_groups
-from ml.fire.inference.cascade import classify
-from ml.fire.inference.review_priority import review_priority
-from ml.fire.recipe import FireMethod, FireRecipe
-from ml.fire.training.fitting import fit
-from ml.schedule import Preset
-from tests.acceptance.figures import share_of
-from tests.acceptance.image_sets import divided, examples_in
+from ml.fire.inference.review_priority import review_priorities
+from ml.fire.methods import classify, fit
+from ml.fire.recipe import FireRecipe
+from ml.fire.siglip.model import SiglipModel
+from tests.acceptance.image_sets import examples_in, with_smoke
 
 pytestmark = pytest.mark.acceptance
 
-LABELS = 50
-RECIPE = FireRecipe(method=FireMethod.PAPER, preset=Preset.QUICK)
+LABELS, HALVINGS = 50, 6
 
 
-def test_fifty_labels_in_queue_order_and_in_random_order(folder, checkpoint, record):
-    training, validation, _ = divided(examples_in(folder("kaggle-fire")))
-    forest = np.array(examples_in(folder("forest-web")))
-    truth = np.array([example.is_fire for example in forest])
-    groups = duplicate_groups([example.fingerprint for example in forest], [""] * len(forest))
+@pytest.mark.parametrize("name", ["forest-web", "tower-smoke"])
+def test_fifty_labels_in_queue_order_and_in_random_order(folder, checkpoint, record, name):
+    cache, smoke = checkpoint.feature_cache, name == "tower-smoke"
+    examples = examples_in(folder(name) / "train" if smoke else folder(name))
+    examples = np.array(with_smoke(examples) if smoke else examples)
+    # A tower's frames are all near-duplicates. Its halves therefore share their cameras.
+    groups = (
+        np.arange(len(examples)) if smoke else duplicate_groups([e.fingerprint for e in examples])
+    )
 
-    def decisions_after(labelled, asked):
-        model = fit([*training, *labelled], validation, RECIPE, checkpoint=checkpoint).model
-        return classify(model, list(forest[asked]))
+    def accuracy(model, tested):
+        pairs = zip(classify(model, list(tested), feature_cache=cache), tested, strict=True)
+        return np.mean(
+            [d.smoke == e.smoke if smoke else (d.p_fire > 0.5) == e.is_fire for d, e in pairs]
+        )
 
-    def right(decisions, asked):
-        return np.array([decision.p_fire > 0.5 for decision in decisions]) == truth[asked]
-
-    first = decisions_after([], slice(None))
-    worth, outcomes = np.array(list(map(review_priority, first))), {}
-    for seed in (0, 1):
+    ready, outcomes = SiglipModel.ready(cache), []
+    for seed in range(HALVINGS):
         rng = np.random.default_rng(seed)
-        half = rng.permutation(groups.max() + 1)[groups] % 2 == 0  # a group is never split
-        for pool in (half, ~half):
-            members = np.flatnonzero(pool)
-            orders = {
-                "queue": members[np.argsort(-worth[members])],
-                "random": rng.permutation(members),
-            }
-            split = {"before": right(first, slice(None))[~pool]} | {
-                name: right(decisions_after(forest[order[:LABELS]], ~pool), ~pool)
-                for name, order in orders.items()
-            }
-            record(*(f"{name} {share_of(flags)};" for name, flags in split.items()))
-            for name, flags in split.items():
-                outcomes.setdefault(name, []).append(flags.mean())
+        half = rng.permutation(groups.max() + 1)[groups] % 2 == 0
+        for pool, tested in ((examples[half], examples[~half]), (examples[~half], examples[half])):
+            priorities = review_priorities(classify(ready, list(pool), feature_cache=cache))
+            orders = np.argsort(priorities)[::-1], rng.permutation(len(pool))
+            models = [
+                fit(list(pool[order[:LABELS]]), [], FireRecipe(), checkpoint=checkpoint).model
+                for order in orders
+            ]
+            outcomes.append([accuracy(model, tested) for model in (ready, *models)])
 
-    means = {name: np.mean(shares) for name, shares in outcomes.items()}
-    record(means)
-    assert means["queue"] > means["before"]
+    before, queue, random = 100 * np.array(outcomes).T
+    low, high = stats.ttest_rel(queue, random).confidence_interval()
+    record(
+        f"before {before.mean():.2f}, queue {queue.mean():.2f}, random {random.mean():.2f};",
+        f"difference {(queue - random).mean():.2f} ({low:.2f} to {high:.2f});",
+        f"the queue won {(queue > random).sum()} and lost {(queue < random).sum()} of {len(queue)}",
+    )
+    assert queue.mean() > random.mean()

@@ -151,7 +151,14 @@ def test_help_answers_within_a_second(installation, record):
 
 def test_fifty_thousand_images_import_and_start_training_within_4_gb(at_two_sizes):
     memory = at_two_sizes(
-        write_flame_layout, 5000, "fire", "train", "--name", "flame", until="Fine-tuning ResNet34, "
+        write_flame_layout,
+        5000,
+        "fire",
+        "train",
+        "--name",
+        "flame",
+        "--method=guarded",
+        until="Fine-tuning ResNet34, ",
     )
 
     assert memory < 4 * GB

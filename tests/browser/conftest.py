@@ -117,6 +117,14 @@ def follow(link):
         link.click()
 
 
+def drag(page, start, end):
+    """Between two points, each in fractions of the picture as it is zoomed now."""
+    image = page.locator("#stage img").bounding_box()
+    for (x, y), then in (start, page.mouse.down), (end, page.mouse.up):
+        page.mouse.move(image["x"] + x * image["width"], image["y"] + y * image["height"], steps=3)
+        then()
+
+
 def go(page, name):
     follow(page.get_by_role("navigation", name="Main").get_by_role("link", name=name))
 

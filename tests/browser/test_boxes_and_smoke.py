@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import follow, sign_in, until
+from tests.browser.conftest import drag, follow, sign_in, until
 from tests.installation import PASSWORD, Installation
 
 pytestmark = pytest.mark.slow
@@ -63,14 +63,6 @@ def on_stage(page, picture):
 def keys(page, *pressed):
     for key in pressed:
         page.keyboard.press(key)
-
-
-def drag(page, start, end):
-    """Between two points, each in fractions of the picture as it is zoomed now."""
-    image = page.locator("#stage img").bounding_box()
-    for (x, y), then in (start, page.mouse.down), (end, page.mouse.up):
-        page.mouse.move(image["x"] + x * image["width"], image["y"] + y * image["height"], steps=3)
-        then()
 
 
 def test_the_queue_saves_smoke_and_boxes_only_as_the_reviewer_gave_them(page, server, stored, look):

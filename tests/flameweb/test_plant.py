@@ -186,3 +186,4 @@ def test_with_weights_from_a_folder_nothing_asks_for_any_address(
     assert installation.attempt(*arguments).returncode == 9
     installation.environment["FLAMEWEB_WEIGHTS_DIR"] = str(tmp_path / "weights")
     assert "Saved Fire:1" in installation.run(*arguments)
+    assert "Saved Fire:2" in installation.run(*arguments, "--method=guarded")

@@ -40,7 +40,8 @@ class Dinov2(nn.Module):
 
     def patches(self, images: torch.Tensor) -> torch.Tensor:
         """(n, patches, WIDTH), row by row."""
-        return self.vit.forward_features(images)[:, 1:]
+        tokens: torch.Tensor = self.vit.forward_features(images)
+        return tokens[:, 1:]
 
     @classmethod
     def pretrained(cls, side: int) -> Self:

@@ -100,7 +100,7 @@ def embed_phrases(phrases: Sequence[str], weights: Path, vocabulary: Path) -> ND
         tower = TextTower()
     tower.load_state_dict(_read(weights, "text_model."), assign=True)
     with torch.inference_mode():
-        return np.concatenate([tower.eval()(some).numpy() for some in ids.split(16)])
+        return np.concatenate([tower.eval()(some).numpy() for some in torch.split(ids, 16)])
 
 
 def _encoder() -> nn.TransformerEncoder:

@@ -69,7 +69,7 @@ def _patches_of(
     stage: str,
     progress: Report,
 ) -> Patches:
-    patches, done = np.empty(len(examples), PATCHES), 0
+    patches, done = np.empty((len(examples), *PATCHES.shape), np.float16), 0
     for some in batches_with_progress(examples, stage, progress):
         sources = list(map(ImageSource.of_example, some))
         patches[done : done + len(some)] = model.patch_extractor.cached(sources, cache)
@@ -81,7 +81,7 @@ def _fit_fusion(
     model: SiglipModel, embeddings: Floats, patches: Patches, coverage: Floats
 ) -> SmokeFusion:
     """Calibrate on scores from scenes that were held out, as a new camera's would be."""
-    has_smoke, seed = coverage.any(axis=1), model.recipe.seed
+    has_smoke, seed = coverage.max(axis=1) > 0, model.recipe.seed
     whole = model.zero_shot.log_odds(embeddings)[Hazard.SMOKE]
     uncalibrated, scores = SmokeFusion(WHOLE_WEIGHT), np.empty((len(patches), 1))
     scenes = _scenes(embeddings, has_smoke, seed)

@@ -80,5 +80,5 @@ class FeatureExtractor:
         heat.scatter_(2, patches[:, None].expand_as(contributions), contributions)
         rows = np.empty(len(images), FEATURES)
         rows["embedding"] = embeddings.detach().cpu().numpy()
-        rows["heat"] = heat.unflatten(2, (GRID, GRID)).cpu().numpy()
+        rows["heat"] = heat.view(len(images), -1, GRID, GRID).cpu().numpy()
         return rows

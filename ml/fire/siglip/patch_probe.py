@@ -107,7 +107,7 @@ class PatchProbe:
     def log_odds(self, patches: Patches) -> Floats:
         """For each patch of one image, (GRID * GRID, WIDTH)."""
         # NumPy converts float16 one value at a time, and torch many at once.
-        return torch.from_numpy(patches).float().numpy() @ self.weights + self.bias
+        return np.asarray(torch.from_numpy(patches).float().numpy() @ self.weights + self.bias)
 
     def heat(self, patches: Patches) -> Floats:
         return np.asarray(expit(self.log_odds(patches)).reshape(GRID, GRID))

@@ -53,7 +53,8 @@ def find_small_flame(
     """
     if not is_tiled(model, source):
         return None
-    image, spots = source.read(TILED_SIDE), recent and recent.flickering_spots(model.flicker)
+    image = source.read(TILED_SIDE)
+    spots = recent.flickering_spots(model.flicker) if recent else None
     if spots is None:
         return max(_in_coloured_tiles(model, source, image, cache), default=None)
     spots = spots[:MAX_SPOTS]

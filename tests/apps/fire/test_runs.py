@@ -32,7 +32,12 @@ def train(api, work, image_set, image_zip, pretrained):
     """The networks train once, and come from their checkpoints after that."""
 
     def run(**settings):
-        request = {"dataset": image_set(image_zip).pk, "name": "Fire", "preset": "quick"}
+        request = {
+            "dataset": image_set(image_zip).pk,
+            "name": "Fire",
+            "preset": "quick",
+            "method": "guarded",
+        }
         assert api.post("/api/v1/fire/trainings/", request | settings).status_code == 202
         return Run.objects.get(pk=work().result["run"])
 
@@ -169,7 +174,9 @@ def test_a_set_that_cannot_be_trained_on_is_refused_before_any_job(
     }
     dataset = image_set(write_zip(tmp_path / "set.zip", members))
 
-    response = api.post("/api/v1/fire/trainings/", {"dataset": dataset.pk, "name": "Fire"})
+    response = api.post(
+        "/api/v1/fire/trainings/", {"dataset": dataset.pk, "name": "Fire", "method": "guarded"}
+    )
 
     assert message in response.json()["detail"]
     assert not Job.objects.filter(kind="fire.train").exists()

@@ -12,3 +12,13 @@ def test_the_paper_preset_has_the_papers_optimisers():
         50,
     )
     assert (plan.frozen_layers, plan.vertical_flip) == (0, True)
+
+
+def test_a_setting_that_only_resnet_has_chooses_a_resnet_method_unless_one_is_named():
+    def method(**given):
+        return FireRecipe.from_json({"method": None, "pretrained": True} | given).method
+
+    assert method() == method(preset="quick") == method(preset="paper", method="siglip") == "siglip"
+    assert (
+        method(preset="paper") == method(pretrained=False) == method(milestones=True) == "guarded"
+    )

@@ -7,7 +7,7 @@ from PIL import ExifTags, Image, ImageDraw, ImageOps
 from ml.errors import InputError
 from ml.readers.boxes import Edges, WrittenBox
 from ml.readers.file_scan import FileScan
-from ml.readers.image_labels import PictureId
+from ml.readers.image_labels import Annotation, PictureId
 from ml.readers.inspection import inspect_path
 from ml.readers.log.options import LogOptions
 from ml.readers.mapping import TableMapping
@@ -50,9 +50,11 @@ def scan(tmp_path):
 
 def labels(scan):
     """Each image's label, by its path within the set."""
-    listed = scan.table_labels([PictureId(image.file_id) for image in scan.images])
+    listed = scan.table_annotations([PictureId(image.file_id) for image in scan.images])
     return {
-        image.source.name.removeprefix("set/"): listed[n].label if n in listed else image.label
+        image.source.name.removeprefix("set/"): listed.get(n, Annotation())
+        .over(Annotation(label=image.label))
+        .label
         for n, image in enumerate(scan.images)
     }
 

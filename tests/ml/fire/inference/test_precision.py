@@ -29,7 +29,7 @@ from ml.fire.networks.dual_arch import DualArchClassNet
 from ml.fire.networks.int8 import Int8Features
 from ml.fire.networks.linear_probe import LinearProbe
 from ml.fire.networks.resnet import FirstStage
-from ml.fire.recipe import FireRecipe
+from ml.fire.recipe import FireMethod, FireRecipe
 from ml.fire.training.trainer import Trainer
 from ml.fire.training.validation import validate
 from ml.progress import silent
@@ -62,7 +62,7 @@ def model(examples, pretrained):
     first.resnet.fc.weight[0], first.resnet.fc.weight[1] = 0, direction
     first.resnet.fc.bias[0], first.resnet.fc.bias[1] = 0, -direction @ embeddings.mean(dim=0)
     return ResNetModel(
-        recipe=FireRecipe(alpha=0.5),
+        recipe=FireRecipe(method=FireMethod.GUARDED, alpha=0.5),
         first=first,
         second=Compute.detect().place(DualArchClassNet()).eval(),
         calibrations=dict.fromkeys([INT8, FLOAT32], Calibration(Thresholds.at(0.5))),
