@@ -15,7 +15,7 @@ from scipy.special import expit
 
 Floats = NDArray[np.float32]
 
-SHARPNESS, VARIANCE = 4.0, 8.0
+SHARPNESS, VARIANCE = 8.0, 8.0
 """The kernel is VARIANCE * exp(SHARPNESS * (cosine similarity - 1))."""
 NEWTON_STEPS, LARGEST_STEP, TOLERANCE = 30, 3.0, 0.01
 

@@ -22,7 +22,7 @@ from ml.labels import Hazard
 from ml.pretrained import DINOV2_SMALL, SIGLIP, VOCABULARY_FILE, Pretrained
 from ml.progress import Progress, Report, silent
 
-LOWEST_THRESHOLDS = Thresholds(fire=0.97, non_fire=0.98)
+LOWEST_THRESHOLDS = Thresholds(fire=0.97, non_fire=0.985)
 """The first stage reads only part of an image, so it must be at least this sure to decide alone."""
 
 
@@ -35,7 +35,7 @@ class Reading(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class CascadeSettings:
-    """Apart from the first, these are log odds."""
+    """The limits and the biases are in log odds."""
 
     partial_patches: int = 76
     sure_of_fire: float = 2.2
@@ -45,8 +45,9 @@ class CascadeSettings:
     """Above this, a picture is taken to be a view from the air."""
     partial_margin: float = 1.4
     """How far a partial reading may underrate smoke, or a view from the air."""
-    tile: float = -3.5
-    """Added to a tile's log odds of fire. Enlarged, a lit tree or a lamp can look like a flame."""
+    tile_scale: float = 0.6
+    tile_bias: float = -3.0
+    """These discount a tile's log odds. Enlarged, a lamp or a lit tree can look like a flame."""
     flicker: float = 1.0
     """What a flickering spot adds to the log odds of the picture, or of a tile around it."""
     same_scene: float = 0.95

@@ -81,7 +81,7 @@ def _in_coloured_tiles(
     full = score(model, source.tiles(image, places), Reading.FULL, cache)
     return [
         SmallFlame(
-            scores.fire + settings.tile,
+            settings.tile_scale * scores.fire + settings.tile_bias,
             in_whole_image(boxes_around_peaks(scores.heat[Hazard.FIRE])[0], place),
             Reason.TILE,
         )

@@ -30,7 +30,7 @@ def test_false_alarms_alone_correct_their_own_scene_and_no_other():
     head = KernelHead.fit(near(0, 10), np.zeros(10, bool), np.full(10, 8, np.float32))
 
     assert (8 + head.correction(near(0, 5, seed=1)) < 0).all()
-    assert np.abs(head.correction(near(1, 5))).max() < 0.6
+    assert np.abs(head.correction(near(1, 5))).max() < 0.1
 
 
 def test_labels_that_the_prior_already_had_right_change_next_to_nothing():
