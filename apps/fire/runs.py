@@ -82,7 +82,7 @@ def decide(
         model,
         examples,
         second_stage_on_all=any(labelled),  # an evaluation compares both stages on every image
-        cache_resized=all(labelled),  # later models will be tested on these too
+        will_recur=all(labelled),  # later models will be tested on these too
         feature_cache=feature_cache,
         progress=progress,
     )

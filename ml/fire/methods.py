@@ -51,20 +51,20 @@ def classify(
     examples: Sequence[Example],
     *,
     second_stage_on_all: bool = False,
-    cache_resized: bool = False,
+    will_recur: bool = False,
     feature_cache: FeatureCache = FeatureCache(),
     progress: Report = silent,
 ) -> list[Decision]:
     """Decide on each image. An evaluation sets `second_stage_on_all`, to score both stages.
 
-    `cache_resized` is for images that other ResNet models will be run on. SigLIP's features are the
-    same for every model, so it never needs the images again.
+    `will_recur` says that other models will be run on these images, so more is worth caching.
     """
     if isinstance(model, SiglipModel):
         return siglip_cascade.classify(
             model,
             examples,
             second_stage_on_all=second_stage_on_all,
+            will_recur=will_recur,
             feature_cache=feature_cache,
             progress=progress,
         )
@@ -72,7 +72,7 @@ def classify(
         model,
         examples,
         second_stage_on_all=second_stage_on_all,
-        cache_resized=cache_resized,
+        cache_resized=will_recur,
         feature_cache=feature_cache,
         progress=progress,
     )

@@ -1,7 +1,7 @@
 """SigLIP's cascade: a partial reading decides where it is sure, and a full one decides the rest."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
@@ -24,6 +24,7 @@ from ml.progress import Report, silent
 
 MAX_FRAME_GAP_S = 2.5
 """Frames of a video that are further apart than this are not compared for flicker."""
+MAX_CACHED_PATCH_IMAGES = 1000
 
 
 def classify(
@@ -31,11 +32,14 @@ def classify(
     examples: Sequence[Example],
     *,
     second_stage_on_all: bool = False,
+    will_recur: bool = False,
     feature_cache: FeatureCache = FeatureCache(),
     progress: Report = silent,
 ) -> list[Decision]:
     """Decide on each image. A video's frames must come in their order."""
-    cascade, decisions = _Cascade(model, feature_cache), []
+    keep_patches = will_recur and len(examples) <= MAX_CACHED_PATCH_IMAGES
+    cascade = _Cascade(model, feature_cache, replace(feature_cache, writable=keep_patches))
+    decisions = []
     recent_frames = _recent_frames(examples)
     for some in batches_with_progress(examples, "Classifying each image", progress):
         sources = list(map(ImageSource.of_example, some))
@@ -47,7 +51,7 @@ def classify(
 def classify_frame(model: SiglipModel, image: Image.Image, recent: RecentFrames) -> Decision:
     """Decide on a camera's next frame, as `classify` would on a frame of a file."""
     recent.add(image)
-    cascade = _Cascade(model, FeatureCache())
+    cascade = _Cascade(model, FeatureCache(), FeatureCache())
     (stages,) = cascade.stages([ImageSource.in_memory(image, is_frame=True)])
     return cascade.decide(stages, recent)
 
@@ -81,6 +85,7 @@ class _Stages:
 class _Cascade:
     model: SiglipModel
     cache: FeatureCache
+    patch_cache: FeatureCache
 
     def stages(
         self, sources: Sequence[ImageSource], *, second_stage_on_all: bool = False
@@ -92,7 +97,7 @@ class _Cascade:
         stages = []
         for source, some, whole in zip(sources, partial, full, strict=True):
             if whole and self.model.smoke_fusion:
-                whole = with_probes(self.model, source, whole, self.cache)
+                whole = with_probes(self.model, source, whole, self.patch_cache)
             first = whole or some
             assert first is not None
             stages.append(_Stages(source, first, *self._partition(first, partial=not whole), whole))
@@ -174,7 +179,7 @@ class _Cascade:
             if log_odds > -sure
         }
         if shown.keys() & model.probes.keys() and not model.smoke_fusion:
-            scores = with_probes(model, source, scores, self.cache)
+            scores = with_probes(model, source, scores, self.patch_cache)
         for hazard, p in shown.items():
             in_tile = by_tile and hazard is Hazard.FIRE and [by_tile.box]
             for box in in_tile or boxes_around_peaks(scores.heat[hazard]):

@@ -45,7 +45,7 @@ class PatchExtractor:
     compute: Compute
 
     def cached(self, sources: Sequence[ImageSource], feature_cache: FeatureCache) -> Patches:
-        """They take 0.8 MB an image, so only a training should be given a writable cache."""
+        """They take 0.8 MB an image, so the cache should be writable only for images that recur."""
         if feature_cache.folder:
             feature_cache = feature_cache.keyed_by(self._digest, self.compute.bfloat16)
         return feature_cache.get_or_compute(

@@ -1,7 +1,6 @@
 """What one reading of an image gives: the log odds of each concept, and where the evidence lies."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -71,7 +70,7 @@ def with_probes(
     model: SiglipModel, source: ImageSource, scores: Scores, cache: FeatureCache
 ) -> Scores:
     """Add what the patch probes see: finer heat maps, and faint smoke."""
-    (patches,) = model.patch_extractor.cached([source], replace(cache, writable=False))
+    (patches,) = model.patch_extractor.cached([source], cache)
     heat = scores.heat | {hazard: probe.heat(patches) for hazard, probe in model.probes.items()}
     if not model.smoke_fusion:
         return scores._replace(heat=heat)
