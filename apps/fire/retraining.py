@@ -19,8 +19,6 @@ from ml.fire.recipe import FireRecipe
 from ml.labels import Split
 
 NOTHING = Selection(samples=[], leaks={}, released=[], automatic_sets=[])
-
-
 REFIT_NAME = "refitted"
 """The name of the model that retraining the ready model makes."""
 NO_LABELS_YET = (
@@ -30,10 +28,8 @@ NO_LABELS_YET = (
 
 
 def plan_retraining(version: ModelVersion, chosen: Collection[int] | None) -> RetrainingPlan:
-    offered, recipe = (
-        list(training_samples.other_sets(version)),
-        FireRecipe.from_json(version.settings),
-    )
+    offered = list(training_samples.other_sets(version))
+    recipe = FireRecipe.from_json(version.settings)
     if chosen is None:
         chosen = training_samples.usual_other_sets(version)
     own = _most_labelled(offered, chosen) if version.is_ready else training_set_of(version)

@@ -63,10 +63,17 @@ class Selection:
 
 def other_sets(version: ModelVersion) -> QuerySet[Dataset]:
     """The sets besides its own that any version of this model has classified, and have labels."""
-    classified = ModelDataset.objects.filter(model=version.name).values("dataset")
+    classified = ModelDataset.objects.filter(model__in=_related_names(version)).values("dataset")
     labelled = Picture.objects.filter(dataset=OuterRef("pk"), label__in=CLASSES)
     sets = Dataset.objects.filter(Exists(labelled), pk__in=classified)
     return sets.exclude(pk=version.dataset_id or 0).order_by("pk")
+
+
+def _related_names(version: ModelVersion) -> set[str]:
+    """The ready model and its refits have different names, but count as one model."""
+    retrained = ModelVersion.objects.filter(kind=version.kind, parent__isnull=False)
+    pairs = retrained.order_by().values_list("name", "parent__name").distinct()
+    return {version.name}.union(*(pair for pair in pairs if version.name in pair))
 
 
 def usual_other_sets(version: ModelVersion) -> list[int]:

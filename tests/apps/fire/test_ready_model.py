@@ -10,6 +10,7 @@ from django.core.management import call_command
 
 import flameweb
 from apps.fire.models import Run
+from apps.fire.training_samples import other_sets
 from apps.jobs.models import Job, Status
 from apps.monitoring.models import Camera
 from apps.registry.models import ModelVersion
@@ -150,3 +151,15 @@ def test_its_name_is_reserved_unless_somebody_already_uses_it(api, work, pretrai
 
     assert str(Run.objects.get(pk=work().result["run"]).version) == "ready (built in) v1"
     assert api.post("/api/v1/fire/trainings/", training).status_code == 202
+
+
+def test_it_and_its_refits_are_offered_the_labels_of_each_others_sets():
+    dropped, watched, unrelated = (image_set(2, labels=["fire", "non_fire"]) for _ in range(3))
+    ready = add_fire_run(dropped, [0.5] * 2, name="ready").version
+    refitted = add_fire_run(watched, [0.5] * 2, name="refitted").version
+    add_fire_run(unrelated, [0.5] * 2, name="another")
+    ModelVersion.objects.update(dataset=None)
+    ModelVersion.objects.filter(pk=refitted.pk).update(parent=ready)
+
+    for version in ModelVersion.objects.exclude(name="another"):
+        assert list(other_sets(version)) == [dropped, watched]
