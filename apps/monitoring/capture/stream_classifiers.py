@@ -29,6 +29,7 @@ from ml.fire.inference import decisions
 from ml.fire.inference.decisions import Decision
 from ml.fire.inference.freeze_detection import FreezeDetector
 from ml.fire.inference.persistence import WHOLE_PICTURE, Tracker
+from ml.fire.inference.three_way import Domain
 from ml.fire.inference.zones import WatchedArea
 from ml.fire.methods import FireModel, classify_frame, model_from_bundle
 from ml.fire.siglip.flicker import RecentFrames
@@ -149,8 +150,9 @@ class FireStreamClassifier:
         found = classify_frame(
             self._model, Image.fromarray(area.apply(newest.content)), self._recent
         )
-        self.decision = decision = area.in_whole_picture(found)
+        decision = area.in_whole_picture(found)
         hidden = {box.label for box in found.boxes} - {box.label for box in decision.boxes}
+        self.decision = _for_review(decision) if any(map(decision.says, hidden)) else decision
         fire, smoke = _fire_state(decision, hidden), _smoke_state(decision, hidden)
         # Freeze detection ignores a change as small as an on-screen clock, so it can miss a small
         # flame. A state that has become more serious is therefore still reported.
@@ -181,6 +183,12 @@ class FireStreamClassifier:
             if detected[hazard] and not track:
                 transient |= Transient.of(hazard)
         return transient
+
+
+def _for_review(decision: Decision) -> Decision:
+    """The model never saw the hidden parts, so what it placed there may be real and elsewhere."""
+    reason = decision.reason or decisions.Reason.UNSURE
+    return replace(decision, domain=Domain.BOUNDARY, reason=reason, needs_review=True)
 
 
 def _fire_state(decision: Decision, hidden: Collection[Hazard]) -> FireState:

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from ml.fire.inference.detections import Detection
 from ml.fire.inference.three_way import Domain
-from ml.labels import Label
+from ml.labels import Hazard, Label
 
 
 class CascadeStage(StrEnum):
@@ -67,6 +67,9 @@ class Decision:
     @property
     def smoke(self) -> bool | None:
         return None if self.p_smoke is None else self.p_smoke > 0.5
+
+    def says(self, hazard: Hazard) -> bool:
+        return self.label is Label.FIRE if hazard is Hazard.FIRE else bool(self.smoke)
 
     @property
     def decided_by(self) -> CascadeStage:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ml.fire.inference.decisions import Decision
 from ml.fire.inference.detections import Detection
-from ml.labels import Hazard, Label
+from ml.labels import Hazard
 from ml.readers.boxes import Edges
 
 MIN_LOOKS = 3
@@ -84,10 +84,5 @@ def persistent_tracks(
     """For each of a camera's frames in order, the track in which the hazard persists, if any."""
     tracker = Tracker(hazard, min_looks=min_looks)
     return [
-        tracker.look(detected=_says(decision, hazard), boxes=decision.boxes)
-        for decision in decisions
+        tracker.look(detected=decision.says(hazard), boxes=decision.boxes) for decision in decisions
     ]
-
-
-def _says(decision: Decision, hazard: Hazard) -> bool:
-    return decision.label is Label.FIRE if hazard is Hazard.FIRE else bool(decision.smoke)

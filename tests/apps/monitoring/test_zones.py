@@ -39,6 +39,19 @@ def test_a_mask_is_audited_and_shown_and_hides_only_what_is_under_it(yard, put, 
     assert yard.sees(*[decided(box(2, 2), box(9, 2))] * 3) == {"fire", "possible_fire"}
 
 
+def test_a_fire_whose_only_box_is_under_a_mask_goes_to_a_person(yard, put):
+    put(yard, masks=[LEFT_HALF])
+
+    yard.sees(decided(box(2, 2)))
+    assert (yard.classifier.decision.needs_review, yard.classifier.decision.domain) == (
+        True,
+        "boundary",
+    )
+
+    yard.sees(decided(box(2, 2), box(9, 2)))
+    assert not yard.classifier.decision.needs_review
+
+
 def test_an_alarm_in_a_zone_has_its_box_and_its_frame_in_the_whole_picture(yard, put):
     put(yard, zones=[RIGHT_HALF])
 
