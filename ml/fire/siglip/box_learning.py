@@ -29,17 +29,20 @@ WHOLE_WEIGHT = 0.5
 
 
 def images_for_probes(examples: Sequence[Example]) -> dict[Hazard, list[Example]]:
-    """For each hazard that has enough boxes, its boxed images and as many plain ones."""
+    """For each hazard that has enough boxes, its boxed images and some that do not show it."""
     chosen = {}
     for hazard in Hazard:
         boxed = [each for each in examples if each.boxes_of(hazard)][:MAX_IMAGES]
         plain = [each for each in examples if each.shows(hazard) is False]
-        if len(boxed) >= MIN_IMAGES:
-            chosen[hazard] = [
-                *boxed,
-                *plain[: MAX_IMAGES if hazard is Hazard.SMOKE else len(boxed)],
-            ]
+        images = [*boxed, *plain[: MAX_IMAGES if hazard is Hazard.SMOKE else len(boxed)]]
+        if len(boxed) >= MIN_IMAGES and _have_background(images, hazard):
+            chosen[hazard] = images
     return chosen
+
+
+def _have_background(images: Sequence[Example], hazard: Hazard) -> bool:
+    """Whether one image's worth of their patches lies outside the boxes. A probe needs both."""
+    return bool(sum((box_coverage(each.boxes_of(hazard)) == 0).mean() for each in images) >= 1)
 
 
 def learn_boxes(
