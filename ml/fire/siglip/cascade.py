@@ -90,8 +90,7 @@ class _Cascade:
     def stages(
         self, sources: Sequence[ImageSource], *, second_stage_on_all: bool = False
     ) -> list[_Stages]:
-        # A camera's small changes and a distant plume need every patch, even in the first stage.
-        in_full = [each.is_frame or self.model.smoke_fusion is not None for each in sources]
+        in_full = [self.model.first_reading(is_frame=s.is_frame) is Reading.FULL for s in sources]
         partial = self._score(sources, np.logical_not(in_full).tolist(), Reading.PARTIAL)
         full = self._score(sources, in_full, Reading.FULL)
         stages = []
@@ -181,9 +180,11 @@ class _Cascade:
         if shown.keys() & model.probes.keys() and not model.smoke_fusion:
             scores = with_probes(model, source, scores, self.patch_cache)
         for hazard, p in shown.items():
-            in_tile = by_tile and hazard is Hazard.FIRE and [by_tile.box]
-            for box in in_tile or boxes_around_peaks(scores.heat[hazard]):
-                yield Detection(hazard, *box, p)
+            if by_tile and hazard is Hazard.FIRE:
+                boxes = [by_tile.box]
+            else:
+                boxes = boxes_around_peaks(scores.heat[hazard])
+            yield from (Detection(hazard, *box, p) for box in boxes)
 
 
 def _as_bytes(heat: Heat) -> bytes:

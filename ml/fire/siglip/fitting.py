@@ -1,8 +1,7 @@
 """Training a SigLIP model. No network changes, so with cached features it takes seconds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -31,13 +30,14 @@ MAX_FLAME_SIDE = 0.2
 FOLDS = 5
 
 
-class _Samples(NamedTuple):
+@dataclass(frozen=True)
+class _Samples:
     """Images or tiles, with each reading's embeddings (n, WIDTH)."""
 
     examples: list[Example]
     embeddings: dict[Reading, Floats]
 
-    def __add__(self, other: "_Samples") -> "_Samples":  # type: ignore[override]
+    def __add__(self, other: "_Samples") -> "_Samples":
         joined = {r: np.concatenate([self.embeddings[r], other.embeddings[r]]) for r in Reading}
         return _Samples([*self.examples, *other.examples], joined)
 
@@ -52,15 +52,13 @@ def fit(
 ) -> Fitted[SiglipModel]:
     training, validation = _sampled(training), _sampled(validation)
     for_probes = images_for_probes(_sampled([*training, *validation]))
+    # Each step's time, in units of one image's embeddings.
     work = [60, len(training), len(validation), 30, 2.5 * sum(map(len, for_probes.values()))]
     preparing, *reports, boxing = split_progress(progress, work)
     ready = replace(SiglipModel.ready(feature_cache, preparing), recipe=recipe)
-    learnt, held_out, tiles = (
-        _embed(ready, *given, feature_cache, report)
-        for given, report in zip(
-            [_whole(training), _whole(validation), _tiles(ready, training)], reports, strict=True
-        )
-    )
+    learnt = _embed(ready, *_whole(training), feature_cache, reports[0])
+    held_out = _embed(ready, *_whole(validation), feature_cache, reports[1])
+    tiles = _embed(ready, *_tiles(ready, training), feature_cache, reports[2])
     boxing(Progress("Fitting", 0))
     model = _with_heads(ready, learnt + tiles)
     bounds = _error_bounds(model, held_out)
@@ -69,7 +67,7 @@ def fit(
         model = _with_heads(ready, learnt + held_out + tiles)
     model = replace(model, thresholds=thresholds_from(bounds))
     model = learn_boxes(model, for_probes, feature_cache, boxing)
-    return Fitted(model, bounds, {}, _example_stats(ready, learnt + held_out))
+    return Fitted(model, bounds, {}, _example_stats(model, learnt + held_out))
 
 
 def _sampled(examples: Sequence[Example]) -> list[Example]:
@@ -165,18 +163,18 @@ def _error_bounds(model: SiglipModel, held_out: _Samples) -> ErrorBounds:
     }
 
 
-def _example_stats(ready: SiglipModel, samples: _Samples) -> dict[Example, ExampleStats]:
+def _example_stats(model: SiglipModel, samples: _Samples) -> dict[Example, ExampleStats]:
     """The chance of a wrong label comes from a head that was fitted to the other images."""
     examples, full = samples.examples, samples.embeddings[Reading.FULL]
     is_fire = np.array([each.is_fire for each in examples])
-    prior, folds = ready.zero_shot.log_odds(full)[Hazard.FIRE], np.arange(len(full)) % FOLDS
+    prior, folds = model.zero_shot.log_odds(full)[Hazard.FIRE], np.arange(len(full)) % FOLDS
     found = prior.copy()
     for fold in range(FOLDS):
         own = folds == fold
         found[own] += KernelHead.fit(full[~own], is_fire[~own], prior[~own]).correction(full[own])
     p_wrong = expit(np.where(is_fire, -found, found)).tolist()
-    partial = samples.embeddings[Reading.PARTIAL]
+    readings = [model.first_reading(is_frame=bool(each.footage)) for each in examples]
     return {
-        each: ExampleStats(embedding_hash((full if each.footage else partial)[n]), p_wrong[n])
+        each: ExampleStats(embedding_hash(samples.embeddings[readings[n]][n]), p_wrong[n])
         for n, each in enumerate(examples)
     }

@@ -105,6 +105,10 @@ class SiglipModel:
     def patch_extractor(self) -> PatchExtractor:
         return PatchExtractor(self.dinov2_weights, self.compute)
 
+    def first_reading(self, *, is_frame: bool) -> Reading:
+        """A camera's small changes and a distant plume need every patch, even in stage one."""
+        return Reading.FULL if is_frame or self.smoke_fusion else Reading.PARTIAL
+
     def patches(self, reading: Reading) -> int:
         return self.settings.partial_patches if reading is Reading.PARTIAL else ALL_PATCHES
 

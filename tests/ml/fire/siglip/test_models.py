@@ -139,11 +139,14 @@ def test_smoke_boxes_teach_where_plumes_are_and_survive_the_bundle(example, chec
     plain = [example(scene(n, fire=False, size=(320, 240)), smoke=False) for n in range(20, 35)]
     tested = [*plumes[12:], *plain[12:]]
 
-    model = fit([*plumes[:12], *plain[:12]], [], FireRecipe(), checkpoint=checkpoint).model
+    fitted = fit([*plumes[:12], *plain[:12]], [], FireRecipe(), checkpoint=checkpoint)
+    model = fitted.model
     model.to_bundle().save(path := tmp_path / "model.safetensors")
     decisions = classify(model_from_bundle(Bundle.load(path, kind="fire")), tested)
 
     assert decisions == classify(model, tested)
+    (learnt,) = classify(model, plumes[:1], feature_cache=checkpoint.feature_cache)
+    assert learnt.embedding_hash == fitted.example_stats[plumes[0]].embedding_hash
     assert [each.smoke for each in decisions] == [True] * 3 + [False] * 3
     for decision, plume in zip(decisions, plumes[12:], strict=False):
         found = next(box for box in decision.boxes if box.label is Hazard.SMOKE)
