@@ -134,4 +134,5 @@ def in_words(events: list[dict[str, Any]]) -> str:
     )
     if not smoke:
         return f"fire from {fire}" if fire else "no event"
-    return f"{f'fire from {fire}' if fire else 'no fire event'}; smoke from {smoke}"
+    on_fire = f"fire from {fire}" if fire else "no fire event"
+    return f"{on_fire}; smoke from {smoke}"
