@@ -72,6 +72,7 @@ class FolderLabels:
         # A folder named "fire" that holds the other class names the whole set, and labels nothing.
         titles = _titles(labels)
         self._labels = {folder: label for folder, label in labels.items() if folder not in titles}
+        self._has_non_fire = Label.NON_FIRE in labels.values()
         self._several_classes = len(set(classes.values())) > 1
         beside_smoke = {folder.parent for folder, found in classes.items() if found.smoke}
         self._smoke = {
@@ -83,10 +84,10 @@ class FolderLabels:
     def label(self, path: str) -> Label | None:
         """The label of the nearest labelled folder above the file.
 
-        If the set has folders of only one class, only the file's own folder counts:
+        If the set has no folder for "not fire", only the file's own folder counts:
         fire_data/forest/ may well hold no fire.
         """
-        return _nearest(self._labels, path, inherit=self.both_classes)
+        return _nearest(self._labels, path, inherit=self._has_non_fire)
 
     def smoke(self, path: str) -> bool | None:
         return _nearest(self._smoke, path, inherit=self._several_classes)

@@ -9,34 +9,46 @@ from playwright.sync_api import expect
 
 from ml.burner.simulation.scene import FlameRenderer, Scene
 from tests.browser.conftest import JOB_MS, drag, follow, go, press
-from tests.samples import scene, write_video
+from tests.peers import mjpeg_camera
+from tests.samples import encoded, scene
 
 pytestmark = pytest.mark.slow
 
 SIZE = (320, 240)
 
 
+def gas_flames(seed):
+    """Drawn blue flames, which the ready model does not take for fire."""
+    return Image.merge("RGB", scene(seed, fire=True, size=SIZE).split()[::-1])
+
+
 def write_photographs(folder):
-    """Two flames that look real, and drawn scenes whose flames the ready model does not know."""
     burner = FlameRenderer(Scene(size=SIZE), np.random.default_rng(0))
     images = {
         f"fire real {n}": Image.fromarray(burner.draw(n, strength=1, alight=1)) for n in (1, 9)
     }
-    for n in range(26):
-        images[f"{'fire' if n % 2 else 'hills'} {n}"] = scene(n, fire=n % 2, size=SIZE)
+    for n in range(13):
+        images[f"fire blue {n}"] = gas_flames(n)
+        images[f"hills {n}"] = scene(n, fire=False, size=SIZE)
     for name, image in images.items():
         image.save(folder / f"{name}.jpg")
     return sorted(folder.glob("*.jpg"))
 
 
-def write_clip(path):
-    """Two minutes of a drawn fire that is not among the photographs, with a camera's noise."""
-    rng, fire = np.random.default_rng(0), np.asarray(scene(101, fire=True, size=SIZE))
-    frames = [(fire + rng.normal(0, 4, fire.shape)).clip(0, 255).astype(np.uint8) for _ in range(7)]
-    return write_video(path, frames * 70, rate=2, preset="ultrafast")
+@pytest.fixture
+def camera():
+    """The address of a noisy camera, on blue flames that are not among the photographs."""
+    rng, fire = np.random.default_rng(0), np.asarray(gas_flames(101))
+
+    def jpeg():
+        noisy = (fire + rng.normal(0, 4, fire.shape)).clip(0, 255)
+        return encoded(Image.fromarray(noisy.astype(np.uint8)))
+
+    with mjpeg_camera(jpeg) as address:
+        yield address
 
 
-def test_the_first_day(page, installation, pretrained, set_up, look, tmp_path):
+def test_the_first_day(page, installation, pretrained, set_up, look, camera, tmp_path):
     with installation.serving() as server:
         set_up(server, then="Find fire and smoke")
         look("home-empty")
@@ -69,33 +81,31 @@ def test_the_first_day(page, installation, pretrained, set_up, look, tmp_path):
         press(page, "Compare", then="dataset=1")
         press(page, "Promote ready v1", then="/production/")
 
-        go(page, "Fire detection")
-        page.locator("[name=files]").set_input_files(write_clip(tmp_path / "yard.mp4"))
-        press(page, "Upload", then="/fire/sets/2/")
         go(page, "Live")
         follow(page.get_by_role("link", name="Add a camera"))
         page.get_by_label("Name").fill("Yard")
-        page.get_by_label("Or replay").select_option(index=1)
+        page.get_by_label("Address").fill(camera)
         page.get_by_label("Model").select_option(label="ready@production")
         press(page, "Save", then="/cameras/1/")
-        expect(page.locator(".tile .state").first).to_have_text(
-            re.compile("No fire|Possible fire"), timeout=JOB_MS
-        )
-        assert "fire" not in {alarm["kind"] for alarm in server.api("alarms/")["results"]}
+        state = page.locator(".tile .state").first
+        expect(state).to_have_text("No fire", timeout=JOB_MS)
+        assert not server.api("alarms/")["results"]
 
         page.goto(f"{server.address}/fire/runs/1/")
         follow(page.locator("#new-labels a"))
         look("ready-retrain")
         press(page, "Retrain", then="/compare/")
-        expect(page.locator("#conclusion")).to_contain_text("that ready v1 got wrong")
+        expect(page.locator("#conclusion")).to_contain_text(
+            re.compile("gets [1-9] right that ready v1 got wrong, and 0 wrong")
+        )
         look("ready-compare")
         press(page, "Promote refitted v1", then="/production/")
 
         page.goto(f"{server.address}/live/cameras/1/")
-        expect(page.locator(".tile .state").first).to_have_text("Fire", timeout=60_000)
-        follow(page.locator("#alarms").get_by_role("link", name="Fire", exact=True))
+        seen = re.compile("^(Possible fire|Fire)$")
+        expect(state).to_have_text(seen, timeout=JOB_MS)
+        follow(page.locator("#alarms").get_by_role("link", name=seen).first)
         expect(page.locator("#evidence img")).to_be_visible()
         look("fire-alarm")
-        (alarm,) = (each for each in server.api("alarms/")["results"] if each["kind"] == "fire")
-        assert alarm["box"] is not None
+        assert all(alarm["box"] for alarm in server.api("alarms/")["results"])
         page.goto("about:blank")

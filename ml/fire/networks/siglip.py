@@ -39,7 +39,7 @@ class ImageTower(nn.Module):
         self.positions = nn.Parameter(torch.empty(GRID * GRID, WIDTH))
         self.encoder = _encoder()
         self.probe = nn.Parameter(torch.empty(1, 1, WIDTH))
-        self.attention = nn.MultiheadAttention(WIDTH, HEADS, batch_first=True)
+        self.attention = nn.MultiheadAttention(WIDTH, HEADS)
         self.layernorm = nn.LayerNorm(WIDTH, EPS)
         self.linear1, self.linear2 = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(4 * WIDTH, WIDTH)
 
@@ -68,8 +68,10 @@ class ImageTower(nn.Module):
 
     def pool(self, tokens: torch.Tensor) -> torch.Tensor:
         """Each image's embedding (n, WIDTH), of unit length."""
-        probes = self.probe.expand(len(tokens), -1, -1)
-        pooled = self.attention(probes, tokens, tokens, need_weights=False)[0][:, 0]
+        # Given a transposed view, the attention would copy its weights once for every token.
+        sequence = tokens.transpose(0, 1).contiguous()
+        probes = self.probe.repeat(1, len(tokens), 1)
+        pooled = self.attention(probes, sequence, sequence, need_weights=False)[0][0]
         hidden = functional.gelu(self.linear1(self.layernorm(pooled)))
         return functional.normalize((pooled + self.linear2(hidden)).float())
 
