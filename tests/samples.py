@@ -23,6 +23,11 @@ def scene(seed, *, fire, size=(160, 120)):
     return image.filter(ImageFilter.GaussianBlur(1.5))
 
 
+def gas_flames(seed, size=(160, 120)):
+    """Blue flames, which the ready model does not take for fire."""
+    return Image.merge("RGB", scene(seed, fire=True, size=size).split()[::-1])
+
+
 def camera_still(number, *, fire, size=(160, 120)):
     """One fixed scene with sensor noise. Its flame is too small to change its fingerprint much."""
     rng = np.random.default_rng(number)

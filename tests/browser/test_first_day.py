@@ -10,16 +10,11 @@ from playwright.sync_api import expect
 from ml.burner.simulation.scene import FlameRenderer, Scene
 from tests.browser.conftest import JOB_MS, drag, follow, go, press
 from tests.peers import mjpeg_camera
-from tests.samples import encoded, scene
+from tests.samples import encoded, gas_flames, scene
 
 pytestmark = pytest.mark.slow
 
 SIZE = (320, 240)
-
-
-def gas_flames(seed):
-    """Drawn blue flames, which the ready model does not take for fire."""
-    return Image.merge("RGB", scene(seed, fire=True, size=SIZE).split()[::-1])
 
 
 def write_photographs(folder):
@@ -28,7 +23,7 @@ def write_photographs(folder):
         f"fire real {n}": Image.fromarray(burner.draw(n, strength=1, alight=1)) for n in (1, 9)
     }
     for n in range(13):
-        images[f"fire blue {n}"] = gas_flames(n)
+        images[f"fire blue {n}"] = gas_flames(n, SIZE)
         images[f"hills {n}"] = scene(n, fire=False, size=SIZE)
     for name, image in images.items():
         image.save(folder / f"{name}.jpg")
@@ -38,7 +33,7 @@ def write_photographs(folder):
 @pytest.fixture
 def camera():
     """The address of a noisy camera, on blue flames that are not among the photographs."""
-    rng, fire = np.random.default_rng(0), np.asarray(gas_flames(101))
+    rng, fire = np.random.default_rng(0), np.asarray(gas_flames(101, SIZE))
 
     def jpeg():
         noisy = (fire + rng.normal(0, 4, fire.shape)).clip(0, 255)

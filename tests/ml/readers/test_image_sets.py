@@ -92,6 +92,12 @@ def test_a_set_that_is_itself_called_fire_does_not_label_its_unknown_folders(oth
     assert folders.label("fire/smoke/1.jpg") is None
 
 
+def test_a_set_with_no_fire_at_all_labels_the_folders_of_its_cameras():
+    path = "non_fire/camera 1/1.jpg"
+
+    assert FolderLabels([path]).label(path) == "non_fire"
+
+
 def test_system_files_are_ignored_and_unreadable_files_are_listed(tmp_path):
     members = {
         "fire/a.jpg": JPEG,
