@@ -2,6 +2,7 @@
 
 from ml.fire.inference.decisions import Decision, Reason
 from ml.fire.inference.detections import Detection
+from ml.fire.inference.persistence import Tracker
 from ml.fire.inference.three_way import Domain
 from ml.labels import Hazard
 
@@ -30,3 +31,9 @@ def decided(*boxes, reason=Reason.NONE, **fields):
         "needs_review": bool(reason),
     }
     return Decision(boxes=boxes, reason=reason, **usual | fields)
+
+
+def persistent_tracks(decisions, hazard):
+    """For each of a camera's frames in order, the track in which the hazard persists, if any."""
+    tracker = Tracker(hazard)
+    return [tracker.look(detected=each.says(hazard), boxes=each.boxes) for each in decisions]

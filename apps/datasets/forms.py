@@ -73,6 +73,7 @@ class FolderForm(forms.Form):
 
 class LabelForm(forms.Form):
     label = forms.ChoiceField(choices=PictureLabel.choices, required=False)
+    undo = forms.UUIDField(required=False)
 
 
 class RulesForm(forms.Form):

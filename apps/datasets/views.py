@@ -109,13 +109,20 @@ def label_folder(request: SignedInRequest, pk: int) -> HttpResponse:
 @require_POST
 def label_picture(request: SignedInRequest, pk: int) -> HttpResponse:
     """Return the label buttons as the database has them, so an unsaved label never shows."""
-    label = cleaned(LabelForm(request.POST))["label"]
+    given = cleaned(LabelForm(request.POST))
+    if given["undo"]:
+        voting.undo(given["undo"], user=request.user)
+        return render(
+            request, "datasets/_label.html", {"picture": get_object_or_404(Picture, pk=pk)}
+        )
+    label = given["label"]
     answered = voting.answer([pk], label, user=request.user)
     picture = Picture.objects.get(pk=pk)
     context = {
         "picture": picture,
         "kept": answered.kept,
         "boxes_removed": answered.boxes_removed,
+        "batch": answered.batch,
         "voted": picture.dataset.double_review and picture.label != label,
     }
     return render(request, "datasets/_label.html", context)

@@ -42,6 +42,7 @@ class _Decided(NamedTuple):
     domain: str
     trained_on: bool
     same_scene: bool
+    smoke: bool | None
 
 
 @dataclass
@@ -58,6 +59,7 @@ class _ComparedImages:
         labels = dict(self.pictures.values_list("pk", "label"))
         self.overlap = sum(bool(labels.get(pk)) for pk in trained_on)
         self.labels = {pk: label for pk, label in labels.items() if pk not in trained_on}
+        self.smoke = dict(self.pictures.exclude(smoke=None).values_list("pk", "smoke"))
         self.same_scene = {
             pk for rows in self.decided for pk, row in rows.items() if row.same_scene
         }
@@ -109,6 +111,11 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
     ids = np.array([pk for pk, label in images.labels.items() if label in CLASSES], int)
     is_fire = np.array([images.labels[pk] == PictureLabel.FIRE for pk in ids.tolist()], bool)
     chances = [np.array([rows[pk].p_fire for pk in ids.tolist()]) for rows in images.decided]
+    has_smoke_label = np.isin(ids, list(images.smoke))
+    is_smoke = np.array([images.smoke.get(pk) for pk in ids.tolist()], bool)
+    said_smoke = [
+        np.array([rows[pk].smoke for pk in ids.tolist()], bool) for rows in images.decided
+    ]
     only = {"unseen_by": [run.pk for run in runs]}
     found = {
         "overlap": images.overlap,
@@ -118,6 +125,11 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
             {
                 "run": run,
                 "scores": confusion(~is_fire, chances[side] <= 0.5, classes=2),
+                "smoke": has_smoke_label.any()
+                and confusion(
+                    ~is_smoke[has_smoke_label], ~said_smoke[side][has_smoke_label], classes=2
+                ),
+                "knows_smoke": any(row.smoke is not None for row in images.decided[side].values()),
                 "accuracy": images.accuracy(side, sampler=images.sampler),
                 "cells": run.matrix_links("", **only),
             }
@@ -126,7 +138,10 @@ def outcome(comparison: Comparison) -> dict[str, Any] | None:
     }
     if not comparison.old:
         return found
-    old_right, new_right = ((p_fire > 0.5) == is_fire for p_fire in chances)
+    old_right, new_right = (
+        ((p_fire > 0.5) == is_fire) & ((smoke == is_smoke) | ~has_smoke_label)
+        for p_fire, smoke in zip(chances, said_smoke, strict=True)
+    )
     changes = {
         "broken": ids[old_right & ~new_right][:MAX_CHANGES].tolist(),
         "fixed": ids[new_right & ~old_right][:MAX_CHANGES].tolist(),
@@ -146,7 +161,8 @@ def as_csv(comparison: Comparison) -> Iterator[str]:
     images, sides = _ComparedImages(comparison, runs), ("old", "new")[-len(runs) :]
     spot_checks = spot_check_numbers(runs[images.sampler])
     answers = [f"{side}_{name}" for side in sides for name in ("label", "p_fire")]
-    columns = ("path", "offset_s", "given_label", *answers, "same_scene", "domain", "spot_check")
+    columns = ["path", "offset_s", "given_label", *answers, "same_scene", "domain", "spot_check"]
+    columns += [f"{source}_smoke" for source in ("given", *sides)]
 
     def row(pk: int, path: str, offset_s: float | None) -> dict[str, Any]:
         decided = [rows.get(pk) for rows in images.decided]
@@ -158,6 +174,8 @@ def as_csv(comparison: Comparison) -> Iterator[str]:
             pk in images.same_scene,
             images.domain(images.sampler, pk),
             spot_checks.get(pk),
+            images.smoke.get(pk),
+            *(each and each.smoke for each in decided),
         ]
         return rounded(dict(zip(columns, values, strict=True)))
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from django.db.models import Count, Q
 
-from apps.datasets.models import CLASSES, Dataset, Picture
+from apps.datasets.models import CLASSES, AnnotationChange, AnnotationKind, Dataset, Picture
 from apps.fire import services, training_samples
 from apps.fire.notices import SAME_SCENE, count_of
 from apps.fire.training_samples import LEARNT, Sample, Selection
@@ -49,6 +49,7 @@ def plan_retraining(version: ModelVersion, chosen: Collection[int] | None) -> Re
 
     learnt = version.training_samples.filter(split__in=LEARNT)
     known = set(learnt.values_list("picture", "label", "smoke"))
+    redrawn = set() if recipe.method.uses_resnet else _redrawn_since(version)
     sources = []
     for dataset in (own, *offered):
         is_chosen = dataset == own or dataset.pk in others
@@ -70,7 +71,7 @@ def plan_retraining(version: ModelVersion, chosen: Collection[int] | None) -> Re
                 chosen=is_chosen,
                 required=dataset == own,
                 labels={label.value: counts[label] for label in CLASSES},
-                new=len(set(labels) - known),
+                new=sum(each not in known or each[0] in redrawn for each in labels),
                 notes=notes,
             )
         )
@@ -83,6 +84,12 @@ def plan_retraining(version: ModelVersion, chosen: Collection[int] | None) -> Re
             version, selection, dataset=own, name=name, user=user
         ),
     )
+
+
+def _redrawn_since(version: ModelVersion) -> set[int]:
+    """The ids of the pictures whose boxes a person has changed since the version was made."""
+    changes = AnnotationChange.objects.filter(created_at__gt=version.created_at)
+    return set(changes.pictures(AnnotationKind.BOXES))
 
 
 def _most_labelled(offered: Sequence[Dataset], chosen: Collection[int]) -> Dataset | None:
@@ -102,6 +109,8 @@ def _on_samples(samples: Sequence[Sample], selection: Selection) -> Iterator[str
     """Sentences on one set's labels that are held out or left out."""
     if not samples:
         return
+    if smoke_only := sum(not sample.label for sample in samples):
+        yield f"Learnt only for smoke, as they have no fire label: {count_of(smoke_only, 'image')}."
     splits = Counter(sample.split for sample in samples)
     if tested := splits[Split.TEST]:
         yield f"Held out for testing: {count_of(tested, 'image')}."

@@ -40,6 +40,8 @@ def run_import_and_classification(attempt: Attempt, *, dataset: int) -> None:
     images = Dataset.objects.get(pk=dataset)
     import_uploads(attempt, images, importing)
     require_content(images)
+    # What follows may fail, or wait on a download, though the set is whole.
+    Dataset.objects.filter(pk=dataset, import_job=attempt.job).update(import_job=None)
     _classify_with_ready(attempt, dataset, classifying)
 
 

@@ -30,6 +30,7 @@ from ml.errors import InputError
 from ml.fire.data.examples import Example
 from ml.fire.evaluation.ablation import ablate
 from ml.fire.evaluation.scoring import Evaluation
+from ml.fire.inference.zones import boxes_from_json
 from ml.fire.methods import FireModel, fit
 from ml.fire.model import ResNetModel
 from ml.fire.recipe import FireRecipe
@@ -88,7 +89,9 @@ def run_training(
     scores = Evaluation(
         decisions[dataset], [picture.label == PictureLabel.FIRE for picture in test_sets[dataset]]
     ).summary()
-    counts = {split: Counter(p.label for p in pictures if p.split == split) for split in Split}
+    counts = {
+        split: Counter(p.label for p in pictures if p.split == split and p.label) for split in Split
+    }
     stats = {pk: fitted.example_stats.get(example) for pk, example in examples.items()}
     samples = [_training_sample(picture, stats.get(picture.pk)) for picture in pictures]
     bundle, frozen = store_bundle(fitted.model.to_bundle())
@@ -167,7 +170,11 @@ def _examples_of(pictures: Sequence[Picture]) -> dict[int, Example]:
         boxes[pk].append((Hazard(label), Edges(*edges)))
     return {
         each.pk: replace(
-            each.example, boxes=tuple(boxes[each.pk]), reviewed=bool(each.labelled_by_id)
+            each.example,
+            boxes=tuple(boxes[each.pk]),
+            reviewed=bool(each.labelled_by_id) or not each.label,
+            smoke_only=not each.label,
+            **boxes_from_json(each.watched_area) if each.watched_area else {},
         )
         for each in pictures
     }

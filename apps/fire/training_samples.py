@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
-from apps.datasets.models import CLASSES, Dataset, Picture
+from apps.core.batching import ids_in
+from apps.datasets.models import CLASSES, AnnotationChange, AnnotationKind, Dataset, Picture
 from apps.datasets.selectors import image_records
 from apps.fire.models import ModelDataset
 from apps.registry.models import ModelVersion, TrainingSample
@@ -21,6 +22,7 @@ from ml.labels import Label, Split
 KEPT_FOR_TESTING = Q(dataset__test_only=True)
 HELD_OUT = Q(split=Split.TEST) | KEPT_FOR_TESTING
 UNDISPUTED = Q(label__in=CLASSES, disputed=False)
+SMOKE_ONLY = Q(label="", smoke__isnull=False, disputed=False)
 BY_A_PERSON = Q(labelled_by__isnull=False)
 LEARNT = (Split.TRAIN, Split.VALIDATION)
 
@@ -29,6 +31,7 @@ class Sample(NamedTuple):
     picture: int
     dataset: int
     label: str
+    """Empty if it has only a smoke label."""
     split: str
     """Empty if it is left out, because it duplicates an image that is held out."""
     by_time: bool
@@ -64,7 +67,7 @@ class Selection:
 def other_sets(version: ModelVersion) -> QuerySet[Dataset]:
     """The sets besides its own that any version of this model has classified, and have labels."""
     classified = ModelDataset.objects.filter(model__in=_related_names(version)).values("dataset")
-    labelled = Picture.objects.filter(dataset=OuterRef("pk"), label__in=CLASSES)
+    labelled = Picture.objects.filter(Q(label__in=CLASSES) | SMOKE_ONLY, dataset=OuterRef("pk"))
     sets = Dataset.objects.filter(Exists(labelled), pk__in=classified)
     return sets.exclude(pk=version.dataset_id or 0).order_by("pk")
 
@@ -78,7 +81,8 @@ def _related_names(version: ModelVersion) -> set[str]:
 
 def usual_other_sets(version: ModelVersion) -> list[int]:
     """The ids of those that a retraining learns from, unless the user chooses otherwise."""
-    reviewed = Picture.objects.filter(UNDISPUTED, BY_A_PERSON, dataset=OuterRef("pk"))
+    by_people = (UNDISPUTED & BY_A_PERSON) | (SMOKE_ONLY & _smoke_by_a_person())
+    reviewed = Picture.objects.filter(by_people, dataset=OuterRef("pk"))
     usual = other_sets(version).filter(Exists(reviewed), test_only=False)
     return list(usual.values_list("pk", flat=True))
 
@@ -127,13 +131,32 @@ def select_samples(
     was_tested = {pk for pk, record in records.items() if record.split == Split.TEST}
     given = {records[pk].image_set for pk in was_tested} - set(context.automatic_sets)
     return Selection(
-        samples=samples,
+        samples=samples + (_smoke_only(own, others, samples) if knows_smoke else []),
         leaks=Counter(
             s.split for s, leaked in zip(samples, division.leaked, strict=True) if leaked
         ),
         released=[s.picture for s in samples if s.picture in was_tested and s.split != Split.TEST],
         automatic_sets=sorted(tested - given),
     )
+
+
+def _smoke_only(own: Dataset, others: Collection[int], samples: list[Sample]) -> list[Sample]:
+    """Images with no fire label are in no class's split. They are learnt unless like a test one."""
+    tested = Picture.objects.filter(
+        HELD_OUT | ids_in(sample.picture for sample in samples if sample.split == Split.TEST)
+    )
+    wanted = Q(dataset=own) | (Q(dataset__in=others) & _smoke_by_a_person())
+    rows = (
+        Picture.objects.filter(SMOKE_ONLY, wanted)
+        .exclude(stored__in=tested.values("stored"))
+        .exclude(Exists(tested.filter(dataset=OuterRef("dataset"), group=OuterRef("group"))))
+        .values_list("pk", "dataset", "smoke")
+    )
+    return [Sample(pk, dataset, "", Split.TRAIN, False, smoke) for pk, dataset, smoke in rows]
+
+
+def _smoke_by_a_person() -> Q:
+    return Q(pk__in=AnnotationChange.objects.pictures(AnnotationKind.SMOKE))
 
 
 def _records(pictures: QuerySet[Picture]) -> list[ImageRecord]:

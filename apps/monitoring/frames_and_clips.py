@@ -1,6 +1,7 @@
 """Frames and clips from live cameras: saving, labelling and deleting them."""
 
 import io
+from dataclasses import asdict
 from datetime import timedelta
 
 from django.db import transaction
@@ -116,7 +117,8 @@ def delete_old_pictures() -> None:
     """Delete expired pictures, except those with a label, a box, a reviewer's vote or an alarm."""
     for dataset, days in Camera.objects.values_list("dataset", "keep_days"):
         old = Picture.objects.filter(dataset=dataset, taken_at__lt=timezone.now() - timedelta(days))
-        untouched = old.filter(label_history=None, annotation_history=None, votes=None, alarms=None)
+        bare = old.filter(smoke=None, boxes=None, votes=None, alarms=None)
+        untouched = bare.filter(label_history=None, annotation_history=None)
         files = list(untouched.values_list("stored", flat=True))
         delete_in_batches(untouched)
         delete_if_unused(files)
@@ -162,6 +164,7 @@ def _keep(
             # Never grouped with near-duplicates, as a small flame barely changes a fingerprint.
             group=second % 2**31,
             taken_at=utc_datetime(second),
+            watched_area=None if camera.watched_area.is_whole else asdict(camera.watched_area),
         )
         row = Decision.of(picture, decision, trained_on=False, same_scene=same_scene)
         row.run = run

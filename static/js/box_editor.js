@@ -1,6 +1,6 @@
 // Drawing, moving, resizing and deleting the boxes of one picture. See templates/fire/_box_buttons.html.
 
-import { boxElement, placeBox } from "./boxes.js";
+import { hazardBox, placeBox } from "./boxes.js";
 import { byId, make } from "./elements.js";
 import { isShortcut } from "./keyboard_shortcuts.js";
 
@@ -96,12 +96,12 @@ export class BoxEditor {
   #render() {
     // The smallest come last, so that a flame inside a plume can be clicked.
     const own = this.#boxes.toSorted((one, other) => area(other) - area(one)).map((box) => this.#element(box));
-    this.#layer.replaceChildren(...this.#predicted.map(boxElement), ...own);
+    this.#layer.replaceChildren(...this.#predicted.map(hazardBox), ...own);
     this.#showSelection();
   }
 
   #element(box) {
-    const element = Object.assign(boxElement(box), { box });
+    const element = Object.assign(hazardBox(box), { box });
     if (this.readOnly) return element;
     Object.assign(element, { tabIndex: 0, role: "button", ariaLabel: `${element.dataset.name} box` });
     for (const corner of CORNERS) element.appendChild(make("span", { className: "handle" })).dataset.edges = corner;
@@ -140,7 +140,7 @@ export class BoxEditor {
     const [from, element] = [this.#point(event), event.target.closest(".box")];
     if (this.#tool) {
       const start = { label: this.#tool, left: from[0], top: from[1], right: from[0], bottom: from[1] };
-      this.#drag = { from, start, edges: ["right", "bottom"], element: this.#layer.appendChild(boxElement(start)) };
+      this.#drag = { from, start, edges: ["right", "bottom"], element: this.#layer.appendChild(hazardBox(start)) };
     } else if (element && element.box === this.#selected) {
       this.#drag = { from, start: element.box, edges: event.target.dataset.edges?.split(" ") ?? EDGES, element };
     } else {

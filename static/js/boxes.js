@@ -7,7 +7,7 @@ const NAMES = { fire: "Fire", smoke: "Smoke" };
 const MARGIN = 0.06;
 
 /** A box of the model's has a `score`. */
-export function boxElement(box) {
+export function hazardBox(box) {
   const predicted = "score" in box;
   const element = make("div", { className: `box ${box.label}${predicted ? " predicted" : ""}` });
   element.dataset.name = predicted ? `Model: ${box.label}, ${Math.round(100 * box.score)}%` : NAMES[box.label];

@@ -1,7 +1,7 @@
 // Selecting ranges of thumbnails, and labelling them at once.
 
 import { Answer, images, pictureUrl, removedBoxes, saidBy } from "./answers.js";
-import { boxElement } from "./boxes.js";
+import { hazardBox } from "./boxes.js";
 import { byId } from "./elements.js";
 import "./keyboard_shortcuts.js";
 import { inTurn } from "./label_requests.js";
@@ -41,7 +41,7 @@ function showDrawnBoxes(checkbox) {
   const [{ naturalWidth, naturalHeight }, layer] = [checkbox.previousElementSibling, checkbox.nextElementSibling];
   if (!naturalWidth) return;
   layer.style.setProperty("--shape", naturalWidth / naturalHeight);
-  layer.replaceChildren(...JSON.parse(byId(`given-${checkbox.value}`).querySelector("script").textContent).map(boxElement));
+  layer.replaceChildren(...JSON.parse(byId(`given-${checkbox.value}`).querySelector("script").textContent).map(hazardBox));
 }
 
 async function label(said) {

@@ -3,16 +3,15 @@
 import json
 import time
 from functools import cache
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from ml.fire.inference.detections import detections_from_json
-from ml.fire.inference.persistence import persistent_tracks
-from ml.labels import Hazard, Label
+from ml.labels import Hazard
 from ml.readers.boxes import Edges
 from tests.acceptance.figures import share_of
+from tests.detections import decided, persistent_tracks
 from tests.installation import read_csv
 
 pytestmark = pytest.mark.acceptance
@@ -189,21 +188,16 @@ def test_minutes_to_the_first_smoke_alarm(classify, folder, record, name):
         (int(row["path"].rpartition("_")[2].partition(".")[0]) / 60, row) for row in rows
     )
     decisions = [
-        SimpleNamespace(
-            label=Label(row["label"]),
-            smoke=row["smoke"] == "true",
-            boxes=detections_from_json(json.loads(row["boxes"])),
-        )
+        decided(*detections_from_json(json.loads(row["boxes"])), p_smoke=float(row["p_smoke"]))
         for _, row in timed
     ]
     minutes = np.array([minute for minute, _ in timed])
-    for looks in (1, 3):
-        tracks = persistent_tracks(decisions, Hazard.SMOKE, min_looks=looks)
-        alarmed = np.array([track is not None for track in tracks])
-        first = min(minutes[alarmed & (minutes >= 0)], default=None)
+    seen = np.array([row["smoke"] == "true" for _, row in timed])
+    alarmed = np.array([bool(track) for track in persistent_tracks(decisions, Hazard.SMOKE)])
+    for what, flagged in (("seen", seen), ("in alarm", alarmed)):
         record(
-            f"{looks} looks: first alarm at minute {first};",
-            f"in alarm before the plume {alarmed[minutes < 0].sum()} of {(minutes < 0).sum()},",
-            f"after it {alarmed[minutes >= 0].sum()} of {(minutes >= 0).sum()}",
+            f"first {what} at minute {min(minutes[flagged & (minutes >= 0)], default=None)};",
+            f"before the plume {share_of(flagged[minutes < 0])},",
+            f"after it {share_of(flagged[minutes >= 0])}",
         )
-    assert name == "ready" or first is not None
+    assert name == "ready" or alarmed[minutes >= 0].any()

@@ -40,6 +40,8 @@ class Picture(Staged):
     offset_s = models.FloatField(null=True)
     taken_at = models.DateTimeField(null=True)
     """For a frame that was kept from a live camera."""
+    watched_area = models.JSONField(null=True)
+    """That camera's zones and masks at the time, if it had any."""
     fingerprint = models.BigIntegerField()
     group = models.PositiveIntegerField(default=0)
     """Near-duplicates in one set share this number."""

@@ -70,10 +70,9 @@ class CameraWorker:
         self.camera, self.model, self._owner = camera, model, owner
         """`model` is a version's id and its classifier.
 
-        The monitor may replace it with another that has the same preprocessing.
+        The monitor may replace it with another that has the same preprocessing. It also keeps the
+        camera's zones and masks up to date.
         """
-        self.area = camera.watched_area
-        """The monitor keeps this up to date."""
         self.stop = threading.Event()
         self._feed: Feed | None = None
         self._waiting: dict[int, Sample] = {}
@@ -153,7 +152,7 @@ class CameraWorker:
         if isinstance(classifier, BurnerStreamClassifier):
             self._reference_sync.update(classifier)
         if isinstance(classifier, FireStreamClassifier):
-            classifier.area = self.area
+            classifier.area = self.camera.watched_area
         self._deciding_since_s = began_s = time.monotonic()
         try:
             values, self._model_fault = classifier.classify(samples), ""

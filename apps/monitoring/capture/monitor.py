@@ -103,7 +103,7 @@ class Monitor:
                 else "The camera is waiting for the ready model. Its progress is under Jobs."
             )
         if worker:
-            worker.area = camera.watched_area
+            worker.camera.zones, worker.camera.masks = camera.zones, camera.masks
         if worker and worker.model[0] == version.pk:
             return
         # Imported here, so that a monitor with no camera never loads torch.

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from PIL import Image
 
+from ml.box import Box
 from ml.errors import InputError
 from ml.labels import Hazard, Split
 from ml.progress import Progress, Report
@@ -56,9 +57,16 @@ class Example(ImageRecord):
     boxes: tuple[tuple[Hazard, Edges], ...] = ()
     reviewed: bool = False
     """Whether a person gave its label."""
+    smoke_only: bool = False
+    """Whether nobody has said if it shows fire, so that `is_fire` means nothing."""
+    zones: tuple[Box, ...] = ()
+    masks: tuple[Box, ...] = ()
+    """Those that its camera had when it was kept."""
 
     def shows(self, hazard: Hazard) -> bool | None:
-        return self.is_fire if hazard is Hazard.FIRE else self.smoke
+        if hazard is Hazard.SMOKE:
+            return self.smoke
+        return None if self.smoke_only else self.is_fire
 
     def boxes_of(self, hazard: Hazard) -> list[Edges]:
         """A box counts only if the image's label agrees with it."""

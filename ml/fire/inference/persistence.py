@@ -6,7 +6,6 @@ It counts looks at frames, not seconds, so it works alike at one frame a second 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ml.fire.inference.decisions import Decision
 from ml.fire.inference.detections import Detection
 from ml.labels import Hazard
 from ml.readers.boxes import Edges
@@ -41,8 +40,8 @@ class Track(NamedTuple):
 class Tracker:
     """Follows one hazard through the frames of one camera or video."""
 
-    def __init__(self, hazard: Hazard, *, min_looks: int = MIN_LOOKS) -> None:
-        self._hazard, self._min_looks = hazard, min_looks
+    def __init__(self, hazard: Hazard) -> None:
+        self._hazard = hazard
         self._tracks: list[Track] = []
         self._look = -1
 
@@ -62,7 +61,7 @@ class Tracker:
         self._tracks = seen + [track for track in missed if track.misses <= MAX_MISSES]
         if detected and not places:
             return Track(WHOLE_PICTURE, self._look)
-        return next((track for track in seen if track.looks >= self._min_looks), None)
+        return next((track for track in seen if track.looks >= MIN_LOOKS), None)
 
     def _continued(self, place: Edges) -> Track:
         near = [track for track in self._tracks if in_one_place(track.edges, place)]
@@ -76,13 +75,3 @@ def in_one_place(one: Edges, other: Edges) -> bool:
     across = max(one.left, other.left) - min(one.right, other.right)
     down = max(one.top, other.top) - min(one.bottom, other.bottom)
     return max(across, down) <= MAX_GAP
-
-
-def persistent_tracks(
-    decisions: Iterable[Decision], hazard: Hazard, *, min_looks: int = MIN_LOOKS
-) -> list[Track | None]:
-    """For each of a camera's frames in order, the track in which the hazard persists, if any."""
-    tracker = Tracker(hazard, min_looks=min_looks)
-    return [
-        tracker.look(detected=decision.says(hazard), boxes=decision.boxes) for decision in decisions
-    ]

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
+from ml.box import Box
 from ml.feature_cache import FeatureCache
 from ml.fire.data.examples import Example, batches_with_progress
 from ml.fire.inference.embedding_hash import embedding_hash
+from ml.fire.inference.zones import WatchedArea
 from ml.fire.recipe import FireRecipe
 from ml.fire.siglip.box_learning import images_for_probes, learn_boxes
 from ml.fire.siglip.kernel_head import Floats, KernelHead
@@ -32,7 +34,7 @@ FOLDS = 5
 
 @dataclass(frozen=True)
 class _Samples:
-    """Images or tiles, with each reading's embeddings (n, WIDTH)."""
+    """Images or parts of them, with each reading's embeddings (n, WIDTH)."""
 
     examples: list[Example]
     embeddings: dict[Reading, Floats]
@@ -58,13 +60,13 @@ def fit(
     ready = replace(SiglipModel.ready(feature_cache, preparing), recipe=recipe)
     learnt = _embed(ready, *_whole(training), feature_cache, reports[0])
     held_out = _embed(ready, *_whole(validation), feature_cache, reports[1])
-    tiles = _embed(ready, *_tiles(ready, training), feature_cache, reports[2])
+    parts = _embed(ready, *_parts(ready, training), feature_cache, reports[2])
     boxing(Progress("Fitting", 0))
-    model = _with_heads(ready, learnt + tiles)
+    model = _with_heads(ready, learnt + parts)
     bounds = _error_bounds(model, held_out)
     if not any(bound.certified for bound in bounds.values()):
         # The validation images are too few to guarantee a rate, so they are better spent learning.
-        model = _with_heads(ready, learnt + held_out + tiles)
+        model = _with_heads(ready, learnt + held_out + parts)
     model = replace(model, thresholds=thresholds_from(bounds))
     model = learn_boxes(model, for_probes, feature_cache, boxing)
     return Fitted(model, bounds, {}, _example_stats(model, learnt + held_out))
@@ -86,23 +88,31 @@ def _whole(examples: list[Example]) -> tuple[list[Example], list[ImageSource]]:
     return examples, list(map(ImageSource.of_example, examples))
 
 
-def _tiles(model: SiglipModel, examples: list[Example]) -> tuple[list[Example], list[ImageSource]]:
+def _parts(model: SiglipModel, examples: list[Example]) -> tuple[list[Example], list[ImageSource]]:
+    """What the cascade will be shown besides whole images."""
+    parts = [*_tiles(model, examples), *_watched_views(examples)]
+    return [example for example, _ in parts], [source for _, source in parts]
+
+
+def _watched_views(examples: list[Example]) -> Iterator[tuple[Example, ImageSource]]:
+    """Frames as their camera's zones and masks showed them, unless that hid a labelled box."""
+    for example in (each for each in examples if each.zones or each.masks):
+        area = WatchedArea(example.zones, example.masks)
+        if not any(area.hides(Box(*edges)) for _, edges in example.boxes):
+            yield example, ImageSource.of_example(example).within(area)
+
+
+def _tiles(model: SiglipModel, examples: list[Example]) -> Iterator[tuple[Example, ImageSource]]:
     """Tiles around small boxed flames, and the tiles of plain images that a closer look would see.
 
     The first teach what the site's flames look like from afar, and the second what its lamps do.
     """
-    labelled, tiles = [], []
-    for example, tile in _labelled_tiles(model, examples):
-        labelled.append(replace(example, smoke=None))
-        tiles.append(tile)
-    return labelled, tiles
-
-
-def _labelled_tiles(
-    model: SiglipModel, examples: list[Example]
-) -> Iterator[tuple[Example, ImageSource]]:
     boxed = [each for each in examples if _small_flames(each)]
-    plain = [e for e in examples if not e.is_fire and is_tiled(model, ImageSource.of_example(e))]
+    plain = [
+        each
+        for each in examples
+        if each.shows(Hazard.FIRE) is False and is_tiled(model, ImageSource.of_example(each))
+    ]
     for example in (*boxed[:MAX_TILED_IMAGES], *plain[:MAX_TILED_IMAGES]):
         image = example.read(TILED_SIDE)
         places = (
@@ -111,7 +121,7 @@ def _labelled_tiles(
             else flame_coloured_tiles(model, image)
         )
         for tile in ImageSource.of_example(example).tiles(image, places):
-            yield example, tile
+            yield replace(example, smoke=None), tile
 
 
 def _small_flames(example: Example) -> list[Edges]:
@@ -166,13 +176,13 @@ def _error_bounds(model: SiglipModel, held_out: _Samples) -> ErrorBounds:
 def _example_stats(model: SiglipModel, samples: _Samples) -> dict[Example, ExampleStats]:
     """The chance of a wrong label comes from a head that was fitted to the other images."""
     examples, full = samples.examples, samples.embeddings[Reading.FULL]
-    is_fire = np.array([each.is_fire for each in examples])
+    is_fire, known = np.array([(each.is_fire, not each.smoke_only) for each in examples]).T
     prior, folds = model.zero_shot.log_odds(full)[Hazard.FIRE], np.arange(len(full)) % FOLDS
     found = prior.copy()
     for fold in range(FOLDS):
-        own = folds == fold
-        found[own] += KernelHead.fit(full[~own], is_fire[~own], prior[~own]).correction(full[own])
-    p_wrong = expit(np.where(is_fire, -found, found)).tolist()
+        own, rest = folds == fold, known & (folds != fold)
+        found[own] += KernelHead.fit(full[rest], is_fire[rest], prior[rest]).correction(full[own])
+    p_wrong = (known * expit(np.where(is_fire, -found, found))).tolist()
     readings = [model.first_reading(is_frame=bool(each.footage)) for each in examples]
     return {
         each: ExampleStats(embedding_hash(samples.embeddings[readings[n]][n]), p_wrong[n])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -10,8 +10,10 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 
+from ml.feature_cache import cache_key
 from ml.fire.data.examples import Example
 from ml.fire.data.transforms import Squares, square
+from ml.fire.inference.zones import WatchedArea
 from ml.fire.networks.siglip import SIDE
 from ml.fire.siglip.features import PREPROCESSING
 from ml.readers.boxes import Edges
@@ -41,6 +43,14 @@ class ImageSource:
         if self._square is None:
             self._square = square(self.read(2 * SIDE), PREPROCESSING)
         return self._square
+
+    def within(self, area: WatchedArea) -> Self:
+        """What a camera's zones and masks leave of it."""
+
+        def read(_: int) -> Image.Image:
+            return Image.fromarray(area.apply(np.asarray(self.read(max(self.size())))))
+
+        return replace(self, key=cache_key(self.key, area), read=read)
 
     def tiles(self, image: Image.Image, places: Sequence[Edges]) -> list[Self]:
         """Parts of `image`, which is this source as read at TILED_SIDE."""

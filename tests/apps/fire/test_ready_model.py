@@ -15,6 +15,10 @@ from apps.jobs.models import Job, Status
 from apps.monitoring.models import Camera
 from apps.registry.models import ModelVersion
 from apps.registry.ready_model import ready_version
+from apps.registry.services import load_bundle
+from ml.fire.methods import model_from_bundle
+from ml.fire.siglip.model import Reading
+from ml.labels import Hazard
 from tests.apps.fire_runs import add_fire_run, image_set
 from tests.installation import read_csv
 from tests.samples import encoded, scene, write_zip
@@ -99,6 +103,47 @@ def test_labels_of_one_class_and_of_smoke_refit_it_twice(first_run, api, work, c
     }
 
 
+def test_a_smoke_label_alone_is_learnt_and_a_comparison_counts_smoke(first_run, api, engineer):
+    hills, flames = (
+        [
+            each.pk
+            for each in first_run.dataset.pictures.all()
+            if int(each.path[:-4].rpartition("/")[2]) % 2 == odd
+        ]
+        for odd in (0, 1)
+    )
+
+    def answer(ids, **said):
+        api.post("/api/v1/answers/", {"pictures": ids, **said}, **JSON)
+
+    answer(hills, label="non_fire", smoke=True)
+    answer(flames[:5], label="fire")
+    answer(flames[5:], smoke=False)
+    call_command("fire", "retrain", "ready")
+
+    refitted = ModelVersion.objects.get(name="refitted")
+    alone = refitted.training_samples.filter(picture__in=flames[5:])
+    assert list(alone.values_list("label", "smoke", "split")) == [("", False, "train")] * 2
+    model = model_from_bundle(load_bundle(refitted))
+    fire, smoke = (len(model.heads[Reading.FULL, hazard].weights) for hazard in Hazard)
+    learnt = refitted.training_samples.exclude(split="test")
+    assert (fire, smoke) == (learnt.exclude(label="").count(), learnt.exclude(smoke=None).count())
+
+    page = engineer.get(f"{refitted.get_absolute_url()}compare/?old={first_run.version_id}")
+    outcome = page.context["outcome"]
+    assert [side["scores"]["accuracy"]["value"] for side in outcome["sides"]] == [1, 1]
+    assert [side["smoke"]["recall"][0]["value"] for side in outcome["sides"]] == [0, 1]
+    assert outcome["difference"]["fixed"] > 0
+
+    def new_labels():
+        return api.get(f"/api/v1/fire/retrainings/{refitted.pk}/").json()["sources"][0]["new"]
+
+    before, box = new_labels(), {"label": "fire", "left": 0, "top": 0, "right": 1, "bottom": 0.5}
+    boxed = learnt.filter(label="fire").first().picture_id
+    api.put(f"/api/v1/pictures/{boxed}/boxes/", {"boxes": [box]}, **JSON)
+    assert new_labels() == before + 1
+
+
 def test_the_command_and_an_export_give_the_same_table(yard, tmp_path):
     call_command("fire", "classify", str(yard), "--model=ready", f"--output={tmp_path / 'out.csv'}")
     call_command("model", "export", "fire", "ready", str(tmp_path / "ready.zip"))
@@ -133,11 +178,14 @@ def test_a_camera_and_a_rest_client_wait_for_one_preparation(api, engineer, work
     assert Camera.objects.get().version == ready_version() == ModelVersion.objects.get()
 
 
-def test_missing_weights_fail_the_job_with_the_way_out(api, work, monkeypatch, tmp_path):
+def test_missing_weights_fail_the_job_but_not_the_import(api, work, yard, monkeypatch, tmp_path):
     monkeypatch.setenv("FLAMEWEB_WEIGHTS_DIR", str(tmp_path))
-    api.post("/api/v1/fire/runs/", {"dataset": image_set(2).pk, "version": "ready"})
+    dataset = api.post("/api/v1/datasets/", {"kind": "images"}).json()["id"]
+    api.post(f"/api/v1/datasets/{dataset}/files/", {"file": yard.open("rb")})
+    api.post("/api/v1/fire/runs/import/", {"dataset": dataset})
 
     assert "flameweb weights FOLDER" in work(expect=Status.FAILED).error
+    assert api.get(f"/api/v1/datasets/{dataset}/").json()["import_job"] is None
     assert not ModelVersion.objects.exists()
 
 

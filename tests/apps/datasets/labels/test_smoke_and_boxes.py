@@ -1,3 +1,4 @@
+import re
 import uuid
 from importlib import import_module
 from types import SimpleNamespace
@@ -5,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from django.apps import apps
 from django.db import connection
+from django.urls import reverse
 
 from apps.accounts.models import Role, User
 from apps.datasets.labels import voting
@@ -76,6 +78,16 @@ def test_a_label_removes_the_boxes_that_it_rules_out_until_it_is_undone(pk, ada,
     assert (saved.boxes_removed, state(pk)) == (1, left)
 
     voting.undo(saved.batch, user=bo)
+    assert state(pk) == ("fire", True, [FLAME, PLUME])
+
+
+def test_a_cards_label_button_offers_to_bring_back_the_boxes_that_it_removed(pk, ada, engineer):
+    draw(pk, FLAME, PLUME, user=ada)
+    address = reverse("datasets:label", args=[pk])
+
+    card = engineer.post(address, {"label": "non_fire"}).text
+    engineer.post(address, {"undo": re.search(r'name="undo" value="(.+?)"', card)[1]})
+
     assert state(pk) == ("fire", True, [FLAME, PLUME])
 
 

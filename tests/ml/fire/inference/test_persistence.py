@@ -1,13 +1,12 @@
 import pytest
 
-from ml.fire.inference.persistence import persistent_tracks
 from ml.labels import Hazard
-from tests.detections import CORNERS, box, decided, plume
+from tests.detections import CORNERS, box, decided, persistent_tracks, plume
 
 
-def persists(frames, hazard=Hazard.FIRE, **options):
+def persists(frames, hazard=Hazard.FIRE):
     """An x for each frame, given as its boxes, in which the hazard persists."""
-    tracks = persistent_tracks([decided(*boxes) for boxes in frames], hazard, **options)
+    tracks = persistent_tracks([decided(*boxes) for boxes in frames], hazard)
     return "".join("x" if track else "." for track in tracks)
 
 
@@ -53,10 +52,6 @@ def test_fire_and_smoke_in_one_place_do_not_add_up():
     frames = [[plume(5, 5)], [plume(5, 5)], [box(5, 5)], [plume(5, 5)]]
 
     assert (persists(frames), persists(frames, Hazard.SMOKE)) == ("....", "...x")
-
-
-def test_the_number_of_looks_can_be_chosen():
-    assert persists([[box(5, 5)]] * 6, min_looks=5) == "....xx"
 
 
 def test_a_decision_with_no_boxes_persists_at_once_as_the_whole_picture():

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
+from ml.box import Box
 from ml.bundle import Bundle
 from ml.checkpoint import Checkpoint
 from ml.fire.data.examples import Example
 from ml.fire.inference.decisions import Reason
+from ml.fire.inference.zones import WatchedArea
 from ml.fire.methods import classify, classify_frame, fit, model_from_bundle
 from ml.fire.networks.siglip import ImageTower
 from ml.fire.recipe import FireRecipe
@@ -21,7 +23,7 @@ from ml.labels import Hazard
 from ml.readers.boxes import Edges
 from ml.readers.frames import one_a_second
 from ml.readers.video import Video
-from tests.samples import scene
+from tests.samples import camera_still, scene
 
 
 @pytest.fixture(scope="module")
@@ -150,4 +152,23 @@ def test_smoke_boxes_teach_where_plumes_are_and_survive_the_bundle(example, chec
     assert [each.smoke for each in decisions] == [True] * 3 + [False] * 3
     for decision, plume in zip(decisions, plumes[12:], strict=False):
         found = next(box for box in decision.boxes if box.label is Hazard.SMOKE)
-        assert found.edges == pytest.approx(plume.boxes[0][1], abs=0.06)
+        assert list(found.edges) == pytest.approx(list(plume.boxes[0][1]), abs=0.06)
+
+
+def test_a_frame_is_learnt_as_its_cameras_zone_showed_it(ready, example, checkpoint):
+    zone, cache = Box(0.1, 0.2, 0.45, 0.7), checkpoint.feature_cache
+    frames = [example(camera_frame(n), camera="yard") for n in range(10)]
+    shown = example(Image.fromarray(WatchedArea((zone,)).apply(np.asarray(camera_frame(10)))))
+
+    def p_fire(examples):
+        model = fit(examples, [], FireRecipe(), checkpoint=checkpoint).model
+        return classify(model, [shown], feature_cache=cache)[0].p_fire
+
+    assert p_fire([replace(each, zones=(zone,)) for each in frames]) < 0.5 < p_fire(frames)
+
+
+def camera_frame(number):
+    """Hills, with a poster of flames on the left."""
+    frame = camera_still(number, fire=False, size=(400, 300))
+    frame.paste(scene(1, fire=True, size=(140, 150)), (40, 60))
+    return frame
