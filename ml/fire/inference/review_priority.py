@@ -1,6 +1,6 @@
 """Ranking images for review by doubt and by diversity, as in active learning."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,14 +8,15 @@ from ml.fire.inference.decisions import Decision
 from ml.fire.inference.embedding_hash import HammingIndex
 from ml.fire.inference.three_way import Domain
 
-DIVERSIFIED = 500
-"""How many images at the head of the queue are spread out. Few people review more at a sitting."""
-UNRELATED_BITS = 128
-"""Images whose embedding hashes differ in this many bits say nothing about each other."""
+DIVERSIFIED, CANDIDATES = 200, 1500
+"""How many images at the head of the queue are chosen to teach most, and from how many."""
+KERNEL_BITS = 128
+"""A label says little about an image whose embedding hash differs in more bits than this."""
+HIGHEST = 3
 
 
 def review_priority(decision: Decision) -> float:
-    """From 0 to 3. Images that need a person come first, then the rest of the boundary domain.
+    """From 0 to HIGHEST. Images that need a person come first, then the other boundary images.
 
     Within each group, an image ranks higher the nearer its probability of fire or of smoke is to
     0.5, or the more the networks disagree on it.
@@ -24,19 +25,34 @@ def review_priority(decision: Decision) -> float:
 
 
 def review_priorities(decisions: Sequence[Decision]) -> list[float]:
-    """Like `review_priority`, but an image loses rank for looking like one that is asked earlier.
-
-    One label settles a whole cluster of similar images, so the next should come from another.
-    """
-    groups, doubts = np.array(list(map(_group, decisions))), np.array(list(map(_doubt, decisions)))
-    index = HammingIndex([decision.embedding_hash for decision in decisions])
-    priorities, waiting = groups + doubts, np.ones(len(decisions), bool)
-    for _ in range(min(DIVERSIFIED, len(decisions))):
-        asked = int(np.where(waiting, priorities, -1).argmax())
-        waiting[asked] = False
-        novelty = index.distances(decisions[asked].embedding_hash) / UNRELATED_BITS
-        np.minimum(priorities, groups + doubts * novelty**2, out=priorities, where=waiting)
+    """Like `review_priority`, but the boundary images that teach most rank above all others."""
+    priorities = np.array(list(map(review_priority, decisions)))
+    ranked = np.argsort(-priorities, kind="stable")[:CANDIDATES]
+    candidates = [n for n in ranked.tolist() if decisions[n].domain is Domain.BOUNDARY]
+    for place, chosen in enumerate(_most_instructive([decisions[n] for n in candidates]), 1):
+        priorities[candidates[chosen]] = HIGHEST + 1 / place
     return list(priorities.tolist())
+
+
+def _most_instructive(decisions: Sequence[Decision]) -> Iterator[int]:
+    """Each next image resembles the most doubt that the earlier ones left uncovered.
+
+    This is uncertainty herding (Bae et al., 2025). Only every other image must be one that needs a
+    person. Those are often all of one class, and labels of one class alone would bias the model.
+    """
+    hashes = [decision.embedding_hash for decision in decisions]
+    index = HammingIndex(hashes)
+    bits = np.array([index.distances(each) for each in hashes], np.float32)
+    uncovered = np.exp(-((bits / KERNEL_BITS) ** 2))
+    doubts = np.array(list(map(_doubt, decisions)), np.float32)
+    needed = np.array([decision.needs_review for decision in decisions], bool)
+    waiting = np.ones(len(decisions), bool)
+    for place in range(min(DIVERSIFIED, len(decisions))):
+        allowed = waiting & needed if place % 2 == 0 and needed[waiting].any() else waiting
+        chosen = int(np.where(allowed, uncovered @ doubts, -1).argmax())
+        waiting[chosen] = False
+        uncovered = (uncovered - uncovered[chosen]).clip(min=0)
+        yield chosen
 
 
 def _group(decision: Decision) -> int:

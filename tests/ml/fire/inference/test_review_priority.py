@@ -23,17 +23,23 @@ def order_of(*decisions):
 
 
 def test_another_scene_comes_before_a_second_picture_of_the_most_doubtful_one():
-    assert order_of(doubtful(0.5, scene=1), doubtful(0.51, scene=1), doubtful(0.7, scene=2)) == [
-        0,
-        2,
-        1,
-    ]
+    order = order_of(doubtful(0.5, scene=1), doubtful(0.51, scene=1), doubtful(0.7, scene=2))
+
+    assert order == [0, 2, 1]
 
 
-def test_an_image_that_needs_a_person_comes_first_however_like_another_it_is():
-    decided = doubtful(0.91, scene=2, needs_review=False)
+def test_a_common_scene_comes_before_a_rare_one_that_is_more_doubtful():
+    common = [doubtful(0.7, scene=2)] * 3
 
-    assert order_of(decided, doubtful(0.5, scene=1), doubtful(0.6, scene=1)) == [1, 2, 0]
+    assert order_of(doubtful(0.5, scene=1), *common)[:2] == [1, 0]
+
+
+def test_every_other_image_needs_a_person_however_like_another_it_is():
+    decided = [doubtful(0.91, scene=scene, needs_review=False) for scene in (2, 3)]
+
+    order = order_of(*decided, doubtful(0.5, scene=1), doubtful(0.6, scene=1))
+
+    assert order[::2] == [2, 3]
 
 
 def test_doubt_about_smoke_counts():

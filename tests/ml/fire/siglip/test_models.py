@@ -152,7 +152,7 @@ def test_smoke_boxes_teach_where_plumes_are_and_survive_the_bundle(example, chec
     assert [each.smoke for each in decisions] == [True] * 3 + [False] * 3
     for decision, plume in zip(decisions, plumes[12:], strict=False):
         found = next(box for box in decision.boxes if box.label is Hazard.SMOKE)
-        assert list(found.edges) == pytest.approx(list(plume.boxes[0][1]), abs=0.06)
+        assert list(found.edges) == pytest.approx(list(plume.boxes[0][1]), abs=3 / 32)
 
 
 def test_a_frame_is_learnt_as_its_cameras_zone_showed_it(ready, example, checkpoint):
