@@ -30,7 +30,7 @@ from ml.errors import InputError
 from ml.fire.data.examples import Example
 from ml.fire.evaluation.ablation import ablate
 from ml.fire.evaluation.scoring import Evaluation
-from ml.fire.inference.zones import boxes_from_json
+from ml.fire.inference.zones import WatchedArea
 from ml.fire.methods import FireModel, fit
 from ml.fire.model import ResNetModel
 from ml.fire.recipe import FireRecipe
@@ -168,16 +168,19 @@ def _examples_of(pictures: Sequence[Picture]) -> dict[int, Example]:
     rows = Box.objects.filter(picture__dataset__in={picture.dataset_id for picture in pictures})
     for pk, label, *edges in rows.values_list("picture", "label", *EDGES):
         boxes[pk].append((Hazard(label), Edges(*edges)))
-    return {
-        each.pk: replace(
-            each.example,
-            boxes=tuple(boxes[each.pk]),
-            reviewed=bool(each.labelled_by_id) or not each.label,
-            smoke_only=not each.label,
-            **boxes_from_json(each.watched_area) if each.watched_area else {},
-        )
-        for each in pictures
-    }
+    return {picture.pk: _example_of(picture, boxes[picture.pk]) for picture in pictures}
+
+
+def _example_of(picture: Picture, boxes: list[tuple[Hazard, Edges]]) -> Example:
+    area = WatchedArea.from_json(picture.watched_area) if picture.watched_area else WatchedArea()
+    return replace(
+        picture.example,
+        boxes=tuple(boxes),
+        reviewed=bool(picture.labelled_by_id) or not picture.label,
+        smoke_only=not picture.label,
+        zones=area.zones,
+        masks=area.masks,
+    )
 
 
 def _smoke_metrics(decisions: Sequence[Decision]) -> dict[str, Any]:

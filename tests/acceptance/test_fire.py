@@ -171,8 +171,12 @@ def test_distant_smoke(classify, folder, record, name):
         [row["smoke"] == "true" for row in rows if row["given_smoke"] == given]
         for given in ("true", "false")
     )
+    plumes = [row for row in rows if row["given_smoke"] == "true"]
     record(
-        "plumes found", share_of(found), "plain frames flagged", share_of(flagged), describe(rows)
+        f"plumes found {share_of(found)}, found or reviewed",
+        share_of(["true" in (row["smoke"], row["needs_review"]) for row in plumes]),
+        f"plain frames flagged {share_of(flagged)}",
+        describe(rows),
     )
     assert np.mean(found) > np.mean(flagged)
     if name == "tower":
