@@ -77,7 +77,7 @@ def plan_retraining(version: ModelVersion, chosen: Collection[int] | None) -> Re
         )
     return RetrainingPlan(
         sources=sources,
-        notes=list(_on_the_whole(selection)),
+        notes=list(_on_the_whole(selection, version)),
         problem=problem,
         digest=digest_of([version.pk, selection.samples]),
         enqueue=lambda user: services.start_retraining(
@@ -111,6 +111,9 @@ def _on_samples(samples: Sequence[Sample], selection: Selection) -> Iterator[str
         return
     if smoke_only := sum(not sample.label for sample in samples):
         yield f"Learnt only for smoke, as they have no fire label: {count_of(smoke_only, 'image')}."
+    smoke = Counter(sample.smoke for sample in samples if sample.is_learnt)
+    if smoke[True] or smoke[False]:
+        yield f"Smoke labels to learn: {smoke[True]:,} with smoke, and {smoke[False]:,} without."
     splits = Counter(sample.split for sample in samples)
     if tested := splits[Split.TEST]:
         yield f"Held out for testing: {count_of(tested, 'image')}."
@@ -148,7 +151,16 @@ def _on_other_labels(dataset: Dataset, own: Dataset) -> Iterator[str]:
         )
 
 
-def _on_the_whole(selection: Selection) -> Iterator[str]:
+def _on_the_whole(selection: Selection, version: ModelVersion) -> Iterator[str]:
+    refits = ModelVersion.objects.filter(kind=version.kind, name=REFIT_NAME)
+    if version.is_ready and (latest := refits.order_by("number").last()):
+        yield f"This starts afresh. To add to what {latest} has learnt, retrain that one instead."
+    smoke = {sample.smoke for sample in selection.samples if sample.is_learnt}
+    if True in smoke and False not in smoke:
+        yield (
+            "No image is labelled as having no smoke. The model learns smoke better if you also "
+            "label ten or more clear pictures of the same scenes, with the K key."
+        )
     if validation := sum(sample.split == Split.VALIDATION for sample in selection.samples):
         yield (
             f"The table includes the validation split of {count_of(validation, 'image')}, from "

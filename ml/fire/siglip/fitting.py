@@ -29,6 +29,7 @@ MAX_TILED_IMAGES = 100
 """How many images give tiles to learn from: of those with fire boxes, and again of the plain."""
 MAX_FLAME_SIDE = 0.2
 """A fire box gives a tile if it spans at most this share of the picture each way."""
+MIN_NEGATIVES = 10
 FOLDS = 5
 
 
@@ -151,12 +152,17 @@ def _embed(
 def _with_heads(ready: SiglipModel, samples: _Samples) -> SiglipModel:
     heads = {}
     for hazard in Hazard:
-        rows = [n for n, each in enumerate(samples.examples) if each.shows(hazard) is not None]
-        labels = np.array([samples.examples[n].shows(hazard) for n in rows], bool)
-        for reading in Reading if rows else ():
+        labels = np.array([each.shows(hazard) for each in samples.examples], np.float32)
+        known = ~np.isnan(labels)
+        # People say "smoke" where they see it, and often nothing elsewhere. Such labels alone would
+        # turn their whole scene into smoke, so the other images keep the ready model's answer.
+        one_sided = (labels == 1).any() and (labels == 0).sum() < MIN_NEGATIVES
+        rows = known | (one_sided and hazard is Hazard.SMOKE)
+        for reading in Reading if known.any() else ():
             embeddings = samples.embeddings[reading][rows]
             prior = ready.zero_shot.log_odds(embeddings)[hazard]
-            heads[reading, hazard] = KernelHead.fit(embeddings, labels, prior)
+            targets = np.where(known[rows], labels[rows], expit(prior))
+            heads[reading, hazard] = KernelHead.fit(embeddings, targets, prior)
     return replace(ready, heads=heads)
 
 

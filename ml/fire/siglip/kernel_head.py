@@ -6,7 +6,7 @@ prior mean is the zero-shot answer (Rasmussen and Williams, 2006, section 3.4).
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,8 @@ class KernelHead:
     sharpness: Floats
 
     @classmethod
-    def fit(cls, embeddings: Floats, labels: NDArray[np.bool_], prior_log_odds: Floats) -> Self:
+    def fit(cls, embeddings: Floats, labels: NDArray[Any], prior_log_odds: Floats) -> Self:
+        """A label is true, false or a probability."""
         covariance = VARIANCE * _kernel(embeddings, embeddings, SHARPNESS)
         weights = np.zeros(len(labels), np.float32)
         for _ in range(NEWTON_STEPS):

@@ -127,7 +127,7 @@ def test_a_smoke_label_alone_is_learnt_and_a_comparison_counts_smoke(first_run, 
     model = model_from_bundle(load_bundle(refitted))
     fire, smoke = (len(model.heads[Reading.FULL, hazard].weights) for hazard in Hazard)
     learnt = refitted.training_samples.exclude(split="test")
-    assert (fire, smoke) == (learnt.exclude(label="").count(), learnt.exclude(smoke=None).count())
+    assert (fire, smoke) == (learnt.exclude(label="").count(), learnt.count())
 
     page = engineer.get(f"{refitted.get_absolute_url()}compare/?old={first_run.version_id}")
     outcome = page.context["outcome"]

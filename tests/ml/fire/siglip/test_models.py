@@ -172,3 +172,14 @@ def camera_frame(number):
     frame = camera_still(number, fire=False, size=(400, 300))
     frame.paste(scene(1, fire=True, size=(140, 150)), (40, 60))
     return frame
+
+
+def test_smoke_labels_with_no_opposite_do_not_turn_their_scene_into_smoke(example, checkpoint):
+    plumes = [example(with_plume(n)[0], smoke=True) for n in range(10)]
+    plain = [example(scene(n, fire=False, size=(320, 240))) for n in range(20, 36)]
+
+    def flagged(learnt):
+        model = fit(learnt, [], FireRecipe(), checkpoint=checkpoint).model
+        return sum(each.smoke for each in classify(model, plain[10:]))
+
+    assert flagged([*plumes, *plain[:10]]) == 0 < flagged(plumes)
