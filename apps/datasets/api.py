@@ -149,7 +149,7 @@ class PictureViewSet(viewsets.ReadOnlyModelViewSet[Picture]):
         """The image's boxes of fire and smoke."""
         return Response({"boxes": self.get_object().boxes_as_json()})
 
-    @extend_schema(request=serializers.BoxesSerializer, responses=serializers.BoxesSerializer)
+    @extend_schema(request=serializers.BoxesSerializer, responses=serializers.SavedBoxesSerializer)
     @boxes.mapping.put
     def replace_boxes(self, request: Request, pk: str) -> Response:
         """Replace all the image's boxes. A box of fire or of smoke also gives it that label."""

@@ -167,9 +167,10 @@ class DrawnBoxSerializer(serializers.Serializer[Any]):
 
 class BoxesSerializer(serializers.Serializer[Any]):
     boxes = serializers.ListField(child=DrawnBoxSerializer(), max_length=MAX_BOXES)
-    batch = serializers.UUIDField(
-        read_only=True, help_text="After a change: DELETE `answers/{batch}/` undoes it."
-    )
+
+
+class SavedBoxesSerializer(BoxesSerializer):
+    batch = serializers.UUIDField(help_text="DELETE `answers/{batch}/` undoes the change.")
 
 
 class PictureBoxesSerializer(serializers.Serializer[Any]):
