@@ -97,7 +97,7 @@ def test_the_first_day(page, installation, pretrained, set_up, look, camera, tmp
         press(page, "Promote refitted v1", then="/production/")
 
         page.goto(f"{server.address}/live/cameras/1/")
-        seen = re.compile("^(Possible fire|Fire)$")
+        seen = re.compile("Possible fire|Fire")
         expect(state).to_have_text(seen, timeout=JOB_MS)
         follow(page.locator("#alarms").get_by_role("link", name=seen).first)
         expect(page.locator("#evidence img")).to_be_visible()

@@ -128,6 +128,8 @@ def test_from_a_folder_of_images_to_labelled_boundary_cases(
     expect(page.get_by_role("row", name="Train 12 12")).to_be_visible()
     look("image-set")
 
+    page.get_by_text("More settings").click()
+    page.locator("[name=method]").select_option("guarded")
     page.get_by_label("Training").select_option("quick")
     press(page, "Train", then=r"/fire/runs/")
     expect(page.locator("#accuracy")).to_have_text("100.0%")
