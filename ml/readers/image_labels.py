@@ -91,10 +91,9 @@ class AnnotationReader:
         # Those who drew only smoke, or only people, were not looking for fire.
         named = any(column.meanings for column in table.label_columns)
         self._only_other_classes = named and _FIRE not in self._labels
-        # In an export, an empty cell under "smoke" means that nobody has said.
-        self._has_smoke_class = any(meaning.smoke for meaning in used) and not (
-            table.kind is TableKind.CLASSES and len(table.label_columns) > 1 and table.is_export
-        )
+        # Where smoke has its own column, an empty cell in it means that nobody has said.
+        own_column = table.kind is TableKind.CLASSES and len(table.label_columns) > 1
+        self._has_smoke_class = any(meaning.smoke for meaning in used) and not own_column
 
     def read(self, rows: Sequence[LabelRow]) -> Annotation | None:
         table, read = self._table, {}

@@ -52,6 +52,22 @@ def test_tables_of_many_layouts_give_the_same_labels(read, text):
 
 
 @pytest.mark.parametrize(
+    ("text", "smoke"),
+    [
+        (
+            "file,label,smoke\na.jpg,non_fire,true\nb.jpg,non_fire,false\nc.jpg,non_fire,",
+            [True, False, None],
+        ),
+        ("file,label\na.jpg,smoke\nb.jpg,non_fire\nc.jpg,fire", [True, False, None]),
+    ],
+)
+def test_only_a_stated_answer_or_a_class_chosen_instead_of_smoke_means_no_smoke(read, text, smoke):
+    found = picture_annotations([read(text)], [PictureId(FileId(name)) for name in PICTURES])
+
+    assert [each.smoke for each in found.values()] == smoke
+
+
+@pytest.mark.parametrize(
     ("text", "asked"),
     [
         ("file,label\na.jpg,0\nb.jpg,1\nc.jpg,2", '"0", "1", "2"'),
