@@ -14,7 +14,8 @@ from ml.readers.label_values import (
     are_flags,
     is_label_name,
     is_numeric,
-    is_smoke_column,
+    is_smoke_heading,
+    smoke_answer,
     state_named,
 )
 from ml.readers.mapping import Role, TableMapping, column_names
@@ -125,7 +126,8 @@ class LabelRoles:
         if one_hot and flags:
             return flags
         if headed:
-            smoke = [at for at in free if is_smoke_column(self._headings[at], self.counts[at])]
+            smoke = [at for at in free if is_smoke_heading(self._headings[at])]
+            smoke = [at for at in smoke if self._share(at, smoke_answer) > 0.5]
             return [self._names_before_numbers(headed, free), *smoke]
         if FIRE in classes.values():
             return list(classes)

@@ -18,7 +18,7 @@ from ml.readers.folder_labels import FolderLabels
 from ml.readers.label_doubts import doubts_about_unused_columns
 from ml.readers.label_headings import find_heading, is_header
 from ml.readers.label_roles import LabelRoles
-from ml.readers.label_values import LabelColumn, TableKind
+from ml.readers.label_values import LabelColumn, TableKind, is_smoke_heading
 from ml.readers.limits import limits
 from ml.readers.log.numbers import decimal_mark_of, parse_numbers
 from ml.readers.log.options import DecimalMark
@@ -134,6 +134,8 @@ class LabelTable:
         value = column.name if self.kind is TableKind.FLAGS else cell
         if self.kind is TableKind.STATES:
             cause = f'"{value}" is not a state. Use stable, semi_stable or unstable.'
+        elif self.kind is TableKind.CLASSES and is_smoke_heading(column.name):
+            cause = f'"{value}" does not say whether there is smoke. Use true or false.'
         elif self.kind is TableKind.CLASSES:
             cause = f'"{value}" is not a label. Use fire, non_fire or unclear.'
         else:

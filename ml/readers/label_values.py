@@ -52,10 +52,18 @@ def are_flags(values: Collection[str]) -> bool:
     return bool(values) and all(yes_or_no(value) is not None for value in values)
 
 
-def is_smoke_column(heading: str, values: Collection[str]) -> bool:
-    """Whether it says yes or no to smoke. It may also remove a smoke label."""
-    answers = all(value == NO_LABEL or yes_or_no(value) is not None for value in values)
-    return bool(values) and answers and class_named(heading) == SMOKE
+def is_smoke_heading(heading: str) -> bool:
+    return class_named(heading) == SMOKE
+
+
+def smoke_answer(value: str) -> ClassMeaning | None:
+    """What a cell under "smoke" says. It never says anything of fire."""
+    if value == NO_LABEL:
+        return ClassMeaning(removes_smoke=True)
+    if (answer := yes_or_no(value)) is not None:
+        return ClassMeaning(smoke=answer)
+    named = class_named(value)
+    return named if named and named.label is None else None
 
 
 def state_named(value: str) -> ClassMeaning | None:
@@ -112,8 +120,8 @@ def _guesses(heading: str, counts: Mapping[str, int], kind: TableKind) -> Meanin
     # Beside a 2, the numbers 0 and 1 count classes, and do not mean no and yes.
     if any(is_numeric(value) and yes_or_no(value) is None for value in counts):
         return meanings
-    if NO_LABEL in counts and is_smoke_column(heading, counts):
-        meanings[NO_LABEL] = ClassMeaning(removes_smoke=True)
+    if is_smoke_heading(heading):
+        return {value: smoke_answer(value) for value in counts}
     yes, no = _flag_meanings(heading, kind)
     answers = {value: yes_or_no(value) for value in counts}
     return meanings | {
@@ -123,9 +131,7 @@ def _guesses(heading: str, counts: Mapping[str, int], kind: TableKind) -> Meanin
 
 def _flag_meanings(heading: str, kind: TableKind) -> tuple[ClassMeaning | None, ...]:
     """What a yes and a no mean under a heading."""
-    named = class_named(heading)
-    if named == SMOKE:
-        return named, ClassMeaning(smoke=False)
     if kind is TableKind.FLAGS:
         return table_class_named(heading), ClassMeaning()
+    named = class_named(heading)
     return (FIRE, NON_FIRE) if named in (None, FIRE) else (named, None)

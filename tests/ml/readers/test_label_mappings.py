@@ -58,6 +58,10 @@ def test_tables_of_many_layouts_give_the_same_labels(read, text):
             "file,label,smoke\na.jpg,non_fire,true\nb.jpg,non_fire,false\nc.jpg,non_fire,",
             [True, False, None],
         ),
+        (
+            "file,label,smoke\na.jpg,fire,Smoke\nb.jpg,fire,no_smoke\nc.jpg,fire,",
+            [True, False, None],
+        ),
         ("file,label\na.jpg,smoke\nb.jpg,non_fire\nc.jpg,fire", [True, False, None]),
     ],
 )
@@ -65,6 +69,16 @@ def test_only_a_stated_answer_or_a_class_chosen_instead_of_smoke_means_no_smoke(
     found = picture_annotations([read(text)], [PictureId(FileId(name)) for name in PICTURES])
 
     assert [each.smoke for each in found.values()] == smoke
+
+
+@pytest.mark.parametrize("cell", ["ture", "unclear", "fire"])
+def test_one_bad_cell_under_smoke_is_reported_and_the_other_rows_are_used(read, cell):
+    table = read(f"file,label,smoke\na.jpg,fire,true\nb.jpg,fire,false\nc.jpg,,{cell}")
+
+    found = picture_annotations([table], [PictureId(FileId(name)) for name in PICTURES])
+
+    assert [each.smoke for each in found.values()] == [True, False]
+    assert f'"{cell}" does not say whether there is smoke' in str(table.skipped())
 
 
 @pytest.mark.parametrize(
