@@ -1,5 +1,6 @@
 """The `flameweb` command."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -45,6 +46,8 @@ THREAD_WAIT_SETTINGS = {
 
 def main() -> None:
     end_with_parent()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
         print(OVERVIEW)
         return

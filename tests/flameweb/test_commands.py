@@ -54,6 +54,15 @@ def test_inspect_prints_what_was_understood(installation, campaign_files, image_
     assert (images["labels"], images["skipped"]) == ({"fire": 16, "non_fire": 16}, [])
 
 
+def test_output_is_utf_8_whatever_the_locale(installation, tmp_path):
+    (table := tmp_path / "labels.csv").write_text("文件名,标签\na.jpg,有火", encoding="utf-8")
+    installation.environment |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+    found = json.loads(installation.run("inspect", table))
+
+    assert found["mapping"]["meanings"] == {"标签": {"有火": "fire"}}
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
