@@ -123,20 +123,23 @@ class LabelRoles:
         flags = [at for at in free if are_flags(self.counts[at])]
         classes = {at: found for at in flags if (found := table_class_named(self._headings[at]))}
         headed = [at for at in self._headed.get(Role.LABEL, []) if at in free and at not in classes]
+        smoke = [at for at in free if self._is_smoke_column(at)]
         if one_hot and flags:
             return flags
         if headed:
-            smoke = [at for at in free if is_smoke_heading(self._headings[at])]
-            smoke = [at for at in smoke if self._share(at, smoke_answer) > 0.5]
             return [self._names_before_numbers(headed, free), *smoke]
         if FIRE in classes.values():
-            return list(classes)
+            return [*classes, *smoke]
         if named := [at for at in free if self._share(at, is_label_name) > 0.5]:
             return named[:1]
         if classes or (len(flags) > 1 and flags == free):
             return flags  # any of the unknown classes may be the fire
         # A lone column of 0 and 1 under an unknown heading, such as "night", may be anything.
         return free if len(free) == 1 and not any(self._headings) else []
+
+    def _is_smoke_column(self, at: int) -> bool:
+        """Most of its cells must be answers, so that one bad cell does not hide the column."""
+        return is_smoke_heading(self._headings[at]) and self._share(at, smoke_answer) > 0.5
 
     def _names_before_numbers(self, headed: list[int], free: list[int]) -> int:
         """A class's number depends on who numbered the classes, so its name is used instead."""

@@ -62,6 +62,7 @@ def test_tables_of_many_layouts_give_the_same_labels(read, text):
             "file,label,smoke\na.jpg,fire,Smoke\nb.jpg,fire,no_smoke\nc.jpg,fire,",
             [True, False, None],
         ),
+        ("file,fire,smoke\na.jpg,1,smoke\nb.jpg,0,no_smoke\nc.jpg,0,", [True, False, None]),
         ("file,label\na.jpg,smoke\nb.jpg,non_fire\nc.jpg,fire", [True, False, None]),
     ],
 )
